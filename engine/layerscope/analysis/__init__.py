@@ -1,0 +1,1 @@
+"""Tables in; phases, counts, grounding, networks and paths out."""

@@ -1,0 +1,98 @@
+"""CSV and TSV: which separator, and what the quotation marks mean."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from layerscope.data import limits
+from layerscope.data.dataset import add_note
+from layerscope.data.tables import HEADER_REACH, Row, Table, filled, from_rows, names_a_column
+from layerscope.data.text import lines
+from layerscope.errors import InputError
+from layerscope.options import ReadOptions
+
+_SEPARATORS = ",\t;|"
+
+
+def read_delimited(text: str, usual: str, options: ReadOptions, notes: list[str]) -> Table:
+    """`usual` is the separator that the file's name suggests."""
+    csv.field_size_limit(limits.TEXT_BYTES)
+    given = {"tab": "\t", "\\t": "\t"}.get(options.delimiter or "", options.delimiter)
+    if given and (len(given) != 1 or given in '"\n\r'):
+        raise InputError(f"--delimiter is '{given}'. Use one character, or the word tab.")
+    stated = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
+    text = text[stated.end() :] if stated else text
+    separator = given or (stated[1] if stated else _separator(text, usual, options))
+    rows = _read_rows(text, separator, options, notes)
+    spanning = sum("\n" in cell for _, cells in rows for cell in cells)
+    add_note(notes, spanning, "quoted cell", "Read line breaks inside {} (see --quotes).")
+    return from_rows(((number + bool(stated), cells) for number, cells in rows), options, notes)
+
+
+def _rows(text: str, separator: str, *, quoted: bool, strict: bool = True) -> Iterator[Row]:
+    reader = csv.reader(
+        lines(text),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=quoted and separator in ",;|",
+        strict=strict,
+    )
+    start, count = 1, 0
+    try:
+        for cells in reader:
+            limits.check(count := count + bool(cells), limits.ITEMS, "rows")
+            limits.check(len(cells), limits.COLUMNS, "columns")
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise _QuoteError(
+            f"The row that starts on line {start} has a stray quotation mark. Mend it, or "
+            "pass --quotes literal if quotation marks in this file are ordinary text."
+        ) from error
+
+
+class _QuoteError(InputError):
+    pass
+
+
+def _separator(text: str, usual: str, options: ReadOptions) -> str:
+    """The one that shows a known column name and splits the first rows most evenly."""
+
+    def merit(separator: str) -> tuple[bool, bool, float]:
+        found = _rows(text[:1_000_000], separator, quoted=separator != "\t", strict=False)
+        top = [cells for _, cells in islice(found, 4 * HEADER_REACH) if filled(cells)]
+        widths = Counter(len(cells) for cells in top if len(cells) > 1)
+        named = any(len(cells) > 1 and names_a_column(cells, options) for cells in top[:8])
+        evenness = max(widths.values(), default=0) / max(1, len(top))
+        return named and evenness > 0.1, evenness > 0.6, evenness + 0.05 * (separator == usual)
+
+    best = max(_SEPARATORS, key=merit)
+    return best if any(merit(best)[:2]) else usual
+
+
+def _read_rows(text: str, separator: str, options: ReadOptions, notes: list[str]) -> list[Row]:
+    if options.quotes != "auto" or separator != "\t" or '"' not in text:
+        return list(_rows(text, separator, quoted=options.quotes != "literal"))
+    # A TSV either quotes as a spreadsheet does, or not at all.
+    literal = list(_rows(text, separator, quoted=False))
+    try:
+        quoted = list(_rows(text, separator, quoted=True))
+    except _QuoteError:
+        quoted = None
+    if quoted is not None:
+        has_bare_mark = any('"' in c and c[0] != '"' for _, cells in literal for c in cells)
+        if len(quoted) == len(literal) and not (has_bare_mark and _is_even(literal)):
+            return quoted
+        if not _is_even(literal):
+            return quoted
+    notes.append("Read quotation marks as ordinary text (see --quotes).")
+    return literal
+
+
+def _is_even(rows: list[Row]) -> bool:
+    """Whether all rows have one width, from the first of the commonest width on."""
+    widths = [len(cells) for _, cells in rows if filled(cells)]
+    usual = Counter(widths).most_common(1)[0][0]
+    return set(widths[widths.index(usual) :]) == {usual} and usual == max(widths)

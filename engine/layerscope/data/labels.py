@@ -1,0 +1,67 @@
+"""Label columns: joining a side table, merging spellings and dropping small classes."""
+
+import unicodedata
+from collections import Counter
+
+from layerscope.data.dataset import Column, Dataset, fold
+from layerscope.data.items import describe
+from layerscope.data.tables import Table
+from layerscope.errors import InputError, listing
+from layerscope.options import ReadOptions
+
+
+def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
+    """Add the table's columns, matched on id. Without an id column, its first column is one."""
+    side = describe(table, options)
+    if not side.ids and table:
+        first = next(iter(table))
+        side.ids = [(id or "").strip() for id in side.columns.pop(first)]
+    rows: dict[str, int] = {}
+    for row, id in enumerate(side.ids):
+        if any(c[rows.setdefault(id, row)] != c[row] for c in side.columns.values()):
+            raise InputError(f"The label table gives id '{id}' two different rows. Keep one.")
+    found = [next((rows[form] for form in _forms(id) if form in rows), None) for id in dataset.ids]
+    if all(row is None for row in found):
+        raise InputError(
+            f"No id of the label table ({listing(side.ids, 3)}) is an id of the data "
+            f"({listing(dataset.ids, 3)}). Pass --id-column, or make the ids agree."
+        )
+    dataset.note(found.count(None), "item", "The label table has no row for {}.")
+    dataset.note(len(set(side.columns) & set(dataset.columns)), "column", "It replaces {}.")
+    for name, values in side.columns.items():
+        dataset.columns[name] = [None if row is None else values[row] for row in found]
+    only = next(iter(side.columns)) if len(side.columns) == 1 else None
+    dataset.label = side.label or only or dataset.label
+
+
+def _forms(id: str) -> list[str]:
+    """The id itself, the accession in sp|P12345|NAME, and an image's file name."""
+    return [id, *(id.split("|")[1:2] if id.startswith(("sp|", "tr|")) else []), id.split("/")[-1]]
+
+
+def tidy(dataset: Dataset) -> None:
+    """Labels that differ only in case or padding become their commonest spelling."""
+    for name, values in dataset.columns.items():
+        counts = Counter(value for value in values if value and value.strip())
+        key = {value: fold(unicodedata.normalize("NFC", value)) for value in counts}
+        spelling: dict[str, str] = {}
+        for value, _ in counts.most_common():
+            spelling.setdefault(key[value], value.strip())
+        tidied: Column = [spelling[key[value]] if value in key else None for value in values]
+        changed = sum(count for value, count in counts.items() if spelling[key[value]] != value)
+        dataset.note(changed, "label", f"Evened out the case or padding of {{}} in '{name}'.")
+        dataset.columns[name] = tidied
+
+
+def without_small_classes(dataset: Dataset, least: int) -> Dataset:
+    if dataset.label is None:
+        raise InputError("--min-class-size needs labels. Name their column with --label.")
+    labels = dataset.columns[dataset.label]
+    sizes = Counter(label for label in labels if label is not None)
+    kept = dataset.select(row for row, label in enumerate(labels) if sizes[label or ""] >= least)
+    if not len(kept):
+        largest = max(sizes.values(), default=0)
+        raise InputError(f"No class has {least} items. Use --min-class-size {largest} or less.")
+    text = f"Dropped {{}} without a '{dataset.label}' class of at least {least}."
+    kept.note(len(dataset) - len(kept), "item", text)
+    return kept

@@ -1,0 +1,47 @@
+"""A corpus as sentences of words, whatever it was read from."""
+
+import re
+from collections.abc import Iterable
+
+import sentencex
+
+from layerscope.data.dataset import Dataset, Words, row_ids
+
+# Each Chinese or Japanese character is a word here, since those scripts leave no spaces.
+_HAN = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_HAN}]|[^\W{_HAN}]+(?:['\u2019][^\W{_HAN}]+)*|\S")
+
+
+def split_text(text: str) -> list[str]:
+    """Sentences, with single spaces. A blank line always ends one; a wrapped line does not."""
+    paragraphs = (" ".join(part.split()) for part in re.split(r"\n\s*\n", text))
+    found = (s.strip() for part in paragraphs if part for s in sentencex.segment("en", part))
+    return [sentence for sentence in found if sentence]
+
+
+def as_sentences(dataset: Dataset) -> Dataset:
+    """Raw text is split; a tagged corpus or a set of proteins already is a list of sentences."""
+    if dataset.words is not None or dataset.kind != "text":
+        return dataset
+    items = [sentence for item in dataset.items for sentence in split_text(item)]
+    split = Dataset("text", items, row_ids(len(items)), name=dataset.name, notes=[*dataset.notes])
+    if len(split) != len(dataset):
+        split.notes.append(f"Split {len(dataset):,} texts into {len(split):,} sentences.")
+    return split
+
+
+def plain_words(kind: str, items: Iterable[str]) -> list[Words]:
+    if kind == "protein":
+        return [Words([(place, place + 1) for place in range(len(item))]) for item in items]
+    return [Words([match.span() for match in _WORD.finditer(item)]) for item in items]
+
+
+def shorten(dataset: Dataset, most: int) -> None:
+    """Cut each sentence after `most` words."""
+    words = dataset.words or []
+    long = [row for row, each in enumerate(words) if len(each.spans) > most]
+    for row in long:
+        spans = words[row].spans[:most]
+        dataset.items[row] = dataset.items[row][: spans[-1][1]]
+        words[row] = Words(spans, {name: tags[:most] for name, tags in words[row].tags.items()})
+    dataset.note(len(long), "sentence", f"Cut {{}} after {most} words.")

@@ -1,0 +1,34 @@
+"""The one error that users see."""
+
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(Exception):
+    """A fault that the user can mend. The message names the cause and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Names for a message, cut short if there are many."""
+    shown = [f"'{str(name)[:60]}'" for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest if shown else "none"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
+
+
+def import_extra(module: str, extra: str, otherwise: str = "") -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs {module}, which is not installed. In a clone of layerscope, run: "
+            f'pip install ".[{extra}]"{otherwise}'
+        ) from error

@@ -1,0 +1,1 @@
+"""Vectors in; neighbours, intrinsic dimension, overlaps and maps out."""

@@ -1,0 +1,83 @@
+"""Candidate neighbours from a matrix product, by torch or by faiss.
+
+A back end takes centred queries [Q, D] and points [M, D], a count C <= M and the groups of
+both. It returns the indices [Q, C] of the points of other groups that seem nearest, with
+|y|^2 - 2 x.y for each [Q, C]; that is infinite where there are fewer than C such points.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from layerscope.errors import import_extra
+from layerscope.tensors import linear
+
+Candidates = tuple[Tensor, Tensor]
+
+_FOLD = 16
+_BLOCK = 1 << 22  # distances held at once on a CPU
+_FAISS_GPU_MOST = 2048
+
+
+def by_torch(queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor) -> Candidates:
+    size = len(points)
+    padding = -size % _FOLD
+    squares = torch.linalg.vector_norm(points, dim=1).square()
+    squares = torch.cat([squares, squares.new_full((padding,), torch.inf)])
+    points = torch.cat([points, points.new_zeros(padding, points.shape[1])])
+    # Sorting by group makes each query's forbidden points one short stretch.
+    groups, by_group = groups.sort()
+    start, end = torch.searchsorted(groups, own), torch.searchsorted(groups, own, right=True)
+    reach = torch.arange(int((end - start).max()), device=points.device)
+    step = max(1024, (_BLOCK if points.is_cpu else _BLOCK << 6) // size)
+    found, rough = [], []
+    for x, first, last in zip(*(t.split(step) for t in (queries, start, end)), strict=True):
+        scores = linear(-2 * x, points, squares)  # [block, M]
+        places = first[:, None] + reach
+        bars = scores.new_zeros(places.shape).masked_fill(places < last[:, None], torch.inf)
+        scores.scatter_add_(1, by_group[places.clamp_max(size - 1)], bars)
+        values, index = _smallest(scores, count)
+        found.append(index.clamp_max(size - 1))
+        rough.append(values)
+    return torch.cat(found), torch.cat(rough)
+
+
+def _smallest(scores: Tensor, count: int) -> Candidates:
+    """`topk`, several times faster: the C smallest lie in the C folds with the smallest minima."""
+    width = scores.shape[1] // _FOLD
+    if width < 2 * count:
+        values, index = scores.topk(count, largest=False, sorted=False)
+        return values, index
+    folded = scores.view(len(scores), _FOLD, width)
+    folds = folded.amin(1).topk(count, largest=False, sorted=False).indices  # [block, C]
+    finalists = folded.gather(2, folds[:, None].expand(-1, _FOLD, -1)).flatten(1)
+    values, place = finalists.topk(count, largest=False, sorted=False)
+    return values, place // count * width + folds.gather(1, place % count)
+
+
+def by_faiss(queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor) -> Candidates:
+    faiss = import_extra("faiss", "gpu", " (without a GPU: pip install faiss-cpu)")
+    # faiss cannot leave a group out, so ask for enough to drop the largest.
+    wanted = min(len(points), count + int(groups.unique(return_counts=True)[1].max()))
+    flat = faiss.IndexFlatL2(points.shape[1])
+    if points.is_cuda and wanted <= _FAISS_GPU_MOST and faiss.get_num_gpus():
+        flat = faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), points.device.index, flat)
+    flat.add(points.cpu().numpy())
+    found, rough = [], []
+    step = max(1, (1 << 24) // wanted)
+    for x, group in zip(queries.split(step), own.split(step), strict=True):
+        answer = flat.search(x.cpu().numpy(), wanted)
+        squares, index = (torch.from_numpy(array).to(x.device) for array in answer)
+        scores = squares - x.square().sum(1, keepdim=True)
+        scores[groups[index] == group[:, None]] = torch.inf
+        values, place = scores.topk(count, largest=False)
+        found.append(index.gather(1, place))
+        rough.append(values)
+    return torch.cat(found), torch.cat(rough)
+
+
+BACKENDS: dict[str, Callable[[Tensor, Tensor, int, Tensor, Tensor], Candidates]] = {
+    "torch": by_torch,
+    "faiss": by_faiss,
+}

@@ -1,0 +1,117 @@
+"""Exact Euclidean nearest neighbours.
+
+A back end proposes candidates from |x - y|^2 = |x|^2 - 2 x.y + |y|^2, which is fast but loses
+digits. Their distances are then recomputed by subtraction. Where rounding could have hidden a
+nearer point, the query is searched again with more candidates. Ties break by index.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from layerscope.geometry.backends import BACKENDS
+from layerscope.tensors import full_precision
+
+_SPARE = 4
+_ROUNDING = 2e-6  # bound on a product's error, relative to |x|^2 + |y|^2
+_GATHERED = 1 << 20  # floats subtracted at once on a CPU, so that they stay in its cache
+
+
+class Neighbours(NamedTuple):
+    """Nearest first. Where there are too few, the index is -1 and the distance infinite."""
+
+    index: Tensor  # [queries, k]
+    distance: Tensor  # [queries, k]
+
+
+def as_points(array: np.ndarray | Tensor, device: torch.device) -> Tensor:
+    """Vectors [N, D] in float32. True doubles move to the origin first, to keep their digits."""
+    x = array.detach() if isinstance(array, Tensor) else torch.from_numpy(array)
+    if x.dtype == torch.float64 and not torch.equal(x.float().double(), x):
+        x = x - x.median(0).values
+    return x.to(device, torch.float32)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Points [N, D], and the back end that searches them."""
+
+    points: Tensor
+    backend: str = "torch"
+
+    def everyone(self) -> Tensor:
+        return torch.arange(len(self.points), device=self.points.device)
+
+    def search(
+        self,
+        k: int,
+        queries: Tensor | None = None,  # [Q] indices; default all
+        among: Tensor | None = None,  # [M] ascending indices; default all
+        groups: Tensor | None = None,  # [N]; a point's own group is never its neighbour
+    ) -> Neighbours:
+        everyone = self.everyone()
+        queries = everyone if queries is None else queries
+        among = everyone if among is None else among
+        centred = self.points - self.points.mean(0)
+        pool = centred if len(among) == len(centred) else centred[among]
+        squares = torch.linalg.vector_norm(centred, dim=1).square()
+        groups = everyone if groups is None else groups
+        index = queries.new_full((len(queries), k), -1)
+        distance = centred.new_full((len(queries), k), torch.inf)
+        pending, count = torch.arange(len(queries), device=queries.device), k + _SPARE
+        while len(pending) and len(among):
+            count, unsure = min(count, len(among)), []
+            for rows in pending.split(max(1, (1 << 22) // count)):
+                asked = queries[rows]
+                with full_precision():
+                    found, rough = BACKENDS[self.backend](
+                        centred[asked], pool, count, groups[asked], groups[among]
+                    )
+                best = self._measure(asked, among[found], rough.isfinite(), k)
+                index[rows, :count], distance[rows, :count] = best
+                kth = best.distance[:, -1]
+                error = _ROUNDING * (squares[asked] + (squares[asked].sqrt() + kth).square())
+                horizon = rough.amax(1) + squares[asked]  # no point left out seems nearer
+                unsure.append(rows[(horizon - error <= kth.square()) & horizon.isfinite()])
+            pending = torch.cat(unsure) if count < len(among) else pending[:0]
+            count *= 4
+        return Neighbours(index, distance)
+
+    def _measure(self, queries: Tensor, candidates: Tensor, valid: Tensor, k: int) -> Neighbours:
+        """The k nearest of candidates [Q, C], by subtraction."""
+        candidates, order = candidates.sort(1)
+        points = self.points
+        budget = _GATHERED if points.is_cpu else _GATHERED << 7
+        step = max(1, budget // (candidates.shape[1] * points.shape[1]))
+        parts = []
+        for rows, columns in zip(queries.split(step), candidates.split(step), strict=True):
+            others = points.index_select(0, columns.flatten()).view(*columns.shape, -1)
+            parts.append(torch.linalg.vector_norm(others.sub_(points[rows, None]), dim=2))
+        distance = torch.cat(parts).masked_fill(~valid.gather(1, order), torch.inf)
+        distance, order = distance.sort(dim=1, stable=True)
+        index = candidates.gather(1, order).masked_fill(distance.isinf(), -1)
+        return Neighbours(index[:, :k], distance[:, :k])
+
+    def narrow(
+        self, known: Neighbours, k: int, members: Tensor, groups: Tensor | None = None
+    ) -> Neighbours:
+        """The k neighbours of members [M] among themselves.
+
+        They are read from the lists of all points, `known`. Only a member whose list runs
+        out is searched again, so one pass serves every subset, label column and k.
+        """
+        is_member = torch.zeros(len(self.points) + 1, dtype=torch.bool, device=members.device)
+        is_member[members] = True  # the extra last entry answers for index -1
+        index, distance = known.index[members], known.distance[members]
+        allowed = is_member[index]
+        if groups is not None:
+            allowed &= groups[index] != groups[members, None]
+        first = (~allowed).byte().argsort(dim=1, stable=True)[:, :k]
+        index, distance = index.gather(1, first), distance.gather(1, first)
+        short = allowed.sum(1) < k
+        if short.any():
+            index[short], distance[short] = self.search(k, members[short], members, groups)
+        return Neighbours(index, distance)

@@ -1,0 +1,1 @@
+"""Token vectors in; a trained CRF-VAE and decoded states out."""

@@ -1,0 +1,1 @@
+"""A model and items in, layer vectors out."""

@@ -1,0 +1,93 @@
+"""Layer vectors of items, or of their tokens, from length-sorted batches."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from layerscope.errors import InputError
+from layerscope.models.encoders import Encoded
+from layerscope.models.loading import Model
+from layerscope.tensors import is_out_of_memory
+
+_CPU_TOKENS = 1024  # in one batch; more would leave the processor's cache
+_GPU_TOKENS = 32768
+
+
+def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -> list[np.ndarray]:
+    """For each layer, one vector an item [items, D]."""
+    if pool == "cls" and not model.encoder.has_cls:
+        raise InputError("This model adds no leading token to pool. Use --pool mean or last.")
+
+    def run(part: list[Encoded]) -> list[Tensor]:
+        batch = model.encoder.collate(part)
+        real, layers = batch.real.to(model.stack.device), []
+        model.stack.visit(batch, tap, lambda _, hidden: layers.append(_pool(hidden, real, pool)))
+        return [layer.cpu() for layer in layers]
+
+    order, batches = _in_batches(model, items, run)
+    back = np.argsort(order)
+    return [_finite(torch.cat(parts).numpy()[back]) for parts in zip(*batches, strict=True)]
+
+
+def token_vectors(model: Model, items: Sequence[Encoded], layer: int) -> np.ndarray:
+    """The items' own tokens at one layer, item after item [tokens, D]."""
+
+    def run(part: list[Encoded]) -> list[Tensor]:
+        batch, kept = model.encoder.collate(part), {}
+        model.stack.visit(batch, "output", partial(_keep_last, kept), until=layer)
+        vectors = kept["hidden"].float().cpu()[batch.real]
+        return list(vectors.split([len(item.real) for item in part]))
+
+    order, batches = _in_batches(model, items, run)
+    by_item = [vectors for batch in batches for vectors in batch]
+    return _finite(torch.cat([by_item[place] for place in np.argsort(order)]).numpy())
+
+
+def _keep_last(kept: dict[str, Tensor], layer: int, hidden: Tensor) -> None:
+    kept["hidden"] = hidden
+
+
+def _pool(hidden: Tensor, real: Tensor, pool: str) -> Tensor:
+    """From hidden [B, T, D] to [B, D], in float32."""
+    if pool == "cls":
+        return hidden[:, 0].float().clone()
+    # An image model puts its class and register tokens before the patches.
+    hidden, real = hidden[:, -real.shape[1] :].float(), real.to(hidden.device)
+    if pool == "last":
+        last = real.cumsum(1).argmax(1)
+        return hidden[torch.arange(len(hidden), device=hidden.device), last]
+    return (real[:, None].float() @ hidden)[:, 0] / real.sum(1, keepdim=True)
+
+
+def _in_batches(
+    model: Model, items: Sequence[Encoded], run: Callable[[list[Encoded]], list[Tensor]]
+) -> tuple[list[int], list[list[Tensor]]]:
+    """Longest first, so that a lack of memory shows at once; then the batch is halved."""
+    order = sorted(range(len(items)), key=lambda row: -items[row].length)
+    budget = _CPU_TOKENS if str(model.stack.device) == "cpu" else _GPU_TOKENS
+    done, results = 0, []
+    while done < len(order):
+        length = items[order[done]].length
+        part = [items[row] for row in order[done : done + max(1, budget // length)]]
+        try:
+            results.append(run(part))
+            done += len(part)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if len(part) == 1:
+                raise InputError(
+                    f"Out of memory on a single item of {length:,} tokens. Use --max-tokens, "
+                    "--dtype bf16, --device-map auto or a smaller model."
+                ) from error
+            budget = len(part) * length // 2
+    return order, results
+
+
+def _finite(vectors: np.ndarray) -> np.ndarray:
+    if not np.isfinite(vectors).all():
+        raise InputError("The model gave NaN or infinite values. Use --dtype fp32 or bf16.")
+    return vectors

@@ -1,0 +1,62 @@
+"""fair-esm checkpoints (.pt), read without running the code that a pickle can hold."""
+
+import argparse
+import pickle
+import warnings
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from layerscope.errors import InputError, first_line
+from layerscope.models.encoders import Encoder, ProteinEncoder
+from layerscope.models.identity import ModelSpec
+
+_MOST_TOKENS = 1024
+
+
+class FairEsm(nn.Module):
+    """Gives a fair-esm model the calling convention of transformers."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        self.config = SimpleNamespace(num_hidden_layers=len(model.layers))
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> SimpleNamespace:
+        last = self.config.num_hidden_layers  # fair-esm finds the padding by its id
+        out = self.model(input_ids, repr_layers=[last])
+        return SimpleNamespace(last_hidden_state=out["representations"][last])
+
+
+def load(spec: ModelSpec) -> tuple[Any, Encoder]:
+    from esm.pretrained import load_model_and_alphabet_core
+
+    if spec.untrained_seed is not None:
+        raise InputError("--untrained needs a transformers model. Use a name such as esm2-35m.")
+    try:
+        with torch.serialization.safe_globals([argparse.Namespace]):
+            data = torch.load(spec.source, map_location="cpu", weights_only=True)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of the contact head, which we never run
+            name = "esm1" if data.get("args") else "esm2"  # picks the architecture
+            model, alphabet = load_model_and_alphabet_core(name, data, None)
+    except pickle.UnpicklingError as error:
+        raise InputError(
+            f"{spec.source} is not a plain fair-esm checkpoint, and unpickling other objects "
+            "could run code. Use the model's hub id, or a transformers folder."
+        ) from error
+    except (RuntimeError, KeyError, AttributeError, EOFError, ValueError, IndexError) as error:
+        raise InputError(
+            f"{spec.source} is not a fair-esm checkpoint ({first_line(error)}). "
+            "For a transformers model, give its folder."
+        ) from error
+    encoder = ProteinEncoder(
+        alphabet.to_dict(),
+        before=[alphabet.cls_idx] if alphabet.prepend_bos else [],
+        after=[alphabet.eos_idx] if alphabet.append_eos else [],
+        pad=alphabet.padding_idx,
+        limit=min(spec.max_tokens or _MOST_TOKENS, _MOST_TOKENS),
+    )
+    return FairEsm(model), encoder

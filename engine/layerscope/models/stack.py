@@ -1,0 +1,159 @@
+"""A transformer as a stack of blocks, found by watching one forward pass, and its layers."""
+
+import inspect
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from layerscope.errors import InputError, first_line
+from layerscope.models.encoders import Batch
+from layerscope.tensors import full_precision, linear
+
+Visitor = Callable[[int, Tensor], None]  # layer, its token vectors [B, T, D]
+
+
+class _StopError(Exception):
+    """Ends a forward pass at the layer wanted."""
+
+
+class _FastProducts(TorchFunctionMode):
+    """Sends a model's linear layers through `linear`, without changing the model."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is nn.functional.linear and not kwargs:
+            return linear(*args)
+        if func is torch.addmm and not kwargs and args[0].dim() == 1:  # GPT-2's layers
+            return linear(args[1], args[2].T, args[0])
+        return func(*args, **(kwargs or {}))
+
+
+def _hidden(args: Any, kwargs: dict[str, Any] | None = None) -> Any:
+    """The hidden state among a module's arguments or results."""
+    if isinstance(args, Tensor):
+        return args
+    return args[0] if len(args) else (kwargs or {}).get("hidden_states", (kwargs or {}).get("x"))
+
+
+def _same(a: Any, b: Any) -> bool:
+    both = isinstance(a, Tensor) and isinstance(b, Tensor)
+    return both and a.numel() == b.numel() and torch.equal(a.flatten().to(b), b.flatten())
+
+
+class Stack:
+    def __init__(self, module: Any, probe: Batch) -> None:
+        self.module = module
+        self.depth: int = getattr(module.config, "num_hidden_layers", 0)
+        self.device = next((p.device for p in module.parameters() if not p.is_meta), "cpu")
+        self._lock = threading.Lock()  # hooks are shared, and a cluster's worker has threads
+        arguments = inspect.signature(module.forward).parameters
+        self._settings = {"use_cache": False} if "use_cache" in arguments else {}
+        self._inspect(probe)
+
+    @contextmanager
+    def _watching(self) -> Iterator[ExitStack]:
+        training = [part for part in self.module.modules() if part.training]
+        with self._lock, torch.no_grad(), full_precision(), ExitStack() as hooks:
+            self.module.eval()
+            try:
+                yield hooks
+            finally:
+                for part in training:
+                    part.training = True
+
+    def _forward(self, batch: Batch) -> Tensor:
+        dtype = next(self.module.parameters()).dtype
+        inputs = {
+            name: value.to(self.device, dtype if value.is_floating_point() else None)
+            for name, value in batch.inputs.items()
+        }
+        # Models make small tensors on the default device, whatever the caller set that to.
+        with torch.device("cpu"), _FastProducts():
+            return self.module(**inputs, **self._settings).last_hidden_state
+
+    def _inspect(self, probe: Batch) -> None:
+        calls: list[tuple[nn.Module, Any, Any]] = []  # module, input, output; as they return
+
+        def record(part: nn.Module, args: Any, kwargs: Any, out: Any) -> None:
+            if isinstance(out, Tensor | tuple):
+                calls.append((part, _hidden(args, kwargs), _hidden(out)))
+
+        with self._watching() as hooks:
+            for part in self.module.modules():
+                hooks.enter_context(part.register_forward_hook(record, with_kwargs=True))
+            try:
+                last = self._forward(probe)
+            except (TypeError, ValueError, AttributeError) as error:
+                raise self._unsupported(first_line(error)) from error
+        self.blocks = self._find_blocks(Counter(part for part, _, _ in calls))
+        passes = [call for call in calls if call[0] in self.blocks]
+        norms = [call for call in calls if "norm" in type(call[0]).__name__.lower()]
+        first = passes[0][1]
+        if len(passes) != self.depth or not isinstance(first, Tensor) or first.dim() != 3:
+            raise self._unsupported("its blocks do not pass on one vector for each token")
+        if any(call[1].shape != first.shape for call in passes):
+            raise self._unsupported("its blocks differ in shape")
+        self.time_first = first.shape[0] != len(probe.real)
+        self.first_norms: dict[nn.Module, nn.Module] = {}
+        for block, entering, _ in passes:
+            inside = set(block.modules())
+            if fed := [norm for norm, x, _ in norms if norm in inside and _same(x, entering)]:
+                self.first_norms[block] = fed[0]
+        post_norm = any(_same(out, passes[0][2]) for _, _, out in norms)
+        self.has_norm_tap = bool(self.first_norms) or post_norm
+        # CLIP norms only its pooled token, so its final norm is still to be applied.
+        unnormed = _same(passes[-1][2], last) and not post_norm
+        self.final_norm = getattr(self.module, "post_layernorm", None) if unnormed else None
+
+    def _find_blocks(self, times_run: Counter[nn.Module]) -> list[nn.Module]:
+        for part in self.module.modules():
+            if isinstance(part, nn.ModuleList) and len(part) == self.depth and times_run[part[0]]:
+                return list(part)
+        for part in self.module.modules():  # ALBERT runs one block again and again
+            if self.depth > 1 and times_run[part] == self.depth:
+                return [part]
+        raise self._unsupported("it has no single stack of blocks")
+
+    def _unsupported(self, cause: str) -> InputError:
+        return InputError(
+            f"Cannot read layers from a {type(self.module).__name__}: {cause}. "
+            "Compute the vectors yourself and use `layerscope import`."
+        )
+
+    def visit(self, batch: Batch, tap: str, visitor: Visitor, until: int | None = None) -> None:
+        """Show each layer to `visitor` as it is computed, up to layer `until`."""
+        tokens = batch.inputs["input_ids"].shape[1] if "input_ids" in batch.inputs else None
+        layer, waiting_for = -1, None
+
+        def show(hidden: Tensor, time_first: bool) -> None:
+            hidden = hidden.transpose(0, 1) if time_first else hidden
+            visitor(layer, hidden[:, :tokens])  # some models pad further
+            if layer == until:
+                raise _StopError
+
+        def entering(block: nn.Module, args: Any, kwargs: Any) -> None:
+            nonlocal layer, waiting_for
+            layer += 1
+            waiting_for = self.first_norms.get(block) if tap == "norm" else None
+            if waiting_for is None:
+                show(_hidden(args, kwargs), self.time_first)
+
+        def normed(norm: nn.Module, args: Any, out: Any) -> None:
+            nonlocal waiting_for
+            if norm is waiting_for:
+                waiting_for = None
+                show(_hidden(out), self.time_first)
+
+        with self._watching() as hooks, suppress(_StopError):
+            for block in self.blocks:
+                hooks.enter_context(block.register_forward_pre_hook(entering, with_kwargs=True))
+            for norm in self.first_norms.values():
+                hooks.enter_context(norm.register_forward_hook(normed))
+            last = self._forward(batch)
+            layer = self.depth
+            show(self.final_norm(last) if self.final_norm else last, False)

@@ -1,0 +1,162 @@
+"""Every option, defined once. The API takes these as keywords; the command line as flags."""
+
+import math
+import shlex
+from collections.abc import Sequence
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, Self, get_args, get_origin
+
+from layerscope.errors import InputError, listing
+
+Format = Literal[
+    "auto", "lines", "labelled-lines", "csv", "tsv", "json", "parquet", "xlsx",
+    "fasta", "conllu", "columns", "images",
+]  # fmt: skip
+
+
+def option(default: Any, help: str, *, least: float | None = None) -> Any:
+    return field(default=default, metadata={"help": help, "least": least})
+
+
+def flag(name: str) -> str:
+    return "-k" if name == "k" else "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    workspace: str | Path | None = option(None, "Folder for runs and cached arrays.")
+    seed: int = option(0, "Seed of every random choice.", least=0)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            _check(each, getattr(self, each.name))
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        known = [each.name for each in fields(cls)]
+        if unknown := set(given) - set(known):
+            raise InputError(f"Unknown option {listing(unknown)}. Use {listing(known, 50)}.")
+        return cls(**given)
+
+    def pick(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
+
+    def command(self, *words: object) -> str:
+        """The command line that has these options, apart from where it stores and its name."""
+        line = ["layerscope", *map(str, words)]
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if value is None or each.name in ("workspace", "name") or value is each.default:
+                continue
+            for one in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(one, str | Path | int | float) and one != each.default:
+                    line += [flag(each.name)] if one is True else [flag(each.name), str(one)]
+        return shlex.join(line)
+
+
+def _check(each: Field[Any], value: Any) -> None:
+    if get_origin(each.type) is Literal and value not in get_args(each.type):
+        raise InputError(f"{flag(each.name)} is '{value}'. Use {listing(get_args(each.type))}.")
+    least = each.metadata["least"]
+    if least is not None and value is not None and not least <= value < math.inf:
+        raise InputError(f"{flag(each.name)} is {value}. Use a number of at least {least}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    """How a file becomes items."""
+
+    text: str | None = option(None, "Column that holds the text, sequence or image path.")
+    label: str | None = option(None, "Column that holds the labels.")
+    limit: int | None = option(None, "Use a seeded uniform sample of this size.", least=1)
+    min_class_size: int | None = option(None, "Drop items of smaller classes.", least=1)
+    labels_from: str | Path | None = option(None, "Table of further labels, joined on id.")
+    id_column: str | None = option(None, "Column that holds the ids.")
+    kind: Literal["auto", "text", "protein", "image"] = option("auto", "What the items are.")
+    format: Format = option("auto", "File format, if the name and content mislead.")
+    encoding: str | None = option(None, "Text encoding, such as cp1251.")
+    delimiter: str | None = option(None, "Cell separator of a text table.")
+    quotes: Literal["auto", "csv", "literal"] = option("auto", "What quotation marks mean.")
+    header_row: int | None = option(None, "Row of the column names; 0 if none.", least=0)
+    sheet: str | None = option(None, "Sheet of a workbook.")
+    tag: Sequence[str] = option((), "A tag column of a column file, as NAME=NUMBER.")
+    keep_headers: bool = option(False, "Keep headers, quotes and signatures of news posts.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComputeOptions(Options):
+    """Where the work runs. None of these changes a run's identity."""
+
+    name: str | None = option(None, "A name for the run.")
+    device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.")
+    scheduler: str | None = option(None, "Address of a Dask scheduler that shares the workspace.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(ComputeOptions):
+    revision: str | None = option(None, "Branch, tag or commit of a hub model.")
+    untrained: bool = option(False, "Random weights in the same architecture, as a control.")
+    dtype: Literal["fp32", "bf16", "fp16"] = option("fp32", "Precision of the model.")
+    device_map: str | None = option(None, "Spread a large model over devices: auto.")
+    max_tokens: int | None = option(None, "Cut items sooner than the model must.", least=3)
+    trust_remote_code: bool = option(False, "Run Python code from the model's repository.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeometryOptions(ComputeOptions, ReadOptions):
+    """Options of `import_arrays`, and the measuring half of `profile`."""
+
+    k: int = option(10, "Neighbours in the overlaps.", least=1)
+    exclude_same: str | None = option(None, "Ignore neighbours that share this column's value.")
+    dedupe: bool = option(False, "Count each group of near-copies once in the ID.")
+    kept_fraction: float = option(0.9, "Share of distance ratios in the TwoNN fit.", least=0.1)
+    neighbors: Literal["torch", "faiss"] = option("torch", "Back end of the exact search.")
+    restore: bool = option(False, "Recompute the pruned vectors of a finished run.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.kept_fraction >= 1:
+            raise InputError(f"--kept-fraction is {self.kept_fraction}. Use a number below 1.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileOptions(GeometryOptions, ModelOptions):
+    """Options of `profile`."""
+
+    tap: Literal["norm", "output"] = option("norm", "Read a block's first norm, or its input.")
+    pool: Literal["mean", "cls", "last"] = option("mean", "How tokens become one vector.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggingOptions(ReadOptions):
+    spacy: str | None = option(None, "Tag raw text with this spaCy pipeline (name or folder).")
+    max_words: int | None = option(None, "Cut sentences after this many words.", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundOptions(TaggingOptions):
+    """Options of `ground`."""
+
+    device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatesOptions(TaggingOptions, ModelOptions):
+    """Options of `induce_states`. The recipe fills in the training options left at None."""
+
+    validation: Sequence[Any] = option((), "Validation data. Default: a seeded 20% of DATA.")
+    layer: int | str = option("last", "Layer number, or last.")
+    states: int | None = option(None, "Number of states. Default: by corpus size.", least=2)
+    control: Literal["none", "positional", "random"] = option("none", "Use control vectors.")
+    function_words: str | Path | None = option(None, "File of function words, one a line.")
+    map: Literal["tsne", "umap"] = option("tsne", "Projection of the state map.")
+    select: Literal["objective", "aligned"] = option("objective", "How the best epoch is chosen.")
+    recipe: Literal["tuned", "paper"] = option("tuned", "Base training settings.")
+    epochs: int | None = option(None, "Passes over the training sentences.", least=1)
+    kappa: float | None = option(None, "Scale of the emission potential.", least=1e-6)
+    gamma: float | None = option(None, "Scale of the transition potential.", least=0)
+    prior_weight: float | None = option(None, "lambda: weight of log p(z).", least=0)
+    beta: float | None = option(None, "Weight of the entropy.", least=0)
+    candidates: int | None = option(None, "K1: best states kept at each token.", least=1)
+    samples: int | None = option(None, "K2: further states sampled at each token.", least=0)

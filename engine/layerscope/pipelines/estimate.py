@@ -1,0 +1,85 @@
+"""What a computation will need, from the model's config alone, and whether that fits."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from layerscope.data.dataset import Dataset
+from layerscope.errors import InputError
+from layerscope.models.identity import ModelSpec
+from layerscope.store.files import readable_size
+
+_NAMES = {
+    "blocks": ("num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"),
+    "width": ("hidden_size", "n_embd", "d_model", "dim"),
+}
+_CHARACTERS_PER_TOKEN = 4.2
+_LAYER_COPIES = 4  # that the search holds at once
+
+
+@dataclass(frozen=True)
+class Needs:
+    disk: float  # bytes
+    memory: float  # bytes
+    weights: float  # bytes
+    operations: float
+
+
+def stated(config: dict[str, Any], what: str) -> int:
+    """0 if the config does not say."""
+    found = (config[name] for name in _NAMES[what] if isinstance(config.get(name), int))
+    return int(next(found, 0))
+
+
+def token_count(spec: ModelSpec, dataset: Dataset) -> float:
+    if dataset.kind == "image":
+        return len(dataset) * (1024 if spec.config.get("model_type") == "imagegpt" else 257)
+    per_token = _CHARACTERS_PER_TOKEN if dataset.kind == "text" else 1
+    return sum(min(1024, len(item) / per_token + 2) for item in dataset.items)
+
+
+def needs(spec: ModelSpec, dataset: Dataset, *, training_epochs: int = 0) -> Needs:
+    """For a profile; with `training_epochs`, for a run of states."""
+    blocks, width = stated(spec.config, "blocks"), stated(spec.config, "width")
+    in_blocks, tokens = 12 * blocks * width**2, token_count(spec, dataset)
+    weights = 4 * (in_blocks + (spec.config.get("vocab_size") or 0) * width)
+    loaded = 0 if spec.loaded or spec.device_map else weights / (1 if spec.dtype == "fp32" else 2)
+    if training_epochs:
+        operations = tokens * (2 * in_blocks + training_epochs * 5e7)
+        return Needs(4 * width * tokens, loaded + 1e9, weights, operations)
+    layer = 4 * width * len(dataset)
+    operations = 2 * in_blocks * tokens + 2 * (blocks + 1) * width * len(dataset) ** 2
+    disk = (blocks + 1) * (layer + 500 * len(dataset))
+    return Needs(disk, loaded + _LAYER_COPIES * layer, weights, operations)
+
+
+def require(disk: float, memory: float, folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if disk > (free := shutil.disk_usage(existing).free):
+        raise InputError(
+            f"This needs about {readable_size(disk)} of disk, and {readable_size(free)} is free. "
+            "Use --limit, another --workspace, or `layerscope cache --prune`."
+        )
+    if memory > (total := psutil.virtual_memory().total):
+        raise InputError(
+            f"This needs about {readable_size(memory)} of memory, and the machine has "
+            f"{readable_size(total)}. Use --limit, --dtype bf16, --device-map or a smaller model."
+        )
+
+
+@cache
+def cpu_rate() -> float:
+    """Operations a second in a matrix product on this machine."""
+    x = np.ones((1024, 1024), np.float32)
+    spans = []
+    for _ in range(3):
+        start = time.perf_counter()
+        x @ x
+        spans.append(time.perf_counter() - start)
+    return 2 * 1024**3 / min(spans)

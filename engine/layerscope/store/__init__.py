@@ -1,0 +1,1 @@
+"""Runs, arrays and the user's marks on disk. Nothing is pickled."""

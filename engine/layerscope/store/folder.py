@@ -1,0 +1,127 @@
+"""An immutable result on disk: a manifest beside Parquet and safetensors files.
+
+A run is such a folder. So is each later result, under the run's `side/`.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from layerscope.errors import InputError, first_line
+from layerscope.store.arrays import serialise
+from layerscope.store.files import partial_name, write_bytes, write_json, writing
+
+FORMAT = 1
+_REQUIRED = {"kind", "files"}
+_REQUIRED_OF_RUNS = {"title", "model", "data", "options", "notes", "created", "command"}
+
+
+class DamagedError(InputError):
+    def __init__(self, path: Path, cause: str) -> None:
+        run = path.parent.parent if path.parent.name == "side" else path
+        super().__init__(
+            f"Run {run.name} is damaged ({cause}). Remove it with `layerscope rm {run.name}` "
+            "and compute it again; your marks are kept."
+        )
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.manifest: dict[str, Any] = json.loads((path / "manifest.json").read_bytes())
+            if self.manifest["format"] > FORMAT:
+                raise InputError(
+                    f"Run {path.name} is in format {self.manifest['format']}, and this version "
+                    f"of layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
+                )
+            self._verify()
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = f"{Path(error.filename).name} is missing" if isinstance(error, OSError) else ""
+            raise DamagedError(path, cause or "its manifest is unreadable") from error
+
+    def _verify(self) -> None:
+        is_run = self.manifest["kind"] in ("profile", "states")
+        if not (_REQUIRED | (_REQUIRED_OF_RUNS if is_run else set())) <= set(self.manifest):
+            raise DamagedError(self.path, "its manifest is incomplete")
+        for name, size in self.manifest["files"].items():
+            if Path(name).name != name or (self.path / name).stat().st_size != size:
+                raise DamagedError(self.path, f"{name} has the wrong size")
+
+    def has(self, name: str) -> bool:
+        return any(Path(file).stem == name for file in self.manifest["files"])
+
+    def table(self, name: str) -> pd.DataFrame:
+        try:
+            return pd.read_parquet(self.path / f"{name}.parquet", page_checksum_verification=True)
+        except (OSError, pa.ArrowException) as error:
+            raise DamagedError(self.path, f"{name}: {first_line(error)}") from error
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        try:
+            return load_file(self.path / f"{name}.safetensors")
+        except (OSError, SafetensorError) as error:
+            raise DamagedError(self.path, f"{name}: {first_line(error)}") from error
+
+    def side_path(self, key: str) -> Path:
+        return self.path / "side" / key
+
+    def sides(self, kind: str | None = None) -> list["Folder"]:
+        found = [Folder(path) for path in sorted(self.path.glob("side/[!.]*"))]
+        return [side for side in found if kind in (None, side.manifest["kind"])]
+
+
+def finished(path: Path) -> Folder | None:
+    """The result at `path`, unless it is missing or damaged and so has to be computed."""
+    try:
+        return Folder(path)
+    except DamagedError:
+        return None
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """A hidden folder that becomes `path` when the block ends, so no half result is seen."""
+    partial = partial_name(path)
+    with writing(path):
+        partial.mkdir(parents=True)
+        try:
+            yield partial
+            if (path / "side").is_dir():
+                shutil.copytree(path / "side", partial / "side", dirs_exist_ok=True)
+            remove(path)
+            partial.rename(path)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def remove(path: Path) -> None:
+    if path.exists():
+        with writing(path):
+            shutil.rmtree(path.rename(partial_name(path)))
+
+
+def write_folder(
+    path: Path,
+    manifest: dict[str, Any],
+    tables: dict[str, pd.DataFrame],
+    arrays: dict[str, dict[str, np.ndarray]] | None = None,
+) -> Folder:
+    with staging(path) as partial:
+        for name, table in tables.items():
+            content = table.to_parquet(index=False, compression="zstd", write_page_checksum=True)
+            write_bytes(partial / f"{name}.parquet", content)
+        for name, group in (arrays or {}).items():
+            write_bytes(partial / f"{name}.safetensors", serialise(group))
+        files = {file.name: file.stat().st_size for file in sorted(partial.iterdir())}
+        write_json(partial / "manifest.json", {"format": FORMAT, **manifest, "files": files})
+    return Folder(path)

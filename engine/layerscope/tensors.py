@@ -1,0 +1,74 @@
+"""What all torch code shares: the device, seeding and the fastest float32 product."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from layerscope.errors import InputError, first_line
+
+_ONEDNN = torch.backends.mkldnn.is_available()
+_WORTH_ONEDNN = 20_000_000  # multiplications; below this, set-up costs more than it saves
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f"Device '{name}' is not usable ({first_line(error)}). Use --device auto or cpu."
+        ) from error
+    return torch.device(name)
+
+
+def generator(seed: int, device: torch.device) -> torch.Generator:
+    return torch.Generator(device).manual_seed(seed)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the initial weights of new modules, and leave the caller's random state alone."""
+    with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Turn TF32 off: its 10 bits reorder neighbours."""
+    settings = (torch.backends.cuda.matmul, torch.backends.cudnn.conv)
+    before = [setting.fp32_precision for setting in settings]
+    for setting in settings:
+        setting.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        for setting, value in zip(settings, before, strict=True):
+            setting.fp32_precision = value
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """x [..., D] times weight [M, D] transposed, plus bias: [..., M].
+
+    On a CPU, torch sends products to MKL but convolutions to oneDNN, which is twice as fast
+    on AMD processors. A 1 x 1 convolution is the same float32 sum, gradients included.
+    """
+    suits = _ONEDNN and x.is_cpu and x.dtype == torch.float32 and weight.dim() == 2
+    if not suits or x.numel() * len(weight) < _WORTH_ONEDNN:
+        return functional.linear(x, weight, bias)
+    pixels = x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)  # channels last: no copy
+    out = functional.conv2d(pixels, weight[:, :, None, None], bias)
+    return out.permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    said = str(error).lower()
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        words in said for words in ("out of memory", "can't allocate memory", "bad_alloc")
+    )
