@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The error that users see, and helpers for its messages."""
 
 import importlib
 from collections.abc import Iterable
@@ -7,6 +7,10 @@ from types import ModuleType
 
 class InputError(Exception):
     """A fault that the user can mend. The message names the cause and the remedy."""
+
+
+class NoPositionsError(InputError):
+    """The model has no position embeddings to serve as a control."""
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
@@ -22,6 +26,12 @@ def counted(number: int, noun: str) -> str:
 
 def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch says so in a RuntimeError, in words that differ by device."""
+    phrases = ("out of memory", "can't allocate memory", "bad_alloc", "could not create a primitive")
+    return isinstance(error, MemoryError) or any(each in str(error).lower() for each in phrases)
 
 
 def import_extra(module: str, extra: str, otherwise: str = "") -> ModuleType:

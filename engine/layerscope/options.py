@@ -85,22 +85,28 @@ class ReadOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ComputeOptions(Options):
-    """Where the work runs. None of these changes a run's identity."""
-
-    name: str | None = option(None, "A name for the run.")
+class DeviceOptions(Options):
     device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions(DeviceOptions):
+    device_map: str | None = option(None, "Spread a large model over devices: auto.")
+    trust_remote_code: bool = option(False, "Run Python code from the model's repository.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComputeOptions(DeviceOptions):
+    name: str | None = option(None, "A name for the run.")
     scheduler: str | None = option(None, "Address of a Dask scheduler that shares the workspace.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(ComputeOptions):
+class ModelOptions(ComputeOptions, LoadOptions):
     revision: str | None = option(None, "Branch, tag or commit of a hub model.")
     untrained: bool = option(False, "Random weights in the same architecture, as a control.")
     dtype: Literal["fp32", "bf16", "fp16"] = option("fp32", "Precision of the model.")
-    device_map: str | None = option(None, "Spread a large model over devices: auto.")
     max_tokens: int | None = option(None, "Cut items sooner than the model must.", least=3)
-    trust_remote_code: bool = option(False, "Run Python code from the model's repository.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,10 +141,22 @@ class TaggingOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroundOptions(TaggingOptions):
+class ReuseOptions(LoadOptions):
+    model: Any = option(None, "Where the run's model is now, if it has moved.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundOptions(ReuseOptions, TaggingOptions):
     """Options of `ground`."""
 
-    device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.")
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(ReuseOptions, ReadOptions):
+    """Options of `search`."""
+
+    layer: int | str | None = option(None, "Layer number, or last. Default: the suggested one.")
+    k: int = option(10, "Items to find for each query.", least=1)
+    neighbors: Literal["torch", "faiss"] = option("torch", "Back end of the exact search.")
 
 
 @dataclass(frozen=True, kw_only=True)

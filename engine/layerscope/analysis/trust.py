@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-_NEAR_COPY_SHARE = 0.02
+NEAR_COPY_SHARE = 0.02
 _DRIFT = 2
 _FEWEST_FOR_SCALES = 200
 
@@ -12,7 +12,7 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
     twonn = scales[scales["estimator"] == "twonn"].groupby("layer")["id"]
     drift = (twonn.max() / twonn.min()).reindex(layers["layer"]).to_numpy(float)
     has_id = layers["id"].notna()
-    near = layers["near_copies"] > _NEAR_COPY_SHARE * layers["points"]
+    near = layers["near_copies"] > NEAR_COPY_SHARE * layers["points"]
     copies = layers["duplicates"].where(~layers["coincide"], 0)
     checks = [
         (layers["coincide"], "all items coincide, so there is no ID and no overlap."),
@@ -36,8 +36,7 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
             "under 200 points give one scale only, so drift with scale is unknown.",
         ),
         (
-            # Eckmann and Ruelle's bound: N points resolve a dimension of about 2 log10 N.
-            layers["id"] > 2 * np.log10(layers["points"]) + 2,
+            layers["id"] > np.log2(layers["points"]),  # fewer points than the cube has corners
             "the sample is small for so high an ID, which TwoNN then underestimates. "
             "Read it as a lower bound, and compare only samples of one size.",
         ),

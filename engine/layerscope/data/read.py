@@ -35,13 +35,13 @@ _FORMATS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in s
 _TABLES = ("csv", "tsv", "json", "parquet", "xlsx")
 
 
-def read(data: Any, options: ReadOptions, downloads: Path) -> Dataset:
-    """`downloads` receives built-in data sets and unpacked tars."""
+def read(data: Any, options: ReadOptions, downloads: Path, *, verify: bool = True) -> Dataset:
+    """`downloads` receives built-in data sets and unpacked tars. `verify` opens each image."""
     dataset = _read_source(data, options, downloads)
     if not len(dataset):
         raise InputError(f"'{dataset.name}' has no items. Give a file that is not empty.")
     dataset = prepare(dataset, options)
-    return dataset if dataset.images is None else images.verified(dataset)
+    return images.verified(dataset) if dataset.images and verify else dataset
 
 
 def prepare(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -116,6 +116,12 @@ def _read_source(data: Any, options: ReadOptions, downloads: Path) -> Dataset:
     dataset = items.from_table(tables.from_frame(data), options, [], Path())
     dataset.name, dataset.label = name, "era" if name == "sotu" else dataset.label
     return dataset
+
+
+def is_source(name: str) -> bool:
+    """Whether a string names data, rather than being an item itself."""
+    has_suffix = bool(re.fullmatch(r"\S+\.[a-z]\w{1,6}", name))
+    return name in builtin.SOURCES or has_suffix or os.path.exists(name)  # noqa: PTH110
 
 
 def _existing(source: str | Path) -> Path:

@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from layerscope.errors import InputError
+from layerscope.errors import InputError, is_out_of_memory
 from layerscope.models.encoders import Encoded
 from layerscope.models.loading import Model
-from layerscope.tensors import is_out_of_memory
 
 _CPU_TOKENS = 1024  # in one batch; more would leave the processor's cache
 _GPU_TOKENS = 32768

@@ -79,6 +79,13 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
     )
 
 
+def weights_at_hand(spec: ModelSpec) -> bool:
+    if spec.origin != "hub":
+        return True
+    files = _hub_config(spec.source, spec.revision).parent.iterdir()
+    return any(file.suffix in (".safetensors", ".bin") for file in files)
+
+
 def _pair(model: Any) -> tuple[Any, Any]:
     if not (isinstance(model, tuple | list) and len(model) == 2 and hasattr(model[0], "config")):
         raise InputError("Pass a loaded model as a pair: (model, tokenizer or image processor).")

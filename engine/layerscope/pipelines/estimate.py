@@ -12,7 +12,8 @@ import psutil
 
 from layerscope.data.dataset import Dataset
 from layerscope.errors import InputError
-from layerscope.models.identity import ModelSpec
+from layerscope.models.identity import ModelSpec, identify, weights_at_hand
+from layerscope.options import ModelOptions
 from layerscope.store.files import readable_size
 
 _NAMES = {
@@ -20,6 +21,7 @@ _NAMES = {
     "width": ("hidden_size", "n_embd", "d_model", "dim"),
 }
 _CHARACTERS_PER_TOKEN = 4.2
+_EFFICIENCY = 0.8  # of the matrix-product rate
 _LAYER_COPIES = 4  # that the search holds at once
 
 
@@ -83,3 +85,15 @@ def cpu_rate() -> float:
         x @ x
         spans.append(time.perf_counter() - start)
     return 2 * 1024**3 / min(spans)
+
+
+def forecast(model: str, dataset: Dataset, *, training_epochs: int = 0) -> dict[str, str]:
+    """Rough time on this machine's CPU, disk and download, in words."""
+    spec = identify(model, ModelOptions())
+    wanted = needs(spec, dataset, training_epochs=training_epochs)
+    minutes = (wanted.operations / (_EFFICIENCY * cpu_rate()) + 10 + 40 * bool(training_epochs)) / 60
+    return {
+        "Time on a CPU": f"about {minutes / 60:.1f} h" if minutes > 90 else f"about {max(1, round(minutes))} min",
+        "Disk": readable_size(wanted.disk),
+        "Download": "none" if weights_at_hand(spec) else f"about {readable_size(wanted.weights)}",
+    }

@@ -22,10 +22,15 @@ def source_name(source: Any, placeholder: str) -> str:
 
 def once(workspace: Workspace, path: Path, compute: Callable[[], Folder]) -> Folder:
     """The result at `path`, computed unless it is there or another process is at it."""
-    if found := finished(path):
+
+    def whole() -> Folder | None:
+        found = finished(path)
+        return None if found is None or found.is_slim else found
+
+    if found := whole():
         return found
     with workspace.computing(path.name):
-        return finished(path) or compute()
+        return whole() or compute()
 
 
 def named(workspace: Workspace, folder: Folder, options: ComputeOptions) -> Folder:

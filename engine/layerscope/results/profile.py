@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from layerscope.analysis.matrices import cross_overlap, mirrored
 from layerscope.analysis.phases import Phases, Suggestion, find_phases, suggest_layer
 from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, listing
@@ -104,7 +105,7 @@ class ProfileRun(Run):
         """ID and both overlaps against relative depth."""
         from layerscope.charts import curves
 
-        return curves.overview(self.curves_at().assign(run=self.name))
+        return curves.overview(self.curves_at().assign(run=self.name, run_id=self.id, model=""))
 
     def layer_number(self, layer: int | str) -> int:
         if layer == "last":
@@ -149,6 +150,35 @@ class ProfileRun(Run):
             return self._views("maps")[layer].astype(np.float32)
         side = finished(self.folder.side_path(f"{method}-{layer}"))
         return side and side.arrays("map")["map"]
+
+    def spread_layers(self) -> list[int]:
+        """The layers at which the items do not all coincide."""
+        layers = self.table("layers")
+        return layers.loc[~layers["coincide"], "layer"].tolist()
+
+    def require_same_items(self, other: "ProfileRun") -> None:
+        if self.manifest["items_hash"] != other.manifest["items_hash"]:
+            raise InputError(
+                "These runs hold different items, so their neighbours cannot be compared. "
+                "Profile both models on the same data, with the same --limit and --seed."
+            )
+
+    def matrix(self, measure: str, k: int, other: "ProfileRun | None" = None) -> pd.DataFrame | None:
+        """`overlap` or `cka` for each `layer` of this run and each `other` layer.
+
+        Between two runs k is at most 10, and CKA is None until it has been computed.
+        """
+        if other is None or other.id == self.id:
+            table = self.table("cka" if measure == "cka" else "layer_overlap")
+            return mirrored(table[table["k"] == k] if measure == "overlap" else table, measure)
+        self.require_same_items(other)
+        if measure == "cka":
+            side = finished(self.folder.side_path(f"cka-{other.id}"))
+            return side and side.table("cka")
+        if k > (most := self.neighbours(0).shape[1]):
+            raise InputError(f"Runs keep {most} neighbours of each item. Use k up to {most}.")
+        lists = [{n: r.neighbours(n)[:, :k] for n in r.spread_layers()} for r in (self, other)]
+        return self.kept(("cross", other.id, k), lambda: cross_overlap(*lists))
 
     def vectors(self) -> LayerVectors:
         stored = self.manifest["arrays"]

@@ -35,14 +35,14 @@ class DamagedError(InputError):
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
         try:
             self.manifest: dict[str, Any] = json.loads((path / "manifest.json").read_bytes())
             if self.manifest["format"] > FORMAT:
                 raise InputError(
-                    f"Run {path.name} is in format {self.manifest['format']}, and this version "
-                    f"of layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
+                    f"Run {name or path.name} is in format {self.manifest['format']}, and this "
+                    f"layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
                 )
             self._verify()
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -56,6 +56,10 @@ class Folder:
         for name, size in self.manifest["files"].items():
             if Path(name).name != name or (self.path / name).stat().st_size != size:
                 raise DamagedError(self.path, f"{name} has the wrong size")
+
+    @property
+    def is_slim(self) -> bool:
+        return bool(self.manifest.get("slim"))
 
     def has(self, name: str) -> bool:
         return any(Path(file).stem == name for file in self.manifest["files"])

@@ -1,0 +1,57 @@
+"""Counts of decoded word pieces: by state, by word, by transition and by bigram.
+
+The input has a row for each piece, in order: `sentence`, `piece`, `state`, `function` and
+`validation`. Each table counts all sentences, and under `validation_` the held-out ones.
+"""
+
+import pandas as pd
+
+
+def _tally(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """`function` is a share, since one end of a transition may be a function word."""
+    function = table["function"].astype("float32")
+    weights = table[keys].assign(
+        count=1,
+        function=function,
+        validation_count=table["validation"].astype(int),
+        validation_function=function * table["validation"],
+    )
+    sums = weights.groupby(keys).sum().reset_index()
+    return sums.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
+def count_tables(pieces: pd.DataFrame, states: int) -> dict[str, pd.DataFrame]:
+    first = pieces.iloc[:-1].reset_index(drop=True)
+    second = pieces.iloc[1:].reset_index(drop=True)
+    pairs = pd.DataFrame(
+        {
+            "source": first["state"],
+            "target": second["state"],
+            "first": first["piece"],
+            "second": second["piece"],
+            "function": (first["function"].astype(float) + second["function"].astype(float)) / 2,
+            "validation": first["validation"],
+        }
+    )[first["sentence"] == second["sentence"]]
+    by_state = _tally(pieces, ["state"]).set_index("state").reindex(range(states), fill_value=0)
+    unsplit = ["function", "validation_function"]
+    return {
+        "states": by_state.reset_index(),
+        "state_words": _tally(pieces, ["state", "piece"]).drop(columns=unsplit),
+        "transitions": _tally(pairs, ["source", "target"]),
+        "bigrams": _tally(pairs, ["source", "target", "first", "second"]).drop(columns=unsplit),
+    }
+
+
+def scoped(table: pd.DataFrame, validation_only: bool) -> pd.DataFrame:
+    """A count table over all sentences or the validation ones, largest first, without zeros."""
+    held_out = [name for name in table if name.startswith("validation_")]
+    if validation_only:
+        table = table.assign(**{name.removeprefix("validation_"): table[name] for name in held_out})
+    table = table[table["count"] > 0].drop(columns=held_out)
+    return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
+def top_words(state_words: pd.DataFrame, most: int) -> pd.Series:
+    """Each state's commonest pieces, as one string."""
+    return state_words.groupby("state").head(most).groupby("state")["piece"].agg(" ".join)

@@ -1,0 +1,23 @@
+"""Layer-by-layer matrices, as tables of `layer`, `other` and a value."""
+
+import numpy as np
+import pandas as pd
+
+
+def mirrored(half: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """A symmetric matrix with ones on its diagonal, from its upper half."""
+    half = half.loc[half["layer"] < half["other"], ["layer", "other", measure]]
+    layers = sorted({*half["layer"], *half["other"]})
+    diagonal = pd.DataFrame({"layer": layers, "other": layers, measure: 1.0})
+    lower = half.rename(columns={"layer": "other", "other": "layer"})
+    return pd.concat([half, lower, diagonal], ignore_index=True)
+
+
+def cross_overlap(ours: dict[int, np.ndarray], theirs: dict[int, np.ndarray]) -> pd.DataFrame:
+    """From two runs' stored neighbours [N, k], by layer."""
+    by_rank = {other: np.ascontiguousarray(b.T) for other, b in theirs.items()}
+    rows = []
+    for layer, a in ours.items():
+        ranks = np.ascontiguousarray(a.T)[:, None]  # [k, 1, N]
+        rows += [(layer, o, np.count_nonzero(ranks == b) / a.size) for o, b in by_rank.items()]
+    return pd.DataFrame(rows, columns=["layer", "other", "overlap"])

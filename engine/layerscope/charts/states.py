@@ -1,0 +1,148 @@
+"""States: their map, their frequencies, and training curves."""
+
+from collections.abc import Collection
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from layerscope.charts import style
+
+MOST_BARS = 2000
+_LABELLED_STATES = 25
+
+
+def state_tips() -> list[Any]:
+    return ["state:O", alt.Tooltip("top_words:N", title="words"), alt.Tooltip("count:Q", format=",")]
+
+
+def state_size(states: pd.DataFrame, largest: int) -> Any:
+    scale = alt.Scale(type="sqrt", domain=[0, int(states["count"].max())], range=[12, largest])
+    return alt.Size("count:Q", scale=scale, legend=None)
+
+
+def state_colour(states: pd.DataFrame, colour: str) -> tuple[pd.DataFrame, Any]:
+    """`colour` is `function`, `none`, or a column of categories."""
+    if colour == "function":
+        return states, style.function_colour()
+    if colour == "none":
+        return states, alt.value(style.CONTENT)
+    groups, scale = style.grouped(states[colour].astype("string"))
+    legend = style.legend(6)
+    return states.assign(group=groups), alt.Color("group:N", scale=scale, legend=legend, title=colour)
+
+
+def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> Any:
+    """The top word beside the commonest states, leaving out any that would cover another."""
+    places = states[[axes["x"].shorthand[:-2], axes["y"].shorthand[:-2]]].to_numpy()
+    room = np.ptp(places, axis=0) * [0.06, 0.035] + 1e-9 if len(places) else 0
+    kept: list[int] = []
+    for row in range(min(len(places), 10 * most)):
+        if len(kept) < most and not (abs(places[kept] - places[row]) < room).all(1).any():
+            kept.append(row)
+    data = states.iloc[kept]
+    data = data.assign(word=data["name"].str.split().str[0])
+    text = alt.Chart(data).mark_text(dy=-13, fontSize=12, fontWeight="bold", color="#808080")
+    return text.encode(**axes, text="word:N")
+
+
+def state_map(
+    states: pd.DataFrame,
+    tokens: pd.DataFrame,
+    *,
+    colour: str = "function",
+    method: str = "t-SNE",
+    lit: Collection[int] | None = None,
+    start: int | None = None,
+    total_tokens: int | None = None,
+) -> Any:
+    """States as circles among sampled tokens. With `lit`, only those states stand out."""
+    axes = style.plane("x", "y", method)
+    data, paint = state_colour(states, colour)
+    data = data.assign(lit=data["state"].isin(lit) if lit is not None else True)
+    data = data[data.columns.intersection(["state", "name", "top_words", "count", "function_share", "group", "x", "y", "lit"])]
+    pick = style.click("state", start=None if start is None else {"state": start})
+    dust = alt.Chart(tokens[["piece", "state", "x", "y"]]).mark_circle(size=7, color=style.GREY, opacity=0.45)
+    circles = alt.Chart(data).mark_circle(cursor="pointer", stroke=style.MARKED)
+    circles = circles.encode(
+        **axes,
+        color=paint,
+        size=state_size(data, 500),
+        opacity=alt.when(alt.datum.lit).then(alt.value(0.85)).otherwise(alt.value(0.08)),
+        strokeWidth=alt.when(pick).then(alt.value(4)).otherwise(alt.value(0)),
+        tooltip=state_tips(),
+    )
+    chart = alt.layer(
+        dust.encode(**axes, tooltip=["piece:N", "state:O"]),
+        names(data[data["lit"]], axes, _LABELLED_STATES),
+        circles.add_params(pick, style.zoom()),
+    )
+    shown = style.sampled(len(tokens), total_tokens or int(states["count"].sum()), "tokens")
+    reading = "Circles are states, sized by frequency, among grey tokens; click one, or scroll to zoom."
+    return style.on_canvas(style.finish(chart, "State map", reading, 620, f"{len(states):,} states and {shown}"))
+
+
+def histogram(
+    ranked: pd.DataFrame, noun: str, *, split: bool = True, subtitle: str = "", top: int | None = None
+) -> Any:
+    """Ranked log frequencies of states or transitions, which have `count`, `function`, `name`."""
+    shown = ranked.head(MOST_BARS)
+    height = np.log10(shown["count"] + 1)
+    share = shown["function"] / shown["count"]
+    bars = shown[["name", "count"]].assign(rank=np.arange(1, len(shown) + 1), share=share)
+    kinds = {"function": (0, height * share), "content": (height * share, height)}
+    if not split:
+        kinds = {"all": (0, height)}
+    data = pd.concat([bars.assign(kind=k, low=low, high=high) for k, (low, high) in kinds.items()])
+    data = data[data["high"] > data["low"]].assign(before=lambda d: d["rank"] - 1)
+    ceiling = float(np.log10((top or shown["count"].max()) + 1))
+    marks = [float(np.log10(10**power + 1)) for power in range(int(ceiling) + 1)]
+    ticks = alt.Axis(values=marks, labelExpr="format(round(pow(10, datum.value) - 1), ',')")
+    colours = alt.Scale(domain=list(kinds), range=[style.FUNCTION, style.CONTENT][-len(kinds) :])
+    chart = alt.Chart(data).mark_rect(cursor="pointer", clip=True)
+    chart = chart.encode(
+        alt.X("before:Q", title=f"Rank of {noun}", scale=alt.Scale(nice=False), axis=alt.Axis(grid=False)),
+        alt.Y("high:Q", title="Count (log scale)", axis=ticks, scale=alt.Scale(domain=[0, ceiling])),
+        alt.Color("kind:N", scale=colours, legend=style.legend() if split else None, title=None),
+        x2="rank:Q",
+        y2="low:Q",
+        tooltip=["rank:Q", "name:N", "count:Q", *[alt.Tooltip("share:Q", title="function", format=".0%")] * split],
+    ).add_params(style.click("rank"), alt.selection_interval("zoom", bind="scales", encodings=["x"]))
+    parts = ", split by its share of function and content words" if split else ""
+    reading = f"Each bar is a {noun}{parts}; click one, or scroll to zoom."
+    lines = [subtitle, style.sampled(len(shown), len(ranked), f"{noun}s")]
+    title = f"{noun.capitalize()} frequencies"
+    return style.on_canvas(style.finish(chart, title, reading, 330, "; ".join(filter(None, lines))))
+
+
+def shares(table: pd.DataFrame, tagset: str) -> Any:
+    """One state's tags, from `tag` and `count`."""
+    data = table.assign(share=table["count"] / table["count"].sum(), tag=table["tag"].replace("", "(none)")).head(6)
+    chart = alt.Chart(data).mark_bar(color=style.CONTENT).encode(
+        alt.X("share:Q", title="Share of words", axis=alt.Axis(format="%", tickCount=3), scale=alt.Scale(domain=[0, 1])),
+        alt.Y("tag:N", title="Tag", sort=None),
+        tooltip=["tag:N", "count:Q", alt.Tooltip("share:Q", format=".0%")],
+    )
+    reading = "The tags of this state's validation words."
+    return style.finish(chart, tagset, reading, 220, style.sampled(len(data), len(table), "tags"))
+
+
+TRAINING = {
+    "word_loss": ("Word loss", "-log p(x | z) per token", "Lower means that the states tell more about their words."),
+    "state_loss": ("State loss", "-log p(z) per token", "Lower means that the next state is easier to predict."),
+    "entropy": ("Entropy", "H(q) per token", "Near zero, each token is sure of its state."),
+    "active_states": ("Active states", "States on validation words", "A steep fall is a collapse."),
+}
+
+
+def training(table: pd.DataFrame, measure: str) -> Any:
+    title, axis, reading = TRAINING[measure]
+    colours = alt.Scale(domain=["train", "validation"], range=[style.GREY, style.PALETTE[2]])
+    chart = alt.Chart(table.dropna(subset=measure)).mark_line(point=True).encode(
+        alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, format="d")),
+        alt.Y(f"{measure}:Q", title=axis, scale=alt.Scale(zero=measure == "active_states")),
+        alt.Color("split:N", scale=colours, legend=style.legend(), title=None),
+        tooltip=["epoch:Q", "split:N", alt.Tooltip(f"{measure}:Q", format=",.3~f"), "kept:N"],
+    )
+    return style.finish(chart, title, reading, 280)

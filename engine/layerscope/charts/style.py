@@ -1,0 +1,91 @@
+"""One palette and one finish for every chart."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+# Okabe and Ito's colours, then Tol's; all show on a light and on a dark page.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9",
+    "#D55E00", "#999933", "#7755CC", "#AA4466", "#44AA99",
+)  # fmt: skip
+CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
+OTHER = "(other)"
+_EXPORT_WIDTH = 760
+
+
+def finish(chart: Any, title: str, reading: str, height: int, subtitle: str = "") -> Any:
+    """`reading` is the one sentence on how to read the chart."""
+    heading = alt.Title(title, subtitle=subtitle or alt.Undefined, anchor="start", subtitleColor=GREY)
+    return chart.properties(title=heading, description=reading, height=height)
+
+
+def on_canvas(chart: Any) -> Any:
+    """Thousands of SVG nodes would make the page slow."""
+    return chart.properties(usermeta={"embedOptions": {"renderer": "canvas"}})
+
+
+def sampled(shown: int, total: int, noun: str) -> str:
+    return f"{shown:,} of {total:,} {noun}" if shown < total else f"{total:,} {noun}"
+
+
+def click(*fields: str, start: dict[str, Any] | None = None) -> Any:
+    """The selection that pages read; it begins on `start`."""
+    value = [start] if start else alt.Undefined
+    return alt.selection_point("pick", value, fields=list(fields), toggle=False, clear=False, empty=False)
+
+
+def zoom() -> Any:
+    return alt.selection_interval("zoom", bind="scales")
+
+
+def plane(x: str, y: str, name: str, within: pd.DataFrame | None = None) -> dict[str, Any]:
+    """The axes of a map, whose numbers mean nothing. `within` fixes their range."""
+
+    def scale(column: str) -> Any:
+        if within is None:
+            return alt.Scale(zero=False, nice=False, padding=16)
+        low, high = float(within[column].min()), float(within[column].max())
+        margin = 0.04 * (high - low) or 1
+        return alt.Scale(domain=[low - margin, high + margin], nice=False)
+
+    axis = alt.Axis(labels=False, ticks=False, grid=False, domain=False)
+    return {
+        "x": alt.X(f"{x}:Q", title=f"{name} 1", axis=axis, scale=scale(x)),
+        "y": alt.Y(f"{y}:Q", title=f"{name} 2", axis=axis, scale=scale(y)),
+    }
+
+
+def grouped(values: pd.Series, chosen: Sequence[str] = ()) -> tuple[pd.Series, Any]:
+    """Colour the chosen values, or else the commonest; the rest share grey."""
+    kept = list(chosen or values.value_counts().index)[: len(PALETTE)]
+    groups = values.where(values.isin(kept), OTHER)
+    rest = [OTHER] if (groups == OTHER).any() else []
+    return groups, alt.Scale(domain=kept + rest, range=[*PALETTE[: len(kept)], GREY])
+
+
+def function_colour() -> Any:
+    scale = alt.Scale(domain=[0, 1], range=[CONTENT, FUNCTION], interpolate="rgb")
+    legend = alt.Legend(orient="bottom", values=[0, 0.5, 1], format=".0%", gradientLength=150)
+    return alt.Color("function_share:Q", title="Function words", scale=scale, legend=legend)
+
+
+def legend(columns: int = 5) -> Any:
+    return alt.Legend(orient="bottom", columns=columns, labelLimit=330, symbolOpacity=1)
+
+
+def specification(chart: Any) -> dict[str, Any]:
+    """Vega-Lite with its data inside and a fixed width, for a file."""
+    with alt.data_transformers.enable("default", max_rows=None):
+        return dict(chart.properties(width=_EXPORT_WIDTH).to_dict())
+
+
+def picture(chart: Any, format: str) -> bytes:
+    """`svg` or `png`."""
+    import vl_convert
+
+    if format == "svg":
+        return vl_convert.vegalite_to_svg(specification(chart)).encode()
+    return vl_convert.vegalite_to_png(specification(chart), scale=2)

@@ -1,0 +1,17 @@
+"""Arguments in, tables or JSON out. Commands import the engine only when they run."""
+
+import sys
+
+from layerscope.cli import compute, manage, serve
+from layerscope.cli.command import app
+from layerscope.errors import InputError
+
+__all__ = ["compute", "main", "manage", "serve"]  # importing these registers their commands
+
+
+def main() -> None:
+    try:
+        app(prog_name="layerscope")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,114 @@
+"""Commands that read data or run a model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import layerscope
+from layerscope.cli import output
+from layerscope.cli.command import Data, Json, Model, RunName, command
+from layerscope.options import (
+    GeometryOptions,
+    GroundOptions,
+    ProfileOptions,
+    ReadOptions,
+    SearchOptions,
+    StatesOptions,
+)
+
+
+@command("profile", ProfileOptions, without=("tag",))
+def profile(model: Model, data: Data, json: Json = False, **options: Any) -> None:
+    """Intrinsic dimension and neighbourhood overlap at every layer."""
+    with output.progress_bars():
+        run = layerscope.profile(model, data, **options)
+    output.print_summary(run.summary(), json)
+
+
+@command("import", GeometryOptions, without=("tag", "kind", "keep_headers"))
+def import_(
+    arrays: Annotated[str, typer.Argument(help=".npy or .npz vectors, or an exported run.")],
+    items: Annotated[str | None, typer.Option(help="Table with a row for each item.")] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure vectors (layers x items x width) without a model, or add an exported run."""
+    from layerscope.store.bundle import is_bundle, read_bundle
+    from layerscope.store.workspace import Workspace
+
+    if is_bundle(Path(arrays)) or arrays.endswith(".zip"):
+        workspace = Workspace.locate(options.get("workspace"))
+        run_id, notes = read_bundle(Path(arrays), workspace)
+        if "name" in options:
+            workspace.user.rename(run_id, options["name"])
+        summary = layerscope.load(run_id, workspace.root).summary()
+        output.print_summary(summary | {"notes": summary["notes"] + notes}, json)
+        return
+    with output.progress_bars():
+        run = layerscope.import_arrays(arrays, items, **options)
+    output.print_summary(run.summary(), json)
+
+
+@command("states", StatesOptions)
+def states(model: Model, data: Data, json: Json = False, **options: Any) -> None:
+    """Induce latent states from one layer with a CRF-VAE."""
+    with output.progress_bars():
+        run = layerscope.induce_states(model, data, **options)
+    output.print_summary(run.summary(), json)
+
+
+@command("conditions", StatesOptions, without=("layer", "control"))
+def conditions(model: Model, data: Data, json: Json = False, **options: Any) -> None:
+    """States under the paper's four conditions: positional, random, layer 0 and last layer."""
+    from layerscope.pipelines.induce import induce_conditions
+
+    with output.progress_bars():
+        runs, notes = induce_conditions(model, data, **options)
+    if json:
+        output.print_json({"runs": [run.summary() for run in runs], "notes": notes})
+        return
+    for run in runs:
+        print(run.name)
+        output.print_summary(run.summary(), False)
+    output.print_notes(notes)
+
+
+@command("ground", GroundOptions)
+def ground(run: RunName, data: Data, json: Json = False, **options: Any) -> None:
+    """Ground a finished run's states on another tagged corpus."""
+    with output.progress_bars():
+        grounding = layerscope.ground(run, data, **options)
+    output.print_summary(grounding.summary(), json)
+
+
+@command("search", SearchOptions, without=("tag",))
+def search(run: RunName, queries: Data, json: Json = False, **options: Any) -> None:
+    """Find the run's nearest items to new sequences, sentences or images."""
+    from layerscope.results.run import records
+
+    with output.progress_bars():
+        hits = layerscope.search(run, queries, **options)
+    if json:
+        output.print_json({**hits.attrs, "hits": records(hits)})
+        return
+    print(f"Nearest items at layer {hits.attrs['layer']}")
+    short = hits.assign(item=hits["item"].str.slice(0, 60)) if "item" in hits else hits
+    output.print_table(records(short))
+    output.print_notes(hits.attrs["notes"])
+
+
+@command("check", ReadOptions)
+def check(data: Data, json: Json = False, **options: Any) -> None:
+    """Show how data is read: kind, items, columns and notes. Loads no model."""
+    from layerscope.pipelines.check import checked, reading
+
+    with output.progress_bars():
+        found = reading(checked(data, **options))
+    if json:
+        output.print_json(found)
+        return
+    print(f"{found['items']:,} items of kind {found['kind']}; label: {found['label'] or 'none'}")
+    output.print_table([{"column": c, "distinct values": n} for c, n in found["columns"].items()])
+    output.print_table([{"first items": item[:150]} for item in found["preview"]])
+    output.print_notes(found["notes"])

@@ -1,0 +1,103 @@
+"""Token vectors that stream from shards, one shard in memory at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Batch(NamedTuple):
+    vectors: Tensor  # [B, T, D]
+    tokens: Tensor  # [B, T] numbers in the corpus, which counts sentence after sentence
+    real: Tensor  # [B, T] false at padding
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """start, start + 1, ... for each start and length, joined."""
+    return np.arange(lengths.sum()) + np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+
+
+@dataclass
+class Corpus:
+    lengths: np.ndarray  # [sentences], in tokens
+    shards: list[np.ndarray]  # the sentences of each shard
+    load: Callable[[int], np.ndarray]  # a shard's vectors, sentence after sentence [tokens, D]
+    device: torch.device
+    mean: Tensor | None = None  # if given, vectors are centred on it and scaled to unit length
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.lengths.cumsum() - self.lengths
+
+    def _vectors(self, shard: int) -> Tensor:
+        x = torch.from_numpy(self.load(shard)).to(self.device)
+        return x if self.mean is None else functional.normalize(x - self.mean, dim=1)
+
+    def blocks(self, wanted: np.ndarray, size: int = 4096) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """The numbers and vectors of the tokens where wanted [tokens] is true."""
+        for shard, sentences in enumerate(self.shards):
+            tokens = ranges(self.starts[sentences], self.lengths[sentences])
+            rows = np.flatnonzero(wanted[tokens])
+            if len(rows):
+                vectors = self._vectors(shard)
+                for part in np.split(rows, range(size, len(rows), size)):
+                    yield tokens[part], vectors[torch.from_numpy(part).to(self.device)]
+
+    def gather(self, tokens: np.ndarray) -> Tensor:
+        """The vectors of these tokens, in this order."""
+        wanted = np.zeros(self.lengths.sum(), bool)
+        wanted[tokens] = True
+        numbers, vectors = zip(*self.blocks(wanted), strict=True)
+        found = np.concatenate(numbers)
+        order = np.argsort(found)
+        rows = order[np.searchsorted(found, tokens, sorter=order)]
+        return torch.cat(vectors)[torch.from_numpy(rows).to(self.device)]
+
+    def moments(self, wanted: np.ndarray) -> tuple[Tensor, Tensor]:
+        """The mean and the standard deviation [D] of the wanted tokens."""
+        sums = [
+            torch.stack([x.sum(0), x.square().sum(0)]).cpu().double() for _, x in self.blocks(wanted)
+        ]
+        mean, square = torch.stack(sums).sum(0) / int(wanted.sum())
+        spread = (square - mean.square()).clamp_min(0).sqrt()
+        return mean.float().to(self.device), spread.float().to(self.device)
+
+    def plan(
+        self, wanted: np.ndarray, size: int, random: np.random.Generator | None = None
+    ) -> list[tuple[int, np.ndarray]]:
+        """Batches of about `size` tokens of like length, as (shard, places in the shard).
+
+        wanted [sentences] picks the sentences. With `random`, shards and batches are shuffled.
+        """
+        shuffle = random.permutation if random else np.arange
+        plan = []
+        for shard in shuffle(len(self.shards)):
+            lengths = self.lengths[self.shards[shard]]
+            rows = shuffle(len(lengths))
+            rows = rows[wanted[self.shards[shard][rows]]]
+            rows, groups = rows[np.argsort(-lengths[rows], kind="stable")], []
+            while len(rows):
+                count = max(1, size // lengths[rows[0]])
+                groups.append(rows[:count])
+                rows = rows[count:]
+            plan += [(int(shard), groups[group]) for group in shuffle(len(groups))]
+        return plan
+
+    def batches(self, plan: Iterable[tuple[int, np.ndarray]]) -> Iterator[Batch]:
+        for shard, groups in groupby(plan, key=lambda step: step[0]):
+            vectors, sentences = self._vectors(shard), self.shards[shard]
+            lengths = self.lengths[sentences]
+            starts = lengths.cumsum() - lengths
+            for _, rows in groups:
+                steps = np.arange(lengths[rows].max())
+                real = steps < lengths[rows, None]
+                steps = steps * real  # padding repeats the first token
+                parts = (starts[rows, None] + steps, self.starts[sentences[rows], None] + steps, real)
+                places, tokens, mask = (torch.from_numpy(p).to(self.device) for p in parts)
+                yield Batch(functional.embedding(places, vectors), tokens, mask)

@@ -1,0 +1,147 @@
+"""Trains the CRF-VAE: maximises E_q[log p(x | z) + lambda log p(z)] + beta H(q)."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from layerscope import progress
+from layerscope.induction.corpus import Batch, Corpus
+from layerscope.induction.decoder import Decoder
+from layerscope.induction.inference import Viterbi, lattice
+from layerscope.induction.kmeans import draw
+from layerscope.induction.recipe import Recipe
+from layerscope.tensors import generator, seeded
+
+_DECODING_TOKENS = 2048
+
+
+def decode(
+    corpus: Corpus, wanted: np.ndarray, states: Tensor, kappa: float, gamma: float
+) -> np.ndarray:
+    """The Viterbi state of each token of the wanted sentences; -1 elsewhere."""
+    viterbi = Viterbi(states, kappa, gamma)
+    out = torch.full((int(corpus.lengths.sum()),), -1, device=corpus.device)
+    for batch in corpus.batches(corpus.plan(wanted, _DECODING_TOKENS)):
+        out[batch.tokens[batch.real]] = viterbi(batch.vectors, batch.real)[batch.real]
+    return out.cpu().numpy()
+
+
+def _vocabulary(pieces: np.ndarray, is_training: np.ndarray, most: int) -> np.ndarray:
+    """Each token's number for the decoder; rare pieces share 0."""
+    counts = np.bincount(pieces[is_training], minlength=pieces.max() + 1)
+    known = np.argsort(-counts, kind="stable")[: min((counts >= 2).sum(), most)]
+    numbers = np.zeros_like(counts)
+    numbers[known] = np.arange(1, len(known) + 1)
+    return numbers[pieces]
+
+
+class Trainer:
+    """Each epoch seeds its own randomness, so a resumed run equals an unbroken one."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        pieces: np.ndarray,  # [tokens] vocabulary ids
+        training: np.ndarray,  # [sentences] false for validation
+        start: Tensor,  # [N, D]
+        recipe: Recipe,
+        seed: int,
+    ) -> None:
+        self.corpus, self.training, self.recipe, self.seed = corpus, training, recipe, seed
+        self.is_training = np.repeat(training, corpus.lengths)
+        words = _vocabulary(pieces, self.is_training, recipe.vocabulary)
+        self.words = torch.from_numpy(words).to(corpus.device)
+        with seeded(seed):
+            scale = recipe.scale if recipe.spherical else 1.0  # unit vectors have small entries
+            decoder = Decoder(start.shape[1], len(start), int(words.max()) + 1, recipe.hidden, scale)
+            start = start if recipe.spherical else 0.01 * torch.randn(start.shape)
+        self.decoder = decoder.to(corpus.device)
+        self.decoder.dropout = recipe.dropout
+        self.states = nn.Parameter(start.clone().to(corpus.device))
+        self.parameters = [self.states, *self.decoder.parameters()]
+        groups = [{"params": self.parameters[:1]}, {"params": self.parameters[1:]}]
+        self.optimiser = torch.optim.Adam(groups, fused=True)
+
+    def _terms(self, batch: Batch, noise: torch.Generator) -> tuple[Tensor, Tensor]:
+        """The batch's log p(x | z), log p(z) and H(q) [3], and its sampled states [B, T]."""
+        chain, index = lattice(self.states, batch.vectors, batch.real, self.recipe, noise)
+        sample = chain.sample(noise)
+        words, prior = self.decoder(self.states, index, sample, self.words[batch.tokens])
+        terms = [(words * batch.real).sum(), (prior * batch.real).sum(), chain.entropy().sum()]
+        return torch.stack(terms), index.gather(2, sample.argmax(2, keepdim=True))[..., 0]
+
+    def _objective(self, terms: Any) -> Any:
+        return terms[0] + self.recipe.prior_weight * terms[1] + self.recipe.beta * terms[2]
+
+    def _report(self, terms: Tensor, tokens: int) -> dict[str, float]:
+        words, prior, entropy = means = (terms / tokens).tolist()
+        report = {"word_loss": -words, "state_loss": -prior, "entropy": entropy}
+        return report | {"objective": self._objective(means)}
+
+    def train(self, epoch: int) -> dict[str, float]:
+        """One pass over the training sentences; `epoch` counts from 1."""
+        recipe, device = self.recipe, self.corpus.device
+        random = np.random.default_rng([self.seed, epoch])
+        noise = generator(int(random.integers(2**62)), device)
+        plan = self.corpus.plan(self.training, recipe.batch_tokens, random)
+        total, usage = torch.zeros(3, device=device), torch.zeros(len(self.states), device=device)
+        steps = progress.track(plan, f"Epoch {epoch} of {recipe.epochs}")
+        self.decoder.train()
+        for step, batch in enumerate(self.corpus.batches(steps)):
+            left = 1 - (epoch - 1 + step / len(plan)) / recipe.epochs if recipe.anneal else 1
+            self.optimiser.param_groups[0]["lr"] = left * recipe.state_rate
+            self.optimiser.param_groups[1]["lr"] = left * recipe.decoder_rate
+            if recipe.noise:
+                batch = batch._replace(vectors=functional.dropout(batch.vectors, recipe.noise))
+            terms, sampled = self._terms(batch, noise)
+            self.optimiser.zero_grad()
+            (-self._objective(terms) / recipe.batch_tokens).backward()
+            self.optimiser.step()
+            with torch.no_grad():
+                if recipe.spherical:
+                    functional.normalize(self.states, dim=1, out=self.states)
+                total += terms
+                usage.index_add_(0, sampled.flatten(), batch.real.flatten().float())
+        reviving = recipe.revive and epoch < recipe.epochs
+        report = self._report(total, int(self.is_training.sum()))
+        return report | {"revived": self._revive(usage, random) if reviving else 0}
+
+    @torch.no_grad()
+    def _revive(self, usage: Tensor, random: np.random.Generator) -> int:
+        """Move each state that no token took onto a random token that no state sits on."""
+        dead = (usage == 0).nonzero()[:, 0]
+        if not len(dead):
+            return 0
+        drawn = draw(self.corpus, self.is_training, len(dead), random)
+        drawn = drawn[(drawn @ self.states.T).amax(1) < 0.99]
+        self.states[dead[: len(drawn)]] = drawn
+        return len(drawn)
+
+    @torch.no_grad()
+    def validate(self) -> dict[str, float]:
+        """With the same noise each epoch, so that epochs compare fairly."""
+        self.decoder.eval()
+        noise = generator(self.seed, self.corpus.device)
+        batches = self.corpus.batches(self.corpus.plan(~self.training, self.recipe.batch_tokens))
+        total = torch.stack([self._terms(batch, noise)[0] for batch in batches]).sum(0)
+        return self._report(total, int((~self.is_training).sum()))
+
+    def checkpoint(self) -> dict[str, np.ndarray]:
+        saved = {}
+        for number, parameter in enumerate(self.parameters):
+            for name, tensor in {"value": parameter, **self.optimiser.state[parameter]}.items():
+                saved[f"{number}.{name}"] = tensor.detach().cpu().numpy()
+        return saved
+
+    def restore(self, saved: dict[str, np.ndarray]) -> None:
+        for number, parameter in enumerate(self.parameters):
+            own = {
+                name.partition(".")[2]: torch.tensor(array, device=parameter.device)
+                for name, array in saved.items()
+                if name.startswith(f"{number}.")
+            }
+            parameter.data.copy_(own.pop("value"))
+            self.optimiser.state[parameter] = own

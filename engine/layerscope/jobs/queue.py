@@ -1,0 +1,123 @@
+"""Jobs as files in the workspace. Anyone may add one; a single worker runs them in order."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from layerscope.store.files import digest, is_locked, locked, write_json, writing
+from layerscope.store.workspace import Workspace
+
+_STARTING_SECONDS = 10  # that a new worker may take to claim its lock
+
+
+@dataclass
+class Job:
+    title: str
+    pipeline: str  # a key of the worker's PIPELINES
+    arguments: list[Any]
+    options: dict[str, Any]
+    state: str = "queued"  # then running, and done, failed or cancelled
+    queued_at: float = 0.0
+    stage: str = ""
+    done: int = 0
+    total: int = 1
+    ends_at: float | None = None  # when the stage should be over
+    message: str = ""
+    run: str | None = None
+
+    @property
+    def id(self) -> str:
+        return digest(self.pipeline, self.arguments, self.options)
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Queue:
+    workspace: Workspace
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.root / "jobs"
+
+    @property
+    def worker_lock(self) -> Path:
+        return self.folder / "worker.lock"
+
+    def _path(self, job_id: str) -> Path:
+        return self.folder / f"{job_id}.json"
+
+    def stored(self, job_id: str) -> Job | None:
+        try:
+            return Job(**json.loads(self._path(job_id).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def get(self, job_id: str) -> Job | None:
+        """A job that was running when its worker died counts as failed."""
+        job = self.stored(job_id)
+        if job and job.state == "running" and not is_locked(self.worker_lock):
+            return interrupted(job)
+        return job
+
+    def jobs(self) -> list[Job]:
+        """Oldest first."""
+        found = (self.get(path.stem) for path in self.folder.glob("[!.]*.json"))
+        return sorted(filter(None, found), key=lambda job: job.queued_at)
+
+    @contextmanager
+    def editing(self, job_id: str) -> Iterator[Job | None]:
+        with locked(self.folder / "edit.lock"):
+            job = self.stored(job_id)
+            yield job
+            if job:
+                write_json(self._path(job_id), asdict(job))
+
+    def submit(self, job: Job) -> None:
+        """Queue a job, or queue it again: it resumes from its finished shards and epochs."""
+        with locked(self.folder / "edit.lock"):
+            known = self.get(job.id)
+            if not (known and known.active):
+                fresh = Job(job.title, job.pipeline, job.arguments, job.options, queued_at=time.time())
+                write_json(self._path(job.id), asdict(fresh))
+        self.wake_worker()
+
+    def cancel(self, job_id: str) -> None:
+        with self.editing(job_id) as job:
+            if job and job.active:
+                job.state = "cancelled"
+
+    def forget(self, job_id: str) -> None:
+        with writing(self.folder):
+            self._path(job_id).unlink(missing_ok=True)
+
+    def wake_worker(self) -> None:
+        """Start a worker unless one is there. It outlives whoever starts it."""
+        starting = self.folder / "worker.starting"
+        with suppress(FileNotFoundError):
+            if time.time() - starting.stat().st_mtime < _STARTING_SECONDS:
+                return
+        if is_locked(self.worker_lock):
+            return
+        with writing(self.folder), (self.folder / "worker.log").open("ab") as log:
+            starting.touch()
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", "layerscope.jobs.worker", str(self.workspace.root)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+
+def interrupted(job: Job) -> Job:
+    said = "The worker stopped, perhaps for lack of memory. Resume to go on from where it was."
+    return replace(job, state="failed", message=said)

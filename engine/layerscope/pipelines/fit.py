@@ -1,0 +1,94 @@
+"""The training loop of a states run: a checkpoint each epoch, resume, and the best epoch."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from layerscope.errors import InputError
+from layerscope.induction.corpus import Corpus
+from layerscope.induction.kmeans import kmeans
+from layerscope.induction.recipe import Recipe
+from layerscope.induction.training import Trainer, decode
+from layerscope.store.arrays import Arrays, Shard
+
+
+@dataclass
+class StateModel:
+    """All that decoding needs, and the k-means baseline beside it."""
+
+    states: np.ndarray  # [N, D]
+    centres: np.ndarray  # [N, D]
+    mean: np.ndarray  # [D] of the training tokens
+    recipe: Recipe
+
+    def on_sphere(self, corpus: Corpus) -> Corpus:
+        return replace(corpus, mean=torch.from_numpy(self.mean).to(corpus.device))
+
+    def view(self, corpus: Corpus) -> Corpus:
+        """The corpus as the states see it."""
+        return self.on_sphere(corpus) if self.recipe.spherical else corpus
+
+    def decode(self, corpus: Corpus, wanted: np.ndarray | None = None) -> np.ndarray:
+        wanted = np.ones(len(corpus.lengths), bool) if wanted is None else wanted
+        states = torch.from_numpy(self.states).to(corpus.device)
+        return decode(self.view(corpus), wanted, states, self.recipe.kappa, self.recipe.gamma)
+
+    def cluster(self, corpus: Corpus) -> np.ndarray:
+        """Each token's nearest k-means centre."""
+        centres = torch.from_numpy(self.centres).to(corpus.device)
+        return decode(self.on_sphere(corpus), np.ones(len(corpus.lengths), bool), centres, 1, 0)
+
+
+def fit(
+    corpus: Corpus,
+    pieces: np.ndarray,
+    training: np.ndarray,
+    count: int,
+    recipe: Recipe,
+    seed: int,
+    *,
+    arrays: Arrays,
+    assess: Callable[[np.ndarray], dict[str, float]],
+    select: str,
+) -> tuple[StateModel, pd.DataFrame]:
+    """The best model by the validation figure `select`, and a row for each epoch and split.
+
+    `assess` turns the decoded validation tokens into further figures.
+    """
+    is_training = np.repeat(training, corpus.lengths)
+
+    def start() -> Shard:
+        mean, _ = corpus.moments(is_training)
+        centres = kmeans(replace(corpus, mean=mean), is_training, count, seed)
+        return {"mean": mean.cpu().numpy(), "centres": centres.cpu().numpy()}, {}
+
+    arrays.ensure("start", start)
+    centres = arrays.read("start", "centres")
+    model = StateModel(centres, centres, arrays.read("start", "mean"), recipe)
+    trainer = Trainer(model.view(corpus), pieces, training, torch.from_numpy(centres), recipe, seed)
+    history: list[dict[str, Any]] = []
+    with arrays.lock("checkpoint"):
+        if arrays.has("checkpoint"):
+            saved = {name: arrays.read("checkpoint", name) for name in arrays.names("checkpoint")}
+            model.states, history = saved.pop("best"), arrays.facts("checkpoint")["history"]
+            trainer.restore(saved)
+        for epoch in range(len(history) // 2 + 1, recipe.epochs + 1):
+            trained = trainer.train(epoch)
+            if not math.isfinite(trained["objective"]):
+                raise InputError("Training diverged. Use a lower --kappa, or --recipe tuned.")
+            latest = replace(model, states=trainer.states.detach().cpu().numpy().copy())
+            held_out = trainer.validate() | assess(latest.decode(corpus, ~training))
+            if all(held_out[select] > row[select] for row in history[1::2]):
+                model = latest
+            history.append({"epoch": epoch, "split": "train", **trained})
+            history.append({"epoch": epoch, "split": "validation", **held_out})
+            state = trainer.checkpoint() | {"best": model.states}
+            arrays.write("checkpoint", (state, {"history": history}))
+    curves = pd.DataFrame(history)
+    best = curves.loc[curves.loc[curves["split"] == "validation", select].idxmax(), "epoch"]
+    return model, curves.assign(kept=curves["epoch"] == best)

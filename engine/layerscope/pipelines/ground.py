@@ -1,0 +1,118 @@
+"""Puts new text through a finished states run: another tagged corpus, or one typed sentence."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from layerscope.analysis import grounding
+from layerscope.data.dataset import Dataset
+from layerscope.data.sentences import plain_words
+from layerscope.errors import InputError
+from layerscope.induction.recipe import Recipe
+from layerscope.options import GroundOptions, ReuseOptions
+from layerscope.pipelines.record import Record, once, source_name
+from layerscope.pipelines.reuse import model_of, require_writable
+from layerscope.pipelines.sentences import annotation_hash, read_sentences, tag_source
+from layerscope.pipelines.words import word_tables
+from layerscope.results.grounding import Grounding
+from layerscope.results.library import states_run
+from layerscope.results.states import StatesRun
+from layerscope.store.files import digest
+from layerscope.store.folder import Folder, write_folder
+
+_SAME_SCHEME = 0.9  # share of the new tags that the training tags must include
+
+
+def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
+    """Ground a finished run's states on another tagged corpus, without training again.
+
+    `options` are the fields of `GroundOptions`. The result is stored with the run.
+    """
+    chosen = GroundOptions.of(options)
+    found = states_run(run, chosen.workspace)
+    require_writable(found)
+    corpus = read_sentences(data, chosen, found.workspace)
+    if not corpus.tagsets():
+        raise InputError(f"'{corpus.name}' has no tags. Give a tagged corpus, or pass --spacy.")
+    key = digest(corpus.content_hash(), annotation_hash(corpus), corpus.notes, chosen.seed)
+    path = found.folder.side_path(f"grounding-{key}")
+
+    def compute() -> Folder:
+        from layerscope.pipelines.states_run import grounding_notes
+        from layerscope.tensors import choose_device
+
+        record = Record(chosen, chosen.command("ground", found.id, source_name(data, "DATA")))
+        _, words, notes = _decode(found, corpus, chosen)
+        both = pd.concat([_training_words(found, words, tag_source(chosen)), words])
+        tables, scores = grounding.ground(both, chosen.seed)
+        manifest = {
+            "kind": "grounding",
+            "data": {"name": corpus.name, "kind": corpus.kind, "items": len(corpus)},
+            "active_states": words["state"].nunique(),
+            "tags": tag_source(chosen),
+            "scores": scores,
+            "notes": notes + grounding_notes(scores, chosen),
+            **record.manifest(choose_device(chosen.device)),
+        }
+        return write_folder(path, manifest, tables)
+
+    return Grounding(found.id, once(found.workspace, path, compute))
+
+
+def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataFrame:
+    """The pieces of one sentence and their states; stored with the run."""
+    chosen = ReuseOptions.of(options)
+    found = states_run(run, chosen.workspace)
+    require_writable(found)
+    kind, item = found.manifest["data"]["kind"], found.as_item(text)
+    if not item:
+        raise InputError("The sentence is empty. Type some text.")
+    path = found.typed_path(text)
+
+    def compute() -> Folder:
+        corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
+        pieces, _, notes = _decode(found, corpus, chosen)
+        return write_folder(path, {"kind": "sentence", "notes": notes}, {"pieces": pieces})
+
+    return once(found.workspace, path, compute).table("pieces")
+
+
+def _decode(
+    run: StatesRun, corpus: Dataset, options: ReuseOptions
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    from layerscope.pipelines.fit import StateModel
+    from layerscope.pipelines.tokens import TokenSource
+    from layerscope.tensors import full_precision
+
+    if not run.folder.has("state_model"):
+        raise run.lacking("its state matrix")
+    stored, settings = run.folder.arrays("state_model"), run.manifest["options"]
+    source = TokenSource.of(model_of(run, options), corpus, run.workspace)
+    if settings["control"] == "random":
+        vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings["seed"])
+    else:
+        vectors = source.positional() if run.layer is None else source.layer(run.layer)
+    recipe = Recipe(**run.manifest["recipe"])
+    model = StateModel(stored["states"], stored["centres"], stored["mean"], recipe)
+    pieces, words = word_tables(source.pieces, np.ones(len(source.pieces.rows), bool))
+    with full_precision():
+        pieces["state"] = model.decode(vectors)
+        words["kmeans"] = model.cluster(vectors)[words["first"]]
+    words["state"] = pieces["state"].to_numpy()[words["first"]]
+    return pieces, words, source.pieces.sentences.notes
+
+
+def _training_words(run: StatesRun, new: pd.DataFrame, source: str) -> pd.DataFrame:
+    """The run's training words, with those of their tag sets that follow the new corpus's scheme."""
+    if not run.folder.has("words") or run.manifest["tags"] != source:
+        return new.iloc[:0]
+    words = run.table("words")
+    words = words[~words["validation"]]
+
+    def is_other_scheme(column: str) -> bool:
+        if column not in new:
+            return True
+        return bool(new[column][new[column] != ""].isin(set(words[column])).mean() < _SAME_SCHEME)
+
+    return words.drop(columns=[c for c in words if c.startswith("tag:") and is_other_scheme(c)])

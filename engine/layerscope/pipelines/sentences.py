@@ -1,0 +1,102 @@
+"""Reads a corpus for the state pipelines: sentences, their words, and tags from spaCy."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import lru_cache, partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from layerscope import progress
+from layerscope.data import sentences
+from layerscope.data.dataset import NO_TAG, Dataset, Words
+from layerscope.data.read import read
+from layerscope.errors import InputError, first_line, import_extra
+from layerscope.options import TaggingOptions
+from layerscope.store.arrays import Shard
+from layerscope.store.files import digest
+from layerscope.store.workspace import Workspace
+
+_SPACY_TAGS = {"upos": "pos_", "xpos": "tag_", "deprel": "dep_", "entity": "ent_type_"}
+_SPACY_SENTENCES = 2000  # in a cached shard
+_SPACY_CHARACTERS = 20_000  # of a sentence; the model reads fewer
+
+
+def read_sentences(data: Any, options: TaggingOptions, workspace: Workspace) -> Dataset:
+    """`--limit` counts sentences here, so it applies after documents are split."""
+    dataset = read(data, replace(options, limit=None), workspace.downloads, verify=False)
+    if dataset.kind not in ("text", "protein"):
+        what = "images" if dataset.kind == "image" else "DNA or RNA (see --kind)"
+        raise InputError(f"States are induced from text or proteins, and this data is {what}.")
+    if options.spacy and (dataset.words is not None or dataset.kind != "text"):
+        raise InputError(f"--spacy tags raw text, and '{dataset.name}' is not that. Drop --spacy.")
+    corpus = sentences.as_sentences(dataset).sample(options.limit, options.seed, "sentences")
+    if options.spacy:
+        corpus.words = _tagged(corpus, options.spacy, workspace)
+    elif corpus.words is None:
+        corpus.words = sentences.plain_words(corpus.kind, corpus.items)
+    if options.max_words:
+        sentences.shorten(corpus, options.max_words)
+    return corpus
+
+
+def annotation_hash(corpus: Dataset) -> str:
+    return digest([[each.spans, each.tags] for each in corpus.words or []])
+
+
+def tag_source(options: TaggingOptions) -> str:
+    if not options.spacy:
+        return "from the data"
+    return f"model-labelled by spaCy {_pipeline_name(options.spacy)}"
+
+
+def _pipeline_name(pipeline: str) -> str:
+    """Its name and version, without importing spaCy."""
+    try:
+        if (Path(pipeline) / "meta.json").is_file():
+            meta = json.loads((Path(pipeline) / "meta.json").read_bytes())
+            return f"{meta['lang']}_{meta['name']} {meta['version']}"
+        return f"{pipeline} {metadata.version(pipeline)}"
+    except (metadata.PackageNotFoundError, ValueError, KeyError) as error:
+        import_extra("spacy", "spacy")
+        raise InputError(
+            f"spaCy pipeline '{pipeline}' is neither installed nor a folder. "
+            f"Install it with: python -m spacy download {pipeline}"
+        ) from error
+
+
+def _tagged(corpus: Dataset, pipeline: str, workspace: Workspace) -> list[Words]:
+    files = sorted(path for path in Path(pipeline).rglob("*") if path.is_file())
+    retrained = [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
+    key = digest("spacy", _pipeline_name(pipeline), retrained, corpus.content_hash())
+    arrays, words = workspace.arrays(key), []
+    for start in progress.track(range(0, len(corpus), _SPACY_SENTENCES), "Tagging with spaCy"):
+        shard, items = f"tags-{start}", corpus.items[start : start + _SPACY_SENTENCES]
+        arrays.ensure(shard, partial(_tag, pipeline, items))
+        for spans, tags in json.loads(arrays.read(shard, "json").tobytes()):
+            words.append(Words([tuple(span) for span in spans], tags))
+    return words
+
+
+@lru_cache(maxsize=1)
+def _load(pipeline: str) -> Any:
+    try:
+        return import_extra("spacy", "spacy").load(pipeline, exclude=["lemmatizer"])
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot load spaCy pipeline '{pipeline}' ({first_line(error)}). Install it again."
+        ) from error
+
+
+def _tag(pipeline: str, items: list[str]) -> Shard:
+    tagged = [
+        (
+            [(token.idx, token.idx + len(token)) for token in document],
+            {n: [getattr(t, part) or NO_TAG for t in document] for n, part in _SPACY_TAGS.items()},
+        )
+        for document in _load(pipeline).pipe(item[:_SPACY_CHARACTERS] for item in items)
+    ]
+    return {"json": np.frombuffer(json.dumps(tagged).encode(), np.uint8)}, {}

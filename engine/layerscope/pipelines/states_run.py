@@ -1,0 +1,180 @@
+"""Computes a states run: vectors, training, decoding, counts, grounding and the map."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from layerscope import progress
+from layerscope.analysis import grounding, network
+from layerscope.analysis.counts import count_tables
+from layerscope.data.dataset import Dataset
+from layerscope.errors import InputError, listing
+from layerscope.induction.corpus import Corpus
+from layerscope.induction.recipe import Recipe
+from layerscope.models.identity import ModelSpec
+from layerscope.options import StatesOptions, TaggingOptions
+from layerscope.pipelines.fit import fit
+from layerscope.pipelines.record import Record
+from layerscope.pipelines.sentences import tag_source
+from layerscope.pipelines.state_map import map_tables
+from layerscope.pipelines.tokens import TokenSource
+from layerscope.pipelines.words import word_tables
+from layerscope.store.folder import Folder, write_folder
+from layerscope.store.workspace import Workspace
+from layerscope.tensors import full_precision
+
+_MOST_BY_DEFAULT = 2000
+_USUAL_TOKENS_PER_STATE = 40
+_FEWEST_TOKENS_PER_STATE = 5
+_COLLAPSED = 0.25  # of the states that k-means keeps active
+
+
+@dataclass(frozen=True)
+class Inputs:
+    spec: ModelSpec
+    corpus: Dataset
+    validation: np.ndarray  # [sentences]
+    layer: int | None  # None: the last
+    recipe: Recipe
+    function_words: frozenset[str] | None
+    model_title: str
+    training_key: str
+
+
+def compute_states(
+    path: Path, inputs: Inputs, options: StatesOptions, workspace: Workspace, record: Record
+) -> Folder:
+    with record.timing("embed"):
+        source = TokenSource.of(inputs.spec, inputs.corpus, workspace, options.scheduler)
+        sentences, held_out = source.pieces.sentences, inputs.validation[source.pieces.rows]
+        if held_out.all() or not held_out.any():
+            raise InputError("The model finds no token in the training or the validation data.")
+        pieces, words = word_tables(source.pieces, held_out, inputs.function_words)
+        is_training = ~pieces["validation"].to_numpy()
+        count = _state_count(options, int(is_training.sum()))
+        if options.select == "aligned" and not grounding.tagsets(words):
+            raise InputError("--select aligned needs tagged validation data. Use CoNLL-U or --spacy.")
+        layer = _layer_number(inputs.layer, source)
+        corpus, control = _vectors(source, layer, is_training, options)
+
+    with record.timing("train"), full_precision():
+        model, curves = fit(
+            corpus,
+            source.pieces.ids,
+            ~held_out,
+            count,
+            inputs.recipe,
+            options.seed,
+            arrays=workspace.arrays(inputs.training_key),
+            assess=lambda states: _assess(words, states),
+            select=options.select,
+        )
+    with record.timing("decode"), progress.step("Decoding and counting"), full_precision():
+        pieces["state"] = model.decode(corpus).astype(np.int32)
+        words["state"] = pieces["state"].to_numpy()[words["first"]]
+        words["kmeans"] = model.cluster(corpus)[words["first"]].astype(np.int32)
+        tables, scores = grounding.ground(words, options.seed)
+        tables |= count_tables(pieces, count)
+        tables["roles"] = network.roles(tables["transitions"], options.seed)
+    with record.timing("map"), progress.step("Drawing the state map"):
+        tables |= map_tables(model, corpus, pieces, options.map, options.seed)
+    tables |= {"pieces": pieces, "words": words, "training": curves}
+    tables["sentences"] = pd.DataFrame({"text": sentences.items, "validation": held_out})
+
+    active = words.loc[words["validation"], ["state", "kmeans"]].nunique()
+    condition = f"layer {layer}" if options.control == "none" else f"{options.control} control"
+    manifest = {
+        "kind": "states",
+        "title": f"{inputs.model_title}, {condition}, on {sentences.name}",
+        "model": inputs.spec.describe(),
+        "data": {"name": sentences.name, "kind": sentences.kind, "items": len(sentences)},
+        "items_hash": sentences.content_hash(),
+        "layer": layer if options.control == "none" else None,
+        "condition": condition,
+        "states": count,
+        "states_hash": hashlib.sha256(model.states.tobytes()).hexdigest()[:16],
+        "active_states": int(active["state"]),
+        "tokens": {"train": int(is_training.sum()), "validation": int((~is_training).sum())},
+        "recipe": asdict(inputs.recipe),
+        "tags": tag_source(options) if scores["grounding"] else None,
+        "scores": scores,
+        "notes": sentences.notes + _notes(active, count, scores, options),
+        **record.manifest(corpus.device),
+    }
+    matrices = {"states": model.states, "centres": model.centres, "mean": model.mean, **control}
+    return write_folder(path, manifest, tables, {"state_model": matrices})
+
+
+def _layer_number(layer: int | None, source: TokenSource) -> int:
+    depth = int(source.pieces.facts["depth"])
+    if layer is not None and layer > depth:
+        raise InputError(f"There is no layer '{layer}'. Use 0 to {depth}, or last.")
+    return depth if layer is None else layer
+
+
+def _state_count(options: StatesOptions, tokens: int) -> int:
+    usual = min(_MOST_BY_DEFAULT, max(2, tokens // _USUAL_TOKENS_PER_STATE))
+    usual = round(usual, -1) if usual > 50 else usual
+    most = max(2, tokens // _FEWEST_TOKENS_PER_STATE)
+    if options.states and options.states > most and options.control == "none":
+        raise InputError(
+            f"{tokens:,} training tokens cannot fill {options.states:,} states. "
+            f"Use --states {usual} (at most {most}), or more text."
+        )
+    return options.states or usual
+
+
+def _vectors(
+    source: TokenSource, layer: int, is_training: np.ndarray, options: StatesOptions
+) -> tuple[Corpus, dict[str, np.ndarray]]:
+    """The token vectors, and what the random control needs to make the same ones again."""
+    if options.control == "positional":
+        return source.positional(), {}
+    corpus = source.layer(layer)
+    if options.control == "none":
+        return corpus, {}
+    mean, spread = (moment.cpu().numpy() for moment in corpus.moments(is_training))
+    return source.random(mean, spread, options.seed), {"layer_mean": mean, "layer_spread": spread}
+
+
+def _assess(words: pd.DataFrame, states: np.ndarray) -> dict[str, float]:
+    """Active states, and states that align with a tag of any set, on the validation words."""
+    held_out = words.assign(state=states[words["first"]])[words["validation"]]
+    aligned: set[int] = set()
+    for tagset in grounding.tagsets(words):
+        tagged = held_out.assign(tag=held_out[f"tag:{tagset}"]).dropna(subset="tag")
+        table = grounding.alignment(tagged, "occurrence")
+        aligned |= set(grounding.aligned(table, "occurrence")["state"])
+    return {"active_states": held_out["state"].nunique(), "aligned": len(aligned)}
+
+
+def _notes(active: pd.Series, count: int, scores: dict[str, Any], options: StatesOptions) -> list[str]:
+    notes = grounding_notes(scores, options)
+    if options.control != "none":
+        return notes
+    if active["state"] < max(2, _COLLAPSED * active["kmeans"]) <= active["kmeans"]:
+        notes.append(
+            f"Training collapsed: {active['state']:,} of {count:,} states are active, against "
+            f"{active['kmeans']:,} for k-means. Use --recipe tuned, a higher --kappa, or a lower "
+            "--prior-weight or --gamma."
+        )
+    elif active["state"] < _COLLAPSED * count:
+        notes.append(
+            f"Only {active['state']:,} of {count:,} states are active, and k-means does little "
+            "better: the validation data has few distinct vectors. Use fewer --states."
+        )
+    return notes
+
+
+def grounding_notes(scores: dict[str, Any], options: TaggingOptions) -> list[str]:
+    notes = [f"The tags are {tag_source(options)}."] if options.spacy else []
+    if scores["halved"]:
+        notes.append(
+            f"The training text lacks the tags {listing(scores['halved'])}, so their accuracy is "
+            "fitted on one half of the tagged sentences and scored on the other."
+        )
+    return notes

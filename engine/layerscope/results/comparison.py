@@ -1,0 +1,111 @@
+"""Several runs side by side: their curves, their colours, and how their set-ups differ."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from layerscope import catalog
+from layerscope.data.dataset import distinct
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states import StatesRun
+
+
+def display_names(runs: Sequence[Run]) -> dict[str, str]:
+    """By id. Runs of one name are told apart by the options in which they differ."""
+    names = {run.id: run.name for run in runs}
+    shown = dict(names)
+    for name in set(names.values()):
+        twins = [run for run in runs if names[run.id] == name]
+        settings = [_settings(run) for run in twins]
+        differing = [k for k in settings[0] if len({str(each.get(k)) for each in settings}) > 1]
+        for run, each in zip(twins, settings, strict=True):
+            details = [f"{key} {each.get(key)}" for key in differing[:3]]
+            shown[run.id] += f" ({', '.join(details)})" if details else ""
+    return dict(zip(shown, distinct(list(shown.values())), strict=True))
+
+
+def _settings(run: Run) -> dict[str, object]:
+    stored = run.manifest
+    keys = ("tap", "pool", "k", "exclude_same", "dedupe", "seed", "revision", "dtype", "recipe")
+    settings = {"items": stored["data"]["items"], **{k: stored.get(k) for k in ("states", "label")}}
+    return settings | {key: stored["options"].get(key) for key in keys} | stored.get("recipe", {})
+
+
+def model_key(run: Run) -> str:
+    return catalog.short_name(run.model) if run.model else run.id
+
+
+def model_order(runs: Sequence[Run]) -> list[str]:
+    """The gallery's models, then the user's as they came: a new run moves no model's colour."""
+    by_age = sorted(runs, key=lambda run: (not run.in_gallery, run.manifest["created"], run.id))
+    return list(dict.fromkeys(map(model_key, by_age)))
+
+
+def overlay(runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None) -> pd.DataFrame:
+    """The runs' curves in one table. A run without this k or label uses its own."""
+    names, tables = display_names(runs), []
+    for run in runs:
+        own_k, own_label = (k if k in run.ks else run.k), (label if label in run.labels else run.label)
+        about = {"run": names[run.id], "run_id": run.id, "model": model_key(run)}
+        tables.append(run.curves_at(own_k, own_label).assign(**about, k=own_k, label=own_label))
+    return pd.concat(tables, ignore_index=True)
+
+
+def differences(runs: Sequence[ProfileRun], curves: pd.DataFrame) -> list[str]:
+    """What, besides the model, keeps these curves from being like for like."""
+    facts = {
+        "data": {run.manifest["data"]["name"] for run in runs},
+        "number of items": {f"{run.size:,}" for run in runs},
+        "tap": {run.manifest["tap"] or "imported" for run in runs},
+        "pooling": {run.manifest["pool"] or "imported" for run in runs},
+        "excluded neighbours": {run.manifest["options"]["exclude_same"] or "none" for run in runs},
+        "k": set(curves["k"].astype(str)),
+        "label": set(curves["label"].dropna()),
+    }
+    found = [f"{what} ({'; '.join(sorted(seen))})" for what, seen in facts.items() if len(seen) > 1]
+    same_name = len(facts["data"]) == len(facts["number of items"]) == 1
+    if same_name and len({run.manifest["items_hash"] for run in runs}) > 1:
+        found.insert(0, "data (other items under one name)")
+    return found
+
+
+def findings(runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None) -> pd.DataFrame:
+    """A row for each run: its phases and its suggested layer."""
+
+    def stretch(layers: tuple[int, int] | None) -> str:
+        return " to ".join(map(str, sorted(set(layers)))) if layers else "none"
+
+    names, rows = display_names(runs), []
+    for run in runs:
+        phases = run.phases
+        best = run.suggestion(k if k in run.ks else None, label if label in run.labels else None)
+        basis = "" if not best else "ID minimum (heuristic)" if best.heuristic else "label overlap"
+        rows.append(
+            {
+                "run": names[run.id],
+                "peak": "none" if phases.peak is None else str(phases.peak),
+                "plateau": stretch(phases.plateau),
+                "ascent": stretch(phases.ascent),
+                "suggested layer": str(best.layer) if best else "none",
+                "chosen by": basis,
+                "1-NN gain over last": "" if not best or best.nn_gain is None else f"{best.nn_gain:+.3f}",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def grounding_table(
+    runs: Sequence[StatesRun], rule: str = "occurrence", threshold: float = 0.9, min_count: int = 1
+) -> pd.DataFrame:
+    """The paper's Table 1: a row for each run, grounding corpus and tag set."""
+    names, tables = display_names(runs), []
+    for run in runs:
+        for place, grounding in enumerate(run.groundings()):
+            table = grounding.table(rule, threshold, min_count)
+            own = grounding.folder is run.folder
+            tags = table["tagset"] if own else table["tagset"] + f" ({grounding.corpus})"
+            about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
+            source, active = grounding.manifest["tags"], grounding.manifest["active_states"]
+            tables.append(table.assign(**about, source=source, active_states=active))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -1,0 +1,60 @@
+"""Opens runs by id or name."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from layerscope.errors import InputError
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states import StatesRun
+from layerscope.store.folder import DamagedError, Folder
+from layerscope.store.workspace import Workspace
+
+_KINDS: dict[str, type[ProfileRun | StatesRun]] = {"profile": ProfileRun, "states": StatesRun}
+
+
+def load(run: str, workspace: str | Path | None = None) -> ProfileRun | StatesRun:
+    """A finished run, by its id, the start of its id, or its name."""
+    place = Workspace.locate(workspace)
+    return _open(Folder(place.find(run)), place)
+
+
+def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]:
+    """The user's runs, newest first, then the gallery; and a message for each that is damaged."""
+    place = Workspace.locate(workspace)
+    folders, faults = place.runs()
+    runs: list[Run] = []
+    for folder in folders:
+        try:
+            runs.append(_open(folder, place))
+        except InputError as error:
+            faults.append(str(error))
+    own = sorted((r for r in runs if not r.in_gallery), key=lambda r: r.manifest["created"])
+    return own[::-1] + sorted((r for r in runs if r.in_gallery), key=lambda r: r.name), faults
+
+
+def _open(folder: Folder, workspace: Workspace) -> ProfileRun | StatesRun:
+    return _shared(folder.path, (folder.path / "manifest.json").stat().st_mtime_ns, workspace)
+
+
+@lru_cache(maxsize=64)
+def _shared(path: Path, written: int, workspace: Workspace) -> ProfileRun | StatesRun:
+    """One object for all viewers of a run, so that they share its tables in memory."""
+    folder = Folder(path)
+    if folder.manifest["kind"] not in _KINDS:
+        raise DamagedError(path, "it is of no known kind")
+    return _KINDS[folder.manifest["kind"]](folder, workspace)
+
+
+def profile_run(run: Run | str, workspace: str | Path | None = None) -> ProfileRun:
+    found = load(run, workspace) if isinstance(run, str) else run
+    if not isinstance(found, ProfileRun):
+        raise InputError(f"Run {found.id} holds states. This needs a run of `layerscope profile`.")
+    return found
+
+
+def states_run(run: Run | str, workspace: str | Path | None = None) -> StatesRun:
+    found = load(run, workspace) if isinstance(run, str) else run
+    if not isinstance(found, StatesRun):
+        raise InputError(f"Run {found.id} is a profile. This needs a run of `layerscope states`.")
+    return found

@@ -1,0 +1,90 @@
+"""One HTML file with the charts, tables and methods of some runs. It opens offline."""
+
+import json
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import pandas as pd
+import vl_convert
+
+from layerscope.analysis import network
+from layerscope.charts import curves, matrices, states, style, transitions
+from layerscope.results import comparison
+from layerscope.results.methods import methods
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states import StatesRun
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 62rem; margin: 2rem auto; }
+table { border-collapse: collapse; font-size: 13px; margin: 1rem 0; }
+th, td { border: 0; border-bottom: 1px solid #ddd; padding: .2rem .7rem; text-align: left; }
+code { background: #f3f3f3; padding: .1rem .3rem; overflow-wrap: anywhere; }
+figure { margin: 1.5rem 0; } figcaption { color: #666; font-size: 13px; }
+"""
+_DRAW = """
+for (const spec of document.querySelectorAll("script[type='application/json']"))
+  vegaEmbed(spec.previousElementSibling, JSON.parse(spec.textContent),
+            {actions: {export: true, source: false, compiled: false, editor: false}});
+"""
+
+
+def report(runs: Sequence[Run]) -> str:
+    names, parts = comparison.display_names(runs), ["<h1>layerscope report</h1>"]
+    if profiles := [run for run in runs if isinstance(run, ProfileRun)]:
+        parts += _overlay(profiles)
+    grounded = comparison.grounding_table([run for run in runs if isinstance(run, StatesRun)])
+    if len(grounded):
+        columns = ["run", "tags", "aligned", "coverage", "accuracy", "kmeans_accuracy", "word_accuracy"]
+        parts += ["<h2>Grounding</h2>", _figure(matrices.grounding(grounded)), _table(grounded[columns])]
+    for run in runs:
+        parts += [
+            f"<h2>{escape(names[run.id])}</h2><h3>Methods</h3><p>{escape(methods(run.manifest))}</p>",
+            f"<p><code>{escape(run.manifest['command'])}</code></p>",
+            f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in run.notes)}</ul>",
+        ]
+        if isinstance(run, ProfileRun):
+            parts.append(_table(run.curves))
+        elif isinstance(run, StatesRun):
+            parts += _states(run)
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>layerscope report</title>'
+        f'<link rel="icon" href="data:,"><style>{_STYLE}</style><body>{"".join(parts)}'
+        f"<script>{vl_convert.javascript_bundle()}</script><script>{_DRAW}</script></body></html>"
+    )
+
+
+def _overlay(runs: list[ProfileRun]) -> list[str]:
+    table = comparison.overlay(runs)
+    parts = ["<h2>Layer geometry</h2>"]
+    if differing := comparison.differences(runs, table):
+        parts.append(f"<p>These runs differ in {escape(', '.join(differing))}.</p>")
+    for measure in curves.MEASURES:
+        if table[measure].notna().any():
+            parts.append(_figure(curves.curve(table, measure, models=comparison.model_order(runs))))
+    return [*parts, _table(comparison.findings(runs))]
+
+
+def _states(run: StatesRun) -> list[str]:
+    table, split = run.states(), run.splits_function_words
+    edges = network.backbone(run.transitions(), 150)
+    return [
+        _figure(run.chart()),
+        _figure(states.histogram(table, "state", split=split)),
+        _figure(transitions.network(table, edges, colour="function" if split else "community")),
+        "<h3>The commonest states</h3>",
+        _table(table[["state", "count", "top_words", "mark"]].head(40)),
+    ]
+
+
+def _table(table: pd.DataFrame) -> str:
+    return table.to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
+
+
+def _figure(chart: Any) -> str:
+    spec = json.dumps(style.specification(chart)).replace("<", "\\u003c")
+    return (
+        f'<figure><div></div><script type="application/json">{spec}</script>'
+        f"<figcaption>{escape(chart.description)}</figcaption></figure>"
+    )
