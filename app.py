@@ -1,0 +1,5 @@
+"""The dashboard's entry: `streamlit run app.py`."""
+
+from pages.widgets import shell
+
+shell.navigation().run()

@@ -30,7 +30,12 @@ def first_line(error: BaseException) -> str:
 
 def is_out_of_memory(error: BaseException) -> bool:
     """torch says so in a RuntimeError, in words that differ by device."""
-    phrases = ("out of memory", "can't allocate memory", "bad_alloc", "could not create a primitive")
+    phrases = (
+        "out of memory",
+        "can't allocate memory",
+        "bad_alloc",
+        "could not create a primitive",
+    )
     return isinstance(error, MemoryError) or any(each in str(error).lower() for each in phrases)
 
 

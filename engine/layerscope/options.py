@@ -9,6 +9,9 @@ from typing import Any, Literal, Self, get_args, get_origin
 
 from layerscope.errors import InputError, listing
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+ALLOW_WRITES = "LAYERSCOPE_ALLOW_WRITES"  # set to 1, it lifts the dashboard's read-only mode
+
 Format = Literal[
     "auto", "lines", "labelled-lines", "csv", "tsv", "json", "parquet", "xlsx",
     "fasta", "conllu", "columns", "images",

@@ -30,7 +30,9 @@ def changed_company(before: pd.DataFrame, after: pd.DataFrame, least: int = 20) 
         return states @ sparse.csr_array((of_state, where), shape).T
 
     change = abs(company(before) - company(after)).sum(axis=1) / 2
-    table = pd.DataFrame({"piece": frequent.index, "count": frequent.to_numpy(int), "change": change})
+    table = pd.DataFrame(
+        {"piece": frequent.index, "count": frequent.to_numpy(int), "change": change}
+    )
     return table.sort_values("change", ascending=False, ignore_index=True)
 
 
@@ -41,7 +43,8 @@ def function_spread(states: pd.DataFrame) -> dict[str, float]:
     total = function.sum() or 1
     return {
         "in_head_states": float(function[:HEAD_STATES].sum() / total),
-        "states_for_90_percent": int(np.searchsorted(np.sort(function)[::-1].cumsum(), 0.9 * total)) + 1,
+        "states_for_90_percent": int(np.searchsorted(np.sort(function)[::-1].cumsum(), 0.9 * total))
+        + 1,
         "mixed_states": float(((share >= 0.1) & (share <= 0.9)).mean()),
     }
 

@@ -65,7 +65,9 @@ def aligned(
     return table[(table["share"] >= bar) & table["tag"].notna() & (table["count"] >= min_count)]
 
 
-def scores(table: pd.DataFrame, rule: str = "occurrence", threshold: float = THRESHOLD) -> dict[str, Any]:
+def scores(
+    table: pd.DataFrame, rule: str = "occurrence", threshold: float = THRESHOLD
+) -> dict[str, Any]:
     passing = aligned(table, rule, threshold)
     return {
         "aligned": len(passing),
@@ -106,7 +108,9 @@ def ground(
         summary["word"][tagset] = {"accuracy": accuracy(fit, test, "word")}
         for method in methods:
             tables = {r: alignment(held_out.assign(state=held_out[method]), r) for r in RULES}
-            alignments += [t.assign(tagset=tagset, method=method, rule=r) for r, t in tables.items()]
+            alignments += [
+                t.assign(tagset=tagset, method=method, rule=r) for r, t in tables.items()
+            ]
             found = scores(tables["occurrence"])
             summary[method][tagset] = found | {"accuracy": accuracy(fit, test, method)}
         state_tags.append(_counts(held_out, "state", "tag").assign(tagset=tagset))

@@ -3,7 +3,12 @@
 import networkx as nx
 import pandas as pd
 
-EDGE_TYPES = ("function to function", "function to content", "content to function", "content to content")
+EDGE_TYPES = (
+    "function to function",
+    "function to content",
+    "content to function",
+    "content to content",
+)
 
 
 def typed(transitions: pd.DataFrame, states: pd.DataFrame) -> pd.DataFrame:
@@ -57,3 +62,12 @@ def roles(transitions: pd.DataFrame, seed: int) -> pd.DataFrame:
     ranks = nx.pagerank(network)
     rows = [(s, len(set(joined[s]) - {s}), ranks[s], community[s]) for s in sorted(network)]
     return pd.DataFrame(rows, columns=["state", "neighbours", "pagerank", "community"])
+
+
+def communities(states: pd.DataFrame) -> pd.DataFrame:
+    """For states sorted by count: each community's size, commonest state and leading words."""
+    groups = states.assign(word=states["name"].str.split().str[0]).groupby("community")
+    words = groups["word"].agg(lambda each: " ".join(each.drop_duplicates().head(10)))
+    return pd.DataFrame(
+        {"states": groups.size(), "state": groups["state"].first(), "words": words}
+    ).reset_index()

@@ -49,7 +49,10 @@ def _looks(table: pd.DataFrame, models: Sequence[str]) -> dict[str, Any]:
         dashes.append(_DASHES[seen[colour] % len(_DASHES)])
         seen[colour] += 1
     names = runs["run"].tolist()
-    return {"colour": alt.Scale(domain=names, range=colours), "dash": alt.Scale(domain=names, range=dashes)}
+    return {
+        "colour": alt.Scale(domain=names, range=colours),
+        "dash": alt.Scale(domain=names, range=dashes),
+    }
 
 
 def curve(
@@ -70,7 +73,9 @@ def curve(
     if measure == "id":
         data = data.assign(low=value - table["id_error"], high=value + table["id_error"])
     else:
-        data = data.assign(**{part: table[f"{measure}_{part}"] for part in ("low", "high", "chance")})
+        data = data.assign(
+            **{part: table[f"{measure}_{part}"] for part in ("low", "high", "chance")}
+        )
     data = data.assign(value=value).dropna(subset="value")
     ticks = alt.Axis(tickMinStep=1) if x == "layer" else alt.Axis(tickCount=5)
     along = alt.X(f"{x}:Q", title=_DEPTH[x], axis=ticks, scale=alt.Scale(nice=False, padding=8))
@@ -105,13 +110,19 @@ def curve(
         subtitle = "Crosses: published ESM-2 35M values, read by eye from the paper's figure"
         points = alt.Chart(published.assign(value=published[measure]))
         marks = points.mark_point(shape="cross", filled=True, size=90, color=style.GREY, opacity=1)
-        layers.append(marks.encode(along, up, tooltip=["layer:Q", alt.Tooltip("value:Q", title="published")]))
+        layers.append(
+            marks.encode(along, up, tooltip=["layer:Q", alt.Tooltip("value:Q", title="published")])
+        )
     chart = alt.layer(*layers).resolve_scale(color="independent", strokeDash="independent")
     return style.finish(chart, title, reading, height, subtitle)
 
 
 def _shading(phases: Phases, last: int, x: str) -> Any:
-    stretches = {"peak": (phases.peak, phases.peak), "plateau": phases.plateau, "ascent": phases.ascent}
+    stretches = {
+        "peak": (phases.peak, phases.peak),
+        "plateau": phases.plateau,
+        "ascent": phases.ascent,
+    }
     unit = last if x == "depth" else 1
     rows = [
         {"phase": name, x: max(0, span[0] - 0.48) / unit, "end": min(last, span[1] + 0.48) / unit}
@@ -120,13 +131,17 @@ def _shading(phases: Phases, last: int, x: str) -> Any:
     ]
     base = alt.Chart(pd.DataFrame(rows)).encode(alt.X(f"{x}:Q", title=_DEPTH[x]))
     words = base.mark_text(align="left", baseline="top", dx=3, dy=3, color=style.GREY, y=0)
-    return base.mark_rect(color=style.GREY, opacity=0.12).encode(x2="end:Q") + words.encode(text="phase:N")
+    return base.mark_rect(color=style.GREY, opacity=0.12).encode(x2="end:Q") + words.encode(
+        text="phase:N"
+    )
 
 
 def overview(table: pd.DataFrame) -> Any:
     """One run's ID and overlaps in a row, for a notebook."""
     shown = [m for m in ("id", "overlap_next", "overlap_label") if table[m].notna().any()]
-    charts = [curve(table, measure, height=220).properties(width=280) for measure in shown or ["id"]]
+    charts = [
+        curve(table, measure, height=220).properties(width=280) for measure in shown or ["id"]
+    ]
     for chart in charts:
         chart.params = alt.Undefined
     return alt.hconcat(*charts)

@@ -34,7 +34,9 @@ def item_map(
         colour = alt.Color("group:N", scale=scale, legend=style.legend(4), title=None)
     data = points.iloc[np.union1d(drawn, np.array(followed, int))]
     if "group" in data:
-        data = data.sort_values("group", key=lambda g: g != style.OTHER, kind="stable")  # grey below
+        data = data.sort_values(
+            "group", key=lambda g: g != style.OTHER, kind="stable"
+        )  # grey below
     faint = alt.when(alt.datum.group == style.OTHER).then(alt.value(0.3)).otherwise(alt.value(0.8))
     dots = alt.Chart(data).mark_circle(size=34, cursor="pointer")
     dots = dots.encode(**axes, color=colour, opacity=faint, tooltip=tips)
@@ -59,9 +61,15 @@ def scales(table: pd.DataFrame, points: int) -> Any:
         estimator=is_gride.map({False: "TwoNN on subsets", True: "Gride"}),
     )
     chart = alt.Chart(data).mark_line(point=alt.OverlayMarkDef(size=60))
-    colours = alt.Scale(domain=["TwoNN on subsets", "Gride"], range=[style.PALETTE[0], style.PALETTE[2]])
+    colours = alt.Scale(
+        domain=["TwoNN on subsets", "Gride"], range=[style.PALETTE[0], style.PALETTE[2]]
+    )
     chart = chart.encode(
-        alt.X("points:Q", title="Points per subset (Gride: N / rank)", scale=alt.Scale(type="log", nice=False, padding=12)),
+        alt.X(
+            "points:Q",
+            title="Points per subset (Gride: N / rank)",
+            scale=alt.Scale(type="log", nice=False, padding=12),
+        ),
         alt.Y("id:Q", title="ID"),
         alt.Color("estimator:N", scale=colours, legend=style.legend(), title=None),
         tooltip=["estimator:N", "points:Q", alt.Tooltip("id:Q", format=".2f")],
@@ -77,10 +85,16 @@ def fit(table: pd.DataFrame, slope: float) -> Any:
         "y": alt.Y("log_survival:Q", title="-log(1 - F)"),
     }
     colours = alt.Scale(domain=["fitted", "left out"], range=[style.CONTENT, style.GREY])
-    dots = alt.Chart(data).mark_circle(size=25).encode(
-        **axes,
-        color=alt.Color("use:N", scale=colours, legend=style.legend(), title=None),
-        tooltip=[alt.Tooltip(f"{name}:Q", format=".3f") for name in ("log_ratio", "log_survival")],
+    dots = (
+        alt.Chart(data)
+        .mark_circle(size=25)
+        .encode(
+            **axes,
+            color=alt.Color("use:N", scale=colours, legend=style.legend(), title=None),
+            tooltip=[
+                alt.Tooltip(f"{name}:Q", format=".3f") for name in ("log_ratio", "log_survival")
+            ],
+        )
     )
     top = float(table["log_survival"].max())
     ends = pd.DataFrame({"log_ratio": [0, top / slope], "log_survival": [0, top]})

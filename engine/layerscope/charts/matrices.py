@@ -18,8 +18,12 @@ def layers(table: pd.DataFrame, measure: str, rows: str, columns: str, subtitle:
     scale = alt.Scale(domain=[0, 1], scheme="viridis")
     chart = alt.Chart(table).mark_rect()
     chart = chart.encode(
-        alt.X("other:O", title=f"Layer of {columns}", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
-        alt.Y("layer:O", title=f"Layer of {rows}", sort="descending", axis=alt.Axis(labelOverlap=True)),
+        alt.X(
+            "other:O", title=f"Layer of {columns}", axis=alt.Axis(labelAngle=0, labelOverlap=True)
+        ),
+        alt.Y(
+            "layer:O", title=f"Layer of {rows}", sort="descending", axis=alt.Axis(labelOverlap=True)
+        ),
         alt.Color(f"{measure}:Q", scale=scale, title=None),
         tooltip=["layer:O", "other:O", alt.Tooltip(f"{measure}:Q", format=".3f")],
     )
@@ -29,7 +33,12 @@ def layers(table: pd.DataFrame, measure: str, rows: str, columns: str, subtitle:
 def grounding(table: pd.DataFrame) -> Any:
     """The paper's Table 1, from `comparison.grounding_table`."""
     base = alt.Chart(table).encode(
-        alt.X("tags:N", title="Tag set", sort=None, axis=alt.Axis(orient="top", labelAngle=0, labelLimit=150)),
+        alt.X(
+            "tags:N",
+            title="Tag set",
+            sort=None,
+            axis=alt.Axis(orient="top", labelAngle=0, labelLimit=150),
+        ),
         alt.Y("run:N", title="Run", sort=None, axis=alt.Axis(labelLimit=420, maxExtent=430)),
         tooltip=[
             *("run:N", "tags:N", "aligned:Q", "active_states:Q"),
@@ -39,10 +48,18 @@ def grounding(table: pd.DataFrame) -> Any:
     )
     pick, most = style.click("run_id", "grounding", "tagset"), max(1, int(table["aligned"].max()))
     cells = base.mark_rect(cursor="pointer", stroke=style.MARKED).encode(
-        alt.Color("aligned:Q", scale=alt.Scale(domain=[0, most], range=["#EAF3FA", "#005A8F"]), legend=None),
+        alt.Color(
+            "aligned:Q",
+            scale=alt.Scale(domain=[0, most], range=["#EAF3FA", "#005A8F"]),
+            legend=None,
+        ),
         strokeWidth=alt.when(pick).then(alt.value(3)).otherwise(alt.value(0)),
     )
-    ink = alt.when(alt.datum.aligned > 0.55 * most).then(alt.value("white")).otherwise(alt.value("black"))
+    ink = (
+        alt.when(alt.datum.aligned > 0.55 * most)
+        .then(alt.value("white"))
+        .otherwise(alt.value("black"))
+    )
     numbers = base.mark_text(fontSize=14, cursor="pointer").encode(text="aligned:Q", color=ink)
     reading = "Each cell counts the states that align with one tag; click it to list them."
     height = 110 + 42 * table["run"].nunique()

@@ -14,7 +14,11 @@ _LABELLED_STATES = 25
 
 
 def state_tips() -> list[Any]:
-    return ["state:O", alt.Tooltip("top_words:N", title="words"), alt.Tooltip("count:Q", format=",")]
+    return [
+        "state:O",
+        alt.Tooltip("top_words:N", title="words"),
+        alt.Tooltip("count:Q", format=","),
+    ]
 
 
 def state_size(states: pd.DataFrame, largest: int) -> Any:
@@ -30,7 +34,9 @@ def state_colour(states: pd.DataFrame, colour: str) -> tuple[pd.DataFrame, Any]:
         return states, alt.value(style.CONTENT)
     groups, scale = style.grouped(states[colour].astype("string"))
     legend = style.legend(6)
-    return states.assign(group=groups), alt.Color("group:N", scale=scale, legend=legend, title=colour)
+    return states.assign(group=groups), alt.Color(
+        "group:N", scale=scale, legend=legend, title=colour
+    )
 
 
 def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> Any:
@@ -61,9 +67,15 @@ def state_map(
     axes = style.plane("x", "y", method)
     data, paint = state_colour(states, colour)
     data = data.assign(lit=data["state"].isin(lit) if lit is not None else True)
-    data = data[data.columns.intersection(["state", "name", "top_words", "count", "function_share", "group", "x", "y", "lit"])]
+    data = data[
+        data.columns.intersection(
+            ["state", "name", "top_words", "count", "function_share", "group", "x", "y", "lit"]
+        )
+    ]
     pick = style.click("state", start=None if start is None else {"state": start})
-    dust = alt.Chart(tokens[["piece", "state", "x", "y"]]).mark_circle(size=7, color=style.GREY, opacity=0.45)
+    dust = alt.Chart(tokens[["piece", "state", "x", "y"]]).mark_circle(
+        size=7, color=style.GREY, opacity=0.45
+    )
     circles = alt.Chart(data).mark_circle(cursor="pointer", stroke=style.MARKED)
     circles = circles.encode(
         **axes,
@@ -79,12 +91,21 @@ def state_map(
         circles.add_params(pick, style.zoom()),
     )
     shown = style.sampled(len(tokens), total_tokens or int(states["count"].sum()), "tokens")
-    reading = "Circles are states, sized by frequency, among grey tokens; click one, or scroll to zoom."
-    return style.on_canvas(style.finish(chart, "State map", reading, 620, f"{len(states):,} states and {shown}"))
+    reading = (
+        "Circles are states, sized by frequency, among grey tokens; click one, or scroll to zoom."
+    )
+    return style.on_canvas(
+        style.finish(chart, "State map", reading, 620, f"{len(states):,} states and {shown}")
+    )
 
 
 def histogram(
-    ranked: pd.DataFrame, noun: str, *, split: bool = True, subtitle: str = "", top: int | None = None
+    ranked: pd.DataFrame,
+    noun: str,
+    *,
+    split: bool = True,
+    subtitle: str = "",
+    top: int | None = None,
 ) -> Any:
     """Ranked log frequencies of states or transitions, which have `count`, `function`, `name`."""
     shown = ranked.head(MOST_BARS)
@@ -102,13 +123,27 @@ def histogram(
     colours = alt.Scale(domain=list(kinds), range=[style.FUNCTION, style.CONTENT][-len(kinds) :])
     chart = alt.Chart(data).mark_rect(cursor="pointer", clip=True)
     chart = chart.encode(
-        alt.X("before:Q", title=f"Rank of {noun}", scale=alt.Scale(nice=False), axis=alt.Axis(grid=False)),
-        alt.Y("high:Q", title="Count (log scale)", axis=ticks, scale=alt.Scale(domain=[0, ceiling])),
+        alt.X(
+            "before:Q",
+            title=f"Rank of {noun}",
+            scale=alt.Scale(nice=False),
+            axis=alt.Axis(grid=False),
+        ),
+        alt.Y(
+            "high:Q", title="Count (log scale)", axis=ticks, scale=alt.Scale(domain=[0, ceiling])
+        ),
         alt.Color("kind:N", scale=colours, legend=style.legend() if split else None, title=None),
         x2="rank:Q",
         y2="low:Q",
-        tooltip=["rank:Q", "name:N", "count:Q", *[alt.Tooltip("share:Q", title="function", format=".0%")] * split],
-    ).add_params(style.click("rank"), alt.selection_interval("zoom", bind="scales", encodings=["x"]))
+        tooltip=[
+            "rank:Q",
+            "name:N",
+            "count:Q",
+            *[alt.Tooltip("share:Q", title="function", format=".0%")] * split,
+        ],
+    ).add_params(
+        style.click("rank"), alt.selection_interval("zoom", bind="scales", encodings=["x"])
+    )
     parts = ", split by its share of function and content words" if split else ""
     reading = f"Each bar is a {noun}{parts}; click one, or scroll to zoom."
     lines = [subtitle, style.sampled(len(shown), len(ranked), f"{noun}s")]
@@ -118,19 +153,38 @@ def histogram(
 
 def shares(table: pd.DataFrame, tagset: str) -> Any:
     """One state's tags, from `tag` and `count`."""
-    data = table.assign(share=table["count"] / table["count"].sum(), tag=table["tag"].replace("", "(none)")).head(6)
-    chart = alt.Chart(data).mark_bar(color=style.CONTENT).encode(
-        alt.X("share:Q", title="Share of words", axis=alt.Axis(format="%", tickCount=3), scale=alt.Scale(domain=[0, 1])),
-        alt.Y("tag:N", title="Tag", sort=None),
-        tooltip=["tag:N", "count:Q", alt.Tooltip("share:Q", format=".0%")],
+    data = table.assign(
+        share=table["count"] / table["count"].sum(), tag=table["tag"].replace("", "(none)")
+    ).head(6)
+    chart = (
+        alt.Chart(data)
+        .mark_bar(color=style.CONTENT)
+        .encode(
+            alt.X(
+                "share:Q",
+                title="Share of words",
+                axis=alt.Axis(format="%", tickCount=3),
+                scale=alt.Scale(domain=[0, 1]),
+            ),
+            alt.Y("tag:N", title="Tag", sort=None),
+            tooltip=["tag:N", "count:Q", alt.Tooltip("share:Q", format=".0%")],
+        )
     )
     reading = "The tags of this state's validation words."
     return style.finish(chart, tagset, reading, 220, style.sampled(len(data), len(table), "tags"))
 
 
 TRAINING = {
-    "word_loss": ("Word loss", "-log p(x | z) per token", "Lower means that the states tell more about their words."),
-    "state_loss": ("State loss", "-log p(z) per token", "Lower means that the next state is easier to predict."),
+    "word_loss": (
+        "Word loss",
+        "-log p(x | z) per token",
+        "Lower means that the states tell more about their words.",
+    ),
+    "state_loss": (
+        "State loss",
+        "-log p(z) per token",
+        "Lower means that the next state is easier to predict.",
+    ),
     "entropy": ("Entropy", "H(q) per token", "Near zero, each token is sure of its state."),
     "active_states": ("Active states", "States on validation words", "A steep fall is a collapse."),
 }
@@ -139,10 +193,14 @@ TRAINING = {
 def training(table: pd.DataFrame, measure: str) -> Any:
     title, axis, reading = TRAINING[measure]
     colours = alt.Scale(domain=["train", "validation"], range=[style.GREY, style.PALETTE[2]])
-    chart = alt.Chart(table.dropna(subset=measure)).mark_line(point=True).encode(
-        alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, format="d")),
-        alt.Y(f"{measure}:Q", title=axis, scale=alt.Scale(zero=measure == "active_states")),
-        alt.Color("split:N", scale=colours, legend=style.legend(), title=None),
-        tooltip=["epoch:Q", "split:N", alt.Tooltip(f"{measure}:Q", format=",.3~f"), "kept:N"],
+    chart = (
+        alt.Chart(table.dropna(subset=measure))
+        .mark_line(point=True)
+        .encode(
+            alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, format="d")),
+            alt.Y(f"{measure}:Q", title=axis, scale=alt.Scale(zero=measure == "active_states")),
+            alt.Color("split:N", scale=colours, legend=style.legend(), title=None),
+            tooltip=["epoch:Q", "split:N", alt.Tooltip(f"{measure}:Q", format=",.3~f"), "kept:N"],
+        )
     )
     return style.finish(chart, title, reading, 280)

@@ -18,7 +18,9 @@ _EXPORT_WIDTH = 760
 
 def finish(chart: Any, title: str, reading: str, height: int, subtitle: str = "") -> Any:
     """`reading` is the one sentence on how to read the chart."""
-    heading = alt.Title(title, subtitle=subtitle or alt.Undefined, anchor="start", subtitleColor=GREY)
+    heading = alt.Title(
+        title, subtitle=subtitle or alt.Undefined, anchor="start", subtitleColor=GREY
+    )
     return chart.properties(title=heading, description=reading, height=height)
 
 
@@ -34,7 +36,9 @@ def sampled(shown: int, total: int, noun: str) -> str:
 def click(*fields: str, start: dict[str, Any] | None = None) -> Any:
     """The selection that pages read; it begins on `start`."""
     value = [start] if start else alt.Undefined
-    return alt.selection_point("pick", value, fields=list(fields), toggle=False, clear=False, empty=False)
+    return alt.selection_point(
+        "pick", value, fields=list(fields), toggle=False, clear=False, empty=False
+    )
 
 
 def zoom() -> Any:

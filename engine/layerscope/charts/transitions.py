@@ -11,7 +11,16 @@ from layerscope.charts.states import names, state_colour, state_size, state_tips
 
 _STEPS = np.linspace(0, 1, 7)
 _BEND = 0.14  # so that the two directions between a pair of states do not coincide
-_NODE_COLUMNS = ["state", "name", "top_words", "count", "function_share", "group", "network_x", "network_y"]
+_NODE_COLUMNS = [
+    "state",
+    "name",
+    "top_words",
+    "count",
+    "function_share",
+    "group",
+    "network_x",
+    "network_y",
+]
 
 
 def _arcs(states: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +44,12 @@ def _arcs(states: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
 
 
 def _drawing(
-    states: pd.DataFrame, edges: pd.DataFrame, nodes: pd.Series, colour: str, method: str, marked: str | None
+    states: pd.DataFrame,
+    edges: pd.DataFrame,
+    nodes: pd.Series,
+    colour: str,
+    method: str,
+    marked: str | None,
 ) -> Any:
     """A click picks an `edge`: SOURCE-TARGET on an arc, and the state alone on a circle."""
     axes = style.plane("network_x", "network_y", method)
@@ -43,24 +57,43 @@ def _drawing(
     painted = painted[painted.columns.intersection(_NODE_COLUMNS)]
     shown = painted[nodes.to_numpy()].assign(edge=lambda table: table["state"].astype(str))
     is_marked = alt.datum.edge == (marked or "")
-    rest = alt.Chart(states[["network_x", "network_y"]]).mark_circle(size=6, color=style.GREY, opacity=0.3)
-    arcs = alt.Chart(_arcs(states, edges)).mark_trail(cursor="pointer").encode(
-        **axes,
-        detail="edge:N",
-        order="step:Q",
-        size=alt.Size("width:Q", scale=None),
-        color=alt.when(is_marked).then(alt.value(style.MARKED)).otherwise(alt.value("#8A8F98")),
-        opacity=alt.when(is_marked).then(alt.value(1)).otherwise(alt.value(0.45)),
-        tooltip=[alt.Tooltip("start:N", title="from"), alt.Tooltip("end:N", title="to"), "count:Q"],
+    rest = alt.Chart(states[["network_x", "network_y"]]).mark_circle(
+        size=6, color=style.GREY, opacity=0.3
     )
-    circles = alt.Chart(shown).mark_circle(opacity=0.95, cursor="pointer", stroke=style.MARKED).encode(
-        **axes,
-        color=paint,
-        size=state_size(states, 520),
-        strokeWidth=alt.when(is_marked).then(alt.value(4)).otherwise(alt.value(0)),
-        tooltip=state_tips(),
+    arcs = (
+        alt.Chart(_arcs(states, edges))
+        .mark_trail(cursor="pointer")
+        .encode(
+            **axes,
+            detail="edge:N",
+            order="step:Q",
+            size=alt.Size("width:Q", scale=None),
+            color=alt.when(is_marked).then(alt.value(style.MARKED)).otherwise(alt.value("#8A8F98")),
+            opacity=alt.when(is_marked).then(alt.value(1)).otherwise(alt.value(0.45)),
+            tooltip=[
+                alt.Tooltip("start:N", title="from"),
+                alt.Tooltip("end:N", title="to"),
+                "count:Q",
+            ],
+        )
     )
-    layers = [rest.encode(**axes), arcs, names(shown, axes, 45), circles.add_params(style.click("edge"), style.zoom())]
+    circles = (
+        alt.Chart(shown)
+        .mark_circle(opacity=0.95, cursor="pointer", stroke=style.MARKED)
+        .encode(
+            **axes,
+            color=paint,
+            size=state_size(states, 520),
+            strokeWidth=alt.when(is_marked).then(alt.value(4)).otherwise(alt.value(0)),
+            tooltip=state_tips(),
+        )
+    )
+    layers = [
+        rest.encode(**axes),
+        arcs,
+        names(shown, axes, 45),
+        circles.add_params(style.click("edge"), style.zoom()),
+    ]
     return alt.layer(*layers).resolve_scale(size="independent")
 
 
@@ -73,7 +106,9 @@ def network(
     marked: str | None = None,
     total: int | None = None,
 ) -> Any:
-    nodes = states["state"].isin({*edges["source"], *edges["target"]}) | (states["state"].astype(str) == marked)
+    nodes = states["state"].isin({*edges["source"], *edges["target"]}) | (
+        states["state"].astype(str) == marked
+    )
     chart = _drawing(states, edges, nodes, colour, method, marked)
     reading = "An arc is wide where it starts, and wider if frequent; click an arc or a state for its bigrams."
     subtitle = style.sampled(len(edges), total or len(edges), "transitions")

@@ -39,7 +39,10 @@ def _parameter(each: Field[Any]) -> inspect.Parameter:
     panel = "Reading the data" if each.name in _READING else None
     option = typer.Option(flag(each.name), help=each.metadata["help"], rich_help_panel=panel)
     return inspect.Parameter(
-        each.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+        each.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=default,
+        annotation=Annotated[kind, option],
     )
 
 
@@ -50,7 +53,9 @@ def command(
 
     def register(function: Callable[..., None]) -> None:
         own = [p for p in inspect.signature(function).parameters.values() if p.name != "options"]
-        flags = [_parameter(f) for f in (fields(options) if options else ()) if f.name not in without]
+        flags = [
+            _parameter(f) for f in (fields(options) if options else ()) if f.name not in without
+        ]
         defaults = {each.name: each.default for each in flags}
 
         def run(**given: Any) -> None:

@@ -47,7 +47,9 @@ def show(
     if state is None:
         output.print_summary(layerscope.load(run, workspace).summary(), json)
     elif json:
-        output.print_json({"state": state, "words": records(states_run(run, workspace).words(state))})
+        output.print_json(
+            {"state": state, "words": records(states_run(run, workspace).words(state))}
+        )
     else:
         output.print_table(records(states_run(run, workspace).words(state)))
 
@@ -78,7 +80,9 @@ def export(
 @command("report")
 def report(
     runs: Annotated[list[str], typer.Argument(help="Ids or names of runs.")],
-    out: Annotated[Path, typer.Option("-o", "--output", help="File to write.")] = Path("report.html"),
+    out: Annotated[Path, typer.Option("-o", "--output", help="File to write.")] = Path(
+        "report.html"
+    ),
     workspace: WorkspacePath = None,
 ) -> None:
     """Write one self-contained HTML file with charts, tables and methods."""

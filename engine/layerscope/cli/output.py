@@ -49,12 +49,18 @@ def _cell(value: Any) -> str:
 @contextmanager
 def progress_bars() -> Iterator[None]:
     """Bars on a terminal; in a log, a line for each tenth of a stage."""
-    columns = (TextColumn("{task.description}"), BarColumn(), TimeRemainingColumn(elapsed_when_finished=True))
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    )
     console = Console(stderr=True)
     tasks: dict[str, TaskID] = {}
     tenths: dict[str, int] = {}
 
-    with Progress(*columns, console=console, redirect_stdout=False, disable=not console.is_terminal) as bars:
+    with Progress(
+        *columns, console=console, redirect_stdout=False, disable=not console.is_terminal
+    ) as bars:
 
         def show(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
@@ -74,7 +80,9 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
         print_json(summary)
         return
     if "layers" in summary:
-        print(f"Run {summary['run']}: {summary['model'] or 'imported vectors'}, {summary['items']:,} items, k = {summary['k']}")
+        print(
+            f"Run {summary['run']}: {summary['model'] or 'imported vectors'}, {summary['items']:,} items, k = {summary['k']}"
+        )
         print_table(summary["layers"])
         _print_findings(summary)
     else:
@@ -84,7 +92,10 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
         print_table(
             [
                 {"tags": tags, **scores}
-                | {"k-means accuracy": kmeans[tags]["accuracy"], "word accuracy": word[tags]["accuracy"]}
+                | {
+                    "k-means accuracy": kmeans[tags]["accuracy"],
+                    "word accuracy": word[tags]["accuracy"],
+                }
                 for tags, scores in summary["grounding"].items()
             ]
         )
@@ -94,11 +105,23 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
 def _print_findings(summary: dict[str, Any]) -> None:
     phases, best = summary["phases"], summary["suggested"]
     found = [f"peak at layer {phases['peak']}"] if phases["peak"] is not None else []
-    found += [f"{name} {phases[name][0]} to {phases[name][1]}" for name in ("plateau", "ascent") if phases[name]]
+    found += [
+        f"{name} {phases[name][0]} to {phases[name][1]}"
+        for name in ("plateau", "ascent")
+        if phases[name]
+    ]
     print(f"Phases: {', '.join(found) or 'none'}")
     if best:
-        basis = "a heuristic: the lowest ID after the peak" if best["heuristic"] else f"best overlap with '{summary['label']}'"
-        gain = "" if best["nn_gain"] is None else f"; 1-NN accuracy {best['nn_gain']:+.3f} over the last layer"
+        basis = (
+            "a heuristic: the lowest ID after the peak"
+            if best["heuristic"]
+            else f"best overlap with '{summary['label']}'"
+        )
+        gain = (
+            ""
+            if best["nn_gain"] is None
+            else f"; 1-NN accuracy {best['nn_gain']:+.3f} over the last layer"
+        )
         print(f"Suggested layer: {best['layer']} ({basis}{gain})")
 
 

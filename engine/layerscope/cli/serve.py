@@ -10,12 +10,14 @@ import typer
 from layerscope.cli import output
 from layerscope.cli.command import WorkspacePath, command
 from layerscope.errors import InputError
+from layerscope.options import ALLOW_WRITES, LOOPBACK
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
-ALLOW_WRITES = "LAYERSCOPE_ALLOW_WRITES"
-
-Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")]
-Host = Annotated[str, typer.Option(help="Address to listen on. Off loopback, the app is read-only.")]
+Port = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")
+]
+Host = Annotated[
+    str, typer.Option(help="Address to listen on. Off loopback, the app is read-only.")
+]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
 AllowWrites = Annotated[
     bool, typer.Option("--allow-writes", help="Off loopback, let any visitor run jobs and delete.")

@@ -62,7 +62,11 @@ def read_conllu(text: str, notes: list[str]) -> Dataset:
     for sentence in limits.capped(_sentences(text), limits.ITEMS, "sentences"):
         rows = []
         for number, fields in sentence:
-            if len(fields) < 10 or any(fields[10:]) or not re.fullmatch(r"\d+([-.]\d+)?", fields[0]):
+            if (
+                len(fields) < 10
+                or any(fields[10:])
+                or not re.fullmatch(r"\d+([-.]\d+)?", fields[0])
+            ):
                 raise InputError(
                     f"Line {number} is not a CoNLL-U word: an index and nine more fields, between "
                     "tabs. Mend it, or pass --format columns."
@@ -134,7 +138,9 @@ def _recognised_columns(columns: dict[int, list[str]]) -> dict[str, int]:
         tags = set(values)
         if all(map(_IOB.fullmatch, tags)) and len(tags) > 1:
             chosen["entity"] = column  # the last one: CoNLL-2003 has its chunks before it
-        elif sum(bool(re.search(r"(?i)[\\/]\(*(np?|s|pp)\b", v)) for v in values) > len(values) / 10:
+        elif (
+            sum(bool(re.search(r"(?i)[\\/]\(*(np?|s|pp)\b", v)) for v in values) > len(values) / 10
+        ):
             chosen["ccg"] = column
     few = [c for c, values in columns.items() if 1 < len(set(values)) <= _MOST_TAGS]
     if len(columns) == 1:

@@ -87,7 +87,9 @@ def read_images(path: Path) -> Dataset:
     dataset = Dataset("image", names, list(names), columns, label, images=[files[n] for n in names])
     if others := sorted(set(files) - set(names)):
         if not names:
-            raise InputError(f"{path.name} holds no images, only {listing(others, 3)}. Name a file.")
+            raise InputError(
+                f"{path.name} holds no images, only {listing(others, 3)}. Name a file."
+            )
         dataset.note(len(others), "file", f"Skipped {{}} other than images: {listing(others, 5)}.")
     return dataset
 

@@ -20,7 +20,9 @@ _CHANGES = [  # what to find, what to put there, and the note
 
 
 def looks_like_fasta(text: str) -> bool:
-    return bool(re.match(r"(\s*[;#].*\n)*\s*>.*\n(\s*[;>].*\n)*[\s\d]*[A-Za-z*.-]{8}", text[:99999]))
+    return bool(
+        re.match(r"(\s*[;#].*\n)*\s*>.*\n(\s*[;>].*\n)*[\s\d]*[A-Za-z*.-]{8}", text[:99999])
+    )
 
 
 def are_sequences(items: list[str]) -> bool:

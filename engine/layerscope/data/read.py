@@ -17,7 +17,7 @@ from layerscope.data.dataset import Dataset, distinct, find_column, row_ids
 from layerscope.data.delimited import read_delimited
 from layerscope.data.records import read_json
 from layerscope.data.text import PACKED_SUFFIXES, read_text, unpacked, unpacker
-from layerscope.errors import InputError, listing
+from layerscope.errors import InputError, first_line, listing
 from layerscope.options import ReadOptions
 
 _SUFFIXES = {
@@ -77,6 +77,15 @@ def read_table(
     return _table(path, format if format in _TABLES else "csv", options, notes)
 
 
+def column_names(source: str, options: ReadOptions) -> list[str]:
+    """Of a table file, so that a form can offer them; empty for other data."""
+    if source in builtin.SOURCES:
+        return []
+    path = _existing(source)
+    format = _format(path, options)
+    return list(_table(path, format, options, [])) if format in _TABLES else []
+
+
 def vector_items(table: tables.Table, count: int, options: ReadOptions) -> Dataset:
     """The items of imported vectors: row n of the table describes vector n."""
     rows = len(next(iter(table.values()), range(count)))
@@ -104,7 +113,7 @@ def _read_source(data: Any, options: ReadOptions, downloads: Path) -> Dataset:
         try:
             dataset = _read_file(path, options, downloads)
         except OSError as error:
-            raise InputError(f"Cannot read '{data}': {error.strerror}. Check the file.") from error
+            raise InputError(f"Cannot read '{data}': {first_line(error)}. Check it.") from error
         stem = re.sub(r"(\.[A-Za-z]\w{1,6})?(\.gz|\.bz2|\.xz)?$", "", path.resolve().name)
         dataset.name = stem if name == "data" else name
         return dataset
@@ -132,6 +141,11 @@ def _existing(source: str | Path) -> Path:
             f"built-in name: {listing(builtin.SOURCES)}."
         )
     return path
+
+
+def _format(path: Path, options: ReadOptions) -> str:
+    named = options.format if options.format != "auto" else _format_by_name(path)
+    return named or _format_by_content(read_text(path, options.encoding, []), options)
 
 
 def _format_by_name(path: Path) -> str | None:
@@ -179,8 +193,7 @@ def _table(path: Path, format: str, options: ReadOptions, notes: list[str]) -> t
 
 def _read_file(path: Path, options: ReadOptions, downloads: Path) -> Dataset:
     notes: list[str] = []
-    format = options.format if options.format != "auto" else _format_by_name(path)
-    format = format or _format_by_content(read_text(path, options.encoding, []), options)
+    format = _format(path, options)
     if format == "images":
         packed = path.is_file() and unpacker(path)
         return images.read_images(_unpacked_tar(path, downloads) if packed else path)

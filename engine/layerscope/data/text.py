@@ -45,6 +45,8 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(
             f"{path.name} is damaged ({first_line(error)}). Copy or download it again."
         ) from error
+    except (PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Cannot read '{path}': {error.strerror}. Check it.") from error
 
 
 def read_bytes(path: Path) -> bytes:

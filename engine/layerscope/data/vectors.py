@@ -96,7 +96,9 @@ def _from_named(name: str, arrays: Any) -> Vectors:
             raise InputError(f"{name} has shape {stacked.shape}: more layers than items. {_SHAPE}")
     elif tables and {(len(shapes[k]), shapes[k][0]) for k in tables} == {(2, shapes[tables[0]][0])}:
         readers, items = [partial(arrays.__getitem__, k) for k in tables], shapes[tables[0]][0]
-        notes += [f"The layers are the arrays {listing(tables)}, in that order."] * (len(tables) > 1)
+        notes += [f"The layers are the arrays {listing(tables)}, in that order."] * (
+            len(tables) > 1
+        )
     else:
         raise InputError(f"{name} holds the shapes {listing(shapes.values())}. {_SHAPE}")
     if not readers:

@@ -20,7 +20,9 @@ _BLOCK = 1 << 22  # distances held at once on a CPU
 _FAISS_GPU_MOST = 2048
 
 
-def by_torch(queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor) -> Candidates:
+def by_torch(
+    queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor
+) -> Candidates:
     size = len(points)
     padding = -size % _FOLD
     squares = torch.linalg.vector_norm(points, dim=1).square()
@@ -56,7 +58,9 @@ def _smallest(scores: Tensor, count: int) -> Candidates:
     return values, place // count * width + folds.gather(1, place % count)
 
 
-def by_faiss(queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor) -> Candidates:
+def by_faiss(
+    queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor
+) -> Candidates:
     faiss = import_extra("faiss", "gpu", " (without a GPU: pip install faiss-cpu)")
     # faiss cannot leave a group out, so ask for enough to drop the largest.
     wanted = min(len(points), count + int(groups.unique(return_counts=True)[1].max()))

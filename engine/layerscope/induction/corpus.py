@@ -62,7 +62,8 @@ class Corpus:
     def moments(self, wanted: np.ndarray) -> tuple[Tensor, Tensor]:
         """The mean and the standard deviation [D] of the wanted tokens."""
         sums = [
-            torch.stack([x.sum(0), x.square().sum(0)]).cpu().double() for _, x in self.blocks(wanted)
+            torch.stack([x.sum(0), x.square().sum(0)]).cpu().double()
+            for _, x in self.blocks(wanted)
         ]
         mean, square = torch.stack(sums).sum(0) / int(wanted.sum())
         spread = (square - mean.square()).clamp_min(0).sqrt()
@@ -98,6 +99,10 @@ class Corpus:
                 steps = np.arange(lengths[rows].max())
                 real = steps < lengths[rows, None]
                 steps = steps * real  # padding repeats the first token
-                parts = (starts[rows, None] + steps, self.starts[sentences[rows], None] + steps, real)
+                parts = (
+                    starts[rows, None] + steps,
+                    self.starts[sentences[rows], None] + steps,
+                    real,
+                )
                 places, tokens, mask = (torch.from_numpy(p).to(self.device) for p in parts)
                 yield Batch(functional.embedding(places, vectors), tokens, mask)

@@ -68,13 +68,13 @@ class Chain:
         noise = -(-uniform.clamp_min(1e-20).log()).log()
         last = self.alpha[:, -1].log_softmax(1) + noise[:, -1]
         steps = self.backward + noise[:, :-1, None, :]
-        path = trace(list(steps.argmax(3).unbind(1)), last.argmax(1))
+        path = _trace(list(steps.argmax(3).unbind(1)), last.argmax(1))
         taken = steps.gather(2, path[:, 1:, None, None].expand(-1, -1, 1, shape[2]))[:, :, 0]
         soft = torch.cat([taken, last[:, None]], dim=1).softmax(2)
         return torch.zeros_like(soft).scatter_(2, path[..., None], 1.0) + (soft - soft.detach())
 
 
-def trace(pointers: list[Tensor], last: Tensor) -> Tensor:
+def _trace(pointers: list[Tensor], last: Tensor) -> Tensor:
     """The path [B, T] that ends in last [B]; pointers[t][b, j] is the choice before j at t + 1."""
     path = [last[:, None]]
     for pointer in reversed(pointers):

@@ -1,8 +1,8 @@
 """The generative model p(x, z), which exists only to shape the states.
 
-    h_t = LSTM(s_{z_{t-1}}, h_{t-1})
-    p(z_t | z_<t) = softmax(FF(h_t))
-    p(x_t | z_<=t) = softmax(FF([s_{z_t}; h_t]))
+h_t = LSTM(s_{z_{t-1}}, h_{t-1})
+p(z_t | z_<t) = softmax(FF(h_t))
+p(x_t | z_<=t) = softmax(FF([s_{z_t}; h_t]))
 """
 
 import torch

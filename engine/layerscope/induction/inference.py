@@ -1,7 +1,7 @@
 """The inference model q(z | x): a CRF whose only parameter is the states s [N, D].
 
-    emission    kappa * (r_t . s_{z_t})
-    transition  gamma * (s_{z_{t-1}} . s_{z_t})
+emission    kappa * (r_t . s_{z_t})
+transition  gamma * (s_{z_{t-1}} . s_{z_t})
 """
 
 from typing import Any, NamedTuple
@@ -10,11 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from layerscope.induction.crf import Chain, trace
+from layerscope.induction.crf import Chain
 from layerscope.induction.recipe import Recipe
 from layerscope.tensors import linear
-
-_VITERBI_CELLS = 1 << 24  # pairs of candidates scored at once
 
 
 class Lattice(NamedTuple):
@@ -34,7 +32,9 @@ def lattice(
     if recipe.candidates + recipe.samples >= len(states):
         index = torch.arange(len(states), device=states.device).expand(batch, length, -1)
         gram = recipe.gamma * linear(states, states)
-        exact = Chain(recipe.kappa * linear(vectors, states), gram.expand(batch, length - 1, -1, -1))
+        exact = Chain(
+            recipe.kappa * linear(vectors, states), gram.expand(batch, length - 1, -1, -1)
+        )
         return Lattice(exact.padded(real), index)
     with torch.no_grad():
         index, log_weight = _candidates(recipe.kappa * linear(vectors, states), recipe, generator)
@@ -84,38 +84,3 @@ def _candidates(
     drawn = drawn.view(*best.shape[:2], -1)
     log_weight = -(recipe.samples * proposal.gather(2, drawn)).log()
     return torch.cat([best, drawn], 2), functional.pad(log_weight, (recipe.candidates, 0))
-
-
-class Viterbi:
-    """The best path over all N states, pruned but exact.
-
-    Swapping the state at one position changes two transitions. So a state whose emission is
-    below the best there by more than twice the transitions' range is on no best path.
-    """
-
-    def __init__(self, states: Tensor, kappa: float, gamma: float) -> None:
-        self.states, self.kappa = states, kappa
-        self.gram = linear(gamma * states, states) if gamma else None  # [N, N]
-        self.margin = 0.0 if self.gram is None else 2 * float(self.gram.max() - self.gram.min())
-
-    def __call__(self, vectors: Tensor, real: Tensor) -> Tensor:
-        """States [B, T] for vectors [B, T, D]; anything where real [B, T] is false."""
-        emission = self.kappa * linear(vectors, self.states)
-        if self.gram is None:
-            return emission.argmax(2)
-        viable = emission >= emission.amax(2, keepdim=True) - self.margin
-        widths = (viable.sum(2) * real).amax(0).clamp_min(1).tolist()  # one wait for the batch
-        scores, index = emission.topk(max(widths), dim=2)
-        step = max(1, _VITERBI_CELLS // max(widths) ** 2)
-        parts = zip(scores.split(step), index.split(step), real.split(step), strict=True)
-        return torch.cat([self._best(self.gram, *part, widths) for part in parts])
-
-    @staticmethod
-    def _best(gram: Tensor, scores: Tensor, index: Tensor, real: Tensor, widths: list[int]) -> Tensor:
-        best, pointers = scores[:, 0, : widths[0]], []
-        for t in range(1, len(widths)):
-            moves = gram[index[:, t - 1, : widths[t - 1], None], index[:, t, None, : widths[t]]]
-            best, pointer = (best[:, :, None] + moves * real[:, t, None, None]).max(1)
-            best = best + scores[:, t, : widths[t]]
-            pointers.append(pointer)
-        return index.gather(2, trace(pointers, best.argmax(1))[..., None])[..., 0]

@@ -10,9 +10,10 @@ from torch.nn import functional
 from layerscope import progress
 from layerscope.induction.corpus import Batch, Corpus
 from layerscope.induction.decoder import Decoder
-from layerscope.induction.inference import Viterbi, lattice
+from layerscope.induction.inference import lattice
 from layerscope.induction.kmeans import draw
 from layerscope.induction.recipe import Recipe
+from layerscope.induction.viterbi import Viterbi
 from layerscope.tensors import generator, seeded
 
 _DECODING_TOKENS = 2048
@@ -56,7 +57,9 @@ class Trainer:
         self.words = torch.from_numpy(words).to(corpus.device)
         with seeded(seed):
             scale = recipe.scale if recipe.spherical else 1.0  # unit vectors have small entries
-            decoder = Decoder(start.shape[1], len(start), int(words.max()) + 1, recipe.hidden, scale)
+            decoder = Decoder(
+                start.shape[1], len(start), int(words.max()) + 1, recipe.hidden, scale
+            )
             start = start if recipe.spherical else 0.01 * torch.randn(start.shape)
         self.decoder = decoder.to(corpus.device)
         self.decoder.dropout = recipe.dropout

@@ -9,7 +9,12 @@ _STATES = {"limit": _SENTENCES}
 JOBS = [
     Job("Demo: curves of MiniLM", "profile", ["minilm", "sotu"], _PROFILE),
     Job("Demo: curves of DistilGPT-2", "profile", ["distilgpt2", "sotu"], _PROFILE),
-    Job("Demo: BERT's states at layer 0", "states", ["bert-base-uncased", "sotu"], _STATES | {"layer": 0}),
+    Job(
+        "Demo: BERT's states at layer 0",
+        "states",
+        ["bert-base-uncased", "sotu"],
+        _STATES | {"layer": 0},
+    ),
     Job("Demo: BERT's states at the last layer", "states", ["bert-base-uncased", "sotu"], _STATES),
 ]
 

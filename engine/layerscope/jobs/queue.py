@@ -86,7 +86,9 @@ class Queue:
         with locked(self.folder / "edit.lock"):
             known = self.get(job.id)
             if not (known and known.active):
-                fresh = Job(job.title, job.pipeline, job.arguments, job.options, queued_at=time.time())
+                fresh = Job(
+                    job.title, job.pipeline, job.arguments, job.options, queued_at=time.time()
+                )
                 write_json(self._path(job.id), asdict(fresh))
         self.wake_worker()
 

@@ -195,7 +195,9 @@ class ImageEncoder(Encoder):
         return self._prepare([item.inputs.open() for item in items])
 
     def probe(self) -> Batch:
-        return self._prepare([Image.effect_mandelbrot((64, 64), (-2, -2, 2, 2), 20).convert("RGB")] * 2)
+        return self._prepare(
+            [Image.effect_mandelbrot((64, 64), (-2, -2, 2, 2), 20).convert("RGB")] * 2
+        )
 
     def _prepare(self, images: list[Image.Image]) -> Batch:
         with torch.device("cpu"):

@@ -12,10 +12,10 @@ from layerscope.store.workspace import Workspace
 _PREVIEW = 5
 
 
-def checked(data: Any, **options: Any) -> Dataset:
+def checked(data: Any, *, verify: bool = True, **options: Any) -> Dataset:
     chosen = ReadOptions.of(options)
     if not (isinstance(data, str | Path) and Path(data).suffix.lower() in (".npy", ".npz")):
-        return read(data, chosen, Workspace.locate(chosen.workspace).downloads)
+        return read(data, chosen, Workspace.locate(chosen.workspace).downloads, verify=verify)
     source = read_vectors(data)
     widths = {source.layer(layer).shape[1] for layer in range(len(source.readers))}
     dataset = vector_items(source.columns, source.items, chosen)
@@ -27,7 +27,9 @@ def reading(dataset: Dataset) -> dict[str, Any]:
     """What `check --json` prints. The tag sets of a tagged corpus count as its columns."""
     columns = {name: len(set(values) - {None}) for name, values in dataset.columns.items()}
     for name in dataset.tagsets():
-        columns[name] = len({tag for words in dataset.words or [] for tag in words.tags[name]} - {""})
+        columns[name] = len(
+            {tag for words in dataset.words or [] for tag in words.tags[name]} - {""}
+        )
     return {
         "kind": dataset.kind,
         "items": len(dataset),

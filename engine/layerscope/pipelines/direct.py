@@ -53,7 +53,9 @@ def overlap(x: Any, y: Any, k: int = 10, *, device: str = "auto") -> float:
         raise InputError(f"k is {k}, with {len(y)} items. Use 1 to {len(y) - 1}.")
     known = space.search(k)
     if np.ndim(y) != 1:
-        return float(between_layers(known.index, _space(y, "y", device).search(k).index, [k]).mean())
+        return float(
+            between_layers(known.index, _space(y, "y", device).search(k).index, [k]).mean()
+        )
     codes = pd.factorize(np.array(y.tolist() if hasattr(y, "tolist") else y, object))[0]
     found = with_labels(space, known, torch.from_numpy(codes).to(space.points.device))
     if found is None:

@@ -91,9 +91,13 @@ def forecast(model: str, dataset: Dataset, *, training_epochs: int = 0) -> dict[
     """Rough time on this machine's CPU, disk and download, in words."""
     spec = identify(model, ModelOptions())
     wanted = needs(spec, dataset, training_epochs=training_epochs)
-    minutes = (wanted.operations / (_EFFICIENCY * cpu_rate()) + 10 + 40 * bool(training_epochs)) / 60
+    minutes = (
+        wanted.operations / (_EFFICIENCY * cpu_rate()) + 10 + 40 * bool(training_epochs)
+    ) / 60
     return {
-        "Time on a CPU": f"about {minutes / 60:.1f} h" if minutes > 90 else f"about {max(1, round(minutes))} min",
+        "Time on a CPU": f"about {minutes / 60:.1f} h"
+        if minutes > 90
+        else f"about {max(1, round(minutes))} min",
         "Disk": readable_size(wanted.disk),
         "Download": "none" if weights_at_hand(spec) else f"about {readable_size(wanted.weights)}",
     }

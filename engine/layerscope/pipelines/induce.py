@@ -60,11 +60,17 @@ def induce_states(model: Any, data: Any, **options: Any) -> StatesRun:
     def compute() -> Folder:
         from layerscope.pipelines.states_run import Inputs, compute_states
 
-        estimate.require(0, 0 if chosen.scheduler else estimate.needs(spec, corpus, training_epochs=1).memory, path)
+        estimate.require(
+            0,
+            0 if chosen.scheduler else estimate.needs(spec, corpus, training_epochs=1).memory,
+            path,
+        )
         words = ("states", source_name(model, "MODEL"), source_name(data, "DATA"))
         title = catalog.short_name(spec.name) + " untrained" * chosen.untrained
         inputs = Inputs(spec, corpus, validation, layer, recipe, listed, title, training_key)
-        return compute_states(path, inputs, chosen, workspace, Record(chosen, chosen.command(*words)))
+        return compute_states(
+            path, inputs, chosen, workspace, Record(chosen, chosen.command(*words))
+        )
 
     return StatesRun(named(workspace, once(workspace, path, compute), chosen), workspace)
 
@@ -89,8 +95,10 @@ def _sources(validation: Any) -> list[Any]:
     """One source, or a list of paths and built-in names, or a list of sentences."""
     if not isinstance(validation, list | tuple):
         return [] if validation is None else [validation]
-    is_prose = isinstance(validation, list) and validation and all(
-        isinstance(each, str) and not is_source(each) for each in validation
+    is_prose = (
+        isinstance(validation, list)
+        and validation
+        and all(isinstance(each, str) and not is_source(each) for each in validation)
     )
     return [validation] if is_prose else list(validation)
 
@@ -107,7 +115,10 @@ def _read(data: Any, options: StatesOptions, workspace: Workspace) -> tuple[Data
     if not options.validation:
         rank = np.random.default_rng([options.seed, 1]).permutation(size)
         return corpus, rank < round(_HELD_OUT * size)
-    about_data = {name: getattr(ReadOptions(), name) for name in ("limit", "labels_from", "min_class_size", "label")}
+    about_data = {
+        name: getattr(ReadOptions(), name)
+        for name in ("limit", "labels_from", "min_class_size", "label")
+    }
     for source in options.validation:
         part = read_sentences(source, replace(options, **about_data), workspace)
         if part.kind != corpus.kind:

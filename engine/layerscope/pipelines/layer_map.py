@@ -29,7 +29,7 @@ def layer_map(run: ProfileRun | str, layer: int, method: str, **options: Any) ->
 
         points = as_points(found.require_vectors().layer(layer), choose_device(chosen.device))
         with progress.step("Drawing the map"):
-            xy = maps.embed(points, method, chosen.seed, found.map(layer))
+            xy = maps.embed(points, method, chosen.seed, found.pca(layer))
         return write_folder(path, {"kind": "map", "seed": chosen.seed}, {}, {"map": {"map": xy}})
 
     return once(found.workspace, path, compute)

@@ -105,7 +105,9 @@ def measure(
 def _joined(frames: list[pd.DataFrame], name: str) -> pd.DataFrame:
     frames = [frame for frame in frames if len(frame)]
     columns = _COLUMNS[name]
-    return pd.concat(frames, ignore_index=True)[columns] if frames else pd.DataFrame(columns=columns)
+    return (
+        pd.concat(frames, ignore_index=True)[columns] if frames else pd.DataFrame(columns=columns)
+    )
 
 
 def _normalised(alignments: pd.DataFrame) -> pd.DataFrame:

@@ -46,7 +46,9 @@ def profile(model: Any, data: Any, **options: Any) -> ProfileRun:
     def compute() -> Folder:
         record = Record(chosen, command)
         with record.timing("embed"):
-            vectors = embed.embed(spec, dataset, chosen.tap, chosen.pool, workspace, chosen.scheduler)
+            vectors = embed.embed(
+                spec, dataset, chosen.tap, chosen.pool, workspace, chosen.scheduler
+            )
         kept = dataset.select(vectors.rows().tolist())
         kept.notes += embed.model_notes(vectors.arrays, vectors.shard_names, dataset.kind)
         _check(kept, chosen)
@@ -98,7 +100,10 @@ def import_arrays(arrays: Any, items: Any = None, **options: Any) -> ProfileRun:
             estimate.require(size, 4 * size / len(layers), workspace.root)
         for layer, shard in enumerate(vectors.shard_names):
             if not vectors.arrays.has(shard):
-                content = {"rows": np.arange(len(rows)), f"layer-{layer}": source.layer(layer)[rows]}
+                content = {
+                    "rows": np.arange(len(rows)),
+                    f"layer-{layer}": source.layer(layer)[rows],
+                }
                 vectors.arrays.write(shard, (content, {}))
 
     def compute() -> Folder:

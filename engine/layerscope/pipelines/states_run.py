@@ -57,7 +57,9 @@ def compute_states(
         is_training = ~pieces["validation"].to_numpy()
         count = _state_count(options, int(is_training.sum()))
         if options.select == "aligned" and not grounding.tagsets(words):
-            raise InputError("--select aligned needs tagged validation data. Use CoNLL-U or --spacy.")
+            raise InputError(
+                "--select aligned needs tagged validation data. Use CoNLL-U or --spacy."
+            )
         layer = _layer_number(inputs.layer, source)
         corpus, control = _vectors(source, layer, is_training, options)
 
@@ -152,7 +154,9 @@ def _assess(words: pd.DataFrame, states: np.ndarray) -> dict[str, float]:
     return {"active_states": held_out["state"].nunique(), "aligned": len(aligned)}
 
 
-def _notes(active: pd.Series, count: int, scores: dict[str, Any], options: StatesOptions) -> list[str]:
+def _notes(
+    active: pd.Series, count: int, scores: dict[str, Any], options: StatesOptions
+) -> list[str]:
     notes = grounding_notes(scores, options)
     if options.control != "none":
         return notes

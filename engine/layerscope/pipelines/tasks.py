@@ -11,7 +11,9 @@ T = TypeVar("T")
 _CONNECT_SECONDS = 15
 
 
-def run_tasks(tasks: Sequence[Callable[[], T]], stage: str, scheduler: str | None = None) -> list[T]:
+def run_tasks(
+    tasks: Sequence[Callable[[], T]], stage: str, scheduler: str | None = None
+) -> list[T]:
     """The results, in order. A task may run twice: Dask repeats those of a worker that died."""
     if scheduler is None or not tasks:
         return [task() for task in progress.track(tasks, stage)]

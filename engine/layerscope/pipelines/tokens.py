@@ -79,7 +79,9 @@ class TokenSource:
             partial(
                 self.arrays.ensure,
                 name,
-                partial(token_shard, self.spec, sentences.kind, sentences.select(rows).items, layer),
+                partial(
+                    token_shard, self.spec, sentences.kind, sentences.select(rows).items, layer
+                ),
             )
             for number, rows in enumerate(shards)
             if not self.arrays.has(name := f"layer-{layer}-{number}")
@@ -121,7 +123,9 @@ def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
 
     model = load(spec, kind)
     encoder = model.encoder
-    encoded = [e for at in range(0, len(items), 4096) for e in encoder.encode(items[at : at + 4096])]
+    encoded = [
+        e for at in range(0, len(items), 4096) for e in encoder.encode(items[at : at + 4096])
+    ]
     if any(len(item.spans) != len(item.real) for item in encoded):
         raise InputError(f"The tokenizer of '{spec.name}' gives no offsets. Use a fast tokenizer.")
     ids = np.array([item.inputs[place] for item in encoded for place in item.real], np.int64)

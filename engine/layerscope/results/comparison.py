@@ -42,11 +42,16 @@ def model_order(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys(map(model_key, by_age)))
 
 
-def overlay(runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None) -> pd.DataFrame:
+def overlay(
+    runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None
+) -> pd.DataFrame:
     """The runs' curves in one table. A run without this k or label uses its own."""
     names, tables = display_names(runs), []
     for run in runs:
-        own_k, own_label = (k if k in run.ks else run.k), (label if label in run.labels else run.label)
+        own_k, own_label = (
+            (k if k in run.ks else run.k),
+            (label if label in run.labels else run.label),
+        )
         about = {"run": names[run.id], "run_id": run.id, "model": model_key(run)}
         tables.append(run.curves_at(own_k, own_label).assign(**about, k=own_k, label=own_label))
     return pd.concat(tables, ignore_index=True)
@@ -70,7 +75,9 @@ def differences(runs: Sequence[ProfileRun], curves: pd.DataFrame) -> list[str]:
     return found
 
 
-def findings(runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None) -> pd.DataFrame:
+def findings(
+    runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None
+) -> pd.DataFrame:
     """A row for each run: its phases and its suggested layer."""
 
     def stretch(layers: tuple[int, int] | None) -> str:
@@ -89,7 +96,9 @@ def findings(runs: Sequence[ProfileRun], k: int | None = None, label: str | None
                 "ascent": stretch(phases.ascent),
                 "suggested layer": str(best.layer) if best else "none",
                 "chosen by": basis,
-                "1-NN gain over last": "" if not best or best.nn_gain is None else f"{best.nn_gain:+.3f}",
+                "1-NN gain over last": ""
+                if not best or best.nn_gain is None
+                else f"{best.nn_gain:+.3f}",
             }
         )
     return pd.DataFrame(rows)
@@ -103,7 +112,7 @@ def grounding_table(
     for run in runs:
         for place, grounding in enumerate(run.groundings()):
             table = grounding.table(rule, threshold, min_count)
-            own = grounding.folder is run.folder
+            own = grounding.folder.path == run.folder.path
             tags = table["tagset"] if own else table["tagset"] + f" ({grounding.corpus})"
             about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
             source, active = grounding.manifest["tags"], grounding.manifest["active_states"]

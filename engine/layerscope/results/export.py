@@ -29,7 +29,9 @@ def export(
     if (layer is not None) != (suffix == ".npz"):
         raise InputError("Vectors need both --layer and a PATH that ends in .npz.")
     if (table and suffix not in _TABLE_WRITERS) or (slim and suffix in _PARTS):
-        raise InputError("--table is for .csv, .json and .parquet; --slim is for a whole run (.zip).")
+        raise InputError(
+            "--table is for .csv, .json and .parquet; --slim is for a whole run (.zip)."
+        )
     if layer is not None:
         content = vectors_npz(profile_run(run), layer)
     elif suffix in _TABLE_WRITERS:
@@ -42,7 +44,9 @@ def export(
 def bundle(run: Run, *, slim: bool = False) -> bytes:
     out = io.BytesIO()
     with tempfile.TemporaryDirectory() as scratch:
-        write_bundle(slim_copy(run.folder, Path(scratch)) if slim else run.folder, run.workspace, out)
+        write_bundle(
+            slim_copy(run.folder, Path(scratch)) if slim else run.folder, run.workspace, out
+        )
     return out.getvalue()
 
 

@@ -41,7 +41,9 @@ class Grounding:
         method: str = "state",
     ) -> pd.DataFrame:
         """The aligned states, each with its `tag`, `share` and `count`."""
-        table = grounding.aligned(self._alignments[tagset, method, rule], rule, threshold, min_count)
+        table = grounding.aligned(
+            self._alignments[tagset, method, rule], rule, threshold, min_count
+        )
         return table[["state", "tag", "share", "count"]].sort_values("count", ascending=False)
 
     def table(
@@ -58,7 +60,9 @@ class Grounding:
                     "aligned": len(passing),
                     "coverage": passing["count"].sum() / words,
                     "accuracy": self.scores["grounding"][tagset]["accuracy"],
-                    "kmeans_aligned": len(self.aligned(tagset, rule, threshold, min_count, "kmeans")),
+                    "kmeans_aligned": len(
+                        self.aligned(tagset, rule, threshold, min_count, "kmeans")
+                    ),
                     "kmeans_accuracy": baselines["kmeans"][tagset]["accuracy"],
                     "word_accuracy": baselines["word"][tagset]["accuracy"],
                 }

@@ -22,7 +22,9 @@ def methods(manifest: dict[str, Any]) -> str:
 
 def _model(manifest: dict[str, Any]) -> str:
     model = manifest["model"]
-    weights = f"revision {model['revision'][:8]}" if model["untrained_seed"] is None else "untrained"
+    weights = (
+        f"revision {model['revision'][:8]}" if model["untrained_seed"] is None else "untrained"
+    )
     return f"{model['name']} ({weights}, {model['dtype']})"
 
 

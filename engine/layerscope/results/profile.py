@@ -144,12 +144,37 @@ class ProfileRun(Run):
         """Row numbers [items, up to 10], nearest first; -1 where all items coincide."""
         return self._views("neighbours")[layer].astype(np.int32)
 
+    def find(self, text: str, items: pd.DataFrame) -> list[int]:
+        """The rows of `items` in which some column holds the text, whatever its case."""
+        hits = [items[c].str.contains(text, case=False, regex=False, na=False) for c in items]
+        return np.flatnonzero(np.any(hits, axis=0)).tolist()
+
+    def neighbourhoods(self, item: int, labels: pd.Series | None = None) -> pd.DataFrame:
+        """For each layer: the item's nearest neighbour, and how its neighbours change."""
+        rows, before = [], None
+        for layer in self.spread_layers():
+            near = self._views("neighbours")[layer, item]
+            row: dict[str, Any] = {"layer": layer, "nearest": int(near[0])}
+            row["kept_from_before"] = (
+                "" if before is None else f"{np.isin(near, before).sum()} of {len(near)}"
+            )
+            if labels is not None:
+                row["same_label"] = (
+                    f"{(labels.iloc[near] == labels.iloc[item]).sum()} of {len(near)}"
+                )
+            rows.append(row)
+            before = near
+        return pd.DataFrame(rows, columns=None if rows else ["layer", "nearest"])
+
+    def pca(self, layer: int) -> np.ndarray:
+        return self._views("maps")[layer].astype(np.float32)
+
     def map(self, layer: int, method: str = "pca") -> np.ndarray | None:
         """[items, 2]; None for a t-SNE or UMAP that has not been computed."""
         if method == "pca":
-            return self._views("maps")[layer].astype(np.float32)
+            return self.pca(layer)
         side = finished(self.folder.side_path(f"{method}-{layer}"))
-        return side and side.arrays("map")["map"]
+        return side.arrays("map")["map"] if side else None
 
     def spread_layers(self) -> list[int]:
         """The layers at which the items do not all coincide."""
@@ -163,7 +188,9 @@ class ProfileRun(Run):
                 "Profile both models on the same data, with the same --limit and --seed."
             )
 
-    def matrix(self, measure: str, k: int, other: "ProfileRun | None" = None) -> pd.DataFrame | None:
+    def matrix(
+        self, measure: str, k: int, other: "ProfileRun | None" = None
+    ) -> pd.DataFrame | None:
         """`overlap` or `cka` for each `layer` of this run and each `other` layer.
 
         Between two runs k is at most 10, and CKA is None until it has been computed.
@@ -174,7 +201,7 @@ class ProfileRun(Run):
         self.require_same_items(other)
         if measure == "cka":
             side = finished(self.folder.side_path(f"cka-{other.id}"))
-            return side and side.table("cka")
+            return side.table("cka") if side else None
         if k > (most := self.neighbours(0).shape[1]):
             raise InputError(f"Runs keep {most} neighbours of each item. Use k up to {most}.")
         lists = [{n: r.neighbours(n)[:, :k] for n in r.spread_layers()} for r in (self, other)]

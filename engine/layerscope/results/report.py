@@ -36,8 +36,20 @@ def report(runs: Sequence[Run]) -> str:
         parts += _overlay(profiles)
     grounded = comparison.grounding_table([run for run in runs if isinstance(run, StatesRun)])
     if len(grounded):
-        columns = ["run", "tags", "aligned", "coverage", "accuracy", "kmeans_accuracy", "word_accuracy"]
-        parts += ["<h2>Grounding</h2>", _figure(matrices.grounding(grounded)), _table(grounded[columns])]
+        columns = [
+            "run",
+            "tags",
+            "aligned",
+            "coverage",
+            "accuracy",
+            "kmeans_accuracy",
+            "word_accuracy",
+        ]
+        parts += [
+            "<h2>Grounding</h2>",
+            _figure(matrices.grounding(grounded)),
+            _table(grounded[columns]),
+        ]
     for run in runs:
         parts += [
             f"<h2>{escape(names[run.id])}</h2><h3>Methods</h3><p>{escape(methods(run.manifest))}</p>",

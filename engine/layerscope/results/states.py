@@ -1,12 +1,13 @@
 """A states run: word lists, transitions, decoded sentences and the user's marks."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import counts, network
+from layerscope.analysis import counts, network, paths
 from layerscope.errors import InputError
 from layerscope.results.grounding import Grounding
 from layerscope.results.run import Run
@@ -77,6 +78,17 @@ class StatesRun(Run):
         own = table[folded == piece.strip().lower()].groupby("state")["count"].sum()
         return own.sort_values(ascending=False).reset_index()
 
+    def search(self, text: str, validation: bool = False) -> pd.DataFrame:
+        """The states that list a word, its commonest first; then matches by number, name or top word."""
+        states = self.states(validation)
+        rank = pd.Index(self.states_of(text, validation)["state"]).get_indexer(states["state"])
+        named = (states["name"] + " " + states["top_words"]).str.contains(
+            text, case=False, regex=False
+        )
+        rank = np.where(rank >= 0, rank, np.where(named, len(states), np.nan))
+        rank[states["state"].astype(str) == text] = -1
+        return states.iloc[np.argsort(rank, kind="stable")[: np.isfinite(rank).sum()]]
+
     def transitions(self, validation: bool = False) -> pd.DataFrame:
         def typed() -> pd.DataFrame:
             return network.typed(self.counts("transitions", validation), self.states(validation))
@@ -108,8 +120,20 @@ class StatesRun(Run):
         own = own.iloc[np.linspace(0, len(own) - 1, min(most, len(own))).astype(int)]
         return own.assign(text=self.table("sentences")["text"].iloc[own["sentence"]].to_numpy())
 
+    def sharing(self, path: list[int], most: int = 10, skip: int | None = None) -> pd.DataFrame:
+        """The sentences that share the longest stretch of a path, and its characters in each."""
+        pieces = self.table("pieces")
+        found = paths.shared_stretches(pieces, path, most, skip)
+        return found.assign(
+            text=self.table("sentences")["text"].iloc[found["sentence"]].to_numpy(),
+            start=pieces["start"].to_numpy()[found["last"] - found["length"] + 1],
+            end=pieces["end"].to_numpy()[found["last"]],
+        )
+
     def as_item(self, text: str) -> str:
-        return " ".join(text.split()) if self.splits_function_words else "".join(text.split()).upper()
+        return (
+            " ".join(text.split()) if self.splits_function_words else "".join(text.split()).upper()
+        )
 
     def typed_path(self, text: str) -> Path:
         return self.folder.side_path(f"sentence-{digest(self.as_item(text))}")
@@ -117,14 +141,19 @@ class StatesRun(Run):
     def typed(self, text: str) -> pd.DataFrame | None:
         """The decoded pieces of a typed sentence, once a job has computed them."""
         side = finished(self.typed_path(text))
-        return side and side.table("pieces")
+        return side.table("pieces") if side else None
 
     def groundings(self) -> list[Grounding]:
         """On the run's own validation data first, if that has tags."""
-        found = []
-        for folder in (self.folder, *self.folder.sides("grounding")):
-            found.append(self.kept(folder.path, lambda f=folder: Grounding(self.id, f)))  # type: ignore[misc]
+        folders = (self.folder, *self.folder.sides("grounding"))
+        found = [self.kept(each.path, partial(Grounding, self.id, each)) for each in folders]
         return [each for each in found if each.tagsets]
+
+    def aligned_states(self) -> set[int]:
+        """Those that align with a tag of any set."""
+        return {
+            s for g in self.groundings() for name in g.tagsets for s in g.aligned(name)["state"]
+        }
 
     def marks(self) -> dict[int, dict[str, str]]:
         return self.workspace.user.marks(self.manifest["states_hash"])

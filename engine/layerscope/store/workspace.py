@@ -1,6 +1,8 @@
 """Where everything is kept, and how a run is found."""
 
+import hashlib
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +13,7 @@ import platformdirs
 from layerscope.errors import InputError, listing
 from layerscope.store import folder
 from layerscope.store.arrays import Arrays
-from layerscope.store.files import is_locked, locked, size_of, writing
+from layerscope.store.files import is_locked, locked, size_of, write_bytes, writing
 from layerscope.store.folder import Folder
 from layerscope.store.user import UserData
 
@@ -51,6 +53,13 @@ class Workspace:
     def computing(self, key: str) -> Any:
         """A lock held while a result is computed: it keeps twins and pruning away."""
         return locked(self.root / "locks" / f"{key}.lock")
+
+    def keep_upload(self, name: str, content: bytes) -> Path:
+        plain = re.sub(r"[^\w.-]", "_", name)[-100:].lstrip(".") or "upload"
+        path = self.root / "uploads" / hashlib.sha256(content).hexdigest()[:16] / plain
+        if not path.exists():
+            write_bytes(path, content)
+        return path
 
     def run_paths(self) -> dict[str, Path]:
         """By id. A run that the user computed stands in for its gallery copy."""

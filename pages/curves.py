@@ -1,0 +1,63 @@
+"""ID and overlaps against depth, for any runs together."""
+
+import streamlit as st
+
+from layerscope.analysis.published import ESM2_35M
+from layerscope.charts import curves
+from layerscope.results import comparison
+from layerscope.results.library import all_runs
+from layerscope.results.profile import ProfileRun
+from pages.widgets import figures, jobs, literal, pickers, shell, view
+
+with shell.page("Curves"):
+    jobs.refresh_on_results()
+    runs = pickers.many(pickers.available(ProfileRun), "runs", "run")
+    lead = next(run for run in runs if run.id == view.get("run"))
+    labels = list(dict.fromkeys(label for run in runs for label in run.labels))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        x = view.segments("Depth", "depth", {"depth": "Relative", "layer": "Absolute"})
+        k = view.select("Neighbours (k)", "k", sorted({k for run in runs for k in run.ks}), lead.k)
+        label = view.select("Label", "label", labels, lead.label) if labels else None
+        if len(runs) > 1:
+            view.select("Shade the phases of", "run", comparison.display_names(runs))
+        proteins = any(run.manifest["data"]["kind"] == "protein" for run in runs)
+        published = proteins and view.toggle("Published ESM-2 35M", "published")
+    table = comparison.overlay(runs, k, label)
+    if differing := comparison.differences(runs, table):
+        literal.message(f"These runs are not like for like. They differ in {', '.join(differing)}.")
+    models = comparison.model_order(all_runs()[0])
+    explore = figures.leading_to(
+        "layers", lambda point: {"run": point["run_id"], "layer": point["layer"]}
+    )
+
+    def draw(measure: str, height: int, columns: int) -> None:
+        if table[measure].isna().all():
+            cause = (
+                "see the notes below"
+                if measure in ("id", "overlap_next")
+                else "give the run a label column with --label"
+            )
+            literal.message(f"{curves.MEASURES[measure][0]} is not available: {cause}.")
+            return
+        chart = curves.curve(
+            table,
+            measure,
+            x=x,
+            models=models,
+            phases=(lead.phases, lead.last_layer) if measure == "id" else None,
+            published=ESM2_35M if published else None,
+            height=height + 16 * -(-len(runs) // columns),
+            columns=columns,
+        )
+        figures.chart(chart, table, measure, explore)
+
+    draw("id", 380, 2)
+    st.caption("Click a point to explore that layer.")
+    for column, measure in zip(st.columns(2), ("overlap_label", "overlap_next"), strict=True):
+        with column:
+            draw(measure, 320, 1)
+    if table["nn_accuracy"].notna().any():
+        draw("nn_accuracy", 300, 2)
+    st.subheader("Phases and the layer to use", anchor=False)
+    figures.table(comparison.findings(runs, k, label), "findings")
+    pickers.run_notes(runs)

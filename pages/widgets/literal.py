@@ -1,0 +1,66 @@
+"""Users' text, shown as it is. Streamlit's alerts, captions and labels would read Markdown."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+import streamlit as st
+
+from layerscope.charts.style import CONTENT, FUNCTION
+
+STYLE = f"""<style>
+.ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;
+  padding: .55rem .9rem; overflow-wrap: anywhere; }}
+.ls-title {{ font-size: 1.15rem; font-weight: 600; overflow-wrap: anywhere; }}
+.ls-small {{ font-size: .875rem; opacity: .7; overflow-wrap: anywhere; }}
+.ls-line {{ margin: 0 0 .45rem; font-size: .92rem; overflow-wrap: anywhere; }}
+.ls-line mark {{ background: {FUNCTION}66; color: inherit; border-radius: 3px; }}
+.ls-chip {{ display: inline-block; margin: 2px; padding: 1px 7px; border-radius: 5px; color: inherit;
+  text-align: center; text-decoration: none; background: {CONTENT}30; }}
+.ls-chip.function {{ background: {FUNCTION}44; }}
+.ls-chip small {{ display: block; opacity: .7; }}
+</style>"""
+_CONTEXT = 110  # characters on either side of a highlight
+
+
+def _block(kind: str, text: str) -> None:
+    st.html(f'<div class="ls-{kind}">{escape(text)}</div>')
+
+
+def message(text: str) -> None:
+    _block("message", text)
+
+
+def title(text: str) -> None:
+    _block("title", text)
+
+
+def small(text: str) -> None:
+    _block("small", text)
+
+
+def notes(lines: Sequence[str], heading: str = "Notes", expanded: bool = False) -> None:
+    if lines:
+        with st.expander(f"{heading} ({len(lines)})", expanded, icon=":material/info:"):
+            st.html("".join(f'<p class="ls-line">{escape(line)}</p>' for line in lines))
+
+
+def highlighted(stretches: Iterable[tuple[str, int, int]]) -> None:
+    """Sentences, each with the characters from start to end marked."""
+    lines = []
+    for text, start, end in stretches:
+        before = "…" * (start > _CONTEXT) + text[max(0, start - _CONTEXT) : start]
+        after = text[end : end + _CONTEXT] + "…" * (len(text) > end + _CONTEXT)
+        marked = f"{escape(before)}<mark>{escape(text[start:end])}</mark>{escape(after)}"
+        lines.append(f'<p class="ls-line" dir="auto">{marked}</p>')
+    if lines:
+        st.html("".join(lines))
+
+
+def chips(tokens: Iterable[tuple[str, int, bool, str]]) -> None:
+    """Linked tokens: text, state, whether it is a function word, and the address."""
+    links = (
+        f'<a class="ls-chip {"function" * bool(function)}" href="{escape(address)}">'
+        f"{escape(text)}<small>{state}</small></a>"
+        for text, state, function, address in tokens
+    )
+    st.html(f"<div>{''.join(links)}</div>")

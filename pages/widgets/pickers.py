@@ -1,0 +1,115 @@
+"""Choosing runs, and what to say when there are none."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import streamlit as st
+
+from layerscope.errors import InputError
+from layerscope.results import comparison
+from layerscope.results.library import all_runs
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states import StatesRun
+from pages.widgets import literal, view
+
+R = TypeVar("R", bound=Run)
+
+_COMMANDS = {ProfileRun: "profile", StatesRun: "states"}
+
+
+def available(kind: type[R]) -> dict[str, R]:
+    runs = {run.id: run for run in all_runs()[0] if isinstance(run, kind)}
+    if not runs:
+        word = _COMMANDS[kind]  # type: ignore[index]
+        st.page_link("pages/new_run.py", label="New run", icon=":material/add_circle:")
+        raise InputError(
+            f"There is no {word} run yet. Start one on the New run page, or with "
+            f"`layerscope {word} MODEL DATA`."
+        )
+    return runs
+
+
+def labels(runs: Sequence[Run]) -> dict[str, str]:
+    names = comparison.display_names(runs)
+    return {run.id: names[run.id] + " · precomputed" * run.in_gallery for run in runs}
+
+
+def _report_missing(wanted: Sequence[str], known: Sequence[str]) -> bool:
+    missing = [run for run in wanted if run not in known]
+    if missing:
+        literal.message(
+            f"The run that this link names ({', '.join(missing)[:80]}) is not in this workspace: "
+            "it was deleted, is damaged, or was made elsewhere. Another run is shown instead."
+        )
+    return bool(missing)
+
+
+def one(runs: dict[str, R], name: str, label: str = "Run", default: str | None = None) -> R:
+    _report_missing([view.get(name) or next(iter(runs))], list(runs))
+    return runs[view.select(label, name, labels(list(runs.values())), default)]
+
+
+def other(runs: dict[str, R], name: str, label: str, default: str | None) -> R:
+    """A second run. One chosen earlier that does not suit this page is passed over."""
+    if view.get(name) and view.get(name) not in runs:
+        _report_missing([view.get(name) or ""], [run.id for run in all_runs()[0]])
+    return runs[view.select(label, name, labels(list(runs.values())), default)]
+
+
+def many(runs: dict[str, R], name: str, lead: str) -> list[R]:
+    """By default, the run chosen under `lead` and others on the same data."""
+    first = runs.get(view.get(lead) or "") or next(iter(runs.values()))
+    default = [first.id, *(run.id for run in companions(first, runs))][:4]
+    wanted = view.listed(name) or []
+    if _report_missing(wanted, list(runs)):
+        view.put(**{name: [run for run in wanted if run in runs] or default})
+    chosen = view.several("Runs", name, labels(list(runs.values())), default)
+    if not chosen:
+        raise InputError("Choose at least one run above.")
+    if view.get(lead) not in chosen:
+        view.put(**{lead: chosen[0]})
+    return [runs[run] for run in chosen]
+
+
+def companions(run: Run, runs: dict[str, R]) -> list[R]:
+    same = run.manifest["items_hash"]
+    return [r for r in runs.values() if r.manifest["items_hash"] == same and r.id != run.id]
+
+
+def states_run() -> tuple[StatesRun, bool]:
+    """The chosen run, and whether to count validation sentences only."""
+    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    with left:
+        run = states_run_alone()
+    with right:
+        validation = view.toggle("Validation only", "validation")
+    return run, validation
+
+
+def states_run_alone() -> StatesRun:
+    """By default, the deepest layer on the corpus of the newest run."""
+    runs = available(StatesRun)
+    newest = next(iter(runs.values()))
+    deepest = max(
+        [newest, *companions(newest, runs)], key=lambda run: -1 if run.layer is None else run.layer
+    )
+    return one(runs, "states", default=deepest.id)
+
+
+def counterpart(run: StatesRun) -> StatesRun | None:
+    """A second states run to set beside the first: by default another layer on the same corpus."""
+    others = {key: each for key, each in available(StatesRun).items() if key != run.id}
+    if not others:
+        return None
+    near = sorted(
+        companions(run, others), key=lambda each: (each.layer is None, each.layer == run.layer)
+    )
+    return other(others, "beside", "Beside", near[0].id if near else None)
+
+
+def run_notes(runs: Sequence[Run]) -> None:
+    names = comparison.display_names(runs)
+    literal.notes(
+        [f"{names[run.id]}: " * (len(runs) > 1) + note for run in runs for note in run.notes]
+    )

@@ -1,0 +1,59 @@
+"""A run as a small preview, with what can be done to it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from layerscope.charts import previews
+from layerscope.results import comparison, export
+from layerscope.results.methods import methods
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from pages.widgets import figures, literal, shell, view
+
+
+def card(run: Run, name: str, models: Sequence[str]) -> None:
+    stored = run.manifest
+    literal.title(name)
+    if isinstance(run, ProfileRun):
+        facts = f"ID by depth · {run.size:,} items"
+        picture = previews.curve(run.table("layers")["id"], models.index(comparison.model_key(run)))
+    else:
+        facts = (
+            f"{stored['active_states']:,} active states · {sum(stored['tokens'].values()):,} tokens"
+        )
+        picture = run.kept(
+            "preview", lambda: previews.states(run.table("states").merge(run.table("state_map")))
+        )
+    literal.small(f"{facts} · {'precomputed' if run.in_gallery else stored['created'][:10]}")
+    st.image(picture, width="stretch")
+    with st.container(horizontal=True):
+        if st.button("Open", key=f"open:{run.id}"):
+            if isinstance(run, ProfileRun):
+                view.go("curves", run=run.id, runs=[run.id])
+            view.go("state_map", states=run.id)
+        if st.button("Manage", key=f"manage:{run.id}", type="tertiary"):
+            _manage(run)
+
+
+@st.dialog("Manage this run", width="medium", on_dismiss="rerun")
+def _manage(run: Run) -> None:
+    literal.small(methods(run.manifest))
+    st.code(run.manifest["command"], "bash", wrap_lines=True)
+    with st.container(horizontal=True):
+        if not run.folder.is_slim:
+            figures.download("Export", partial(export.bundle, run), f"{run.id}.zip")
+        slim = partial(export.bundle, run, slim=True)
+        figures.download("Export without the corpus text", slim, f"{run.id}-slim.zip")
+    with shell.guarded():
+        shell.require_writing()
+        name = st.text_input("Name", run.name, max_chars=120)
+        if st.button("Rename"):
+            run.workspace.user.rename(run.id, name)
+            st.rerun()
+        if not run.in_gallery:
+            sure = st.checkbox("Yes, delete this run for good")
+            if st.button("Delete", disabled=not sure, icon=":material/delete:"):
+                run.workspace.remove(run.id)
+                st.rerun()

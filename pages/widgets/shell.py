@@ -1,0 +1,89 @@
+"""What surrounds every page: navigation, its heading, and errors as plain messages."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from layerscope.errors import InputError
+from layerscope.options import ALLOW_WRITES, LOOPBACK
+from pages.widgets import literal, view
+
+PAGES = {  # group: {file: (title, icon)}
+    "": {"home": ("Home", "home"), "new_run": ("New run", "add_circle")},
+    "Geometry": {
+        "curves": ("Curves", "show_chart"),
+        "layers": ("Layer explorer", "scatter_plot"),
+        "compare": ("Compare layers", "grid_on"),
+    },
+    "States": {
+        "state_map": ("State map", "bubble_chart"),
+        "states": ("Word lists", "list"),
+        "transitions": ("Transitions", "hub"),
+        "sentences": ("Sentence paths", "route"),
+        "histograms": ("Histograms", "bar_chart"),
+        "context": ("Contextualisation", "compare_arrows"),
+        "grounding": ("Grounding", "label"),
+        "marks": ("Marks", "edit_note"),
+        "training": ("Training", "monitoring"),
+    },
+}
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 3.2rem 2.2rem 4rem; }
+[data-testid="stSidebar"][aria-expanded="true"] { min-width: 236px; max-width: 236px; }
+</style>"""
+
+
+def navigation() -> Any:
+    st.set_page_config(layout="wide", page_icon="🔬")
+    st.session_state["navigated"] = True
+    groups = {
+        group: [
+            st.Page(f"pages/{file}.py", title=title, icon=_icon(icon), default=file == "home")
+            for file, (title, icon) in pages.items()
+        ]
+        for group, pages in PAGES.items()
+    }
+    return st.navigation(groups, expanded=True)
+
+
+def _icon(name: str) -> str:
+    return f":material/{name}:"
+
+
+@contextmanager
+def page(title: str) -> Iterator[None]:
+    if "navigated" not in st.session_state:
+        # On a fresh server, Streamlit runs a linked page without app.py.
+        navigation()
+        st.rerun()
+    view.begin()
+    st.html(_STYLE + literal.STYLE)
+    st.header(title, anchor=False)
+    with guarded():
+        yield
+    view.publish()
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """What is missing ends this part of the page with a message, and the rest goes on."""
+    try:
+        yield
+    except InputError as error:
+        literal.message(str(error))
+
+
+def may_write() -> bool:
+    """Whether visitors may start jobs, change runs and name the server's paths."""
+    return st.get_option("server.address") in LOOPBACK or os.environ.get(ALLOW_WRITES) == "1"
+
+
+def require_writing() -> None:
+    if not may_write():
+        raise InputError(
+            "This dashboard is read-only, because it listens beyond its own machine. "
+            "Its operator can pass --allow-writes to `layerscope app`."
+        )

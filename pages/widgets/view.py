@@ -1,0 +1,159 @@
+"""The user's choices. They follow the user between pages, and stand in the URL."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, TypeVar
+from urllib.parse import urlencode
+
+import streamlit as st
+
+T = TypeVar("T")
+
+_DEPENDENT = {  # choices that lose their meaning when another changes
+    "states": ("state", "edge", "sentence", "bar_left", "template"),
+    "run": ("item", "classes"),
+    "label": ("classes",),
+    "word": ("state",),
+    "search": ("state",),
+    "length": ("template",),
+    "sentence": ("typed",),
+}
+
+
+def _choices() -> dict[str, str]:
+    return st.session_state.setdefault("choices", {})
+
+
+def begin() -> None:
+    """Take over what the URL says, unless we wrote that ourselves."""
+    given = st.query_params.to_dict()
+    if given != st.session_state.get("published"):
+        _choices().update(given)
+    st.session_state["used"] = {}
+    if destination := st.session_state.pop("destination", None):
+        st.session_state["published"] = given
+        go(destination)
+
+
+def publish() -> None:
+    """Write the choices that this page used, so that its URL opens the same view anywhere."""
+    used = st.session_state["published"] = st.session_state["used"]
+    if used != st.query_params.to_dict():
+        st.query_params.from_dict(used)
+
+
+def get(name: str) -> str | None:
+    return _choices().get(name)
+
+
+def put(**values: object) -> None:
+    for name, value in values.items():
+        if get(name) != _text(value):
+            for dependent in set(_DEPENDENT.get(name, ())) - set(values):
+                _choices().pop(dependent, None)
+        _choices()[name] = _text(value)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return (
+            "\t".join(map(str, value))
+            if any("," in str(v) for v in value)
+            else ",".join(map(str, value))
+        )
+    return "" if value is None else str(value)
+
+
+def listed(name: str) -> list[str] | None:
+    text = get(name)
+    return (
+        None
+        if text is None
+        else [part for part in text.split("\t" if "\t" in text else ",") if part]
+    )
+
+
+def use(name: str, value: T) -> T:
+    if _text(value):
+        st.session_state["used"][name] = _text(value)
+    return value
+
+
+def number(name: str, allowed: Sequence[int] | range) -> int | None:
+    """A choice that has no control of its own, such as a clicked item."""
+    text = get(name) or ""
+    return (
+        use(name, int(text))
+        if text.isdecimal() and len(text) < 12 and int(text) in allowed
+        else None
+    )
+
+
+def go(page: str, **values: object) -> NoReturn:
+    put(**values)
+    st.switch_page(f"pages/{page}.py")
+
+
+def link(page: str, **values: object) -> str:
+    return f"{page}?{urlencode(values)}"
+
+
+def _control(widget: Callable[..., Any], label: str, name: str, value: T, **settings: Any) -> T:
+    key = f"control:{name}"
+    st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: put(**{name: st.session_state[key]}), **settings)
+    return use(name, value)
+
+
+def _chosen(name: str, options: Sequence[T], default: T | None) -> T:
+    by_text = {_text(option): option for option in options}
+    return by_text.get(get(name), default if default in options else options[0])  # type: ignore[arg-type]
+
+
+def _named(options: Mapping[T, str] | Sequence[T]) -> dict[str, Any]:
+    shown = options.get if isinstance(options, Mapping) else str
+    return {"options": list(options), "format_func": shown}
+
+
+def select(
+    label: str, name: str, options: Mapping[T, str] | Sequence[T], default: T | None = None
+) -> T:
+    """Safe for users' text, which a select box shows literally."""
+    return _control(
+        st.selectbox, label, name, _chosen(name, list(options), default), **_named(options)
+    )
+
+
+def segments(label: str, name: str, options: Mapping[T, str]) -> T:
+    """For our own words only: these options are read as Markdown."""
+    value = _chosen(name, list(options), None)
+    return _control(st.segmented_control, label, name, value, required=True, **_named(options))
+
+
+def several(
+    label: str,
+    name: str,
+    options: Mapping[str, str] | Sequence[str],
+    default: Sequence[str] = (),
+    **settings: Any,
+) -> list[str]:
+    value = [
+        each for each in (default if (given := listed(name)) is None else given) if each in options
+    ]
+    return _control(
+        st.multiselect, label, name, list(dict.fromkeys(value)), **_named(options), **settings
+    )
+
+
+def slider(label: str, name: str, options: Sequence[T], default: T) -> T:
+    value = _chosen(name, options, default)
+    if len(options) < 2:
+        return value
+    return _control(st.select_slider, label, name, value, options=options)
+
+
+def toggle(label: str, name: str, default: bool = False) -> bool:
+    return _control(st.toggle, label, name, _chosen(name, [False, True], default))
+
+
+def text(label: str, name: str, placeholder: str = "") -> str:
+    return _control(st.text_input, label, name, get(name) or "", placeholder=placeholder).strip()
