@@ -136,9 +136,8 @@ def several(
     default: Sequence[str] = (),
     **settings: Any,
 ) -> list[str]:
-    value = [
-        each for each in (default if (given := listed(name)) is None else given) if each in options
-    ]
+    given = listed(name)
+    value = [each for each in (default if given is None else given) if each in options]
     return _control(
         st.multiselect, label, name, list(dict.fromkeys(value)), **_named(options), **settings
     )

@@ -47,15 +47,3 @@ def function_spread(states: pd.DataFrame) -> dict[str, float]:
         + 1,
         "mixed_states": float(((share >= 0.1) & (share <= 0.9)).mean()),
     }
-
-
-def adjusted_agreement(first: pd.Series, second: pd.Series) -> float:
-    """Adjusted Rand index of two decodings of the same pieces: 0 by chance, 1 if they agree."""
-
-    def pairs(counts: pd.Series) -> float:
-        return float((counts * (counts - 1.0)).sum() / 2)
-
-    both = pairs(pd.DataFrame({"a": first, "b": second}).value_counts())
-    a, b = pairs(first.value_counts()), pairs(second.value_counts())
-    chance = a * b / (len(first) * (len(first) - 1) / 2)
-    return (both - chance) / ((a + b) / 2 - chance) if (a + b) / 2 != chance else 1.0

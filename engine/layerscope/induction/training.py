@@ -17,13 +17,15 @@ from layerscope.induction.viterbi import Viterbi
 from layerscope.tensors import generator, seeded
 
 _DECODING_TOKENS = 2048
+_ALIVE = 5  # tokens in an epoch
+_NUDGE = 0.1
 
 
 def decode(
     corpus: Corpus, wanted: np.ndarray, states: Tensor, kappa: float, gamma: float
 ) -> np.ndarray:
     """The Viterbi state of each token of the wanted sentences; -1 elsewhere."""
-    viterbi = Viterbi(states, kappa, gamma)
+    viterbi = Viterbi(states, kappa, gamma, synchronous=states.is_cpu)
     out = torch.full((int(corpus.lengths.sum()),), -1, device=corpus.device)
     for batch in corpus.batches(corpus.plan(wanted, _DECODING_TOKENS)):
         out[batch.tokens[batch.real]] = viterbi(batch.vectors, batch.real)[batch.real]
@@ -114,14 +116,18 @@ class Trainer:
 
     @torch.no_grad()
     def _revive(self, usage: Tensor, random: np.random.Generator) -> int:
-        """Move each state that no token took onto a random token that no state sits on."""
-        dead = (usage == 0).nonzero()[:, 0]
+        """Give each dead state a part of a busy one: a copy of it, nudged to one of its tokens."""
+        dead = (usage < _ALIVE).nonzero()[:, 0]
         if not len(dead):
             return 0
         drawn = draw(self.corpus, self.is_training, len(dead), random)
-        drawn = drawn[(drawn @ self.states.T).amax(1) < 0.99]
-        self.states[dead[: len(drawn)]] = drawn
-        return len(drawn)
+        parents = (drawn @ self.states.T).argmax(1)
+        busy = usage[parents] >= 4 * _ALIVE
+        dead, drawn, parents = dead[: len(drawn)][busy], drawn[busy], parents[busy]
+        self.states[dead] = functional.normalize(self.states[parents] + _NUDGE * drawn, dim=1)
+        for parameter in self.decoder.state_head.parameters():
+            parameter[dead] = parameter[parents]
+        return len(dead)
 
     @torch.no_grad()
     def validate(self) -> dict[str, float]:

@@ -14,7 +14,10 @@ _CELLS = 1 << 20  # transitions scored at once on a CPU
 
 
 class Viterbi:
-    def __init__(self, states: Tensor, kappa: float, gamma: float) -> None:
+    """`synchronous` counts the contenders at each step, which costs nothing on a CPU."""
+
+    def __init__(self, states: Tensor, kappa: float, gamma: float, *, synchronous: bool) -> None:
+        self.synchronous = synchronous
         self.states, self.kappa = states, kappa
         self.transition = linear(gamma * states, states) if gamma else None  # [N, N], symmetric
         self.range = 0.0
@@ -28,7 +31,7 @@ class Viterbi:
             return best.argmax(2).T
         # A GPU must not wait for a count at each step, so it takes a bound that is known ahead:
         # a contender's emission is within twice the range of the top emission.
-        bounds = None if best.is_cpu else self._near_top(best, 2 * self.range).sum((1, 2)).tolist()
+        bounds = None if self.synchronous else self._near_top(best, 2 * self.range).sum((1, 2)).tolist()
         for t in range(1, len(best)):
             before = best[t - 1] - best[t - 1].amax(1, keepdim=True)
             if bounds is None:

@@ -14,10 +14,7 @@ from filelock import FileLock, Timeout
 
 from layerscope.errors import InputError
 
-_REMEDIES = {
-    errno.ENOSPC: "Free some space (see `layerscope cache`) and run the command again.",
-    errno.EDQUOT: "Free some space (see `layerscope cache`) and run the command again.",
-}
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def digest(*parts: Any) -> str:
@@ -31,7 +28,9 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = _REMEDIES.get(error.errno or 0, "Choose a writable place (see --workspace).")
+        remedy = "Choose a writable place (see --workspace)."
+        if error.errno in _NO_ROOM:
+            remedy = "Free some space (see `layerscope cache`) and run the command again."
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. {remedy} Finished work is kept."
         ) from error

@@ -1,0 +1,45 @@
+"""DADApy's side of the comparisons. It runs in an environment of its own (`make .venv-dadapy`).
+
+    dadapy_peer.py values       prints tests/geometry/dadapy_values.json
+    dadapy_peer.py X.npy        prints the seconds for the ID at 4 scales and 30 neighbours
+"""
+
+import json
+import os
+import runpy
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from dadapy import Data
+from dadapy.metric_comparisons import MetricComparisons
+
+
+def values() -> dict[str, Any]:
+    inputs = runpy.run_path(str(Path(__file__).parents[1] / "tests/geometry/manifolds.py"))
+    *layers, labels = inputs["two_layers"]()
+    layers, ks = [layer.astype(float) for layer in layers], (1, 10, 50)
+    compared = [MetricComparisons(layer, maxk=60) for layer in layers]
+    return {
+        "twonn": [Data(x).compute_id_2NN(mu_fraction=0.9)[0] for x in layers],
+        "gride": [Data(x).return_id_scaling_gride(range_max=32)[0].tolist() for x in layers],
+        "overlap_next": {k: compared[0].return_data_overlap(layers[1], k=k) for k in ks},
+        "overlap_label": {
+            k: [each.return_label_overlap(labels, k=k, weighted=False) for each in compared] for k in ks
+        },
+    }
+
+
+def seconds(path: str) -> float:
+    x = np.load(path)
+    start = time.perf_counter()
+    data = Data(x, maxk=30, n_jobs=os.cpu_count())
+    data.compute_distances(30)
+    data.return_id_scaling_2NN(n_min=len(x) // 8 - 1)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    print(json.dumps(values() if sys.argv[1] == "values" else seconds(sys.argv[1]), indent=1))

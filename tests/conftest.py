@@ -1,0 +1,126 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import layerscope as ls
+from layerscope.cli import main
+from layerscope.pipelines.induce import induce_conditions
+from tests.support import corpus, processes
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+def missing(reason):
+    """CI must have everything; elsewhere a test may skip."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def require():
+    return lambda found, reason: found or missing(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = os.environ.get("LAYERSCOPE_TEST_DATA")
+    if not folder or not (Path(folder) / "reference").is_dir():
+        missing("LAYERSCOPE_TEST_DATA does not name the folder of test data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """Each test has its own workspace, and no gallery."""
+    folder = tmp_path.resolve() / "workspace"
+    monkeypatch.setenv("LAYERSCOPE_WORKSPACE", str(folder))
+    monkeypatch.setenv("LAYERSCOPE_GALLERY", str(tmp_path / "no-gallery"))
+    yield folder
+    if (folder / "jobs").exists():
+        processes.stop_workers(folder)
+
+
+@pytest.fixture
+def gallery(monkeypatch):
+    monkeypatch.delenv("LAYERSCOPE_GALLERY")
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """family -> the folder of a small random model."""
+
+    @cache
+    def folder(family):
+        from tests.support.tiny_models import build
+
+        path = tmp_path_factory.mktemp("models") / f"tiny-{family}"
+        build(family, path)
+        return str(path)
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    corpus.write_csv(folder / "toy.csv")
+    corpus.write_conllu(folder / "toy.conllu")
+    corpus.write_fasta(folder / "toy.fa")
+    corpus.write_images(folder / "images")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def _computed(tmp_path_factory, tiny, files):
+    folder = tmp_path_factory.mktemp("computed")
+    here, small = {"workspace": folder}, {"workspace": folder, "epochs": 2, "states": 24}
+    runs = {
+        "bert": ls.profile(tiny("bert"), files / "toy.csv", **here),
+        "gpt2": ls.profile(tiny("gpt2"), files / "toy.csv", **here),
+        "unlabelled": ls.profile(tiny("bert"), corpus.sentences(40), pool="cls", **here),
+        "images": ls.profile(tiny("vit"), files / "images", **here),
+        "raw": ls.induce_states(tiny("gpt2"), corpus.sentences(200), **small),
+        "protein": ls.induce_states(tiny("esm2"), files / "toy.fa", **small),
+    }
+    conditions, _ = induce_conditions(tiny("bert"), files / "toy.conllu", **small)
+    runs |= dict(zip(("positional", "random", "first", "last"), conditions, strict=True))
+    return folder, {name: run.id for name, run in runs.items()}
+
+
+@pytest.fixture
+def runs(_computed, workspace):
+    """Finished runs of every sort, copied into this test's workspace."""
+    folder, ids = _computed
+    shutil.copytree(folder, workspace, dirs_exist_ok=True)
+    return {name: ls.load(run_id) for name, run_id in ids.items()}
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command in this process. With --json, the result has `.json`."""
+
+    def run(*words):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["layerscope", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        result = subprocess.CompletedProcess(words, ended.value.code or 0, *capsys.readouterr())
+        if "--json" in words and not result.returncode:
+            result.json = json.loads(result.stdout, parse_constant=pytest.fail)
+        return result
+
+    return run

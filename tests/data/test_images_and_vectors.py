@@ -1,0 +1,94 @@
+import io
+import shutil
+import tarfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import layerscope as ls
+from layerscope.data.images import ImageFile
+from layerscope.pipelines.check import checked
+from tests.support import corpus
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "tar", "gztar", "table"])
+def test_every_container_gives_the_same_images(files, tmp_path, form):
+    folder = shutil.copytree(files / "images", tmp_path / "set")
+    (folder / "__MACOSX/red").mkdir(parents=True)
+    for stray in (".DS_Store", "README.md", "__MACOSX/red/._00.png", "red/broken.png"):
+        (folder / stray).write_bytes((folder / "red/00.png").read_bytes()[:99])
+    clean = checked(files / "images")
+    if form == "table":
+        source = folder / "list.csv"
+        rows = (f"{name},{name.split('/')[0]}\n" for name in [*clean.items, "red/broken.png"])
+        source.write_text("path,label\n" + "".join(rows))
+    else:
+        source = folder if form == "folder" else shutil.make_archive(tmp_path / "packed", form, folder)
+    dataset = checked(source)
+    assert (dataset.content_hash(), dataset.columns) == (clean.content_hash(), clean.columns)
+    assert "Skipped 1 image, corrupt: 'red/broken.png'." in dataset.notes
+
+
+def test_modes_and_rotation(tmp_path):
+    def opened(image, **how):
+        image.save(tmp_path / "x.png", **how)
+        return np.asarray(ImageFile(tmp_path / "x.png").open())
+
+    grey = Image.fromarray(np.array([[0, 100, 255]], np.uint8))
+    expected = np.asarray(grey.convert("RGB"))
+    sixteen_bits = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)
+    for image in (grey, grey.convert("RGBA"), grey.convert("P"), sixteen_bits):
+        assert np.array_equal(opened(image), expected)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert np.array_equal(opened(grey.rotate(90, expand=True), exif=exif), expected)
+    assert opened(Image.new("RGBA", (1, 1), (9, 9, 9, 0))).tolist() == [[[255] * 3]]
+
+
+def test_archive_members_stay_in_their_archive(tmp_path):
+    content = (corpus.write_images(tmp_path / "source", 1) / "red/00.png").read_bytes()
+    (tmp_path / "deep").mkdir()
+    with tarfile.open(tmp_path / "deep/odd.tar.gz", "w:gz") as archive:
+        member = tarfile.TarInfo("../escaped.png")
+        member.size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+        link = tarfile.TarInfo("link.png")
+        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "source/blue/00.png")
+        archive.addfile(link)
+    assert checked(tmp_path / "deep/odd.tar.gz").items == ["../escaped.png"]
+    assert not list(tmp_path.rglob("escaped.png"))
+
+
+X = np.random.default_rng(0).integers(0, 900, (12, 40, 6))
+
+
+@pytest.mark.parametrize("form", ["float16", "int16", "by layer"])
+def test_array_forms_give_one_result(tmp_path, form):
+    if form == "by layer":
+        np.savez(tmp_path / "x.npz", **{f"layer{n}": X[n] for n in reversed(range(12))})
+    else:
+        np.savez(tmp_path / "x.npz", X.astype(form))
+    np.save(tmp_path / "x.npy", X.astype("f4"))
+    assert ls.import_arrays(tmp_path / "x.npz").curves.equals(ls.import_arrays(tmp_path / "x.npy").curves)
+
+
+def test_bad_arrays_are_refused(tmp_path):
+    bad = X.astype(float)
+    bad[2, 17, 3] = np.inf
+    with pytest.raises(ls.InputError, match=r"Row 17 .* of layer 2"):
+        ls.import_arrays(bad)
+    (tmp_path / "items.csv").write_text("label\n" + "a\nb\n" * 19)
+    with pytest.raises(ls.InputError, match=r"40 vectors in each layer and 38 rows"):
+        ls.import_arrays(X, tmp_path / "items.csv")
+    for save, name in ((np.save, "objects.npy"), (np.savez, "objects.npz")):
+        save(tmp_path / name, X.astype(object))
+        with pytest.raises(ls.InputError, match="pickle"):
+            ls.import_arrays(tmp_path / name)
+
+
+def test_unlabelled_items_count_for_the_id_only(tmp_path):
+    (tmp_path / "items.csv").write_text("id,label\n" + "".join(f"{n},{'ab '[n % 3]}\n" for n in range(40)))
+    run = ls.import_arrays(X[:2], tmp_path / "items.csv")
+    assert run.table("label_overlap")["queries"].unique().tolist() == [27]
+    assert run.table("layers")["points"].tolist() == [40, 40]

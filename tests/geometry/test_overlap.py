@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+
+import layerscope as ls
+from layerscope.geometry import cka, maps, overlap
+from layerscope.geometry.neighbours import Space
+from tests.geometry.manifolds import rotated, two_layers
+from tests.geometry.test_neighbours import brute_force
+
+
+@given(seed=st.integers(0, 999), k=st.integers(1, 15))
+def test_overlap_of_layers_equals_set_intersection(seed, k):
+    x, y = np.random.default_rng(seed).integers(0, 50, (2, 40, 2))
+    pairs = zip(brute_force(x, k)[0], brute_force(y, k)[0], strict=True)
+    assert ls.overlap(x, y, k=k) == pytest.approx(np.mean([len({*a} & {*b}) / k for a, b in pairs]))
+
+
+@given(seed=st.integers(0, 999), exclude=st.booleans())
+def test_overlap_with_labels_equals_its_definition(seed, exclude):
+    random, k = np.random.default_rng(seed), 4
+    x, labels = random.integers(0, 50, (50, 2)).astype("f4"), random.integers(-1, 14, 50)
+    groups = random.integers(0, 4, 50) if exclude else np.arange(50)
+    allowed = (labels >= 0) & (groups[:, None] != groups)
+    relatives = (allowed & (labels[:, None] == labels)).sum(1)
+    queries = np.flatnonzero((labels >= 0) & (relatives > 0))
+    shares = (labels[brute_force(x, k, allowed)[0]] == labels[:, None]).mean(1)
+    space = Space(torch.from_numpy(x))
+    given_groups = torch.from_numpy(groups) if exclude else None
+    found = overlap.with_labels(space, space.search(k), torch.from_numpy(labels), given_groups)
+    assert found.queries.tolist() == queries.tolist()
+    assert found.shares[:, k - 1].tolist() == pytest.approx(shares[queries])
+    assert found.chance == pytest.approx((relatives / allowed.sum(1))[queries].mean())
+
+
+def test_the_interval_is_that_of_resampling_the_queries():
+    random = np.random.default_rng(0)
+    shares = random.binomial(10, 0.3, 400) / 10
+    means = random.choice(shares, (20_000, 400)).mean(1)
+    found = overlap.mean_with_interval(torch.from_numpy(shares), 0)
+    assert [found["low"], found["high"]] == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=0.0015)
+
+
+def test_classes_average_to_the_whole():
+    first, second, labels = two_layers(300)
+    run = ls.import_arrays([first, second], pd.DataFrame({"label": labels}))
+    rows = run.rows_of("class_overlap", 1).query("k == 10").set_index("class")
+    assert np.average(rows["overlap"], weights=rows["queries"]) == pytest.approx(ls.overlap(second, labels))
+    own = labels[brute_force(second, 10)[0]][labels == 3] == 3
+    assert rows["overlap"]["3"] == pytest.approx(own.mean())
+
+
+@pytest.mark.parametrize("size", [20, 300])
+def test_cka_equals_the_kernel_formula(size):
+    x, y, _ = two_layers(size)
+    centring = np.eye(size) - 1 / size
+    a, b = (centring @ (m @ m.T) @ centring for m in (x, y**2))
+    x, y = torch.from_numpy(x), torch.from_numpy(y**2)
+    found = cka.normalise(cka.alignment(x, y), cka.alignment(x, x), cka.alignment(y, y))
+    assert found == pytest.approx((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum()), rel=1e-4)
+
+
+@pytest.mark.parametrize("width", [5, 300])
+def test_pca_keeps_a_plane_and_layers_face_each_other(width):
+    flat = np.random.default_rng(0).normal(size=(60, 2)) * (3, 1)
+    xy, shown = maps.pca(torch.from_numpy(rotated(flat, width)).float())
+    assert shown == pytest.approx(1, abs=1e-4)
+    np.testing.assert_allclose(pdist(xy), pdist(flat), atol=1e-3)
+    run = ls.import_arrays([rotated(flat, width), -7 * rotated(flat[:, ::-1], width + 1)])
+    np.testing.assert_allclose(run.map(0), run.map(1), atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["tsne", "umap"])
+def test_maps_keep_clusters_apart(method):
+    random = np.random.default_rng(0)
+    labels = np.arange(180) % 9
+    x = 4 * random.normal(size=(9, 30))[labels] + random.normal(size=(180, 30))
+    assert ls.overlap(maps.embed(torch.from_numpy(x).float(), method, 0), labels) > 0.99

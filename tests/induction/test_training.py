@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import adjusted_rand_score
+
+from layerscope.induction.corpus import Corpus, ranges
+from layerscope.induction.decoder import Decoder
+from layerscope.induction.kmeans import kmeans
+from layerscope.induction.recipe import Recipe
+from layerscope.induction.training import Trainer, decode
+
+CPU = torch.device("cpu")
+
+
+def planted(seed, sentences=1200, nuisance=1.5):
+    """Four states in a cycle, each with its own words, beside stronger noise that means nothing."""
+    random = np.random.default_rng(seed)
+    lengths = random.integers(5, 12, sentences)
+    truth = (random.choice(4, lengths.sum(), p=[0.05, 0.85, 0.05, 0.05]).cumsum()) % 4
+    noise = random.normal(size=(len(truth), 12)) * np.repeat([0.15, nuisance, 0.15], 4)
+    vectors = (np.eye(12)[truth] + noise).astype("f4")
+    starts, shards = lengths.cumsum() - lengths, np.array_split(random.permutation(sentences), 3)
+
+    def load(shard):
+        return vectors[ranges(starts[shards[shard]], lengths[shards[shard]])]
+
+    corpus = Corpus(lengths, shards, load, CPU, torch.from_numpy(vectors.mean(0)))
+    return corpus, truth, 5 * truth + random.integers(0, 5, len(truth))
+
+
+def everything(corpus):
+    return np.ones(len(corpus.lengths), bool), np.ones(corpus.lengths.sum(), bool)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_training_recovers_planted_states_that_kmeans_misses(seed):
+    corpus, truth, words = planted(seed)
+    sentences, tokens = everything(corpus)
+    start = kmeans(corpus, tokens, 4, seed)
+    assert adjusted_rand_score(truth, decode(corpus, sentences, start, 1, 0)) < 0.1
+    recipe = Recipe(epochs=12, hidden=16, state_rate=0.03, decoder_rate=0.01, batch_tokens=300)
+    trainer = Trainer(corpus, words, np.arange(1200) < 1000, start, recipe, seed)
+    for epoch in range(1, 13):
+        trainer.train(epoch)
+    found = decode(corpus, sentences, trainer.states.detach(), recipe.kappa, recipe.gamma)
+    assert adjusted_rand_score(truth, found) > 0.9
+
+
+def test_kmeans_finds_plain_clusters():
+    corpus, truth, _ = planted(0, 200, nuisance=0.1)
+    sentences, tokens = everything(corpus)
+    found = decode(corpus, sentences, kmeans(corpus, tokens, 16, 0), 1, 0)
+    assert sum(np.bincount(truth[found == s]).max() for s in set(found)) > 0.99 * len(truth)
+
+
+@pytest.mark.parametrize("revive", [True, False])
+def test_dead_states_are_revived(revive):
+    corpus, _, words = planted(0, 300, nuisance=0.1)
+    sentences, tokens = everything(corpus)
+    start = torch.cat([kmeans(corpus, tokens, 4, 0), torch.eye(12)[4:8]])  # where no token is
+    recipe = replace(Recipe(epochs=2, hidden=8), revive=revive)
+    trainer = Trainer(corpus, words, np.arange(300) < 250, start, recipe, 0)
+    assert [trainer.train(epoch)["revived"] for epoch in (1, 2)] == [4 * revive, 0]
+    sizes = np.bincount(decode(corpus, sentences, trainer.states.detach(), 20, 0), minlength=8)
+    assert (sizes[4:] > 20).sum() == 4 * revive
+
+
+def test_a_state_is_not_predicted_from_itself():
+    """The paper's equation 4 swaps the two heads."""
+    torch.manual_seed(0)
+    decoder, states = Decoder(6, 3, 5, 8, 1.0), torch.randn(3, 6)
+    paths = torch.tensor([[1, 2, last] for last in range(3)])
+    sample = torch.eye(3)[paths]
+    words, prior = decoder(states, torch.arange(3).expand(3, 3, 3), sample, torch.zeros_like(paths))
+    assert prior[:, 2].exp().sum().item() == pytest.approx(1)
+    assert len(set(words[:, 2].tolist())) == 3

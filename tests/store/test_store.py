@@ -1,0 +1,130 @@
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import layerscope as ls
+from layerscope.results import export
+from layerscope.results.library import all_runs
+from layerscope.store.arrays import Arrays, LayerVectors
+from layerscope.store.folder import write_folder
+from layerscope.store.workspace import Workspace
+
+text = st.text(st.characters(exclude_categories=["Cs"]), max_size=10)
+
+
+@given(order=st.permutations(range(12)), shards=st.integers(1, 4), cut=st.floats(0, 0.999))
+def test_shards_join_in_item_order_and_truncation_shows(tmp_path, order, shards, cut):
+    x, vectors = np.arange(36, dtype="f4").reshape(12, 3), LayerVectors(Arrays(tmp_path), shards)
+    for name, rows in zip(vectors.shard_names, np.array_split(order, shards), strict=True):
+        vectors.arrays.write(name, ({"rows": rows, "layer-0": x[rows]}, {}))
+    assert vectors.complete() and np.array_equal(vectors.layer(0), x)
+    file = tmp_path / "vectors-0.safetensors"
+    file.write_bytes(file.read_bytes()[: int(cut * file.stat().st_size)])
+    assert not vectors.complete()
+
+
+@given(values=st.lists(text, min_size=1, max_size=5), name=text.filter(str.strip))
+def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
+    folder = write_folder(workspace / "x", {"kind": "any", "notes": values}, {"t": pd.DataFrame({"v": values})})
+    assert folder.table("t")["v"].tolist() == folder.manifest["notes"] == values
+    user = Workspace.locate().user
+    user.rename("x", name)
+    user.mark("h", 3, "SYN", name)
+    assert user.names()["x"] == user.marks("h")[3]["name"] == name.strip()
+
+
+@pytest.mark.parametrize("damage", ["truncated table", "missing table", "garbled manifest", "emptied manifest"])
+def test_a_damaged_run_is_named_and_computed_again(runs, damage, tiny, files):
+    run, expected = runs["bert"], runs["bert"].curves
+    if damage == "missing table":
+        (run.folder.path / "layers.parquet").unlink()
+    else:
+        file = run.folder.path / ("layers.parquet" if "table" in damage else "manifest.json")
+        file.write_bytes(b"{}" if "emptied" in damage else file.read_bytes()[:50])
+    found, faults = all_runs()
+    assert len(found) == len(runs) - 1
+    assert [f"Run {run.id} is damaged" in fault for fault in faults] == [True]
+    assert ls.profile(tiny("bert"), files / "toy.csv").curves.equals(expected)
+
+
+def test_a_newer_format_is_refused_and_left_alone(runs, tiny, files):
+    manifest = runs["bert"].folder.path / "manifest.json"
+    manifest.write_text(json.dumps({"format": 99}))
+    with pytest.raises(ls.InputError, match=f"{runs['bert'].id} is in format 99"):
+        ls.profile(tiny("bert"), files / "toy.csv")
+    assert json.loads(manifest.read_text()) == {"format": 99}
+
+
+def test_pruning_keeps_runs_and_marks(runs, cli, tiny, files):
+    runs["last"].mark(3, "SEM", "tools")
+    with Workspace.locate().computing("something"):
+        assert cli("cache", "--prune").returncode == 2
+    after = cli("cache", "--prune", "--json").json
+    assert after["bytes"]["arrays"] == 0 < after["freed"]
+    assert len(all_runs()[0]) == len(runs)
+    assert ls.load(runs["last"].id).marks() == {3: {"category": "SEM", "name": "tools"}}
+    assert runs["first"].marks() == {}
+    with pytest.raises(ls.InputError, match="--restore"):
+        runs["bert"].require_vectors()
+    assert ls.profile(tiny("bert"), files / "toy.csv", restore=True).require_vectors().complete()
+
+
+def test_a_bundle_carries_the_run_its_name_and_marks(runs, cli, tmp_path, files):
+    run, laptop = runs["last"], tmp_path / "laptop"
+    ls.ground(run, files / "toy.conllu")
+    run.workspace.user.rename(run.id, "../mine")
+    run.mark(1, "LEX")
+    run.mark(2, "SYN")
+    Workspace.locate(laptop).user.mark(run.manifest["states_hash"], 2, "SEM")
+    cli("export", "../mine", tmp_path / "run.zip")
+    assert "Kept your own marks on 1 state." in cli("import", tmp_path / "run.zip", "--workspace", laptop).stdout
+    copy = ls.load("../mine", laptop)
+    assert copy.summary() == run.summary() and len(copy.groundings()) == 2
+    assert {state: mark["category"] for state, mark in copy.marks().items()} == {1: "LEX", 2: "SEM"}
+    cli("export", run.id, tmp_path / "slim.zip", "--slim")
+    cli("import", tmp_path / "slim.zip", "--workspace", laptop)
+    assert ls.load(run.id, laptop).folder.has("sentences")
+
+
+@pytest.mark.parametrize("name", ["bert", "raw", "images"])
+def test_a_slim_export_holds_no_corpus_and_no_paths(runs, cli, tmp_path, name):
+    run = runs[name]
+    cli("export", run.id, tmp_path / "slim.zip", "--slim")
+    cli("import", tmp_path / "slim.zip", "--workspace", tmp_path / "laptop")
+    slim = ls.load(run.id, tmp_path / "laptop")
+    assert "/" not in json.dumps(slim.manifest)
+    for file in slim.folder.path.glob("*.parquet"):
+        table = pd.read_parquet(file)
+        assert not {"text", "item", "thumbnail"} & set(table)
+        assert file.stem not in ("state_words", "bigrams") or table["count"].min() >= 3
+    assert slim.summary() | {"model": None} == run.summary() | {"model": None}
+
+
+@pytest.mark.parametrize(("member", "run_id"), [("../escaped.json", "0" * 12), ("manifest.json", "../escaped")])
+def test_a_bundle_cannot_write_outside_its_folder(cli, tmp_path, member, run_id):
+    with zipfile.ZipFile(tmp_path / "odd.zip", "w") as archive:
+        archive.writestr("bundle.json", json.dumps({"run": run_id, "name": None, "marks": {}}))
+        archive.writestr(member, "{}")
+    assert cli("import", tmp_path / "odd.zip").returncode == 2
+    assert not list(tmp_path.rglob("escaped*"))
+
+
+def test_a_run_name_is_never_a_path(runs, cli, workspace):
+    for name in ("..", "../user", str(workspace), ""):
+        assert cli("rm", name).returncode == 2
+    assert len(all_runs()[0]) == len(runs)
+
+
+def test_csv_disarms_formulas_and_other_exports_are_verbatim(tmp_path):
+    labels = ["=1+1", "@x", "-1.5", "+SUM(A1)"] * 6
+    run = ls.import_arrays(np.random.default_rng(0).normal(size=(24, 3)), pd.DataFrame({"label": labels}))
+    for suffix in ("csv", "json", "parquet"):
+        export.export(run, tmp_path / f"items.{suffix}", table="items")
+    assert pd.read_csv(tmp_path / "items.csv")["label"].tolist()[:4] == ["'=1+1", "'@x", "-1.5", "'+SUM(A1)"]
+    assert pd.read_parquet(tmp_path / "items.parquet")["label"].tolist() == labels
+    assert [row["label"] for row in json.loads((tmp_path / "items.json").read_text())] == labels
