@@ -74,7 +74,7 @@ def test_pca_keeps_a_plane_and_layers_face_each_other(width):
     np.testing.assert_allclose(run.map(0), run.map(1), atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["tsne", "umap"])
+@pytest.mark.parametrize("method", ["tsne", pytest.param("umap", marks=pytest.mark.reproduce)])  # numba compiles for a minute
 def test_maps_keep_clusters_apart(method):
     random = np.random.default_rng(0)
     labels = np.arange(180) % 9

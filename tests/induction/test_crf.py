@@ -79,8 +79,8 @@ def test_viterbi(synchronous, seed, length, size):
 def test_transitions_overturn_the_best_emission():
     vectors = torch.tensor([[[1.0, 0], [0.45, 0.55], [1, 0]]])
     real = torch.ones(1, 3, dtype=torch.bool)
-    assert Viterbi(torch.eye(2), 10, 0)(vectors, real).tolist() == [[0, 1, 0]]
-    assert Viterbi(torch.eye(2), 10, 1)(vectors, real).tolist() == [[0, 0, 0]]
+    assert Viterbi(torch.eye(2), 10, 0, synchronous=True)(vectors, real).tolist() == [[0, 1, 0]]
+    assert Viterbi(torch.eye(2), 10, 1, synchronous=True)(vectors, real).tolist() == [[0, 0, 0]]
 
 
 @cases

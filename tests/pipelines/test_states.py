@@ -97,7 +97,7 @@ def test_too_many_states_names_a_number_that_works(tiny):
 
 
 def test_collapse_is_reported(tiny, files):
-    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=24, epochs=2, kappa=0.01, gamma=5)
+    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=24, epochs=2, kappa=0.001, gamma=20)
     assert any(note.startswith("Training collapsed") for note in run.notes)
 
 

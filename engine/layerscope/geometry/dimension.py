@@ -69,10 +69,11 @@ def twonn(distance: Tensor, kept_fraction: float) -> float:
 def gride(distance: Tensor, n: int) -> float:
     log_mu = (distance[:, 2 * n - 1] / distance[:, n - 1]).log().cpu().numpy().astype(float)
     log_mu = log_mu[log_mu > 0]
+    unbiased = 1 - 1 / max(2, len(log_mu))  # N - 1 for N, as DADApy has it
 
     def slope(d: float) -> float:
         """Of the mean log likelihood: log d + (n - 1) log(mu^d - 1) - ((2n - 1) d + 1) log mu."""
-        return float(1 / d + np.mean(log_mu * ((1 - n) / np.expm1(-d * log_mu) - (2 * n - 1))))
+        return float(unbiased / d + np.mean(log_mu * ((1 - n) / np.expm1(-d * log_mu) - (2 * n - 1))))
 
     return float(brentq(slope, 1e-3, 1e4)) if len(log_mu) and slope(1e4) < 0 else math.nan
 

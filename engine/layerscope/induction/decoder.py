@@ -20,7 +20,6 @@ class Decoder(nn.Module):
         self.lstm = nn.LSTM(hidden, hidden, batch_first=True)
         self.state_head = nn.Linear(hidden, states)
         self.word_head = nn.Linear(2 * hidden, vocabulary)
-        self.dropout = 0.0
 
     def forward(
         self, states: Tensor, index: Tensor, sample: Tensor, words: Tensor
@@ -31,9 +30,7 @@ class Decoder(nn.Module):
         """
         small = linear(self.scale * states, self.project.weight, self.project.bias)  # [N, H]
         own = (sample[..., None] * functional.embedding(index, small)).sum(2)  # [B, T, H]
-        own = functional.dropout(own, self.dropout, self.training)
         history, _ = self.lstm(functional.pad(own, (0, 0, 1, 0))[:, :-1])
-        history = functional.dropout(history, self.dropout, self.training)
         next_state = linear(history, self.state_head.weight, self.state_head.bias).log_softmax(2)
         logits = linear(torch.cat([own, history], 2), self.word_head.weight, self.word_head.bias)
         losses = functional.cross_entropy(logits.flatten(0, 1), words.flatten(), reduction="none")

@@ -5,25 +5,21 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 6
+    epochs: int = 8
     kappa: float = 20.0  # scale of the emission potential
     gamma: float = 1.0  # scale of the transition potential
-    prior_weight: float = 0.3  # lambda
+    prior_weight: float = 0.2  # lambda
     beta: float = 0.01
-    candidates: int = 16  # K1
+    candidates: int = 8  # K1
     samples: int = 0  # K2
     state_rate: float = 0.002
     decoder_rate: float = 0.003
     anneal: bool = True  # lower both rates linearly, to nothing at the end
     batch_tokens: int = 600
     spherical: bool = True  # centred unit vectors and unit states, started from k-means
-    revive: bool = True  # move states that no token takes
-    vocabulary: int = 20_000  # the decoder knows at most this many pieces, each seen twice
+    revive: bool = True  # let dead states split busy ones
+    vocabulary: int = 1500  # the decoder knows at most this many pieces, each seen twice
     hidden: int = 200
-    dropout: float = 0.0
-    noise: float = 0.0
-    scale: float = 16.0
-    temperature: float = 1.0
 
 
 RECIPES = {
@@ -40,5 +36,6 @@ RECIPES = {
         anneal=False,
         spherical=False,
         revive=False,
+        vocabulary=50_000,
     ),
 }

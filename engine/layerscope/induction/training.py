@@ -58,13 +58,12 @@ class Trainer:
         words = _vocabulary(pieces, self.is_training, recipe.vocabulary)
         self.words = torch.from_numpy(words).to(corpus.device)
         with seeded(seed):
-            scale = recipe.scale if recipe.spherical else 1.0  # unit vectors have small entries
+            scale = 16.0 if recipe.spherical else 1.0  # unit vectors have small entries
             decoder = Decoder(
                 start.shape[1], len(start), int(words.max()) + 1, recipe.hidden, scale
             )
             start = start if recipe.spherical else 0.01 * torch.randn(start.shape)
         self.decoder = decoder.to(corpus.device)
-        self.decoder.dropout = recipe.dropout
         self.states = nn.Parameter(start.clone().to(corpus.device))
         self.parameters = [self.states, *self.decoder.parameters()]
         groups = [{"params": self.parameters[:1]}, {"params": self.parameters[1:]}]
@@ -94,13 +93,10 @@ class Trainer:
         plan = self.corpus.plan(self.training, recipe.batch_tokens, random)
         total, usage = torch.zeros(3, device=device), torch.zeros(len(self.states), device=device)
         steps = progress.track(plan, f"Epoch {epoch} of {recipe.epochs}")
-        self.decoder.train()
         for step, batch in enumerate(self.corpus.batches(steps)):
             left = 1 - (epoch - 1 + step / len(plan)) / recipe.epochs if recipe.anneal else 1
             self.optimiser.param_groups[0]["lr"] = left * recipe.state_rate
             self.optimiser.param_groups[1]["lr"] = left * recipe.decoder_rate
-            if recipe.noise:
-                batch = batch._replace(vectors=functional.dropout(batch.vectors, recipe.noise))
             terms, sampled = self._terms(batch, noise)
             self.optimiser.zero_grad()
             (-self._objective(terms) / recipe.batch_tokens).backward()
@@ -132,7 +128,6 @@ class Trainer:
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """With the same noise each epoch, so that epochs compare fairly."""
-        self.decoder.eval()
         noise = generator(self.seed, self.corpus.device)
         batches = self.corpus.batches(self.corpus.plan(~self.training, self.recipe.batch_tokens))
         total = torch.stack([self._terms(batch, noise)[0] for batch in batches]).sum(0)

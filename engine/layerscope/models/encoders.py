@@ -1,7 +1,7 @@
 """Items to model inputs, for text, proteins and images."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from PIL import Image
 from torch import Tensor
 
 from layerscope.errors import InputError
+
+Span = tuple[int, int]
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 _NO_LIMIT = 1_000_000
@@ -24,7 +26,7 @@ class Encoded:
     inputs: Any  # token ids, or an image file
     length: int  # tokens that the model sees
     real: list[int] = field(default_factory=list)  # places of the item's own tokens
-    spans: list[tuple[int, int]] = field(default_factory=list)  # their characters
+    spans: list[Span] = field(default_factory=list)  # their characters
     cut: bool = False
     unknown: int = 0
 
@@ -71,6 +73,7 @@ class TextEncoder(TokenEncoder):
     def __init__(self, tokenizer: Any, limit: int | None) -> None:
         self.tokenizer, self.limit = tokenizer, limit
         self.pad = tokenizer.pad_token_id or 0  # masked, so any id will do for GPT-2
+        self.control = dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
         self.has_cls = self.encode(["a"])[0].real[:1] != [0]
 
     def encode(self, items: Sequence[str]) -> list[Encoded]:
@@ -84,16 +87,33 @@ class TextEncoder(TokenEncoder):
         )
         encoded = []
         for row, ids in enumerate(out["input_ids"]):
-            real = [t for t, added in enumerate(out["special_tokens_mask"][row]) if not added]
-            excess = max(0, len(ids) - (self.limit or len(ids)))
-            if excess:  # cut the item's own tokens, and keep the closing ones
-                ids = ids[: real[-excess]] + ids[real[-1] + 1 :]
-                real = real[:-excess]
-            spans = [out["offset_mapping"][row][t] for t in real] if self.tokenizer.is_fast else []
-            unknown = sum(ids[t] == self.tokenizer.unk_token_id for t in real)
-            cut = bool(excess) or len(items[row]) > most
-            encoded.append(Encoded(ids, len(ids), real, spans, cut, unknown))
+            added = out["special_tokens_mask"][row]
+            first, after = (added.index(0), len(added) - added[::-1].index(0)) if 0 in added else (0, 0)
+            spans = out["offset_mapping"][row] if self.tokenizer.is_fast else [(0, 0)] * len(ids)
+            own = list(self._as_text(items[row], ids[first:after], spans[first:after]))
+            room = (self.limit or _NO_LIMIT) - sum(added)
+            kept = [id for id, _ in own[:room]]  # a cut keeps the closing tokens
+            inputs = ids[:first] + kept + ids[after:]
+            encoded.append(
+                Encoded(
+                    inputs,
+                    len(inputs),
+                    real=list(range(first, first + len(kept))),
+                    spans=[span for _, span in own[:room]] if self.tokenizer.is_fast else [],
+                    cut=len(own) > room or len(items[row]) > most,
+                    unknown=kept.count(self.tokenizer.unk_token_id),
+                )
+            )
         return encoded
+
+    def _as_text(self, text: str, ids: list[int], spans: list[Span]) -> Iterator[tuple[int, Span]]:
+        """Spell out typed control tokens, which a unigram model such as T5's finds even so."""
+        for id, (start, end) in zip(ids, spans, strict=True):
+            if id in self.control and text[start:end] == self.control[id]:
+                letters = self.tokenizer.convert_tokens_to_ids(list(text[start:end]))
+                yield from ((each, (at, at + 1)) for at, each in enumerate(letters, start))
+            else:
+                yield id, (start, end)
 
     def probe(self) -> Batch:
         return self.collate(self.encode(["a b c d e", "e d c b a"]))

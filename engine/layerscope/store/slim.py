@@ -14,10 +14,11 @@ _DROPPED = {"content", "pieces", "words", "sentences", "state_model"}
 _PATH_OPTIONS = ("validation", "labels_from", "function_words", "spacy", "model")
 
 
-def slim_copy(run: Folder, parent: Path) -> Folder:
+def slim_copy(run: Folder, parent: Path, title: str | None = None) -> Folder:
     names = [name for file in run.manifest["files"] if (name := Path(file).stem) not in _DROPPED]
     tables = {name: run.table(name) for name in names if name != "layer_views"}
     manifest, arrays = _without_paths(run.manifest) | {"slim": True}, {}
+    manifest["title"] = title or manifest["title"]
     if run.manifest["kind"] == "profile":
         arrays["layer_views"] = _thinned(run.arrays("layer_views"))
         _thin_labels(tables, run.manifest)
