@@ -1,7 +1,7 @@
 """DADApy's side of the comparisons. It runs in an environment of its own (`make .venv-dadapy`).
 
-    dadapy_peer.py values       prints tests/geometry/dadapy_values.json
-    dadapy_peer.py X.npy        prints the seconds for the ID at 4 scales and 30 neighbours
+dadapy_peer.py values       prints tests/geometry/dadapy_values.json
+dadapy_peer.py X.npy        prints the seconds for the ID at 4 scales and 30 neighbours
 """
 
 import json
@@ -27,7 +27,8 @@ def values() -> dict[str, Any]:
         "gride": [Data(x).return_id_scaling_gride(range_max=32)[0].tolist() for x in layers],
         "overlap_next": {k: compared[0].return_data_overlap(layers[1], k=k) for k in ks},
         "overlap_label": {
-            k: [each.return_label_overlap(labels, k=k, weighted=False) for each in compared] for k in ks
+            k: [each.return_label_overlap(labels, k=k, weighted=False) for each in compared]
+            for k in ks
         },
     }
 

@@ -50,7 +50,9 @@ def main(variants: list[str]) -> None:
                 row(f"{name}: {baseline} baseline", scores)
         print("function words:", function_spread(run.states()), run.manifest["timings"])
         if variant == "seed 1":
-            both = [each.table("words").query("validation")["state"] for each in (run, train("default"))]
+            both = [
+                each.table("words").query("validation")["state"] for each in (run, train("default"))
+            ]
             print("agreement:", adjusted_rand_score(*both), adjusted_mutual_info_score(*both))
 
 

@@ -9,16 +9,14 @@ from pages.widgets import figures, literal, pickers, shell, state_parts, view
 
 with shell.page("Contextualisation"):
     run, validation = pickers.states_run()
-    beside = pickers.counterpart(run)
+    beside = pickers.counterpart(run, same_corpus=True)
     if beside is None:
         raise InputError(
             "This view compares two runs. Compute layer 0 and the last layer on one corpus, "
             "for instance with `layerscope conditions MODEL DATA`."
         )
-    if beside.manifest["items_hash"] != run.manifest["items_hash"] or beside.model != run.model:
-        literal.message(
-            "These runs differ in corpus or model, so more than the context has changed."
-        )
+    if beside.model != run.model:
+        literal.message("These runs differ in model, so more than the context has changed.")
     pair = sorted([run, beside], key=lambda each: -1 if each.layer is None else each.layer)
     names = display_names(pair)
     changed = run.kept(

@@ -22,6 +22,7 @@ with shell.page("Curves"):
             view.select("Shade the phases of", "run", comparison.display_names(runs))
         proteins = any(run.manifest["data"]["kind"] == "protein" for run in runs)
         published = proteins and view.toggle("Published ESM-2 35M", "published")
+    st.caption("Click a point on any curve to explore that layer.")
     table = comparison.overlay(runs, k, label)
     if differing := comparison.differences(runs, table):
         literal.message(f"These runs are not like for like. They differ in {', '.join(differing)}.")
@@ -52,10 +53,9 @@ with shell.page("Curves"):
         figures.chart(chart, table, measure, explore)
 
     draw("id", 380, 2)
-    st.caption("Click a point to explore that layer.")
     for column, measure in zip(st.columns(2), ("overlap_label", "overlap_next"), strict=True):
         with column:
-            draw(measure, 320, 1)
+            draw(measure, 340, 1)
     if table["nn_accuracy"].notna().any():
         draw("nn_accuracy", 300, 2)
     st.subheader("Phases and the layer to use", anchor=False)

@@ -20,10 +20,10 @@ _USUAL_MODELS = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"
 
 
 def _profile_options(columns: list[str]) -> dict[str, Any]:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         return {
             "k": st.number_input("Neighbours (k)", 1, 1000, 10),
-            "exclude_same": st.selectbox("Ignore neighbours of the same", columns, None),
+            "exclude_same": st.selectbox("Exclude same", columns, None),
             "tap": st.selectbox("Tap", ["norm", "output"]),
             "pool": st.selectbox("Pooling", ["mean", "cls", "last"]),
             "dedupe": st.checkbox("Count near-copies once"),

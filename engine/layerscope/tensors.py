@@ -63,5 +63,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if not suits or x.numel() * len(weight) < _WORTH_ONEDNN:
         return functional.linear(x, weight, bias)
     pixels = x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)  # channels last: no copy
-    out = torch.mkldnn_convolution(pixels, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1)
+    out = torch.mkldnn_convolution(
+        pixels, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1
+    )
     return out.permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))

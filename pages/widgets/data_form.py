@@ -42,10 +42,7 @@ def choose(*, sentences: bool) -> tuple[str, dict[str, Any], Dataset]:
     literal.small(f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}.")
     first = dataset.select(range(min(5, len(dataset))))
     preview = {"id": first.ids, "item": [item[:300] for item in first.items]}
-    figures.table(
-        pd.DataFrame(first.columns | preview)[[*preview, *first.columns.keys() - preview.keys()]],
-        "preview",
-    )
+    figures.table(pd.DataFrame(preview | first.columns | preview), "preview")
     literal.notes(found["notes"], "Notes on the reading", expanded=True)
     return source, options | {"limit": limit}, dataset
 

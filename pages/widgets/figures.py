@@ -24,12 +24,13 @@ def chart(
         if picked and on_click:
             on_click(picked[0])
 
+    shown = style.compact(figure)
     if on_click:
         st.altair_chart(
-            figure, width="stretch", key=f"chart:{key}", on_select=clicked, selection_mode="pick"
+            shown, width="stretch", key=f"chart:{key}", on_select=clicked, selection_mode="pick"
         )
     else:
-        st.altair_chart(figure, width="stretch", key=f"chart:{key}")
+        st.altair_chart(shown, width="stretch", key=f"chart:{key}")
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.caption(figure.description, width="stretch")
         makers = {"csv": partial(safe_csv, data)}

@@ -97,9 +97,11 @@ def states_run_alone() -> StatesRun:
     return one(runs, "states", default=deepest.id)
 
 
-def counterpart(run: StatesRun) -> StatesRun | None:
+def counterpart(run: StatesRun, *, same_corpus: bool = False) -> StatesRun | None:
     """A second states run to set beside the first: by default another layer on the same corpus."""
     others = {key: each for key, each in available(StatesRun).items() if key != run.id}
+    if same_corpus:
+        others = {each.id: each for each in companions(run, others)}
     if not others:
         return None
     near = sorted(

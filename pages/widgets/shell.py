@@ -30,14 +30,17 @@ PAGES = {  # group: {file: (title, icon)}
         "training": ("Training", "monitoring"),
     },
 }
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M1 11 5 2l4 10h3l3-4" '
+    'fill="none" stroke="#0072B2" stroke-width="2" stroke-linejoin="round"/></svg>'
+)
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3.2rem 2.2rem 4rem; }
-[data-testid="stSidebar"][aria-expanded="true"] { min-width: 236px; max-width: 236px; }
 </style>"""
 
 
 def navigation() -> Any:
-    st.set_page_config(layout="wide", page_icon="🔬")
+    st.set_page_config(layout="wide", page_icon=_ICON, initial_sidebar_state=230)
     st.session_state["navigated"] = True
     groups = {
         group: [

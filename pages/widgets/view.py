@@ -73,7 +73,7 @@ def listed(name: str) -> list[str] | None:
 
 
 def use(name: str, value: T) -> T:
-    if _text(value):
+    if _text(value) and value is not False:
         st.session_state["used"][name] = _text(value)
     return value
 

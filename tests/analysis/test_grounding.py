@@ -17,12 +17,22 @@ VALIDATION = [
     (4, "dog", "NOUN", 9),
     (4, "go", "VERB", 4),
 ]
-TRAINING = [(0, "the", "DET", 5), (1, "run", "NOUN", 2), (1, "run", "VERB", 1), (2, "dog", "VERB", 1), (3, "uh", "", 1)]
+TRAINING = [
+    (0, "the", "DET", 5),
+    (1, "run", "NOUN", 2),
+    (1, "run", "VERB", 1),
+    (2, "dog", "VERB", 1),
+    (3, "uh", "", 1),
+]
 
 
 def words(rows, validation):
-    table = pd.DataFrame([row[:3] for row in rows for _ in range(row[3])], columns=["state", "word", "tag"])
-    return table.assign(**{"tag:pos": table["tag"]}, validation=validation, sentence=range(len(table)), kmeans=0)
+    table = pd.DataFrame(
+        [row[:3] for row in rows for _ in range(row[3])], columns=["state", "word", "tag"]
+    )
+    return table.assign(
+        **{"tag:pos": table["tag"]}, validation=validation, sentence=range(len(table)), kmeans=0
+    )
 
 
 def tags_of(rule, rows=VALIDATION, **limits):
@@ -43,7 +53,13 @@ def test_word_rule():
     State 1 now aligns, since "run" is typical of NOUN. State 4 has 9 of 13 among NOUN's words.
     """
     assert tags_of("word") == {0: "DET", 1: "NOUN", 2: "NOUN"}
-    exactly_90 = [(0, "a", "X", 45), (0, "b", "X", 36), (0, "c", "Y", 9), (0, "d", "Y", 5), (0, "e", "Y", 4)]
+    exactly_90 = [
+        (0, "a", "X", 45),
+        (0, "b", "X", 36),
+        (0, "c", "Y", 9),
+        (0, "d", "Y", 5),
+        (0, "e", "Y", 4),
+    ]
     assert tags_of("word", exactly_90) == {}
 
 
@@ -71,4 +87,12 @@ def test_function_words():
     assert is_function(table).tolist() == [True, False, False, True, True, True, False]
     table["tag:upos"] = ["ADP", "NOUN", "NOUN", "SYM", None, "ADV", "NUM"]
     assert is_function(table).tolist() == [True, False, False, False, True, False, False]
-    assert is_function(table, frozenset({"fire"})).tolist() == [False, False, True, True, False, False, False]
+    assert is_function(table, frozenset({"fire"})).tolist() == [
+        False,
+        False,
+        True,
+        True,
+        False,
+        False,
+        False,
+    ]

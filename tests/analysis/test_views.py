@@ -12,7 +12,9 @@ from layerscope.analysis.published import ESM2_35M
 
 
 def curves(ids, overlap=np.nan, accuracy=np.nan):
-    return pd.DataFrame({"layer": range(len(ids)), "id": ids, "overlap_label": overlap, "nn_accuracy": accuracy})
+    return pd.DataFrame(
+        {"layer": range(len(ids)), "id": ids, "overlap_label": overlap, "nn_accuracy": accuracy}
+    )
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,9 @@ def test_phases(ids, phases):
 def test_suggested_layer():
     ids = [10, 20, 8, 7, 15]
     assert suggest_layer(curves(ids)) == Suggestion(3, True, None)
-    assert suggest_layer(curves(ids, [0, 0, 0.9, 0.8, 0.5], [0, 0, 0.75, 0.9, 0.5])) == Suggestion(2, False, 0.25)
+    assert suggest_layer(curves(ids, [0, 0, 0.9, 0.8, 0.5], [0, 0, 0.75, 0.9, 0.5])) == Suggestion(
+        2, False, 0.25
+    )
     assert suggest_layer(curves([5, 5, 5])) is None
 
 
@@ -42,7 +46,9 @@ corpora = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=8), min_size
 
 
 def pieces(corpus):
-    rows = [(number, f"w{state}", state) for number, states in enumerate(corpus) for state in states]
+    rows = [
+        (number, f"w{state}", state) for number, states in enumerate(corpus) for state in states
+    ]
     return pd.DataFrame(rows, columns=["sentence", "piece", "state"])
 
 
@@ -64,28 +70,42 @@ def test_shared_stretches_equal_brute_force(corpus, path):
 
 @given(corpus=corpora)
 def test_templates_equal_brute_force(corpus):
-    counts = Counter(each for states in corpus for each in stretches(states, 3) if len(set(each)) > 1)
+    counts = Counter(
+        each for states in corpus for each in stretches(states, 3) if len(set(each)) > 1
+    )
     found = paths.templates(pieces(corpus), 3)
-    assert dict(zip(map(tuple, found["states"]), found["count"], strict=True)) == {k: n for k, n in counts.items() if n > 1}
+    assert dict(zip(map(tuple, found["states"]), found["count"], strict=True)) == {
+        k: n for k, n in counts.items() if n > 1
+    }
 
 
 def test_changed_company():
     """-ed moves from a state of its own to one that it shares equally with "had"."""
     before = pd.DataFrame({"state": [0, 1, 2], "piece": ["-ed", "had", "the"], "count": 30})
-    change = contrast.changed_company(before, before.assign(state=[1, 1, 0])).set_index("piece")["change"]
+    change = contrast.changed_company(before, before.assign(state=[1, 1, 0])).set_index("piece")[
+        "change"
+    ]
     assert change.to_dict() == {"-ed": 0.5, "had": 0.5, "the": 0}
 
 
 def test_function_spread():
-    states = pd.DataFrame({"count": [100] * 60, "function": [50] * 10 + [0] * 40 + [100] * 5 + [0] * 5})
-    assert contrast.function_spread(states) == pytest.approx({"in_head_states": 0.5, "states_for_90_percent": 13, "mixed_states": 1 / 6})
+    states = pd.DataFrame(
+        {"count": [100] * 60, "function": [50] * 10 + [0] * 40 + [100] * 5 + [0] * 5}
+    )
+    assert contrast.function_spread(states) == pytest.approx(
+        {"in_head_states": 0.5, "states_for_90_percent": 13, "mixed_states": 1 / 6}
+    )
 
 
 def test_hubs_communities_and_backbone():
     stars = [(hub, hub + leaf, 10) for hub in (0, 10) for leaf in range(1, 6)] + [(0, 10, 1)]
-    roles = network.roles(pd.DataFrame(stars, columns=["source", "target", "count"]), 0).set_index("state")
+    roles = network.roles(pd.DataFrame(stars, columns=["source", "target", "count"]), 0).set_index(
+        "state"
+    )
     assert roles["neighbours"][[0, 1]].tolist() == [6, 1]
     assert roles.groupby("community").size().tolist() == [6, 6]
     even = [(a, b, 100) for a in range(4) for b in range(4) if a != b]
-    edges = pd.DataFrame([*even, (7, 8, 9), (7, 0, 1), (1, 8, 1)], columns=["source", "target", "count"])
+    edges = pd.DataFrame(
+        [*even, (7, 8, 9), (7, 0, 1), (1, 8, 1)], columns=["source", "target", "count"]
+    )
     assert network.backbone(edges, 1).to_numpy().tolist() == [[7, 8, 9]]

@@ -10,7 +10,9 @@ from tests.support.processes import refusal
 
 
 def test_json_keys_stay(runs, cli, files):
-    profile, states = (cli("show", runs[name].id[:8], "--json").json for name in ("unlabelled", "last"))
+    profile, states = (
+        cli("show", runs[name].id[:8], "--json").json for name in ("unlabelled", "last")
+    )
     assert {"run", "model", "items", "tap", "k", "notes", "layers"} <= set(profile)
     assert set(profile["layers"][-1]) == {
         *("layer", "depth", "id", "id_error", "id_full", "duplicates"),
@@ -22,12 +24,27 @@ def test_json_keys_stay(runs, cli, files):
         assert list(scores) == ["upos", "xpos", "deprel"]
         assert set(scores["upos"]) == {"aligned", "aligned_min5", "coverage", "accuracy"}
     check = cli("check", files / "toy.csv", "--json").json
-    assert (check["kind"], check["items"], check["columns"]) == ("text", 240, {"label": 2, "opener": 4})
+    assert (check["kind"], check["items"], check["columns"]) == (
+        "text",
+        240,
+        {"label": 2, "opener": 4},
+    )
     assert len(check["preview"]) == 5
 
 
 def test_a_runs_command_gives_that_run(cli, tiny, files):
-    words = ["profile", tiny("esm2"), files / "toy.fa", "--exclude-same", "family", "-k", 3, "--dedupe", "--limit", 50]
+    words = [
+        "profile",
+        tiny("esm2"),
+        files / "toy.fa",
+        "--exclude-same",
+        "family",
+        "-k",
+        3,
+        "--dedupe",
+        "--limit",
+        50,
+    ]
     run = ls.load(cli(*words, "--name", "mine", "--json").json["run"])
     assert cli(*shlex.split(run.manifest["command"])[1:], "--json").json["run"] == run.id
     assert "mine" in cli("runs").stdout
@@ -70,7 +87,12 @@ def test_plain_output(runs, cli, tmp_path):
 )
 def test_bad_input_gets_one_message_and_leaves_no_run(cli, tiny, files, tmp_path, line, said):
     (tmp_path / "empty.txt").touch()
-    names = {"bert": tiny("bert"), "gpt2": tiny("gpt2"), "csv": files / "toy.csv", "empty": tmp_path / "empty.txt"}
+    names = {
+        "bert": tiny("bert"),
+        "gpt2": tiny("gpt2"),
+        "csv": files / "toy.csv",
+        "empty": tmp_path / "empty.txt",
+    }
     result = cli(*line.format(**names).split())
     assert said in refusal(result)
     assert (result.stdout, all_runs()) == ("", ([], []))
@@ -78,11 +100,18 @@ def test_bad_input_gets_one_message_and_leaves_no_run(cli, tiny, files, tmp_path
 
 @pytest.mark.parametrize(
     ("module", "flags", "extra"),
-    [("faiss", "--neighbors faiss", "gpu"), ("distributed", "--scheduler tcp://127.0.0.1:1", "dask")],
+    [
+        ("faiss", "--neighbors faiss", "gpu"),
+        ("distributed", "--scheduler tcp://127.0.0.1:1", "dask"),
+    ],
 )
-def test_a_missing_extra_names_its_install_command(cli, tiny, files, monkeypatch, module, flags, extra):
+def test_a_missing_extra_names_its_install_command(
+    cli, tiny, files, monkeypatch, module, flags, extra
+):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f'pip install ".[{extra}]"' in refusal(cli("profile", tiny("bert"), files / "toy.csv", *flags.split()))
+    assert f'pip install ".[{extra}]"' in refusal(
+        cli("profile", tiny("bert"), files / "toy.csv", *flags.split())
+    )
 
 
 def test_runs_show_themselves_in_a_notebook(runs):

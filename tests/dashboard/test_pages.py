@@ -34,7 +34,9 @@ def checked(app):
 
 def messages(app):
     bodies = (each.proto.body for each in app.get("html"))
-    return " ".join(m for body in bodies for m in re.findall(r'class="ls-message">(.*?)</div>', body))
+    return " ".join(
+        m for body in bodies for m in re.findall(r'class="ls-message">(.*?)</div>', body)
+    )
 
 
 def shows_data(app):
@@ -64,7 +66,9 @@ def test_geometry_pages(runs, name):
 @pytest.mark.parametrize("name", ["last", "positional", "raw", "protein"])
 def test_state_pages(runs, name):
     for page in STATES:
-        assert shows_data(visit(page, states=runs[name].id, validation=name == "raw"))
+        app = visit(page, states=runs[name].id, validation=name == "raw")
+        is_alone = page == "context" and name in ("raw", "protein")
+        assert "compares two runs" in messages(app) if is_alone else shows_data(app)
 
 
 def test_other_choices_and_nonsense_in_the_url(runs):
@@ -81,7 +85,9 @@ def test_other_choices_and_nonsense_in_the_url(runs):
         ("grounding", {"states": last, "rule": "word", "threshold": 0.5, "least": 5}),
     ]:
         assert shows_data(visit(page, **query))
-    junk = dict.fromkeys(["layer", "k", "item", "state", "edge", "sentence", "cell", "label"], "../9" * 9)
+    junk = dict.fromkeys(
+        ["layer", "k", "item", "state", "edge", "sentence", "cell", "label"], "../9" * 9
+    )
     for page in EVERY:
         visit(page, **junk)
 
@@ -92,7 +98,9 @@ def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
     assert "layerscope ground" in messages(visit("states", states=runs["raw"].id))
     assert "was deleted" in messages(visit("state_map", states="0" * 12))
     assert "was deleted" in messages(visit("curves", runs="0" * 12))
-    assert "differ in data" in messages(visit("curves", runs=f"{runs['bert'].id},{runs['images'].id}"))
+    assert "differ in data" in messages(
+        visit("curves", runs=f"{runs['bert'].id},{runs['images'].id}")
+    )
     Workspace.locate().prune()
     assert "--restore" in messages(visit("layers", run=runs["bert"].id, map="umap"))
     assert "--restore" in messages(visit("compare", run=runs["bert"].id, other=runs["gpt2"].id))
@@ -151,7 +159,9 @@ for page in EVERY:
     visit(page)
 print(json.dumps(list(sys.modules)))
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(APP_FOLDER))
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(APP_FOLDER)
+    )
     assert done.returncode == 0, done.stderr
     modules = set(json.loads(done.stdout))
     assert "altair" in modules and not {"torch", "transformers"} & modules

@@ -29,7 +29,9 @@ def publish(tmp_path, monkeypatch):
         file.write_bytes(content)
         if own_checksum and source.checksum:
             source = source._replace(checksum=f"md5:{hashlib.md5(content).hexdigest()}")
-        monkeypatch.setitem(SOURCES, name, source._replace(url=f"http://127.0.0.1:{server.server_port}/{file.name}"))
+        monkeypatch.setitem(
+            SOURCES, name, source._replace(url=f"http://127.0.0.1:{server.server_port}/{file.name}")
+        )
         return file
 
     yield redirect

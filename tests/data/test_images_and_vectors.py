@@ -24,7 +24,9 @@ def test_every_container_gives_the_same_images(files, tmp_path, form):
         rows = (f"{name},{name.split('/')[0]}\n" for name in [*clean.items, "red/broken.png"])
         source.write_text("path,label\n" + "".join(rows))
     else:
-        source = folder if form == "folder" else shutil.make_archive(tmp_path / "packed", form, folder)
+        source = (
+            folder if form == "folder" else shutil.make_archive(tmp_path / "packed", form, folder)
+        )
     dataset = checked(source)
     assert (dataset.content_hash(), dataset.columns) == (clean.content_hash(), clean.columns)
     assert "Skipped 1 image, corrupt: 'red/broken.png'." in dataset.notes
@@ -70,7 +72,9 @@ def test_array_forms_give_one_result(tmp_path, form):
     else:
         np.savez(tmp_path / "x.npz", X.astype(form))
     np.save(tmp_path / "x.npy", X.astype("f4"))
-    assert ls.import_arrays(tmp_path / "x.npz").curves.equals(ls.import_arrays(tmp_path / "x.npy").curves)
+    assert ls.import_arrays(tmp_path / "x.npz").curves.equals(
+        ls.import_arrays(tmp_path / "x.npy").curves
+    )
 
 
 def test_bad_arrays_are_refused(tmp_path):
@@ -88,7 +92,9 @@ def test_bad_arrays_are_refused(tmp_path):
 
 
 def test_unlabelled_items_count_for_the_id_only(tmp_path):
-    (tmp_path / "items.csv").write_text("id,label\n" + "".join(f"{n},{'ab '[n % 3]}\n" for n in range(40)))
+    (tmp_path / "items.csv").write_text(
+        "id,label\n" + "".join(f"{n},{'ab '[n % 3]}\n" for n in range(40))
+    )
     run = ls.import_arrays(X[:2], tmp_path / "items.csv")
     assert run.table("label_overlap")["queries"].unique().tolist() == [27]
     assert run.table("layers")["points"].tolist() == [40, 40]

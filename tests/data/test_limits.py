@@ -45,8 +45,17 @@ def cap_memory():
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 @pytest.mark.parametrize(
     ("make", "name"),
-    [(unpacked_size, "t.txt.gz"), (items, "t.txt"), (rows, "t.csv"), (nesting, "t.json"), (pixels, "t.png"), (members, "t.zip")],
+    [
+        (unpacked_size, "t.txt.gz"),
+        (items, "t.txt"),
+        (rows, "t.csv"),
+        (nesting, "t.json"),
+        (pixels, "t.png"),
+        (members, "t.zip"),
+    ],
 )
 def test_refusal(tmp_path, make, name):
     make(tmp_path / name)
-    assert "limit" in processes.refusal(processes.run("check", tmp_path / name, preexec_fn=cap_memory)).replace("--limit", "")
+    assert "limit" in processes.refusal(
+        processes.run("check", tmp_path / name, preexec_fn=cap_memory)
+    ).replace("--limit", "")

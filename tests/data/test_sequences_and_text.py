@@ -27,24 +27,41 @@ def test_fasta_as_people_write_it(read):
 
 
 @given(
-    sequences=st.lists(st.text("DEFHIKLMPQRSVWYX", min_size=1, max_size=50), min_size=1, max_size=5),
+    sequences=st.lists(
+        st.text("DEFHIKLMPQRSVWYX", min_size=1, max_size=50), min_size=1, max_size=5
+    ),
     width=st.integers(1, 60),
     case=st.sampled_from([str.lower, str.upper]),
 )
 def test_any_wrapping_of_fasta_reads_back(read, sequences, width, case):
     wrapped = ("\n".join(s[at : at + width] for at in range(0, len(s), width)) for s in sequences)
-    assert read("p.fa", "".join(f">s {n}\n{case(s)}\n" for n, s in enumerate(wrapped))).items == sequences
+    assert (
+        read("p.fa", "".join(f">s {n}\n{case(s)}\n" for n, s in enumerate(wrapped))).items
+        == sequences
+    )
 
 
 def test_header_columns(read):
     scope = read("p.fa", ">d1 b.1.18.2 (A:) x\nMKTW\n")
-    assert scope.columns == {"class": ["b"], "fold": ["b.1"], "superfamily": ["b.1.18"], "family": ["b.1.18.2"]}
+    assert scope.columns == {
+        "class": ["b"],
+        "fold": ["b.1"],
+        "superfamily": ["b.1.18"],
+        "family": ["b.1.18.2"],
+    }
     assert scope.label == "superfamily"
-    assert read("p.fa", ">sp|P1|A Name OS=Mus musculus OX=10090\nMKTW\n").columns["OS"] == ["Mus musculus"]
+    assert read("p.fa", ">sp|P1|A Name OS=Mus musculus OX=10090\nMKTW\n").columns["OS"] == [
+        "Mus musculus"
+    ]
 
 
 def test_lines_break_only_at_line_ends(read):
-    assert read("t.txt", " one \n\ntwo\u2028still\x0ctwo\r\n三\rfour").items == ["one", "two\u2028still\x0ctwo", "三", "four"]
+    assert read("t.txt", " one \n\ntwo\u2028still\x0ctwo\r\n三\rfour").items == [
+        "one",
+        "two\u2028still\x0ctwo",
+        "三",
+        "four",
+    ]
 
 
 def test_labelled_lines_are_noted_and_can_be_kept_as_text(read):
@@ -60,7 +77,11 @@ def test_posts_lose_headers_quotes_and_signatures():
 
 
 def test_documents_split_into_sentences():
-    assert split_text("Dr. Wren saw the\nU.S. coast. It rained!\n\nA heading") == ["Dr. Wren saw the U.S. coast.", "It rained!", "A heading"]
+    assert split_text("Dr. Wren saw the\nU.S. coast. It rained!\n\nA heading") == [
+        "Dr. Wren saw the U.S. coast.",
+        "It rained!",
+        "A heading",
+    ]
 
 
 def word(index, form, upos="X"):

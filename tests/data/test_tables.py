@@ -52,7 +52,9 @@ SAME = {
     "wrapped.json": json.dumps({"version": 2, "rows": RECORDS}),
     "columns.json": pd.DataFrame(RECORDS).to_json(),
     "split.json": pd.DataFrame(RECORDS).to_json(orient="split"),
-    "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)).replace('"label": "1.10"', '"Label": 1.10'),
+    "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)).replace(
+        '"label": "1.10"', '"Label": 1.10'
+    ),
     "frame.parquet": pd.DataFrame(RECORDS).to_parquet(),
     "book.xlsx": workbook([["Survey"], [], ["Text", "Label"], *ROWS]),
 }
@@ -65,20 +67,48 @@ def test_every_form_reads_as_typed(read, name):
     assert read(name, SAME[name]).items == TEXTS
 
 
-cell = st.text(st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff") | st.sampled_from(',;"\t\n|'), max_size=12)
+cell = st.text(
+    st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff")
+    | st.sampled_from(',;"\t\n|'),
+    max_size=12,
+)
 
 
-@given(texts=st.lists(cell, min_size=1, max_size=8), separator=st.sampled_from(",;"), encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+@given(
+    texts=st.lists(cell, min_size=1, max_size=8),
+    separator=st.sampled_from(",;"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
 def test_any_written_csv_or_json_reads_back(read, texts, separator, encoding):
     texts = [f"a {text} z" for text in texts]
-    assert read("t.csv", table(rows=[(t, "x") for t in texts], delimiter=separator).encode(encoding)).items == texts
+    assert (
+        read(
+            "t.csv", table(rows=[(t, "x") for t in texts], delimiter=separator).encode(encoding)
+        ).items
+        == texts
+    )
     lines = "\n".join(json.dumps({"text": text}, ensure_ascii=False) for text in texts)
     assert read("t.jsonl", lines.encode(encoding)).items == texts
 
 
 @given(
     content=st.binary(max_size=60) | st.text('a1 ,;"\t\n>#{}[]:-', max_size=60).map(str.encode),
-    suffix=st.sampled_from(["csv", "tsv", "json", "fa", "conllu", "conll", "txt", "xlsx", "parquet", "zip", "tar", "npy"]),
+    suffix=st.sampled_from(
+        [
+            "csv",
+            "tsv",
+            "json",
+            "fa",
+            "conllu",
+            "conll",
+            "txt",
+            "xlsx",
+            "parquet",
+            "zip",
+            "tar",
+            "npy",
+        ]
+    ),
 )
 @settings(max_examples=1500)
 def test_any_bytes_are_read_or_refused(read, content, suffix):
@@ -89,7 +119,10 @@ def test_any_bytes_are_read_or_refused(read, content, suffix):
     assert all(dataset.items) and len(set(dataset.ids)) == len(dataset)
 
 
-@pytest.mark.parametrize("texts", [['"Open', "middle", 'closed"', "last"], ['"Never closed', "b"], ['"Quoted"', 'a 5" nail']])
+@pytest.mark.parametrize(
+    "texts",
+    [['"Open', "middle", 'closed"', "last"], ['"Never closed', "b"], ['"Quoted"', 'a 5" nail']],
+)
 def test_stray_quotes_in_a_tsv_lose_nothing(read, texts):
     assert read("t.tsv", "text\tlabel\n" + "".join(f"{t}\tx\n" for t in texts)).items == texts
 
@@ -109,9 +142,24 @@ def test_labels_are_merged_and_gaps_counted(read):
     [
         ("t.csv", 'text,label\n"open,x\nb,y\n', "--quotes literal", {"quotes": "literal"}),
         ("t.csv", "title,body\none two,three four\nfive six,seven\n", "--text", {"text": "body"}),
-        ("t.csv", "the first of many rows is long,x\nanother long row here,y\n", "--header-row 0", {"header_row": 0}),
-        ("t.csv", "text\nвыдра плывёт\nцапля\n".encode("cp1251"), "--encoding", {"encoding": "cp1251"}),
-        ("t.xlsx", workbook([["text"], ["a"]], [["text"], ["b"], ["c"]]), "--sheet", {"sheet": "s1"}),
+        (
+            "t.csv",
+            "the first of many rows is long,x\nanother long row here,y\n",
+            "--header-row 0",
+            {"header_row": 0},
+        ),
+        (
+            "t.csv",
+            "text\nвыдра плывёт\nцапля\n".encode("cp1251"),
+            "--encoding",
+            {"encoding": "cp1251"},
+        ),
+        (
+            "t.xlsx",
+            workbook([["text"], ["a"]], [["text"], ["b"], ["c"]]),
+            "--sheet",
+            {"sheet": "s1"},
+        ),
     ],
     ids=range(5),
 )
@@ -121,7 +169,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content,
     assert len(read(name, content, **options)) == 2
 
 
-@pytest.mark.parametrize("content", ["text,label\na,x\nb, c,y\n", "text\nfirst, second\nthird, fourth\nfifth\n"])
+@pytest.mark.parametrize(
+    "content", ["text,label\na,x\nb, c,y\n", "text\nfirst, second\nthird, fourth\nfifth\n"]
+)
 def test_an_unquoted_separator_is_refused_by_row(read, content):
     with pytest.raises(InputError, match=r"Row [23] has"):
         read("t.csv", content)

@@ -14,7 +14,9 @@ def torus(dimension, size=3000):
 
 
 def swiss_roll(dimension=2, size=3000):
-    turn, height = np.random.default_rng(0).uniform((1.5 * np.pi, 0), (4.5 * np.pi, 21), (size, 2)).T
+    turn, height = (
+        np.random.default_rng(0).uniform((1.5 * np.pi, 0), (4.5 * np.pi, 21), (size, 2)).T
+    )
     return np.column_stack([turn * np.cos(turn), height, turn * np.sin(turn)])
 
 

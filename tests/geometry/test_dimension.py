@@ -42,7 +42,9 @@ def test_near_copies_warn_and_dedupe_mends_them():
     assert not any("--dedupe" in note for note in deduped.notes)
 
 
-@pytest.mark.parametrize(("size", "scales"), [(199, [199]), (450, [450, 225, 112]), (800, [800, 400, 200, 100])])
+@pytest.mark.parametrize(
+    ("size", "scales"), [(199, [199]), (450, [450, 225, 112]), (800, [800, 400, 200, 100])]
+)
 def test_decimation(size, scales):
     run = ls.import_arrays(sphere(3, size))
     table = run.table("scales").query("estimator == 'twonn'")
@@ -56,7 +58,9 @@ def test_decimation(size, scales):
 def test_warnings_on_drift_and_small_samples():
     random = np.random.default_rng(0)
     noisy_circle = rotated(torus(1, 2000), 30) + random.normal(0, 0.003, (2000, 30))
-    notes = " ".join(ls.import_arrays([noisy_circle, random.normal(size=(2000, 40)), sphere(3, 2000)]).notes)
+    notes = " ".join(
+        ls.import_arrays([noisy_circle, random.normal(size=(2000, 40)), sphere(3, 2000)]).notes
+    )
     assert "Layer 0: the ID differs more than twofold" in notes
     assert "1: the sample is small" in notes
     assert "2:" not in notes

@@ -19,7 +19,9 @@ def brute_force(x, k, allowed=None):
 
 
 @backends
-@given(seed=st.integers(0, 999), size=st.integers(3, 90), width=st.integers(1, 4), k=st.integers(1, 12))
+@given(
+    seed=st.integers(0, 999), size=st.integers(3, 90), width=st.integers(1, 4), k=st.integers(1, 12)
+)
 def test_ties_and_copies_break_by_index(backend, seed, size, width, k):
     x = np.random.default_rng(seed).integers(0, 3, (size, width)).astype("f4")
     k = min(k, size - 1)

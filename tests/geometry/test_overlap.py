@@ -42,14 +42,18 @@ def test_the_interval_is_that_of_resampling_the_queries():
     shares = random.binomial(10, 0.3, 400) / 10
     means = random.choice(shares, (20_000, 400)).mean(1)
     found = overlap.mean_with_interval(torch.from_numpy(shares), 0)
-    assert [found["low"], found["high"]] == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=0.0015)
+    assert [found["low"], found["high"]] == pytest.approx(
+        np.quantile(means, [0.025, 0.975]), abs=0.0015
+    )
 
 
 def test_classes_average_to_the_whole():
     first, second, labels = two_layers(300)
     run = ls.import_arrays([first, second], pd.DataFrame({"label": labels}))
     rows = run.rows_of("class_overlap", 1).query("k == 10").set_index("class")
-    assert np.average(rows["overlap"], weights=rows["queries"]) == pytest.approx(ls.overlap(second, labels))
+    assert np.average(rows["overlap"], weights=rows["queries"]) == pytest.approx(
+        ls.overlap(second, labels)
+    )
     own = labels[brute_force(second, 10)[0]][labels == 3] == 3
     assert rows["overlap"]["3"] == pytest.approx(own.mean())
 
@@ -74,7 +78,9 @@ def test_pca_keeps_a_plane_and_layers_face_each_other(width):
     np.testing.assert_allclose(run.map(0), run.map(1), atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["tsne", pytest.param("umap", marks=pytest.mark.reproduce)])  # numba compiles for a minute
+@pytest.mark.parametrize(
+    "method", ["tsne", pytest.param("umap", marks=pytest.mark.reproduce)]
+)  # numba compiles for a minute
 def test_maps_keep_clusters_apart(method):
     random = np.random.default_rng(0)
     labels = np.arange(180) % 9

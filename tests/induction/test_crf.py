@@ -46,15 +46,22 @@ def test_partition_entropy_and_gradients_in_a_padded_batch(seed, length, size):
     real = torch.arange(5) < torch.tensor([[length], [5]])
     chain = Chain(emission, transition).padded(real)
     _, scores = enumerate_paths(emission[0, :length], transition[0, : length - 1])
-    for ours, exact in ((chain.partition(), scores.logsumexp(0)), (chain.entropy(), entropy(scores))):
+    for ours, exact in (
+        (chain.partition(), scores.logsumexp(0)),
+        (chain.entropy(), entropy(scores)),
+    ):
         assert_close(ours[0], exact)
-        assert_close(*(torch.autograd.grad(y, potentials, retain_graph=True) for y in (ours[0], exact)))
+        assert_close(
+            *(torch.autograd.grad(y, potentials, retain_graph=True) for y in (ours[0], exact))
+        )
 
 
 @cases
 def test_sample_frequencies(seed, length, size):
     draws = 20_000
-    emission, transition = (p.detach() for p in normal(seed, (length, size), (length - 1, size, size)))
+    emission, transition = (
+        p.detach() for p in normal(seed, (length, size), (length - 1, size, size))
+    )
     chain = Chain(emission.expand(draws, -1, -1), 2 * transition.expand(draws, -1, -1, -1))
     sample = chain.sample(torch.Generator().manual_seed(seed))
     assert ((sample == 0) | (sample == 1)).all() and (sample.sum(2) == 1).all()
@@ -104,7 +111,10 @@ def test_the_sampled_partition_function_is_unbiased(seed):
     draws = 40_000
     states, vectors = (0.6 * p.detach() for p in normal(seed, (8, 3), (3, 3)))
     exact = of_states(states, vectors, 1, 1)[1].logsumexp(0)
-    recipe, noise = Recipe(kappa=1, gamma=1, candidates=2, samples=2), torch.Generator().manual_seed(0)
+    recipe, noise = (
+        Recipe(kappa=1, gamma=1, candidates=2, samples=2),
+        torch.Generator().manual_seed(0),
+    )
     batch = (states, vectors.expand(draws, -1, -1), torch.ones(draws, 3, dtype=torch.bool))
     ratios = (lattice(*batch, recipe, noise).chain.partition() - exact).exp()
     assert abs(ratios.mean() - 1) < 4 * ratios.std() / draws**0.5 < 0.05

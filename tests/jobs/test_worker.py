@@ -10,9 +10,13 @@ from tests.support.processes import wait_for
 
 def test_order_failure_cancel_and_a_worker_that_dies(tiny, files, workspace):
     queue = Queue(Workspace.locate())
-    long = Job("long", "states", [tiny("bert"), str(files / "toy.conllu")], {"epochs": 25, "states": 12})
+    long = Job(
+        "long", "states", [tiny("bert"), str(files / "toy.conllu")], {"epochs": 25, "states": 12}
+    )
     bad = Job("bad", "profile", [tiny("bert"), "nothing.csv"], {})
-    unsafe = Job("unsafe", "profile", [tiny("bert"), str(files / "toy.csv")], {"trust_remote_code": True})
+    unsafe = Job(
+        "unsafe", "profile", [tiny("bert"), str(files / "toy.csv")], {"trust_remote_code": True}
+    )
     for job in (long, bad, unsafe):
         queue.submit(job)
     wait_for(lambda: queue.get(long.id).stage.startswith("Epoch 2 "))

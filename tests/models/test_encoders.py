@@ -12,7 +12,10 @@ def encoder(folder, kind):
     return load(identify(folder, ModelOptions()), kind).encoder
 
 
-@pytest.mark.parametrize(("family", "typed"), [("bert", "[SEP]"), ("gpt2", "<|endoftext|>"), ("roberta", "</s>"), ("t5", "</s>")])
+@pytest.mark.parametrize(
+    ("family", "typed"),
+    [("bert", "[SEP]"), ("gpt2", "<|endoftext|>"), ("roberta", "</s>"), ("t5", "</s>")],
+)
 def test_literal_control_tokens_are_text(tiny, family, typed):
     found = encoder(tiny(family), "text")
     (item,) = found.encode([f"the fox {typed} hides"])
@@ -28,7 +31,9 @@ def test_one_residue_is_one_token(tiny, family):
     assert (odd.inputs == plain.inputs) == family.startswith("prot")
 
 
-@pytest.mark.parametrize(("family", "item"), [("esm1b", "MKT" * 50), ("bert", "fox " * 99), ("roberta", "fox " * 99)])
+@pytest.mark.parametrize(
+    ("family", "item"), [("esm1b", "MKT" * 50), ("bert", "fox " * 99), ("roberta", "fox " * 99)]
+)
 def test_long_items_are_cut_and_keep_their_end_token(tiny, family, item):
     found = encoder(tiny(family), "protein" if family == "esm1b" else "text")
     long, short = found.encode([item, item[:9]])
@@ -42,4 +47,7 @@ def test_odd_text_is_embedded_or_counted(tiny):
     assert run.size == 29
     assert run.items()["id"].tolist()[3:5] == ["4", "6"]
     assert np.isfinite(run.curves["id"]).all()
-    assert {"Cut 1 item to the limit of 64 tokens.", "Skipped 1 item in which the model finds no token."} <= set(run.notes)
+    assert {
+        "Cut 1 item to the limit of 64 tokens.",
+        "Skipped 1 item in which the model finds no token.",
+    } <= set(run.notes)

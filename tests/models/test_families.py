@@ -27,7 +27,10 @@ def plain_layers(family, model, processor, item, tap):
     """The item's own tokens at each layer."""
     trunk = model.get_encoder() if model.config.is_encoder_decoder else model.base_model
     if family in IMAGE:
-        inputs, own = dict(processor(Image.open(item), return_tensors="pt")), slice(IMAGE[family], None)
+        inputs, own = (
+            dict(processor(Image.open(item), return_tensors="pt")),
+            slice(IMAGE[family], None),
+        )
         if family == "igpt":
             inputs["input_ids"] = torch.cat([torch.tensor([[15]]), inputs["input_ids"][:, :-1]], 1)
     else:
@@ -37,7 +40,9 @@ def plain_layers(family, model, processor, item, tap):
     out = trunk(**inputs, output_hidden_states=True)
     layers = list(out.hidden_states[:-1])
     if tap == "norm" and family in FIRST_NORMS:
-        layers = [trunk.get_submodule(FIRST_NORMS[family].format(n))(x) for n, x in enumerate(layers)]
+        layers = [
+            trunk.get_submodule(FIRST_NORMS[family].format(n))(x) for n, x in enumerate(layers)
+        ]
     return [layer[0, own] for layer in (*layers, out.last_hidden_state)]
 
 
@@ -73,7 +78,9 @@ def test_a_loaded_model_is_left_as_it_was(tmp_path):
     texts = corpus.sentences(30)
     loaded = ls.profile((model.train(), tokenizer), texts)
     assert model.training and tokenizer.pad_token is None
-    np.testing.assert_allclose(loaded.vectors().layer(3), ls.profile(tmp_path, texts).vectors().layer(3), atol=1e-6)
+    np.testing.assert_allclose(
+        loaded.vectors().layer(3), ls.profile(tmp_path, texts).vectors().layer(3), atol=1e-6
+    )
 
 
 def test_without_a_first_norm_the_tap_is_output(tmp_path):
@@ -98,9 +105,13 @@ def test_untrained_weights_follow_the_seed(tiny, tmp_path):
 @pytest.mark.parametrize("options", [{"dtype": "bf16"}, {"dtype": "fp16"}, {"device_map": "auto"}])
 def test_half_precision_and_device_maps_give_float32_vectors(tiny, options, tmp_path):
     texts = corpus.sentences(30)
-    found = ls.profile(tiny("llama"), texts, workspace=tmp_path / "other", **options).vectors().layer(3)
+    found = (
+        ls.profile(tiny("llama"), texts, workspace=tmp_path / "other", **options).vectors().layer(3)
+    )
     assert found.dtype == np.float32
-    np.testing.assert_allclose(found, ls.profile(tiny("llama"), texts).vectors().layer(3), atol=0.03)
+    np.testing.assert_allclose(
+        found, ls.profile(tiny("llama"), texts).vectors().layer(3), atol=0.03
+    )
 
 
 @pytest.mark.parametrize(

@@ -90,9 +90,13 @@ def test_missing_parts_are_refused_not_made_up(tiny, tmp_path, fault):
     folder = shutil.copytree(tiny("bert"), tmp_path / "partial")
     if fault == "weights":
         weights = load_file(folder / "model.safetensors")
-        save_file({k: v for k, v in weights.items() if "layer.1." not in k}, folder / "model.safetensors")
+        save_file(
+            {k: v for k, v in weights.items() if "layer.1." not in k}, folder / "model.safetensors"
+        )
     else:
         for file in folder.glob("tokenizer*"):
             file.unlink()
-    with pytest.raises(ls.InputError, match={"weights": "stay random", "tokenizer": "no tokenizer"}[fault]):
+    with pytest.raises(
+        ls.InputError, match={"weights": "stay random", "tokenizer": "no tokenizer"}[fault]
+    ):
         ls.profile(folder, corpus.sentences(30))

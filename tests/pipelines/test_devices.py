@@ -23,16 +23,27 @@ def test_no_tensor_strays_to_the_default_device(runs, tiny, files, tmp_path):
     with torch.device("meta"):
         text = ls.profile(tiny("bert"), files / "toy.csv", **here)
         ls.profile(tiny("vit"), files / "images", **here)
-        ls.profile(tiny("esm2"), files / "toy.fa", exclude_same="family", label="superfamily", neighbors="faiss", **here)
+        ls.profile(
+            tiny("esm2"),
+            files / "toy.fa",
+            exclude_same="family",
+            label="superfamily",
+            neighbors="faiss",
+            **here,
+        )
         states = ls.induce_states(tiny("bert"), files / "toy.conllu", **small)
-        ls.induce_states(tiny("bert"), files / "toy.conllu", control="random", candidates=4, samples=2, **small)
+        ls.induce_states(
+            tiny("bert"), files / "toy.conllu", control="random", candidates=4, samples=2, **small
+        )
     assert text.curves.equals(runs["bert"].curves)
     assert states.summary() == runs["last"].summary()
 
 
 def test_the_fast_product_equals_the_plain_one_with_its_gradients():
     torch.manual_seed(0)
-    inputs = [torch.randn(shape, requires_grad=True) for shape in ((5, 60, 200), (400, 200), (400,))]
+    inputs = [
+        torch.randn(shape, requires_grad=True) for shape in ((5, 60, 200), (400, 200), (400,))
+    ]
     ours, plain = tensors.linear(*inputs), torch.nn.functional.linear(*inputs)
     torch.testing.assert_close(ours, plain, atol=1e-4, rtol=1e-4)
     gradients = (torch.autograd.grad(y.sin().sum(), inputs) for y in (ours, plain))
@@ -40,10 +51,18 @@ def test_the_fast_product_equals_the_plain_one_with_its_gradients():
 
 
 @on_cuda
-@pytest.mark.parametrize(("family", "data"), [("bert", "toy.csv"), ("gpt2", "toy.csv"), ("esm2", "toy.fa"), ("vit", "images")])
+@pytest.mark.parametrize(
+    ("family", "data"),
+    [("bert", "toy.csv"), ("gpt2", "toy.csv"), ("esm2", "toy.fa"), ("vit", "images")],
+)
 @pytest.mark.parametrize("neighbors", ["torch", "faiss"])
 def test_a_profile_on_cuda(tiny, files, tmp_path, family, data, neighbors):
-    found = [ls.profile(tiny(family), files / data, device=d, neighbors=neighbors, workspace=tmp_path / d) for d in ("cpu", "cuda")]
+    found = [
+        ls.profile(
+            tiny(family), files / data, device=d, neighbors=neighbors, workspace=tmp_path / d
+        )
+        for d in ("cpu", "cuda")
+    ]
     np.testing.assert_allclose(*(run.vectors().layer(3) for run in found), atol=1e-4)
     pd.testing.assert_frame_equal(*(run.curves for run in found), rtol=0.01, atol=0.005)
 
@@ -52,7 +71,17 @@ def test_a_profile_on_cuda(tiny, files, tmp_path, family, data, neighbors):
 def test_states_on_cuda(tiny, files, tmp_path):
     """The two devices draw other random numbers, so training is compared by its accuracy."""
     other = corpus.write_conllu(tmp_path / "other.conllu", 80, seed=5)
-    found = [ls.induce_states(tiny("bert"), files / "toy.conllu", validation=other, states=40, device=d, workspace=tmp_path / d) for d in ("cpu", "cuda")]
+    found = [
+        ls.induce_states(
+            tiny("bert"),
+            files / "toy.conllu",
+            validation=other,
+            states=40,
+            device=d,
+            workspace=tmp_path / d,
+        )
+        for d in ("cpu", "cuda")
+    ]
     on_cpu, on_gpu = (run.summary()["grounding"] for run in found)
     assert on_gpu["upos"]["accuracy"] == pytest.approx(on_cpu["upos"]["accuracy"], abs=0.05)
     decoded = ls.ground(found[0], other, device="cuda").summary()["grounding"]

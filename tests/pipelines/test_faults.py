@@ -24,11 +24,15 @@ def long_table(tmp_path_factory):
 
 
 def written(workspace, pattern):
-    return {path: path.stat().st_mtime_ns for path in workspace.glob(f"arrays/*/{pattern}.safetensors")}
+    return {
+        path: path.stat().st_mtime_ns for path in workspace.glob(f"arrays/*/{pattern}.safetensors")
+    }
 
 
 def interrupt(words, ready, how):
-    process = processes.start(*words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = processes.start(
+        *words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     wait_for(ready, pause=0.002)
     process.send_signal(how)
     said = process.communicate()[1]
@@ -53,14 +57,19 @@ def test_interrupted_training_resumes(tiny, files, workspace, tmp_path, cli):
     interrupt(words, lambda: written(workspace, "checkpoint") != first, signal.SIGINT)
     resumed, unbroken = cli(*words), cli(*words, "--workspace", tmp_path / "unbroken")
     assert "Epoch 2 of" not in resumed.stderr and "Epoch 12 of" in resumed.stderr
-    ours, theirs = ls.load(resumed.json["run"]), ls.load(unbroken.json["run"], tmp_path / "unbroken")
+    ours, theirs = (
+        ls.load(resumed.json["run"]),
+        ls.load(unbroken.json["run"], tmp_path / "unbroken"),
+    )
     assert ours.manifest["states_hash"] == theirs.manifest["states_hash"]
     assert ours.table("training").equals(theirs.table("training"))
 
 
 def test_processes_share_a_workspace_and_its_work(tiny, long_table, workspace, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    started = [processes.start("profile", tiny("bert"), long_table, "--json", "-k", k) for k in (5, 5, 7)]
+    started = [
+        processes.start("profile", tiny("bert"), long_table, "--json", "-k", k) for k in (5, 5, 7)
+    ]
     versions = set()
     while any(process.poll() is None for process in started):
         versions |= written(workspace, "*").items()
@@ -75,7 +84,13 @@ def test_a_disk_that_fills_up(runs, tiny, files, workspace):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    words = ["profile", tiny("bert"), files / "toy.csv", "-k", 3]  # the arrays are there; the run fails
+    words = [
+        "profile",
+        tiny("bert"),
+        files / "toy.csv",
+        "-k",
+        3,
+    ]  # the arrays are there; the run fails
     assert "Free some space" in refusal(processes.run(*words, preexec_fn=limit_file_size))
     assert not list(workspace.rglob("*.partial"))
     assert len(all_runs()[0]) == len(runs)
@@ -118,19 +133,28 @@ def test_out_of_memory_halves_the_batch(tmp_path):
     from tests.support.tiny_models import build
 
     build("bert", tmp_path, intermediate_size=40_000, num_hidden_layers=1)
-    result = subprocess.run([sys.executable, "-c", SHORT_OF_MEMORY, tmp_path], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", SHORT_OF_MEMORY, tmp_path], capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     first, second, tried = map(int, result.stdout.split())
     assert second == first // 2 and tried > 100
 
 
-def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(tiny, files, long_table, workspace, tmp_path):
+def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(
+    tiny, files, long_table, workspace, tmp_path
+):
     from distributed import Client, LocalCluster
 
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster, set_as_default=False) as client:
+    with (
+        LocalCluster(n_workers=2, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         before = set(client.run(os.getpid).values())
-        process = processes.start("profile", tiny("bert"), long_table, "--json", "--scheduler", cluster.scheduler_address)
+        process = processes.start(
+            "profile", tiny("bert"), long_table, "--json", "--scheduler", cluster.scheduler_address
+        )
         wait_for(lambda: written(workspace, "vectors-*"), pause=0.002)
         os.kill(min(before), signal.SIGKILL)
         assert process.poll() is None
@@ -138,8 +162,15 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(tiny, files, lon
         assert process.returncode == 0, said
         assert any(client.run(lambda: "transformers" in sys.modules).values())
         small = {"epochs": 1, "states": 8, "limit": 50}
-        states = ls.induce_states(tiny("bert"), files / "toy.conllu", scheduler=cluster.scheduler_address, **small)
+        states = ls.induce_states(
+            tiny("bert"), files / "toy.conllu", scheduler=cluster.scheduler_address, **small
+        )
     local = ls.profile(tiny("bert"), long_table, workspace=tmp_path / "local")
     assert json.loads(out)["run"] == local.id
     pd.testing.assert_frame_equal(ls.load(local.id).curves, local.curves, rtol=1e-4)
-    assert states.summary() == ls.induce_states(tiny("bert"), files / "toy.conllu", workspace=tmp_path / "local", **small).summary()
+    assert (
+        states.summary()
+        == ls.induce_states(
+            tiny("bert"), files / "toy.conllu", workspace=tmp_path / "local", **small
+        ).summary()
+    )

@@ -16,15 +16,24 @@ def imported(result):
     return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
 
 
-def test_other_k_or_labels_load_no_model_and_a_repeat_loads_no_torch(runs, tiny, files, tmp_path, monkeypatch):
+def test_other_k_or_labels_load_no_model_and_a_repeat_loads_no_torch(
+    runs, tiny, files, tmp_path, monkeypatch
+):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     edited = pd.read_csv(files / "toy.csv").assign(length=lambda t: t["text"].str.len() // 9)
     edited.to_json(tmp_path / "edited.jsonl", orient="records", lines=True)
-    changed = processes.run("profile", tiny("bert"), tmp_path / "edited.jsonl", "-k", 7, "--label", "length", "--json")
+    changed = processes.run(
+        "profile", tiny("bert"), tmp_path / "edited.jsonl", "-k", 7, "--label", "length", "--json"
+    )
     assert json.loads(changed.stdout)["k"] == 7
     assert "torch" in imported(changed) and "transformers" not in imported(changed)
     states = ["states", tiny("bert"), files / "toy.conllu", "--epochs", 2, "--states", 24]
-    for words in (["profile", tiny("bert"), files / "toy.csv"], states, ["--help"], ["check", files / "toy.csv"]):
+    for words in (
+        ["profile", tiny("bert"), files / "toy.csv"],
+        states,
+        ["--help"],
+        ["check", files / "toy.csv"],
+    ):
         result = processes.run(*words)
         assert result.returncode == 0 and "torch" not in imported(result)
 
@@ -39,19 +48,27 @@ def test_cached_equals_recomputed_and_a_truncated_shard_is_mended(runs, tiny, fi
 
 
 def test_both_back_ends_give_one_result(runs, tiny, files, tmp_path):
-    by_faiss = ls.profile(tiny("bert"), files / "toy.csv", neighbors="faiss", workspace=tmp_path / "f")
+    by_faiss = ls.profile(
+        tiny("bert"), files / "toy.csv", neighbors="faiss", workspace=tmp_path / "f"
+    )
     assert by_faiss.curves.equals(runs["bert"].curves)
 
 
 def test_matrices_within_and_between_models(runs):
     bert, gpt2 = runs["bert"], runs["gpt2"]
     within = bert.matrix("overlap", 20).set_index(["layer", "other"])["overlap"]
-    assert within[3, 1] == pytest.approx(ls.overlap(bert.vectors().layer(1), bert.vectors().layer(3), 20))
+    assert within[3, 1] == pytest.approx(
+        ls.overlap(bert.vectors().layer(1), bert.vectors().layer(3), 20)
+    )
     between = bert.matrix("overlap", 5, gpt2).set_index(["layer", "other"])["overlap"]
-    assert between[1, 2] == pytest.approx(ls.overlap(bert.vectors().layer(1), gpt2.vectors().layer(2), 5))
+    assert between[1, 2] == pytest.approx(
+        ls.overlap(bert.vectors().layer(1), gpt2.vectors().layer(2), 5)
+    )
     cross_cka(bert, gpt2)
     pair = ls.import_arrays([bert.vectors().layer(1), gpt2.vectors().layer(2)]).matrix("cka", 10)
-    assert bert.matrix("cka", 10, gpt2).query("layer == 1 and other == 2")["cka"].item() == pytest.approx(pair["cka"][0])
+    assert bert.matrix("cka", 10, gpt2).query("layer == 1 and other == 2")[
+        "cka"
+    ].item() == pytest.approx(pair["cka"][0])
     with pytest.raises(ls.InputError, match="different items"):
         bert.matrix("overlap", 5, runs["images"])
 
@@ -68,7 +85,9 @@ def test_export_and_search_agree_with_brute_force(runs, cli, tmp_path):
 
 
 def test_search_by_image_and_by_sequence(runs, tiny, files):
-    assert ls.search(runs["images"], files / "images/red/03.png", k=1)["id"].tolist() == ["red/03.png"]
+    assert ls.search(runs["images"], files / "images/red/03.png", k=1)["id"].tolist() == [
+        "red/03.png"
+    ]
     run = ls.profile(tiny("esm2"), files / "toy.fa")
     assert ls.search(run, [corpus.proteins(60)[5].lower()], k=1)["id"].tolist() == ["d5"]
 

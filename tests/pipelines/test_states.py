@@ -36,7 +36,9 @@ def test_counts_add_up(runs, name):
 
 @pytest.mark.parametrize("family", ["bert", "gpt2", "roberta", "t5"])
 def test_pieces_read_naturally_and_words_take_their_first(tiny, files, family):
-    run = ls.induce_states(tiny(family), files / "toy.conllu", layer=1, limit=60, epochs=1, states=8)
+    run = ls.induce_states(
+        tiny(family), files / "toy.conllu", layer=1, limit=60, epochs=1, states=8
+    )
     pieces, words = run.table("pieces"), run.table("words")
     assert not pieces["piece"].str.contains("[Ġ▁#]").any()
     for number, text in enumerate(run.table("sentences")["text"]):
@@ -51,9 +53,13 @@ def test_pieces_read_naturally_and_words_take_their_first(tiny, files, family):
 def test_states_are_the_best_path_over_the_chosen_layer(runs, tiny):
     run = runs["first"]
     stored, recipe = run.folder.arrays("state_model"), run.manifest["recipe"]
-    inputs = transformers.AutoTokenizer.from_pretrained(tiny("bert"))(run.table("sentences")["text"][9], return_tensors="pt")
+    inputs = transformers.AutoTokenizer.from_pretrained(tiny("bert"))(
+        run.table("sentences")["text"][9], return_tensors="pt"
+    )
     with torch.no_grad():
-        x = transformers.AutoModel.from_pretrained(tiny("bert"))(**inputs, output_hidden_states=True).hidden_states[0]
+        x = transformers.AutoModel.from_pretrained(tiny("bert"))(
+            **inputs, output_hidden_states=True
+        ).hidden_states[0]
     x = x[0, 1:-1].numpy() - stored["mean"]
     emission = recipe["kappa"] * (x / np.linalg.norm(x, axis=1, keepdims=True)) @ stored["states"].T
     moves = recipe["gamma"] * stored["states"] @ stored["states"].T
@@ -61,14 +67,23 @@ def test_states_are_the_best_path_over_the_chosen_layer(runs, tiny):
     for scores in emission[1:]:
         best = (best[:, None] + moves).max(0) + scores
     path = run.sentence(9)["state"].to_numpy()
-    assert emission[np.arange(len(path)), path].sum() + moves[path[:-1], path[1:]].sum() == pytest.approx(best.max())
+    assert emission[np.arange(len(path)), path].sum() + moves[
+        path[:-1], path[1:]
+    ].sum() == pytest.approx(best.max())
 
 
 def test_controls(runs):
-    by_place = runs["positional"].table("words").assign(place=lambda t: t["first"] - t.groupby("sentence")["first"].transform("min"))
+    by_place = (
+        runs["positional"]
+        .table("words")
+        .assign(place=lambda t: t["first"] - t.groupby("sentence")["first"].transform("min"))
+    )
     assert by_place.groupby("place")["kmeans"].nunique().max() == 1
     assert runs["random"].table("words").groupby("word")["kmeans"].nunique().max() == 1
-    accuracy = {name: runs[name].summary()["grounding"]["upos"]["accuracy"] for name in ("positional", "random")}
+    accuracy = {
+        name: runs[name].summary()["grounding"]["upos"]["accuracy"]
+        for name in ("positional", "random")
+    }
     assert accuracy["positional"] < 0.6 < accuracy["random"]
     assert not any("collapse" in note for note in runs["positional"].notes)
 
@@ -82,9 +97,15 @@ def test_a_model_without_positions_skips_that_control(tiny, files):
 
 def test_the_seed_decides_the_run_and_tags_do_not(runs, tiny, files, tmp_path):
     def states(data, **options):
-        return ls.induce_states(tiny("bert"), data, **SMALL, workspace=tmp_path / "again", **options).manifest["states_hash"]
+        return ls.induce_states(
+            tiny("bert"), data, **SMALL, workspace=tmp_path / "again", **options
+        ).manifest["states_hash"]
 
-    assert states(files / "toy.conllu") == states(corpus.sentences(300)) == runs["last"].manifest["states_hash"]
+    assert (
+        states(files / "toy.conllu")
+        == states(corpus.sentences(300))
+        == runs["last"].manifest["states_hash"]
+    )
     assert states(files / "toy.conllu", seed=1) != runs["last"].manifest["states_hash"]
 
 
@@ -97,13 +118,15 @@ def test_too_many_states_names_a_number_that_works(tiny):
 
 
 def test_collapse_is_reported(tiny, files):
-    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=24, epochs=2, kappa=0.001, gamma=20)
+    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=100, epochs=2, recipe="paper")
     assert any(note.startswith("Training collapsed") for note in run.notes)
 
 
 @pytest.mark.parametrize("select", ["objective", "aligned"])
 def test_the_papers_recipe_and_the_best_epoch(tiny, files, select):
-    run = ls.induce_states(tiny("bert"), files / "toy.conllu", recipe="paper", epochs=3, states=70, select=select)
+    run = ls.induce_states(
+        tiny("bert"), files / "toy.conllu", recipe="paper", epochs=3, states=70, select=select
+    )
     held_out = run.table("training").query("split == 'validation'")
     kept = held_out[held_out["kept"]].iloc[0]
     assert kept[select] == held_out[select].max()
@@ -114,14 +137,20 @@ def test_the_papers_recipe_and_the_best_epoch(tiny, files, select):
 @pytest.mark.parametrize("name", ["last", "random", "positional"])
 def test_new_text_gets_the_states_that_training_gave_it(runs, name):
     run = runs[name]
-    assert decode_sentence(run, run.table("sentences")["text"][4])["state"].tolist() == run.sentence(4)["state"].tolist()
+    assert (
+        decode_sentence(run, run.table("sentences")["text"][4])["state"].tolist()
+        == run.sentence(4)["state"].tolist()
+    )
 
 
 def test_grounding_later_equals_validating_at_once(tiny, files, tmp_path, cli):
     other = corpus.write_conllu(tmp_path / "other.conllu", 80, seed=5)
     run = ls.induce_states(tiny("bert"), files / "toy.conllu", validation=other, **SMALL)
     later = cli("ground", run.id, other, "--json").json
-    assert (later["grounding"], later["baselines"]) == (run.summary()["grounding"], run.summary()["baselines"])
+    assert (later["grounding"], later["baselines"]) == (
+        run.summary()["grounding"],
+        run.summary()["baselines"],
+    )
     assert later["baselines"]["word"]["upos"]["accuracy"] == 1
 
 
@@ -129,10 +158,14 @@ def test_spacy_tags_reach_the_words_and_are_marked(tiny, tmp_path):
     import spacy
 
     pipeline = spacy.blank("en")
-    pipeline.add_pipe("attribute_ruler").add([[{"LOWER": {"IN": corpus.WORDS["DET"]}}]], {"POS": "DET"})
+    pipeline.add_pipe("attribute_ruler").add(
+        [[{"LOWER": {"IN": corpus.WORDS["DET"]}}]], {"POS": "DET"}
+    )
     pipeline.add_pipe("entity_ruler").add_patterns([{"label": "BIRD", "pattern": "wren"}])
     pipeline.to_disk(tmp_path / "pipeline")
-    run = ls.induce_states(tiny("gpt2"), corpus.sentences(100), spacy=str(tmp_path / "pipeline"), **SMALL)
+    run = ls.induce_states(
+        tiny("gpt2"), corpus.sentences(100), spacy=str(tmp_path / "pipeline"), **SMALL
+    )
     words = run.table("words")
     assert set(words.loc[words["tag:entity"] == "BIRD", "word"]) == {"wren"}
     assert list(run.summary()["grounding"]) == ["upos", "entity"]

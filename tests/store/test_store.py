@@ -30,7 +30,9 @@ def test_shards_join_in_item_order_and_truncation_shows(tmp_path, order, shards,
 
 @given(values=st.lists(text, min_size=1, max_size=5), name=text.filter(str.strip))
 def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
-    folder = write_folder(workspace / "x", {"kind": "any", "notes": values}, {"t": pd.DataFrame({"v": values})})
+    folder = write_folder(
+        workspace / "x", {"kind": "any", "notes": values}, {"t": pd.DataFrame({"v": values})}
+    )
     assert folder.table("t")["v"].tolist() == folder.manifest["notes"] == values
     user = Workspace.locate().user
     user.rename("x", name)
@@ -38,7 +40,9 @@ def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
     assert user.names()["x"] == user.marks("h")[3]["name"] == name.strip()
 
 
-@pytest.mark.parametrize("damage", ["truncated table", "missing table", "garbled manifest", "emptied manifest"])
+@pytest.mark.parametrize(
+    "damage", ["truncated table", "missing table", "garbled manifest", "emptied manifest"]
+)
 def test_a_damaged_run_is_named_and_computed_again(runs, damage, tiny, files):
     run, expected = runs["bert"], runs["bert"].curves
     if damage == "missing table":
@@ -82,7 +86,10 @@ def test_a_bundle_carries_the_run_its_name_and_marks(runs, cli, tmp_path, files)
     run.mark(2, "SYN")
     Workspace.locate(laptop).user.mark(run.manifest["states_hash"], 2, "SEM")
     cli("export", "../mine", tmp_path / "run.zip")
-    assert "Kept your own marks on 1 state." in cli("import", tmp_path / "run.zip", "--workspace", laptop).stdout
+    assert (
+        "Kept your own marks on 1 state."
+        in cli("import", tmp_path / "run.zip", "--workspace", laptop).stdout
+    )
     copy = ls.load("../mine", laptop)
     assert copy.summary() == run.summary() and len(copy.groundings()) == 2
     assert {state: mark["category"] for state, mark in copy.marks().items()} == {1: "LEX", 2: "SEM"}
@@ -105,7 +112,9 @@ def test_a_slim_export_holds_no_corpus_and_no_paths(runs, cli, tmp_path, name):
     assert slim.summary() | {"model": None} == run.summary() | {"model": None}
 
 
-@pytest.mark.parametrize(("member", "run_id"), [("../escaped.json", "0" * 12), ("manifest.json", "../escaped")])
+@pytest.mark.parametrize(
+    ("member", "run_id"), [("../escaped.json", "0" * 12), ("manifest.json", "../escaped")]
+)
 def test_a_bundle_cannot_write_outside_its_folder(cli, tmp_path, member, run_id):
     with zipfile.ZipFile(tmp_path / "odd.zip", "w") as archive:
         archive.writestr("bundle.json", json.dumps({"run": run_id, "name": None, "marks": {}}))
@@ -122,9 +131,16 @@ def test_a_run_name_is_never_a_path(runs, cli, workspace):
 
 def test_csv_disarms_formulas_and_other_exports_are_verbatim(tmp_path):
     labels = ["=1+1", "@x", "-1.5", "+SUM(A1)"] * 6
-    run = ls.import_arrays(np.random.default_rng(0).normal(size=(24, 3)), pd.DataFrame({"label": labels}))
+    run = ls.import_arrays(
+        np.random.default_rng(0).normal(size=(24, 3)), pd.DataFrame({"label": labels})
+    )
     for suffix in ("csv", "json", "parquet"):
         export.export(run, tmp_path / f"items.{suffix}", table="items")
-    assert pd.read_csv(tmp_path / "items.csv")["label"].tolist()[:4] == ["'=1+1", "'@x", "-1.5", "'+SUM(A1)"]
+    assert pd.read_csv(tmp_path / "items.csv")["label"].tolist()[:4] == [
+        "'=1+1",
+        "'@x",
+        "-1.5",
+        "'+SUM(A1)",
+    ]
     assert pd.read_parquet(tmp_path / "items.parquet")["label"].tolist() == labels
     assert [row["label"] for row in json.loads((tmp_path / "items.json").read_text())] == labels

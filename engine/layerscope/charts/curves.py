@@ -19,7 +19,7 @@ MEASURES = {  # column: title, axis, how to read it
     ),
     "overlap_label": (
         "Overlap with labels",
-        "Neighbours with the same label",
+        "Share of neighbours",
         "High where items lie among their own class; the band is a 95% interval and the dotted "
         "line is chance.",
     ),
@@ -31,7 +31,7 @@ MEASURES = {  # column: title, axis, how to read it
     ),
     "nn_accuracy": (
         "1-NN accuracy",
-        "Nearest item has the same label",
+        "Share of items",
         "How often a search at this layer finds the right class first; the dotted line is chance.",
     ),
 }
@@ -68,6 +68,7 @@ def curve(
 ) -> Any:
     """`table` is the curves of some runs, with `run`, `run_id` and `model` columns."""
     title, axis, reading = MEASURES[measure]
+    table = table.dropna(subset=measure)
     looks, data = _looks(table, models), table[["run", "run_id", "layer", "depth"]]
     value = table[measure]
     if measure == "id":
@@ -76,7 +77,7 @@ def curve(
         data = data.assign(
             **{part: table[f"{measure}_{part}"] for part in ("low", "high", "chance")}
         )
-    data = data.assign(value=value).dropna(subset="value")
+    data = data.assign(value=value)
     ticks = alt.Axis(tickMinStep=1) if x == "layer" else alt.Axis(tickCount=5)
     along = alt.X(f"{x}:Q", title=_DEPTH[x], axis=ticks, scale=alt.Scale(nice=False, padding=8))
     up = alt.Y("value:Q", title=axis)

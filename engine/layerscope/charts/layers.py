@@ -22,8 +22,8 @@ def item_map(
     note: str = "",
 ) -> Any:
     drawn = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
-    reach = max(2.5, float(points[["x", "y"]].abs().max().max()))
-    frame = pd.DataFrame({"x": [-reach, reach], "y": [-reach, reach]})
+    reach = points[["x", "y"]].abs().max().clip(lower=1.8)  # mostly the same from layer to layer
+    frame = pd.DataFrame([-reach, reach])
     axes, colour = style.plane("x", "y", MAP_NAMES[method], frame), alt.value(style.CONTENT)
     tips = [f"{name}:N" for name in ("id", "label", "item") if name in points]
     if "item" in points:
@@ -46,11 +46,11 @@ def item_map(
         spokes = alt.Chart(near.assign(x2=near["x"].iloc[0], y2=near["y"].iloc[0])).encode(**axes)
         lines = spokes.mark_rule(color=style.MARKED, opacity=0.7).encode(x2="x2:Q", y2="y2:Q")
         ring = alt.Chart(near.head(1)).mark_point(color=style.MARKED, size=220, strokeWidth=3)
-        chart = alt.layer(lines, ring.encode(**axes), chart)
+        chart = alt.layer(chart, lines, ring.encode(**axes))
     subtitle = "; ".join(filter(None, [style.sampled(len(data), len(points), "items"), note]))
     reading = "Each dot is an item: click one to follow its neighbours, and scroll to zoom."
     title = f"{MAP_NAMES[method]} map of layer {layer}"
-    return style.on_canvas(style.finish(chart, title, reading, 520, subtitle))
+    return style.on_canvas(style.finish(chart, title, reading, 600, subtitle))
 
 
 def scales(table: pd.DataFrame, points: int) -> Any:
@@ -75,7 +75,7 @@ def scales(table: pd.DataFrame, points: int) -> Any:
         tooltip=["estimator:N", "points:Q", alt.Tooltip("id:Q", format=".2f")],
     )
     reading = "An ID can be trusted where both lines are level and agree."
-    return style.finish(chart, "ID by scale", reading, 300)
+    return style.finish(chart, "ID by scale", reading, 340)
 
 
 def fit(table: pd.DataFrame, slope: float) -> Any:
@@ -100,4 +100,4 @@ def fit(table: pd.DataFrame, slope: float) -> Any:
     ends = pd.DataFrame({"log_ratio": [0, top / slope], "log_survival": [0, top]})
     line = alt.Chart(ends).mark_line(color=style.MARKED, strokeWidth=1.5).encode(**axes)
     reading = "The slope is the ID on all points; the fitted dots should lie on the line."
-    return style.finish(line + dots, f"TwoNN fit: slope {slope:.2f}", reading, 300)
+    return style.finish(line + dots, f"TwoNN fit: slope {slope:.2f}", reading, 340)

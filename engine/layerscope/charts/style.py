@@ -24,6 +24,16 @@ def finish(chart: Any, title: str, reading: str, height: int, subtitle: str = ""
     return chart.properties(title=heading, description=reading, height=height)
 
 
+def compact(chart: Any) -> Any:
+    """Streamlit's theme leaves wide gaps around the axes, at the cost of the plot."""
+    chart = chart.configure_axis(labelPadding=4, titlePadding=8).configure_legend(
+        offset=8, padding=0
+    )
+    return chart.configure_axisX(labelPadding=4).properties(
+        padding={"top": 6, "bottom": 2, "right": 6}
+    )
+
+
 def on_canvas(chart: Any) -> Any:
     """Thousands of SVG nodes would make the page slow."""
     return chart.properties(usermeta={"embedOptions": {"renderer": "canvas"}})

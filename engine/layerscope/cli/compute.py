@@ -110,5 +110,5 @@ def check(data: Data, json: Json = False, **options: Any) -> None:
         return
     print(f"{found['items']:,} items of kind {found['kind']}; label: {found['label'] or 'none'}")
     output.print_table([{"column": c, "distinct values": n} for c, n in found["columns"].items()])
-    output.print_table([{"first items": item[:150]} for item in found["preview"]])
+    output.print_table([{"first items": " ".join(item.split())[:150]} for item in found["preview"]])
     output.print_notes(found["notes"])

@@ -31,13 +31,16 @@ def print_notes(notes: Iterable[str]) -> None:
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name, value in rows[0].items():
         justify: Any = "left" if isinstance(value, str) else "right"
         table.add_column(Text(name.replace("_", " ")), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row.values()))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    with console.capture() as drawn:
+        console.print(table)
+    print(*(line.rstrip() for line in drawn.get().splitlines()), sep="\n")
 
 
 def _cell(value: Any) -> str:

@@ -73,7 +73,9 @@ def gride(distance: Tensor, n: int) -> float:
 
     def slope(d: float) -> float:
         """Of the mean log likelihood: log d + (n - 1) log(mu^d - 1) - ((2n - 1) d + 1) log mu."""
-        return float(unbiased / d + np.mean(log_mu * ((1 - n) / np.expm1(-d * log_mu) - (2 * n - 1))))
+        return float(
+            unbiased / d + np.mean(log_mu * ((1 - n) / np.expm1(-d * log_mu) - (2 * n - 1)))
+        )
 
     return float(brentq(slope, 1e-3, 1e4)) if len(log_mu) and slope(1e4) < 0 else math.nan
 

@@ -31,7 +31,9 @@ class Viterbi:
             return best.argmax(2).T
         # A GPU must not wait for a count at each step, so it takes a bound that is known ahead:
         # a contender's emission is within twice the range of the top emission.
-        bounds = None if self.synchronous else self._near_top(best, 2 * self.range).sum((1, 2)).tolist()
+        bounds = (
+            None if self.synchronous else self._near_top(best, 2 * self.range).sum((1, 2)).tolist()
+        )
         for t in range(1, len(best)):
             before = best[t - 1] - best[t - 1].amax(1, keepdim=True)
             if bounds is None:

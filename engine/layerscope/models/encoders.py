@@ -73,7 +73,9 @@ class TextEncoder(TokenEncoder):
     def __init__(self, tokenizer: Any, limit: int | None) -> None:
         self.tokenizer, self.limit = tokenizer, limit
         self.pad = tokenizer.pad_token_id or 0  # masked, so any id will do for GPT-2
-        self.control = dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
+        self.control = dict(
+            zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True)
+        )
         self.has_cls = self.encode(["a"])[0].real[:1] != [0]
 
     def encode(self, items: Sequence[str]) -> list[Encoded]:
@@ -88,7 +90,9 @@ class TextEncoder(TokenEncoder):
         encoded = []
         for row, ids in enumerate(out["input_ids"]):
             added = out["special_tokens_mask"][row]
-            first, after = (added.index(0), len(added) - added[::-1].index(0)) if 0 in added else (0, 0)
+            first, after = (
+                (added.index(0), len(added) - added[::-1].index(0)) if 0 in added else (0, 0)
+            )
             spans = out["offset_mapping"][row] if self.tokenizer.is_fast else [(0, 0)] * len(ids)
             own = list(self._as_text(items[row], ids[first:after], spans[first:after]))
             room = (self.limit or _NO_LIMIT) - sum(added)

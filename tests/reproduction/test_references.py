@@ -1,0 +1,96 @@
+"""Real models against curves that were computed independently, with DADApy."""
+
+import json
+import tarfile
+from collections import defaultdict
+
+import pandas as pd
+import pytest
+
+import layerscope as ls
+from layerscope.analysis.published import ESM2_35M
+from layerscope.results.library import all_runs
+
+REMOTE = ("--label", "superfamily", "--exclude-same", "family")
+
+
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.reproduce)
+
+
+def first_images(shared, folder):
+    with tarfile.open(shared / "data/images/imagenette-val-10x200.tar") as archive:
+        classes = defaultdict(list)
+        for member in sorted(archive, key=lambda each: each.name):
+            classes[member.name.rpartition("/")[0]] += [member] * member.isfile()
+        archive.extractall(
+            folder, [m for each in classes.values() for m in each[:50]], filter="data"
+        )
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "tap"),
+    [
+        ("bert.sst2-dev", "norm"),
+        ("esm2-8m.scope-remote", "norm"),
+        long("esm2-8m.scope-remote", "output"),
+        *(
+            long(name, tap)
+            for name in ("gpt2.ptb-1500", "dinov2-small.imagenette-500", "esm2-35m.scope-remote")
+            for tap in ("norm", "output")
+        ),
+    ],
+)
+def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
+    reference = json.loads((shared / f"reference/{name}.json").read_text())
+    is_protein = name.startswith("esm")
+    data = (
+        first_images(shared, tmp_path / "images")
+        if "dino" in name
+        else shared / "reference" / reference["data"]
+    )
+    found = cli(
+        "profile", reference["model"], data, "--tap", tap, "--json", *REMOTE * is_protein
+    ).json
+    assert found["items"] == reference["items"]
+    expected = reference["taps"].get(tap) or reference["taps"]["output"]
+    for ours, theirs in zip(found["layers"], expected, strict=True):
+        assert ours["id_full"] == pytest.approx(theirs["id_full"], rel=0.01)
+        assert ours["id"] == pytest.approx(theirs["id"], rel=0.12)
+        assert ours["overlap_next"] == pytest.approx(theirs.get("overlap_next"), abs=0.005)
+        for key in ("overlap_label", "nn_accuracy"):
+            assert ours[key] == pytest.approx(
+                theirs.get(key + "_excluding_family" * is_protein), abs=0.005
+            )
+
+    if name.startswith(("gpt2", "bert")):
+        assert set(found["phases"].values()) == {None}
+    if name.startswith("esm2-35m") and tap == "norm":
+        overlaps = [layer["overlap_label"] for layer in found["layers"]]
+        assert overlaps == pytest.approx(ESM2_35M["overlap_label"].tolist(), abs=0.05)
+        start, end = found["phases"]["plateau"]
+        assert found["phases"]["peak"] == 3 and start <= 7 and end >= 10
+    if name.startswith("esm2-8m") and tap == "norm":  # this run is also in the gallery
+        (shipped,) = [r for r in all_runs(tmp_path)[0] if r.name == "ESM-2 8M on SCOPe"]
+        assert shipped.in_gallery and shipped.id == found["run"]
+        pd.testing.assert_frame_equal(
+            ls.load(found["run"]).curves, shipped.curves, rtol=1e-3, atol=1e-3
+        )
+
+
+@pytest.mark.reproduce
+def test_states_on_ewt_beat_their_baselines_and_controls(shared):
+    from benchmarks.tuning import train
+
+    names = ("default", "layer 0", "random control", "positional control")
+    last, first, random, positional = (train(name).summary() for name in names)
+    assert last["active_states"] >= 1500
+    for tags, scores in last["grounding"].items():
+        assert all(
+            scores["accuracy"] > each[tags]["accuracy"] for each in last["baselines"].values()
+        )
+        count = [
+            run["grounding"][tags]["aligned_min5"] for run in (positional, random, first, last)
+        ]
+        assert 10 * count[0] < count[1] < min(count[2:]) / 1.5

@@ -1,0 +1,101 @@
+"""The real app in headless Chromium. The dashboard benchmark uses this too."""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from tests.support import processes
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def chromium_path():
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return os.environ.get("CHROMIUM") or next(filter(None, found), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
+
+
+@contextmanager
+def serving(*command, port=None, **settings):
+    """Runs `layerscope app`, or another command that takes its port last."""
+    port = port or processes.free_port()
+    command = command or (*processes.COMMAND, "app", "--no-browser", "--port")
+    server = subprocess.Popen(
+        [*map(str, command), str(port)], stdout=subprocess.DEVNULL, **settings
+    )
+    server.url = f"http://127.0.0.1:{port}"
+    try:
+        processes.wait_for(lambda: server.poll() is not None or processes.listening(port))
+        assert server.poll() is None
+        yield server
+    finally:
+        server.kill()
+        server.wait()
+
+
+def settle(page):
+    """Wait until the script has run and its charts are drawn."""
+    page.wait_for_selector("h2")
+    for _ in range(2):
+        page.wait_for_timeout(300)
+        page.wait_for_selector('[data-test-script-state="notRunning"]')
+    page.wait_for_function(
+        """[...document.querySelectorAll('[data-testid=stVegaLiteChart]')]
+           .every(chart => chart.querySelector('.marks'))"""
+    )
+    assert not page.get_by_test_id("stException").count()
+
+
+def query(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def marks(page, pattern, chart=0):
+    """Points of a chart whose tooltip fits `pattern`, with the match: hovers as a person would."""
+    element = page.get_by_test_id("stVegaLiteChart").nth(chart)
+    pixels = np.asarray(Image.open(io.BytesIO(element.screenshot())).convert("RGB"), int)
+    box = element.bounding_box()
+    ink = abs(pixels - pixels[0, 0]).sum(2) > 90
+    solid = ink[1:-1, 1:-1] & ink[:-2, 1:-1] & ink[2:, 1:-1] & ink[1:-1, :-2] & ink[1:-1, 2:]
+    for y, x in np.random.default_rng(0).permutation(np.argwhere(solid))[:400]:
+        point = (box["x"] + x + 1.5, box["y"] + y + 1.5)
+        page.mouse.move(*point)
+        page.wait_for_timeout(30)
+        tip = page.evaluate("document.querySelector('#vg-tooltip-element.visible')?.innerText")
+        if match := re.search(pattern, tip or ""):
+            yield point, match
+
+
+def click_mark(page, pattern, chart=0):
+    point, match = next(marks(page, pattern, chart))
+    page.mouse.click(*point)
+    settle(page)
+    return match
+
+
+def click_row(page, row, table=0):
+    element = page.get_by_test_id("stDataFrame").nth(table)
+    element.scroll_into_view_if_needed()
+    box = element.bounding_box()
+    page.mouse.click(box["x"] + 30, box["y"] + 35 * (row + 1.5), delay=50)
+    settle(page)
+
+
+def cells(page, table=0):
+    """The text of a table's visible cells, from its accessible copy."""
+    grid = page.get_by_test_id("stDataFrame").nth(table).locator("td")
+    grid.first.wait_for(state="attached")
+    return grid.all_text_contents()
