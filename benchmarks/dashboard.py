@@ -84,7 +84,8 @@ def main() -> None:
                 spans += (own := clicks(page, pattern))
                 print(path.partition("?")[0], *(f"{span:.2f}" for span in own), flush=True)
             print(
-                f"{len(spans)} clicks: median {statistics.median(spans):.2f} s, worst {max(spans):.2f} s"
+                f"{len(spans)} clicks: median {statistics.median(spans):.2f} s, "
+                f"worst {max(spans):.2f} s"
             )
             alone = psutil.Process(server.pid).memory_info().rss
             viewers = [browser.new_page() for _ in range(9)]
@@ -93,9 +94,7 @@ def main() -> None:
             for viewer in viewers:
                 settle(viewer)
             crowd = psutil.Process(server.pid).memory_info().rss
-            print(
-                f"Server memory: {alone / 1e6:.0f} MB with one viewer, {crowd / 1e6:.0f} MB with ten"
-            )
+            print(f"Server memory: {alone / 1e6:.0f} MB with one, {crowd / 1e6:.0f} MB with ten")
             for viewer in (page, *viewers):
                 viewer.close()
         (script := Path(scratch, "one_chart.py")).write_text(_ONE_CHART)
@@ -110,9 +109,7 @@ def main() -> None:
             lambda: cold_start(browser, f"/state_map?states={states}"),
             lambda: cold_start(browser, "/", *peer),
         )
-        print(
-            f"Cold start: curves {curves:.1f} s, state map {state_map:.1f} s, one-chart app {plain:.1f} s"
-        )
+        print(f"Cold start: curves {curves:.1f} s, map {state_map:.1f} s, one chart {plain:.1f} s")
 
 
 if __name__ == "__main__":

@@ -150,7 +150,7 @@ def commands() -> None:
         first, other = seconds(profile), seconds(partial(profile, "-k", 7))
         repeat, usage = race(profile, partial(run, "--help"))
     print(
-        f"First run {first:.1f} s; another k {other:.1f} s; repeat {repeat:.2f} s; --help {usage:.2f} s"
+        f"First {first:.1f} s; other k {other:.1f} s; repeat {repeat:.2f} s; --help {usage:.2f} s"
     )
 
 

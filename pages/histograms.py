@@ -29,7 +29,7 @@ def _column(run: StatesRun, name: str, side: str, noun: str, validation: bool, t
     if split and noun == "state":
         spread = function_spread(ranked)
         literal.small(
-            f"The {HEAD_STATES} commonest states hold {spread['in_head_states']:.0%} of the function "
+            f"The top {HEAD_STATES} states hold {spread['in_head_states']:.0%} of the function "
             f"words; {spread['states_for_90_percent']:,} states hold 90% of them; "
             f"{spread['mixed_states']:.0%} of the states are mixed (10% to 90% function words)."
         )

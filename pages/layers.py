@@ -45,7 +45,8 @@ def _evidence(run: ProfileRun, layer: int) -> None:
     if pd.isna(row["id"]):
         raise InputError("This layer has no intrinsic dimension; the notes below say why.")
     literal.small(
-        f"ID {row['id']:.2f} (mean over scales; drift ± {row['id_error']:.2f}) from {row['points']:,} "
+        f"ID {row['id']:.2f} (mean over scales; drift ± {row['id_error']:.2f}) "
+        f"from {row['points']:,} "
         f"points. Copies removed: {row['duplicates']:,}. Near-copies: {row['near_copies']:,}."
     )
     left, right = st.columns(2)

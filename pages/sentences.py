@@ -80,7 +80,7 @@ with shell.page("Sentence paths"):
         ("templates", length, validation),
         lambda: paths.templates(corpus[corpus["validation"]] if validation else corpus, length),
     )
-    rows = found.assign(
+    rows = found[["count", "fillings"]].assign(
         states=[" → ".join(map(str, each)) for each in found["states"]], row=range(len(found))
     )
     figures.table(

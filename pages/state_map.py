@@ -9,11 +9,7 @@ with shell.page("State map"):
     jobs.refresh_on_results()
     run, validation = pickers.states_run()
     states = run.states(validation)
-    tagged = {
-        f"{name} ({each.corpus})": (each, name)
-        for each in run.groundings()
-        for name in each.tagsets
-    }
+    tagged = {each.title(name): (each, name) for each in run.groundings() for name in each.tagsets}
     colours = (
         {"function": "Share of function words"}
         if run.splits_function_words

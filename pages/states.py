@@ -11,10 +11,7 @@ def _tags(run: StatesRun, state: int) -> None:
     found = []
     for grounding in run.groundings():
         own = grounding.state_tags[grounding.state_tags["state"] == state]
-        found += [
-            (f"{name} ({grounding.corpus})", rows)
-            for name, rows in own.groupby("tagset", sort=False)
-        ]
+        found += [(grounding.title(name), rows) for name, rows in own.groupby("tagset", sort=False)]
     if not run.groundings():
         literal.message(
             "This run has no tags. Use CoNLL-U or --spacy, or run `layerscope ground RUN DATA`."
@@ -51,10 +48,8 @@ with shell.page("Word lists"):
             height=455,
             empty="No state matches.",
         )
-        st.caption(
-            f"{len(listed):,} of {len(states):,} states. Click a row to open it, or a heading to sort."
-        )
-    state = state_parts.chosen_state(states, listed)
+        st.caption(f"{len(listed):,} of {len(states):,} states. Click a row, or a heading to sort.")
+    state = state_parts.chosen_state(states, listed if wanted else None)
     with right:
         state_parts.heading(states, state, split=run.splits_function_words)
         state_parts.word_list(run, state, validation, height=320)

@@ -28,7 +28,7 @@ with shell.page("Transitions"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = view.segments("Show", "scope", _SCOPES)
         most = view.select(
-            "Edges", "edges", [30, 60, 120, 250, 500], 30 if scope == "around" else 120
+            "Edges", "edges", [30, 80, 150, 300, 500], 30 if scope == "around" else 80
         )
         kind = view.select("Type", "type", ["all", *network.EDGE_TYPES]) if split else "all"
         colour = view.select("Colour by", "paint", [*["function"] * split, "community"])

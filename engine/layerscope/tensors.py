@@ -42,7 +42,7 @@ def seeded(seed: int) -> Iterator[None]:
 @contextmanager
 def full_precision() -> Iterator[None]:
     """Turn TF32 off: its 10 bits reorder neighbours."""
-    settings = (torch.backends.cuda.matmul, torch.backends.cudnn.conv)
+    settings = (torch.backends.cuda.matmul, torch.backends.cudnn.conv)  # type: ignore[attr-defined]
     before = [setting.fp32_precision for setting in settings]
     for setting in settings:
         setting.fp32_precision = "ieee"

@@ -74,10 +74,13 @@ def table(
     look: dict[str, Any] = {"hide_index": True, "column_config": columns | dict.fromkeys(hidden)}
     look["height"] = min(height, 38 + 35 * len(rows))
 
+    # New rows make a new table, or a click on the cell that is still selected would be lost.
+    key = f"{key}:{hash(rows.head(20).to_csv())}" if on_click else key
+
     def clicked() -> None:
         cells = st.session_state[f"table:{key}"]["selection"]["cells"]
         if cells and on_click and cells[0][0] < len(rows):
-            on_click(rows.iloc[[cells[0][0]]].to_dict("records")[0])  # type: ignore[arg-type]
+            on_click(rows.iloc[[cells[0][0]]].to_dict("records")[0])
 
     if on_click:
         look |= {"on_select": clicked, "selection_mode": "single-cell"}

@@ -14,8 +14,8 @@ STYLE = f"""<style>
 .ls-small {{ font-size: .875rem; opacity: .7; overflow-wrap: anywhere; }}
 .ls-line {{ margin: 0 0 .45rem; font-size: .92rem; overflow-wrap: anywhere; }}
 .ls-line mark {{ background: {FUNCTION}66; color: inherit; border-radius: 3px; }}
-.ls-chip {{ display: inline-block; margin: 2px; padding: 1px 7px; border-radius: 5px; color: inherit;
-  text-align: center; text-decoration: none; background: {CONTENT}30; }}
+.ls-chip {{ display: inline-block; margin: 2px; padding: 1px 7px; border-radius: 5px;
+  color: inherit; text-align: center; text-decoration: none; background: {CONTENT}30; }}
 .ls-chip.function {{ background: {FUNCTION}44; }}
 .ls-chip small {{ display: block; opacity: .7; }}
 </style>"""

@@ -21,7 +21,7 @@ _COMMANDS = {ProfileRun: "profile", StatesRun: "states"}
 def available(kind: type[R]) -> dict[str, R]:
     runs = {run.id: run for run in all_runs()[0] if isinstance(run, kind)}
     if not runs:
-        word = _COMMANDS[kind]  # type: ignore[index]
+        word = _COMMANDS[kind]
         st.page_link("pages/new_run.py", label="New run", icon=":material/add_circle:")
         raise InputError(
             f"There is no {word} run yet. Start one on the New run page, or with "

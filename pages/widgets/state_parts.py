@@ -11,11 +11,12 @@ _MOST_ROWS = 300
 
 
 def chosen_state(states: pd.DataFrame, preferred: pd.DataFrame | None = None) -> int:
-    """The state that the user chose, or else the first of `preferred`, or the commonest."""
+    """The state that the user chose, else the first of `preferred`, else the top content state."""
     chosen = view.number("state", states["state"].tolist())
     if chosen is None and view.get("state"):
         literal.message(f"No token here takes state {view.get('state')}, so another is shown.")
-    first = (states if preferred is None or preferred.empty else preferred)["state"].iloc[0]
+    choices = (preferred, states[states["function_share"] < 0.1], states)
+    first = next(each for each in choices if each is not None and len(each))["state"].iloc[0]
     return view.use("state", int(first)) if chosen is None else chosen
 
 

@@ -105,8 +105,8 @@ def _control(widget: Callable[..., Any], label: str, name: str, value: T, **sett
 
 
 def _chosen(name: str, options: Sequence[T], default: T | None) -> T:
-    by_text = {_text(option): option for option in options}
-    return by_text.get(get(name), default if default in options else options[0])  # type: ignore[arg-type]
+    chosen = [option for option in options if _text(option) == get(name)]
+    return (chosen or [option for option in options if option == default] or options)[0]
 
 
 def _named(options: Mapping[T, str] | Sequence[T]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from layerscope.store.workspace import APP_FOLDER
 from tests.support import corpus, processes
 from tests.support.browser import cells, click_mark, click_row, query, serving, settle
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 
 def go(page, title):
@@ -28,7 +28,7 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     saved = {}
     for form in ("CSV", "SVG", "PNG"):
         with page.expect_download() as download:
-            page.get_by_role("button", name=form).first.click()
+            page.get_by_role("button", name=form, exact=True).first.click()
         saved[form] = download.value.path()
     assert (
         pd.read_csv(saved["CSV"])["id"].round(6).tolist()[:4] == bert.curves["id"].round(6).tolist()
@@ -127,7 +127,7 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         page.close()
     with serving(port=port) as server:  # the job outlives the server that queued it
         page = open_page(f"{server.url}/new_run")
-        page.get_by_role("button", name="Open", exact=True).click()
+        page.get_by_text("Open", exact=True).click()
         expect(page.locator("h2")).to_have_text("Curves")
         settle(page)
         (run,) = all_runs()[0]

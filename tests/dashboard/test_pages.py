@@ -77,7 +77,7 @@ def test_other_choices_and_nonsense_in_the_url(runs):
         ("curves", {"runs": f"{runs['bert'].id},{runs['images'].id}", "depth": "layer", "k": 50}),
         ("compare", {"run": runs["bert"].id, "other": runs["gpt2"].id, "k": 50}),
         ("layers", {"run": runs["bert"].id, "find": "otter (", "map": "tsne", "classes": "tools"}),
-        ("state_map", {"states": last, "word": "fox", "colour": "upos (toy)"}),
+        ("state_map", {"states": last, "word": "fox", "colour": "upos"}),
         ("states", {"states": last, "search": "fox"}),
         ("transitions", {"states": last, "scope": "around", "paint": "community"}),
         ("transitions", {"states": last, "scope": "top", "type": "function to content"}),

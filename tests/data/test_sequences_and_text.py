@@ -71,7 +71,8 @@ def test_labelled_lines_are_noted_and_can_be_kept_as_text(read):
 
 
 def test_posts_lose_headers_quotes_and_signatures():
-    post = "From: x@y.test\nSubject: Re: otters\n\nIn article <1@y> x writes:\n> They swim.\nThey do.\nDaily.\n-- \nA motto\n"
+    post = "From: x@y.test\nSubject: Re: otters\n\nIn article <1@y> x writes:\n"
+    post += "> They swim.\nThey do.\nDaily.\n-- \nA motto\n"
     assert checked([post]).items == ["They do.\nDaily."]
     assert checked([post], keep_headers=True).items == [post.strip()]
 

@@ -56,6 +56,8 @@ SAME = {
         '"label": "1.10"', '"Label": 1.10'
     ),
     "frame.parquet": pd.DataFrame(RECORDS).to_parquet(),
+    "with-notes.xlsx": workbook([["Made in May"]], [["text", "label"], *ROWS]),
+    "coloured.csv": table().replace("null,", "\x1b[32mnull\x1b[0m,"),
     "book.xlsx": workbook([["Survey"], [], ["Text", "Label"], *ROWS]),
 }
 
@@ -175,6 +177,12 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content,
 def test_an_unquoted_separator_is_refused_by_row(read, content):
     with pytest.raises(InputError, match=r"Row [23] has"):
         read("t.csv", content)
+
+
+def test_wide_letters_merge_and_a_full_stop_is_pointed_out(read):
+    dataset = read("t.csv", "text,label\na,tool\nb,ｔｏｏｌ\nc,tool.\n")
+    assert dataset.columns["label"] == ["tool", "tool", "tool."]
+    assert "'tool.' and the same without the full stop" in dataset.notes[-1]
 
 
 def test_a_workbook_number_reads_as_shown(read):

@@ -123,7 +123,8 @@ sizes, collate = [], model.encoder.collate
 model.encoder.collate = lambda part: sizes.append(len(part)) or collate(part)
 room = psutil.Process().memory_info().vms + 200_000_000
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
-numpy.testing.assert_allclose(extraction.pooled_layers(model, items, "norm", "mean"), ample, atol=1e-4)
+scarce = extraction.pooled_layers(model, items, "norm", "mean")
+numpy.testing.assert_allclose(scarce, ample, atol=1e-4)
 print(sizes[0], sizes[1], sum(sizes))
 """
 

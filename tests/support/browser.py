@@ -90,7 +90,10 @@ def click_row(page, row, table=0):
     element = page.get_by_test_id("stDataFrame").nth(table)
     element.scroll_into_view_if_needed()
     box = element.bounding_box()
-    page.mouse.click(box["x"] + 30, box["y"] + 35 * (row + 1.5), delay=50)
+    point = (box["x"] + 30, box["y"] + 35 * (row + 1.5))
+    page.mouse.move(*point, steps=5)
+    page.wait_for_timeout(300)  # the grid takes clicks only once it has seen the pointer
+    page.mouse.click(*point)
     settle(page)
 
 

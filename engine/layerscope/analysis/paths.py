@@ -32,7 +32,7 @@ def shared_stretches(
 
 
 def templates(pieces: pd.DataFrame, length: int, most: int = 100) -> pd.DataFrame:
-    """The commonest runs of states, leaving out those of one state: `states`, `count`, `fillings`."""
+    """The commonest runs of two or more distinct states: `states`, `count`, `fillings`."""
     if len(pieces) < length:
         return pd.DataFrame(columns=["states", "count", "fillings"])
     windows = sliding_window_view(pieces["state"].to_numpy(), length)

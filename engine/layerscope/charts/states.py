@@ -10,7 +10,7 @@ import pandas as pd
 from layerscope.charts import style
 
 MOST_BARS = 2000
-_LABELLED_STATES = 25
+_LABELLED_STATES = 45
 
 
 def state_tips() -> list[Any]:
@@ -22,7 +22,9 @@ def state_tips() -> list[Any]:
 
 
 def state_size(states: pd.DataFrame, largest: int) -> Any:
-    scale = alt.Scale(type="sqrt", domain=[0, int(states["count"].max())], range=[12, largest])
+    scale = alt.Scale(
+        type="pow", exponent=0.7, domain=[0, int(states["count"].max())], range=[14, largest]
+    )
     return alt.Size("count:Q", scale=scale, legend=None)
 
 
@@ -41,7 +43,8 @@ def state_colour(states: pd.DataFrame, colour: str) -> tuple[pd.DataFrame, Any]:
 
 def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> Any:
     """The top word beside the commonest states, leaving out any that would cover another."""
-    places = states[[axes["x"].shorthand[:-2], axes["y"].shorthand[:-2]]].to_numpy()
+    fields = [axis.shorthand.removesuffix(":Q") for axis in axes.values()]
+    places = states[fields].to_numpy()
     room = np.ptp(places, axis=0) * [0.06, 0.035] + 1e-9 if len(places) else 0
     kept: list[int] = []
     for row in range(min(len(places), 10 * most)):
@@ -49,8 +52,12 @@ def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> Any:
             kept.append(row)
     data = states.iloc[kept]
     data = data.assign(word=data["name"].str.split().str[0])
-    text = alt.Chart(data).mark_text(dy=-13, fontSize=12, fontWeight="bold", color="#808080")
-    return text.encode(**axes, text="word:N")
+    text = alt.Chart(data[[*fields, "word"]]).encode(**axes, text="word:N")
+    font = {"dy": -12, "fontSize": 12, "fontWeight": "bold"}
+    halo = text.mark_text(
+        **font, stroke=alt.ExprRef("background"), strokeWidth=3, strokeJoin="round"
+    )
+    return halo + text.mark_text(**font, color=style.INK)
 
 
 def state_map(
@@ -81,14 +88,14 @@ def state_map(
         **axes,
         color=paint,
         size=state_size(data, 500),
-        opacity=alt.when(alt.datum.lit).then(alt.value(0.85)).otherwise(alt.value(0.08)),
+        opacity=alt.when(alt.datum.lit).then(alt.value(0.75)).otherwise(alt.value(0.08)),
         strokeWidth=alt.when(pick).then(alt.value(4)).otherwise(alt.value(0)),
         tooltip=state_tips(),
     )
     chart = alt.layer(
         dust.encode(**axes, tooltip=["piece:N", "state:O"]),
-        names(data[data["lit"]], axes, _LABELLED_STATES),
         circles.add_params(pick, style.zoom()),
+        names(data[data["lit"]], axes, _LABELLED_STATES),
     )
     shown = style.sampled(len(tokens), total_tokens or int(states["count"].sum()), "tokens")
     reading = (
@@ -171,7 +178,7 @@ def shares(table: pd.DataFrame, tagset: str) -> Any:
         )
     )
     reading = "The tags of this state's validation words."
-    return style.finish(chart, tagset, reading, 220, style.sampled(len(data), len(table), "tags"))
+    return style.finish(chart, tagset, reading, 250, style.sampled(len(data), len(table), "tags"))
 
 
 TRAINING = {

@@ -12,6 +12,7 @@ PALETTE = (
     "#D55E00", "#999933", "#7755CC", "#AA4466", "#44AA99",
 )  # fmt: skip
 CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
+INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
 _EXPORT_WIDTH = 760
 
@@ -19,7 +20,7 @@ _EXPORT_WIDTH = 760
 def finish(chart: Any, title: str, reading: str, height: int, subtitle: str = "") -> Any:
     """`reading` is the one sentence on how to read the chart."""
     heading = alt.Title(
-        title, subtitle=subtitle or alt.Undefined, anchor="start", subtitleColor=GREY
+        title, subtitle=subtitle or alt.Undefined, anchor="start", subtitleColor="#808080"
     )
     return chart.properties(title=heading, description=reading, height=height)
 

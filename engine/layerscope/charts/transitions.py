@@ -39,7 +39,7 @@ def _arcs(states: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
         network_x=points.real,
         network_y=points.imag,
         step=np.tile(_STEPS, len(edges)),
-        width=(0.5 + np.outer(2 + 9 * strength, 1 - _STEPS)).ravel(),
+        width=(0.5 + np.outer(0.5 + 7 * strength, 1 - _STEPS)).ravel(),
     )
 
 
@@ -69,7 +69,7 @@ def _drawing(
             order="step:Q",
             size=alt.Size("width:Q", scale=None),
             color=alt.when(is_marked).then(alt.value(style.MARKED)).otherwise(alt.value("#8A8F98")),
-            opacity=alt.when(is_marked).then(alt.value(1)).otherwise(alt.value(0.45)),
+            opacity=alt.when(is_marked).then(alt.value(1)).otherwise(alt.value(0.4)),
             tooltip=[
                 alt.Tooltip("start:N", title="from"),
                 alt.Tooltip("end:N", title="to"),
@@ -91,8 +91,8 @@ def _drawing(
     layers = [
         rest.encode(**axes),
         arcs,
-        names(shown, axes, 45),
         circles.add_params(style.click("edge"), style.zoom()),
+        names(shown, axes, 60),
     ]
     return alt.layer(*layers).resolve_scale(size="independent")
 
@@ -110,7 +110,7 @@ def network(
         states["state"].astype(str) == marked
     )
     chart = _drawing(states, edges, nodes, colour, method, marked)
-    reading = "An arc is wide where it starts, and wider if frequent; click an arc or a state for its bigrams."
+    reading = "Arcs start wide, and wider if frequent; click an arc or a state for its bigrams."
     subtitle = style.sampled(len(edges), total or len(edges), "transitions")
     return style.on_canvas(style.finish(chart, "Transition network", reading, 640, subtitle))
 

@@ -28,7 +28,7 @@ def runs(workspace: WorkspacePath = None, json: Json = False) -> None:
         output.print_json({"runs": own, "gallery": gallery, "notes": faults})
         return
     for row in rows:
-        row["created"] = "gallery" if row.pop("precomputed") else row["created"][:10]
+        row["created"] = "gallery" if row.pop("precomputed") else str(row["created"])[:10]
     output.print_table(rows)
     output.print_notes(faults if rows or faults else ["No runs yet. Try `layerscope demo`."])
 

@@ -84,7 +84,8 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
         return
     if "layers" in summary:
         print(
-            f"Run {summary['run']}: {summary['model'] or 'imported vectors'}, {summary['items']:,} items, k = {summary['k']}"
+            f"Run {summary['run']}: {summary['model'] or 'imported vectors'}, "
+            f"{summary['items']:,} items, k = {summary['k']}"
         )
         print_table(summary["layers"])
         _print_findings(summary)

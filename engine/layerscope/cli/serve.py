@@ -61,7 +61,8 @@ def _require_free(host: str, port: int | None) -> None:
         socket.create_server((host, port or 0), family=family).close()
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {host}:{port or 8501} ({error.strerror}). Use another --port or --host."
+            f"Cannot listen on {host}:{port or 8501} ({error.strerror}). "
+            "Use another --port or --host."
         ) from error
 
 

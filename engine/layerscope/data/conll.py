@@ -60,7 +60,7 @@ def _dataset(sentences: Sequence[tuple[list[str], dict[str, list[str]]]]) -> Dat
 def read_conllu(text: str, notes: list[str]) -> Dataset:
     sentences, skipped = [], Counter[str]()
     for sentence in limits.capped(_sentences(text), limits.ITEMS, "sentences"):
-        rows = []
+        rows: list[list[str]] = []
         for number, fields in sentence:
             if (
                 len(fields) < 10

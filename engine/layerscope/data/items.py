@@ -11,6 +11,7 @@ from layerscope.data.text import lines
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|\x00")
 _LABELLED = re.compile(r"(?:__label__(\S+)|(\d{1,2}))[ \t]+(\S.*)")
 
 
@@ -54,6 +55,9 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
     dataset.items, dataset.notes = [(item or "").strip() for item in typed], notes
     padded = sum(bool(new) and new != old for new, old in zip(dataset.items, typed, strict=True))
     dataset.note(padded, "item", "Trimmed white space around {}.")
+    plain = [_DEBRIS.sub("", item).strip() for item in dataset.items]
+    changed, dataset.items = sum(map(str.__ne__, plain, dataset.items)), plain
+    dataset.note(changed, "item", "Removed terminal colour codes or zero bytes from {}.")
     dataset = without_empty(dataset)
     dataset.kind = options.kind if options.kind != "auto" else _kind(dataset.items)
     if dataset.kind == "image":

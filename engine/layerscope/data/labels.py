@@ -43,13 +43,19 @@ def tidy(dataset: Dataset) -> None:
     """Labels that differ only in case or padding become their commonest spelling."""
     for name, values in dataset.columns.items():
         counts = Counter(value for value in values if value and value.strip())
-        key = {value: fold(unicodedata.normalize("NFC", value)) for value in counts}
+        key = {value: fold(unicodedata.normalize("NFKC", value)) for value in counts}
         spelling: dict[str, str] = {}
         for value, _ in counts.most_common():
             spelling.setdefault(key[value], value.strip())
         tidied: Column = [spelling[key[value]] if value in key else None for value in values]
         changed = sum(count for value, count in counts.items() if spelling[key[value]] != value)
         dataset.note(changed, "label", f"Evened out the case or padding of {{}} in '{name}'.")
+        dotted = [
+            spelling[each] for each in spelling if each.endswith(".") and each[:-1] in spelling
+        ]
+        if dotted:
+            said = f"In '{name}', {listing(dotted, 3)} and the same without the full stop"
+            dataset.notes.append(f"{said} count as different labels.")
         dataset.columns[name] = tidied
 
 

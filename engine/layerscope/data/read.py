@@ -39,7 +39,8 @@ def read(data: Any, options: ReadOptions, downloads: Path, *, verify: bool = Tru
     """`downloads` receives built-in data sets and unpacked tars. `verify` opens each image."""
     dataset = _read_source(data, options, downloads)
     if not len(dataset):
-        raise InputError(f"'{dataset.name}' has no items. Give a file that is not empty.")
+        found = "".join(f" {note}" for note in dataset.notes)
+        raise InputError(f"'{dataset.name}' has no items.{found} Check the file, and --text.")
     dataset = prepare(dataset, options)
     return images.verified(dataset) if dataset.images and verify else dataset
 

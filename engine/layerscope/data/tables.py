@@ -147,6 +147,10 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Table:
         used = [s.title for s in book.worksheets if any(map(any, s.iter_rows(values_only=True)))]
         if options.sheet and fold(options.sheet) not in map(fold, used):
             raise InputError(f"There is no sheet '{options.sheet}'. Use {listing(used)}.")
+        tables = [title for title in used if _has_header(book[title], options)]
+        if len(used) > 1 and len(tables) == 1 and not options.sheet:
+            notes.append(f"Read sheet '{tables[0]}' of {listing(used)} (see --sheet).")
+            used = tables
         if len(used) > 1 and not options.sheet:
             raise InputError(f"{path.name} has the sheets {listing(used)}. Pick one with --sheet.")
         if not used:
@@ -161,6 +165,11 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Table:
     width = max(map(len, rows))
     padded = (row + [""] * (width - len(row)) for row in rows)
     return from_rows(enumerate(padded, 1), options, notes)
+
+
+def _has_header(sheet: Any, options: ReadOptions) -> bool:
+    top = sheet.iter_rows(max_row=HEADER_REACH, values_only=True)
+    return any(names_a_column([str(cell) for cell in row], options) for row in top)
 
 
 def _shown(cell: Any) -> str:

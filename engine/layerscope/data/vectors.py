@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +26,7 @@ class Vectors:
 
     name: str
     items: int
-    readers: list[Callable[[], np.ndarray]]
+    readers: Sequence[Callable[[], np.ndarray]]
     columns: dict[str, Column]
     notes: list[str]
 

@@ -23,7 +23,7 @@ _GATHERED = 1 << 20  # floats subtracted at once on a CPU, so that they stay in 
 class Neighbours(NamedTuple):
     """Nearest first. Where there are too few, the index is -1 and the distance infinite."""
 
-    index: Tensor  # [queries, k]
+    index: Tensor  # type: ignore[assignment]  # [queries, k]
     distance: Tensor  # [queries, k]
 
 

@@ -17,7 +17,7 @@ from layerscope.tensors import linear
 
 class Lattice(NamedTuple):
     chain: Chain
-    index: Tensor  # [B, T, K] the state that each candidate is
+    states: Tensor  # [B, T, K] the state that each candidate is
 
 
 def lattice(

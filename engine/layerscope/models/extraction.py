@@ -1,7 +1,7 @@
 """Layer vectors of items, or of their tokens, from length-sorted batches."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 import torch
@@ -35,18 +35,14 @@ def token_vectors(model: Model, items: Sequence[Encoded], layer: int) -> np.ndar
     """The items' own tokens at one layer, item after item [tokens, D]."""
 
     def run(part: list[Encoded]) -> list[Tensor]:
-        batch, kept = model.encoder.collate(part), {}
-        model.stack.visit(batch, "output", partial(_keep_last, kept), until=layer)
-        vectors = kept["hidden"].float().cpu()[batch.real]
+        batch, kept = model.encoder.collate(part), deque[Tensor](maxlen=1)
+        model.stack.visit(batch, "output", lambda _, hidden: kept.append(hidden), until=layer)
+        vectors = kept[0].float().cpu()[batch.real]
         return list(vectors.split([len(item.real) for item in part]))
 
     order, batches = _in_batches(model, items, run)
     by_item = [vectors for batch in batches for vectors in batch]
     return _finite(torch.cat([by_item[place] for place in np.argsort(order)]).numpy())
-
-
-def _keep_last(kept: dict[str, Tensor], layer: int, hidden: Tensor) -> None:
-    kept["hidden"] = hidden
 
 
 def _pool(hidden: Tensor, real: Tensor, pool: str) -> Tensor:

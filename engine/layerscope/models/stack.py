@@ -15,7 +15,7 @@ from layerscope.errors import InputError, first_line
 from layerscope.models.encoders import Batch
 from layerscope.tensors import full_precision, linear
 
-Visitor = Callable[[int, Tensor], None]  # layer, its token vectors [B, T, D]
+Visitor = Callable[[int, Tensor], object]  # layer, its token vectors [B, T, D]
 
 
 class _StopError(Exception):

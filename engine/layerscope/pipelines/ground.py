@@ -104,7 +104,7 @@ def _decode(
 
 
 def _training_words(run: StatesRun, new: pd.DataFrame, source: str) -> pd.DataFrame:
-    """The run's training words, with those of their tag sets that follow the new corpus's scheme."""
+    """The run's training words, with the tag sets that follow the new corpus's scheme."""
     if not run.folder.has("words") or run.manifest["tags"] != source:
         return new.iloc[:0]
     words = run.table("words")

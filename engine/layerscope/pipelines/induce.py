@@ -77,7 +77,8 @@ def induce_states(model: Any, data: Any, **options: Any) -> StatesRun:
 
 def induce_conditions(model: Any, data: Any, **options: Any) -> tuple[list[StatesRun], list[str]]:
     """The paper's four conditions on one corpus, and a note on any that the model cannot give."""
-    runs, notes = [], []
+    runs: list[StatesRun] = []
+    notes = []
     for condition, settings in reversed(CONDITIONS.items()):
         name = options.get("name") and f"{options['name']}, {condition}"
         try:

@@ -53,13 +53,15 @@ class TokenSource:
         arrays = workspace.arrays(digest("tokens", embed.VERSION, spec.key, corpus.content_hash()))
         task = partial(arrays.ensure, "pieces", partial(tokenise, spec, corpus.kind, corpus.items))
         run_tasks([] if arrays.has("pieces") else [task], "Tokenising", scheduler)
-        lengths, *rest = (arrays.read("pieces", n) for n in ("lengths", "ids", "places", "spans"))
+        lengths, ids, places, spans = (
+            arrays.read("pieces", n) for n in ("lengths", "ids", "places", "spans")
+        )
         rows = np.flatnonzero(lengths)
         if not len(rows):
             raise InputError("The model finds no token in this text. Give ordinary sentences.")
         kept = corpus.select(rows.tolist())
         kept.notes += embed.model_notes(arrays, ["pieces"], corpus.kind)
-        pieces = Pieces(kept, rows, lengths[rows], *rest, arrays.facts("pieces"))
+        pieces = Pieces(kept, rows, lengths[rows], ids, places, spans, arrays.facts("pieces"))
         return cls(spec, workspace, pieces, arrays, scheduler)
 
     def _shards(self) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """Joins word pieces to words and their tags, by character offsets."""
 
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,7 +36,7 @@ def word_tables(
     table = pd.DataFrame({"sentence": of_sentence, "word": [text[a:b].lower() for a, b in spans]})
     table["validation"] = validation[of_sentence]
     for name in corpus.tagsets():
-        tags = [tag for each in words for tag in each.tags.get(name) or [None] * len(each.spans)]
+        tags = [t for each in words for t in each.tags.get(name) or repeat(None, len(each.spans))]
         table[f"tag:{name}"] = pd.array(tags, dtype="str")
 
     solid = np.flatnonzero(end > start)

@@ -112,8 +112,7 @@ def grounding_table(
     for run in runs:
         for place, grounding in enumerate(run.groundings()):
             table = grounding.table(rule, threshold, min_count)
-            own = grounding.folder.path == run.folder.path
-            tags = table["tagset"] if own else table["tagset"] + f" ({grounding.corpus})"
+            tags = table["tagset"].map(grounding.title)
             about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
             source, active = grounding.manifest["tags"], grounding.manifest["active_states"]
             tables.append(table.assign(**about, source=source, active_states=active))

@@ -22,6 +22,10 @@ class Grounding:
     def tagsets(self) -> list[str]:
         return list(self.scores["grounding"])
 
+    def title(self, tagset: str) -> str:
+        """The tag set's name, and its corpus unless that is the run's own."""
+        return tagset if self.manifest["kind"] == "states" else f"{tagset} ({self.corpus})"
+
     @cached_property
     def _alignments(self) -> dict[Any, pd.DataFrame]:
         table = self.folder.table("alignment")

@@ -63,7 +63,7 @@ def report(runs: Sequence[Run]) -> str:
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>layerscope report</title>'
         f'<link rel="icon" href="data:,"><style>{_STYLE}</style><body>{"".join(parts)}'
-        f"<script>{vl_convert.javascript_bundle()}</script><script>{_DRAW}</script></body></html>"
+        f"<script>{vl_convert.javascript_bundle(snippet=None)}</script><script>{_DRAW}</script></body></html>"
     )
 
 

@@ -79,7 +79,7 @@ class StatesRun(Run):
         return own.sort_values(ascending=False).reset_index()
 
     def search(self, text: str, validation: bool = False) -> pd.DataFrame:
-        """The states that list a word, its commonest first; then matches by number, name or top word."""
+        """The state of that number, the states that list that word, then partial matches."""
         states = self.states(validation)
         rank = pd.Index(self.states_of(text, validation)["state"]).get_indexer(states["state"])
         named = (states["name"] + " " + states["top_words"]).str.contains(

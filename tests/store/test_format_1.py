@@ -1,0 +1,37 @@
+"""Runs that version 0.1.0 exported. Every later version must open them, whole.
+
+They come from `tests.support.corpus` and small random models. Never regenerate them.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import layerscope as ls
+from tests.dashboard.test_pages import GEOMETRY, STATES, shows_data, visit
+
+FOLDER = Path(__file__).with_name("format-1")
+
+
+def kept(expected, found):
+    """Later versions may add keys."""
+    if isinstance(expected, dict):
+        return all(kept(value, found[key]) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(expected) == len(found) and all(map(kept, expected, found))
+    return expected == found
+
+
+@pytest.mark.parametrize("name", ["profile", "imported", "states", "states-slim"])
+def test_it_opens(cli, name):
+    summary = cli("import", FOLDER / f"{name}.zip", "--json").json
+    assert kept(json.loads((FOLDER / f"{name}.json").read_text()), summary)
+    run = ls.load(summary["run"])
+    assert run.name == f"kept {name.removesuffix('-slim')}"
+    if run.kind == "states":
+        assert run.marks() == {2: {"category": "SYN", "name": "a mark"}}
+        assert len(run.groundings()) == 2
+    pages = GEOMETRY if run.kind == "profile" else set(STATES) - {"context"}
+    for page in set(pages) - ({"sentences"} if run.folder.is_slim else set()):
+        assert shows_data(visit(page))
