@@ -13,8 +13,8 @@ from layerscope.results.states import StatesRun
 
 DATA = Path(os.environ["LAYERSCOPE_TEST_DATA"])
 DEV, TEST = (DATA / f"data/ud/en_ewt-ud-{part}.conllu.gz" for part in ("dev", "test"))
-VARIANTS: dict[str, dict[str, Any]] = {
-    "default": {},
+_CHANGES: dict[str, dict[str, Any]] = {
+    "3 epochs": {},
     "layer 0": {"layer": 0},
     "random control": {"control": "random"},
     "positional control": {"control": "positional"},
@@ -24,6 +24,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "100 states": {"states": 100},
     "10,000 states": {"states": 10_000},
 }
+VARIANTS = {"default": {}} | {name: {"epochs": 3} | each for name, each in _CHANGES.items()}
 
 
 def train(variant: str) -> StatesRun:
@@ -51,7 +52,8 @@ def main(variants: list[str]) -> None:
         print("function words:", function_spread(run.states()), run.manifest["timings"])
         if variant == "seed 1":
             both = [
-                each.table("words").query("validation")["state"] for each in (run, train("default"))
+                each.table("words").query("validation")["state"]
+                for each in (run, train("3 epochs"))
             ]
             print("agreement:", adjusted_rand_score(*both), adjusted_mutual_info_score(*both))
 

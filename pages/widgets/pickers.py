@@ -64,6 +64,8 @@ def many(runs: dict[str, R], name: str, lead: str) -> list[R]:
     wanted = view.listed(name) or []
     if _report_missing(wanted, list(runs)):
         view.put(**{name: [run for run in wanted if run in runs] or default})
+    elif wanted and view.get(lead) in runs.keys() - wanted and name not in st.query_params:
+        view.put(**{name: [*wanted, first.id]})  # it was chosen on another page
     chosen = view.several("Runs", name, labels(list(runs.values())), default)
     if not chosen:
         raise InputError("Choose at least one run above.")

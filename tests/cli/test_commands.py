@@ -79,7 +79,7 @@ def test_plain_output(runs, cli, tmp_path):
         ("states {bert} {csv} --layer 4", "Use 0 to 3, or last"),
         ("states {bert} {csv} --layer top", "Use 0 to 3, or last"),
         ("states {bert} {csv} --limit 5", "Too few sentences"),
-        ("states {bert} {csv} --validation nothing.txt", "no file or folder"),
+        ("states {bert} {csv} --validation nothing", "no file or folder"),
         ("states {bert} {csv} --spacy no_such_pipeline", "spacy download"),
         ("show nothing", "layerscope runs"),
         ("import {csv}", "Save layers x items x width"),

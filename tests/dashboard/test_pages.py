@@ -92,6 +92,11 @@ def test_other_choices_and_nonsense_in_the_url(runs):
         visit(page, **junk)
 
 
+def test_a_run_chosen_on_another_page_joins_the_curves(runs):
+    app = visit("curves", runs=runs["bert"].id, run=runs["gpt2"].id)
+    assert app.multiselect[0].value == [runs["bert"].id, runs["gpt2"].id]
+
+
 def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
     assert "--label" in messages(visit("curves", runs=runs["unlabelled"].id))
     assert "All items coincide" in messages(visit("layers", run=runs["unlabelled"].id, layer=0))

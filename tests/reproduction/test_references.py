@@ -83,12 +83,12 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
 def test_states_on_ewt_beat_their_baselines_and_controls(shared):
     from benchmarks.tuning import train
 
-    names = ("default", "layer 0", "random control", "positional control")
-    last, first, random, positional = (train(name).summary() for name in names)
-    assert last["active_states"] >= 1500
-    for tags, scores in last["grounding"].items():
+    names = ("default", "3 epochs", "layer 0", "random control", "positional control")
+    full, last, first, random, positional = (train(name).summary() for name in names)
+    assert full["active_states"] >= 1500
+    for tags, scores in full["grounding"].items():
         assert all(
-            scores["accuracy"] > each[tags]["accuracy"] for each in last["baselines"].values()
+            scores["accuracy"] > each[tags]["accuracy"] for each in full["baselines"].values()
         )
         count = [
             run["grounding"][tags]["aligned_min5"] for run in (positional, random, first, last)

@@ -60,6 +60,9 @@ def command(
 
         def run(**given: Any) -> None:
             chosen = {k: v for k, v in given.items() if k not in defaults or v != defaults[k]}
+            chosen |= {
+                k: tuple(v) for k, v in chosen.items() if k in defaults and isinstance(v, list)
+            }
             try:
                 function(**chosen)
             except KeyboardInterrupt:

@@ -97,6 +97,8 @@ def _item_column(table: Table, options: ReadOptions, notes: list[str]) -> str:
     if options.text:
         return find_column(options.text, list(table))
     if name := known_column(table, ITEM_COLUMNS):
+        if sum(fold(other) in ITEM_COLUMNS for other in table) > 1:
+            notes.append(f"Took the items from '{name}' (see --text).")
         if f"{name}#2" not in table:
             return name
         raise InputError(f"Two columns are called '{name}'. Pass --text {name} or '{name}#2'.")

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -140,11 +141,13 @@ def _unreachable(repository: str, cause: BaseException) -> InputError:
 
 
 def _hash_files(paths: Iterable[Path]) -> str:
-    hashes = []
-    for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digest(hashes)
+    return digest([_hash_file(path, path.stat().st_ctime_ns) for path in paths if path.is_file()])
+
+
+@lru_cache(maxsize=256)
+def _hash_file(path: Path, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hash_loaded(model: Any, processor: Any) -> str:

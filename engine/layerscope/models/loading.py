@@ -87,6 +87,9 @@ def _quiet() -> Iterator[None]:
 
 def _from_pretrained(spec: ModelSpec, kind: str) -> tuple[nn.Module, Any]:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    for known in catalog.MODELS.values():
+        if known.hub_id == spec.source:
+            _require_kind(spec.name, known.kind, kind)  # before gigabytes are downloaded
     try:
         config = _config(spec)
         reads_images = config.model_type == "imagegpt" or hasattr(config, "patch_size")

@@ -36,7 +36,9 @@ def embed(
     scheduler: str | None = None,
 ) -> LayerVectors:
     """Items of like length share a shard, so its batches need little padding."""
-    order = sorted(range(len(dataset)), key=lambda row: -len(dataset.items[row]))
+    order = list(range(len(dataset)))
+    if not dataset.images:  # whose names are no part of the key, and so must not shape the shards
+        order.sort(key=lambda row: -len(dataset.items[row]))
     size = _SHARD_ITEMS.get(dataset.kind, 128)
     shards = [order[start : start + size] for start in range(0, len(order), size)]
     vectors = LayerVectors(workspace.arrays(vectors_key(spec, dataset, tap, pool)), len(shards))

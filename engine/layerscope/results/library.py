@@ -29,8 +29,9 @@ def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]
             runs.append(_open(folder, place))
         except InputError as error:
             faults.append(str(error))
-    own = sorted((r for r in runs if not r.in_gallery), key=lambda r: r.manifest["created"])
-    return own[::-1] + sorted((r for r in runs if r.in_gallery), key=lambda r: r.name), faults
+    runs.sort(key=lambda run: run.manifest["created"])
+    gallery = sorted((run for run in runs if run.in_gallery), key=lambda run: run.kind)
+    return [run for run in reversed(runs) if not run.in_gallery] + gallery, faults
 
 
 def _open(folder: Folder, workspace: Workspace) -> ProfileRun | StatesRun:

@@ -11,6 +11,7 @@ import vl_convert
 from layerscope.analysis import network
 from layerscope.charts import curves, matrices, states, style, transitions
 from layerscope.results import comparison
+from layerscope.results.library import all_runs
 from layerscope.results.methods import methods
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
@@ -69,12 +70,13 @@ def report(runs: Sequence[Run]) -> str:
 
 def _overlay(runs: list[ProfileRun]) -> list[str]:
     table = comparison.overlay(runs)
+    models = comparison.model_order(all_runs(runs[0].workspace.root)[0])
     parts = ["<h2>Layer geometry</h2>"]
     if differing := comparison.differences(runs, table):
         parts.append(f"<p>These runs differ in {escape(', '.join(differing))}.</p>")
     for measure in curves.MEASURES:
         if table[measure].notna().any():
-            parts.append(_figure(curves.curve(table, measure, models=comparison.model_order(runs))))
+            parts.append(_figure(curves.curve(table, measure, models=models)))
     return [*parts, _table(comparison.findings(runs))]
 
 
