@@ -158,7 +158,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(
         )
         wait_for(lambda: written(workspace, "vectors-*"), pause=0.002)
         os.kill(min(before), signal.SIGKILL)
-        assert process.poll() is None
+        assert process.poll() is None, process.communicate()[1]
         out, said = process.communicate()
         assert process.returncode == 0, said
         assert any(client.run(lambda: "transformers" in sys.modules).values())

@@ -30,7 +30,13 @@ def run_tasks(
         client.wait_for_workers(1)
         futures = [client.submit(task, pure=False) for task in tasks]
         progress.report(stage, 0, len(tasks))
-        for done, future in enumerate(distributed.as_completed(futures), 1):
-            future.result()  # a failure ends the run at once
+        for done, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
+            try:
+                future.result()  # a failure ends the run at once
+            except distributed.KilledWorker as error:
+                raise InputError(
+                    "One task killed several workers, most likely for lack of memory. "
+                    "Give the workers more, and run the command again."
+                ) from error
             progress.report(stage, done, len(tasks))
         return list(client.gather(futures))
