@@ -21,7 +21,7 @@ from pages.widgets import figures, literal
 def choose(*, sentences: bool) -> tuple[str, dict[str, Any], Dataset]:
     """The source, the options that read it, and its items (as sentences, for states)."""
     source, options = _source(), _parsing()
-    version = Path(source).stat().st_mtime_ns if Path(source).exists() else 0
+    version = Path(source).stat().st_mtime_ns if os.access(source, os.F_OK) else 0
     names = _columns(source, version, options)
     with st.container(horizontal=True):
         if len(names) > 1:

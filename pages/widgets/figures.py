@@ -69,8 +69,8 @@ def table(
     columns: dict[str, Any] = {name: name.replace("_", " ") for name in rows}
     for name in rows.select_dtypes("floating"):
         columns[name] = st.column_config.NumberColumn(columns[name], format="%.3f")
-    if "image" in rows:
-        columns["image"] = st.column_config.ImageColumn("image")
+    if "thumbnail" in rows and rows["thumbnail"].str.startswith("data:image/").all():
+        columns["thumbnail"] = st.column_config.ImageColumn("image")  # never a user's URLs
     look: dict[str, Any] = {"hide_index": True, "column_config": columns | dict.fromkeys(hidden)}
     look["height"] = min(height, 38 + 35 * len(rows))
 

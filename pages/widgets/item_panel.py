@@ -16,7 +16,7 @@ def _follow(row: figures.Row) -> None:
 def _rows(run: ProfileRun, items: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
     table = items.iloc[rows].assign(row=rows)
     if images := run.thumbnails(rows):
-        table.insert(0, "image", images)
+        table.insert(0, "thumbnail", images)
         return table.drop(columns="item")
     return table
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import streamlit as st
 
@@ -55,21 +55,13 @@ def put(**values: object) -> None:
 
 def _text(value: object) -> str:
     if isinstance(value, list):
-        return (
-            "\t".join(map(str, value))
-            if any("," in str(v) for v in value)
-            else ",".join(map(str, value))
-        )
+        return ",".join(str(each).replace("%", "%25").replace(",", "%2C") for each in value)
     return "" if value is None else str(value)
 
 
 def listed(name: str) -> list[str] | None:
     text = get(name)
-    return (
-        None
-        if text is None
-        else [part for part in text.split("\t" if "\t" in text else ",") if part]
-    )
+    return None if text is None else [unquote(part) for part in text.split(",") if part]
 
 
 def use(name: str, value: T) -> T:

@@ -98,3 +98,24 @@ def test_unlabelled_items_count_for_the_id_only(tmp_path):
     run = ls.import_arrays(X[:2], tmp_path / "items.csv")
     assert run.table("label_overlap")["queries"].unique().tolist() == [27]
     assert run.table("layers")["points"].tolist() == [40, 40]
+
+
+@pytest.mark.parametrize(("white", "kind"), [(1, "f4"), (255, "i4"), (4095, "u2")])
+def test_deep_images_keep_their_contrast_with_a_note(tmp_path, white, kind):
+    for name in ("a", "b"):
+        (tmp_path / name / "images").mkdir(parents=True)
+        Image.fromarray(np.array([[0, white]], kind)).save(tmp_path / name / "images/x.tif")
+    dataset = checked(tmp_path)
+    assert np.asarray(dataset.images[0].open())[0, :, 0].tolist() == [0, 255]
+    assert dataset.notes[0].startswith("Scaled 2 images")
+    assert dataset.columns == {"label": ["a", "b"]}
+
+
+def test_a_table_in_another_order_than_the_arrays(tmp_path):
+    ids = [f"n{row}" for row in range(40)]
+    np.savez(tmp_path / "x.npz", vectors=X[0], ids=ids)
+    (tmp_path / "t.csv").write_text("id,label\n" + "".join(f"{id},{id[-1]}\n" for id in ids[::-1]))
+    with pytest.raises(ls.InputError, match="--labels-from"):
+        ls.import_arrays(tmp_path / "x.npz", tmp_path / "t.csv")
+    joined = ls.import_arrays(tmp_path / "x.npz", labels_from=tmp_path / "t.csv")
+    assert joined.items("label")["label"].tolist() == [id[-1] for id in ids]

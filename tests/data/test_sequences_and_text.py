@@ -1,10 +1,13 @@
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from layerscope import InputError
-from layerscope.data.sentences import split_text
+from layerscope.data.sentences import plain_words, split_text
 from layerscope.pipelines.check import checked, reading
+from tests.support import corpus
 
 MESSY_FASTA = """; made by hand
 >sp|P1|A/1-9 first protein
@@ -136,3 +139,20 @@ def test_public_supertags_and_the_papers_class_filter(shared):
     assert ccg.words[0].tags["ccg"][:3] == ["np/n", "n/n", "n"]
     scope = checked(shared / "data/scope/astral40-2.07.fa.gz", min_class_size=10)
     assert reading(scope)["columns"]["superfamily"] == 286
+
+
+def test_wrapped_prose_is_joined_and_short_items_are_not(read):
+    paragraphs = [" ".join(corpus.sentences(6, seed)) for seed in range(4)]
+    assert read("t.txt", "\n\n".join(textwrap.fill(p, 70) for p in paragraphs)).items == paragraphs
+    assert len(read("t.txt", "\n\n".join(p.replace(". ", ".\n") for p in paragraphs))) == 24
+
+
+def test_a_tagged_corpus_named_txt(read):
+    content = "-DOCSTART- -X- O\n\n" + "Wren NNP B-PER\nsings VBZ O\n\n" * 4
+    assert read("train.txt", content).items == ["Wren sings"] * 4
+
+
+def test_marks_belong_to_their_word():
+    assert [
+        len(each.spans) for each in plain_words("text", ["हिन्दी", "cafe\u0301s", "水獺 don't!"])
+    ] == [1, 1, 4]

@@ -209,3 +209,39 @@ def test_a_limit_draws_a_seeded_sample_whatever_the_labels():
     assert 400 < sum(map(int, sample.ids)) / 100 < 600
     assert checked(frame.assign(label="c"), limit=100).ids == sample.ids
     assert checked(frame, limit=100, seed=1).ids != sample.ids
+
+
+def test_side_labels_never_join_on_row_numbers(read, tmp_path):
+    (tmp_path / "side.csv").write_text("doc,label\n1,one\n2,two\n")
+    joined = read("t.csv", "doc,text\n2,b\n1,a\n", labels_from=tmp_path / "side.csv")
+    assert joined.columns["label"] == ["two", "one"]
+    with pytest.raises(InputError, match="no ids to match"):
+        read("t.txt", "b\na\n", labels_from=tmp_path / "side.csv")
+
+
+LONG = [f"A rather long review, number {n}; it goes on | and on" for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "rows"),
+    [
+        ("t.csv", ("filename", "content"), [(f"{n}.txt", t) for n, t in enumerate(LONG)]),
+        ("t.csv", ("seq", "review"), list(enumerate(LONG))),
+        ("t.csv", ("prompt", "modality"), [(t, "image") for t in LONG]),
+        ("t.csv", ("text",), [(t,) for t in LONG]),
+        ("pasted.txt", ("review", "sentiment"), [(t, "pos") for t in LONG]),
+    ],
+)
+def test_misleading_names_and_cells(read, name, header, rows):
+    assert read(name, table(header, rows)).items == LONG
+
+
+def test_stray_quotes_beside_a_short_row_lose_nothing(read):
+    assert len(read("t.tsv", 'text\tlabel\n"a\tx\nb\nc\tx\nd"\tx\n')) == 4
+
+
+def test_nested_parquet_cells(read):
+    frame = pd.DataFrame({"tokens": [["a", "fox"]], "image": [{"bytes": b"\x89"}]})
+    assert read("t.parquet", frame.to_parquet(), text="tokens").items == ["a fox"]
+    with pytest.raises(InputError, match="binary or nested"):
+        read("t.parquet", frame.to_parquet(), text="image")

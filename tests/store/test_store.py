@@ -144,3 +144,19 @@ def test_csv_disarms_formulas_and_other_exports_are_verbatim(tmp_path):
     ]
     assert pd.read_parquet(tmp_path / "items.parquet")["label"].tolist() == labels
     assert [row["label"] for row in json.loads((tmp_path / "items.json").read_text())] == labels
+
+
+def test_folders_that_are_not_ours_are_left_alone(workspace, cli):
+    for name in ("arrays/mine/x.npy", "runs/experiment/log"):
+        (workspace / name).parent.mkdir(parents=True)
+        (workspace / name).touch()
+    assert (cli("cache", "--prune").returncode, cli("rm", "experiment").returncode) == (0, 2)
+    assert (workspace / "arrays/mine/x.npy").exists() and all_runs() == ([], [])
+
+
+def test_a_damaged_side_result_is_computed_again(runs, files):
+    grounding = ls.ground(runs["last"], files / "toy.conllu")
+    assert "trained on 240 sentences" in grounding.summary()["notes"][0]
+    (grounding.folder.path / "alignment.parquet").unlink()
+    assert len(runs["last"].groundings()) == 1
+    assert ls.ground(runs["last"], files / "toy.conllu").table().shape == (3, 7)

@@ -128,7 +128,7 @@ def histogram(
     marks = [float(np.log10(10**power + 1)) for power in range(int(ceiling) + 1)]
     ticks = alt.Axis(values=marks, labelExpr="format(round(pow(10, datum.value) - 1), ',')")
     colours = alt.Scale(domain=list(kinds), range=[style.FUNCTION, style.CONTENT][-len(kinds) :])
-    chart = alt.Chart(data).mark_rect(cursor="pointer", clip=True)
+    chart = alt.Chart(data).mark_rect(cursor="pointer", clip=True, strokeWidth=0.4)
     chart = chart.encode(
         alt.X(
             "before:Q",
@@ -140,6 +140,7 @@ def histogram(
             "high:Q", title="Count (log scale)", axis=ticks, scale=alt.Scale(domain=[0, ceiling])
         ),
         alt.Color("kind:N", scale=colours, legend=style.legend() if split else None, title=None),
+        stroke=alt.Stroke("kind:N", scale=colours, legend=None),  # or thin bars fade
         x2="rank:Q",
         y2="low:Q",
         tooltip=[

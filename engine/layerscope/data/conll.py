@@ -21,6 +21,13 @@ def looks_like_conllu(text: str) -> bool:
     return bool(re.match(r"(\s*#.*\n)*\s*\d[\d.-]*(\t[^\t\n]*){9}\n", text[:99999]))
 
 
+def looks_like_columns(top: list[str]) -> bool:
+    """Whether these first lines have a word and its tags, the last of them IOB."""
+    rows = [line.split() for line in top[:-1] if not line.startswith("#")]
+    even = len(rows) > 3 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    return even and all(_IOB.fullmatch(row[-1]) for row in rows)
+
+
 def _sentences(text: str) -> Iterator[list[Line]]:
     tabbed = "\t" in text
     sentence: list[Line] = []

@@ -33,6 +33,7 @@ class Dataset:
     label: str | None = None  # the column that is used if none is named
     words: list[Words] | None = None
     images: list[Any] | None = None  # an ImageFile for each item
+    has_ids: bool = False  # otherwise the ids are row numbers
     name: str = "data"
     notes: list[str] = field(default_factory=list)
 

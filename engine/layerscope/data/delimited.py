@@ -68,6 +68,9 @@ def _separator(text: str, usual: str, options: ReadOptions) -> str:
         evenness = max(widths.values(), default=0) / max(1, len(top))
         return named and evenness > 0.1, evenness > 0.6, evenness + 0.05 * (separator == usual)
 
+    first = text.lstrip().partition("\n")[0].strip('" ')
+    if names_a_column([first], options):
+        return usual  # a single column, whatever its texts hold
     best = max(_SEPARATORS, key=merit)
     return best if any(merit(best)[:2]) else usual
 
@@ -81,18 +84,19 @@ def _read_rows(text: str, separator: str, options: ReadOptions, notes: list[str]
         quoted = list(_rows(text, separator, quoted=True))
     except _QuoteError:
         quoted = None
-    if quoted is not None:
-        has_bare_mark = any('"' in c and c[0] != '"' for _, cells in literal for c in cells)
-        if len(quoted) == len(literal) and not (has_bare_mark and _is_even(literal)):
-            return quoted
-        if not _is_even(literal):
-            return quoted
+    if quoted is not None and _is_quoted(quoted, literal):
+        return quoted
     notes.append("Read quotation marks as ordinary text (see --quotes).")
     return literal
 
 
-def _is_even(rows: list[Row]) -> bool:
-    """Whether all rows have one width, from the first of the commonest width on."""
-    widths = [len(cells) for _, cells in rows if filled(cells)]
-    usual = Counter(widths).most_common(1)[0][0]
-    return set(widths[widths.index(usual) :]) == {usual} and usual == max(widths)
+def _is_quoted(quoted: list[Row], literal: list[Row]) -> bool:
+    """Given both readings of a TSV, whether it was written with quoting."""
+    width = max(len(cells) for _, cells in quoted)
+    if max(len(cells) for _, cells in literal) > width:
+        return True  # quotes protect tabs
+    if len(quoted) == len(literal):  # a writer that quotes leaves no mark in an unquoted cell
+        return not any('"' in cell and cell[0] != '"' for _, cells in literal for cell in cells)
+    # Real line breaks cut rows into parts. Stray marks would swallow rows that are whole.
+    whole = [sum(len(cells) == width for _, cells in rows) for rows in (literal, quoted)]
+    return whole[0] <= whole[1]

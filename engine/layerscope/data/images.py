@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -59,8 +60,8 @@ class ImageFile:
             if rough_size:
                 image.draft("RGB", (rough_size, rough_size))
             image = ImageOps.exif_transpose(image)
-        if image.mode.startswith("I"):  # 16 bits, which convert() would clip to white
-            image = Image.fromarray((np.asarray(image) // 257).clip(0, 255).astype(np.uint8))
+        if image.mode.startswith(("I", "F")):  # which convert() would clip to white or black
+            image = _eight_bits(np.asarray(image, float))
         if image.has_transparency_data:
             white = Image.new("RGBA", image.size, "white")
             image = Image.alpha_composite(white, image.convert("RGBA"))
@@ -73,18 +74,35 @@ class ImageFile:
         return out.getvalue()
 
 
+def _eight_bits(pixels: np.ndarray) -> Image.Image:
+    """Such a file does not say what white is: take the least usual range that holds it."""
+    white = next((top for top in (1, 255, 4095, 65535) if pixels.max() <= top), None)
+    if white is None or pixels.min() < 0:
+        raise _RangeError
+    image = Image.fromarray((pixels * 255 / white).round().astype(np.uint8))
+    image.info["rescaled"] = True
+    return image
+
+
+class _RangeError(Exception):
+    pass
+
+
 def has_image_suffix(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES)
 
 
 def read_images(path: Path) -> Dataset:
-    """A folder, a zip, an unpacked tar or one image. An image's folder is its label."""
+    """A folder, a zip, an unpacked tar or one image. The innermost varying folder is the label."""
     files = _list(path)
     names = sorted(name for name in files if has_image_suffix(name) and not _is_hidden(name))
-    labels: Column = [PurePosixPath(name).parent.name or None for name in names]
-    columns = {"label": labels} if len(set(labels)) > 1 else {}
+    folders = [PurePosixPath(name).parts[-2::-1] for name in names]  # innermost first
+    levels: Iterator[Column] = map(list, zip_longest(*folders))
+    columns = next(({"label": level} for level in levels if len(set(level)) > 1), {})
     label = next(iter(columns), None)
-    dataset = Dataset("image", names, list(names), columns, label, images=[files[n] for n in names])
+    dataset = Dataset(
+        "image", names, list(names), columns, label, images=[files[n] for n in names], has_ids=True
+    )
     if others := sorted(set(files) - set(names)):
         if not names:
             raise InputError(
@@ -130,11 +148,14 @@ def verified(dataset: Dataset) -> Dataset:
     """Hash the images, and skip by name those that do not open."""
     good: dict[int, ImageFile] = {}
     bad: dict[str, list[str]] = {}
+    rescaled = 0
     for row, file in enumerate(progress.track(dataset.images or [], "Checking images")):
         try:
-            file.open(rough_size=32)
+            rescaled += "rescaled" in file.open(rough_size=32).info
             good[row] = replace(file, hash=hashlib.sha256(file.content()).hexdigest()[:16])
             continue
+        except _RangeError:
+            fault = "with values outside 0 to 65,535"
         except FileNotFoundError:
             fault = "missing"
         except Image.DecompressionBombError:
@@ -148,4 +169,5 @@ def verified(dataset: Dataset) -> Dataset:
     if faults and not good:
         raise InputError(f"No image opens: {' '.join(faults)} Check the files and their paths.")
     kept.notes += [f"Skipped {fault}" for fault in faults]
+    kept.note(rescaled, "image", "Scaled {} to 8 bits, each from 1, 255, 4,095 or 65,535 as white.")
     return kept

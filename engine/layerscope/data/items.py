@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from layerscope.data import images, limits, posts, proteins
 from layerscope.data.dataset import Column, Dataset, find_column, fold, row_ids
-from layerscope.data.tables import ID_COLUMNS, ITEM_COLUMNS, LABEL_COLUMNS, Table
+from layerscope.data.tables import ID_COLUMNS, ITEM_COLUMNS, LABEL_COLUMNS, OPAQUE, Table
 from layerscope.data.text import lines
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
@@ -33,6 +34,10 @@ def from_lines(text: str, *, labelled: bool | None) -> tuple[Table, list[str]]:
     plain: Table = {"text": list(typed)}
     if labelled is False:
         return plain, []
+    if labelled is None and _is_wrapped(typed):
+        paragraphs: Column = [" ".join(part.split()) for part in re.split(r"\n\s*\n", text)]
+        note = "Joined wrapped lines into paragraphs; --format lines reads one item a line."
+        return {"text": paragraphs}, [note]
     matches = [_LABELLED.fullmatch(line.strip()) for line in typed if line.strip()]
     found = [match for match in matches if match]
     labels: Column = [match[1] or match[2] for match in found]
@@ -44,12 +49,34 @@ def from_lines(text: str, *, labelled: bool | None) -> tuple[Table, list[str]]:
     return {"text": [match[3] for match in found], "label": labels}, [note]
 
 
+def _is_wrapped(typed: list[str]) -> bool:
+    """Paragraphs between blank lines, whose inner lines are full and stop in mid-sentence."""
+    inner = [a.rstrip() for a, b in pairwise(typed[:5000]) if a.strip() and b.strip()]
+    if len(inner) < 5 or len(inner) > 40 * sum(not line.strip() for line in typed[:5000]):
+        return False
+    width = sorted(map(len, inner))[len(inner) * 9 // 10]
+    full = [line for line in inner if 0.75 * width < len(line) < width + 10]
+    unfinished = sum(line[-1] not in ".!?" for line in full)
+    has_prose = sum(line.rstrip().endswith((".", "!", "?")) for line in typed[:5000]) > 1
+    return (
+        has_prose
+        and 50 <= width <= 120
+        and len(full) > 0.85 * len(inner)
+        and unfinished > 0.7 * len(full)
+    )
+
+
 def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Path) -> Dataset:
     """`folder` is where relative image paths start."""
     if not any(table.values()):
         return Dataset("text", [], [])
     item_name = _item_column(table, options, notes)
     typed = table[item_name]
+    if OPAQUE in typed:
+        raise InputError(
+            f"Column '{item_name}' holds binary or nested data. Pass --text with a column of "
+            "text or image paths."
+        )
     dataset = describe({name: table[name] for name in table if name != item_name}, options)
     dataset.ids = dataset.ids or row_ids(len(typed))
     dataset.items, dataset.notes = [(item or "").strip() for item in typed], notes
@@ -61,6 +88,8 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
     dataset = without_empty(dataset)
     dataset.kind = options.kind if options.kind != "auto" else _kind(dataset.items)
     if dataset.kind == "image":
+        if not dataset.has_ids:
+            dataset.ids, dataset.has_ids = _as_paths(dataset.items), True
         dataset.images = [images.ImageFile(folder / item) for item in _as_paths(dataset.items)]
     elif dataset.kind in ("protein", "dna"):
         dataset = without_empty(proteins.clean(dataset, options))
@@ -80,7 +109,7 @@ def describe(table: Table, options: ReadOptions) -> Dataset:
     if ids and options.label and fold(options.label) == fold(ids):
         columns[ids] = table[ids]
     named = [(id or "").strip() or f"row {n}" for n, id in enumerate(table[ids], 1)] if ids else []
-    return Dataset("text", [], named, columns, label)
+    return Dataset("text", [], named, columns, label, has_ids=bool(ids))
 
 
 def without_empty(dataset: Dataset) -> Dataset:
@@ -96,8 +125,9 @@ def _as_paths(items: list[str]) -> list[str]:
 def _item_column(table: Table, options: ReadOptions, notes: list[str]) -> str:
     if options.text:
         return find_column(options.text, list(table))
-    if name := known_column(table, ITEM_COLUMNS):
-        if sum(fold(other) in ITEM_COLUMNS for other in table) > 1:
+    fitting = {name: values for name, values in table.items() if _fits_its_name(name, values)}
+    if name := known_column(fitting, ITEM_COLUMNS):
+        if len(fitting) > 1:
             notes.append(f"Took the items from '{name}' (see --text).")
         if f"{name}#2" not in table:
             return name
@@ -111,6 +141,16 @@ def _item_column(table: Table, options: ReadOptions, notes: list[str]) -> str:
     raise InputError(
         f"Cannot tell which column holds the items: {listing(table)}. Pass --text COLUMN, "
         "and --header-row 0 if the table has no header."
+    )
+
+
+def _fits_its_name(name: str, values: Column) -> bool:
+    """`filename` and `seq` often hold a source or a number beside the real text."""
+    present = [value.strip() for value in values if value]
+    if fold(name) in ("sequence", "seq"):
+        return not all(map(str.isdecimal, present))
+    return fold(name) in ("text", "sentence") or (
+        fold(name) in ITEM_COLUMNS and _kind(present) == "image"
     )
 
 

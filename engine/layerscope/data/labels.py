@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 
 from layerscope.data.dataset import Column, Dataset, fold
-from layerscope.data.items import describe
+from layerscope.data.items import describe, id_column
 from layerscope.data.tables import Table
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
@@ -12,19 +13,25 @@ from layerscope.options import ReadOptions
 
 def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
     """Add the table's columns, matched on id. Without an id column, its first column is one."""
-    side = describe(table, options)
-    if not side.ids and table:
-        first = next(iter(table))
-        side.ids = [(id or "").strip() for id in side.columns.pop(first)]
+    key = id_column(table, options) or next(iter(table), None)
+    if key is None:
+        raise InputError("The label table is empty. Give it an id column and a label column.")
+    side = describe(table, replace(options, id_column=key))
+    ours = next((dataset.columns[c] for c in dataset.columns if fold(c) == fold(key)), None)
+    ids = dataset.ids if ours is None else [(id or "").strip() for id in ours]
+    if ours is None and not dataset.has_ids:
+        raise InputError(
+            f"The data has no ids to match the label table's '{key}'. Give it such a column."
+        )
     rows: dict[str, int] = {}
     for row, id in enumerate(side.ids):
         if any(c[rows.setdefault(id, row)] != c[row] for c in side.columns.values()):
             raise InputError(f"The label table gives id '{id}' two different rows. Keep one.")
-    found = [next((rows[form] for form in _forms(id) if form in rows), None) for id in dataset.ids]
+    found = [next((rows[form] for form in _forms(id) if form in rows), None) for id in ids]
     if all(row is None for row in found):
         raise InputError(
             f"No id of the label table ({listing(side.ids, 3)}) is an id of the data "
-            f"({listing(dataset.ids, 3)}). Pass --id-column, or make the ids agree."
+            f"({listing(ids, 3)}). Pass --id-column, or make the ids agree."
         )
     dataset.note(found.count(None), "item", "The label table has no row for {}.")
     dataset.note(len(set(side.columns) & set(dataset.columns)), "column", "It replaces {}.")

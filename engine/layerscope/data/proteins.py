@@ -55,7 +55,9 @@ def read_fasta(text: str, notes: list[str]) -> Dataset:
     ids = [(header.split() or [f"record {n}"])[0] for n, header in enumerate(headers, 1)]
     columns = _header_columns(headers)
     label = next((name for name in ("superfamily", "label") if name in columns), None)
-    return Dataset("protein", list(map("".join, parts)), ids, columns, label, notes=notes)
+    return Dataset(
+        "protein", list(map("".join, parts)), ids, columns, label, has_ids=True, notes=notes
+    )
 
 
 def _header_columns(headers: list[str]) -> dict[str, Column]:

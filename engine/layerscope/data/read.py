@@ -166,12 +166,15 @@ def _format_by_content(text: str, options: ReadOptions) -> str:
         return "conllu"
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return "json"
-    if options.tag:
+    if options.tag or conll.looks_like_columns(top):
         return "columns"
     for separator, format in (("\t", "tsv"), (",", "csv"), (";", "csv")):
         cells = [cell.strip('"') for cell in "".join(top[:1]).split(separator)]
         short = all(len(cell.split()) <= 2 for cell in cells)
-        if len(cells) > 1 and short and tables.names_a_column(cells, options):
+        # A header of unknown names is bare words, with no space after a separator.
+        bare = len(top) > 5 and all(re.fullmatch(r"[A-Za-z_]\w*", cell) for cell in cells)
+        even = bare and sum(separator in line for line in top) > 0.9 * len(top)
+        if len(cells) > 1 and short and (even or tables.names_a_column(cells, options)):
             return format
     if len(top) > 5 and all("\t" in line.strip() for line in top[:-1]):
         raise InputError(
@@ -203,8 +206,12 @@ def _read_file(path: Path, options: ReadOptions, downloads: Path) -> Dataset:
     text = read_text(path, options.encoding, notes)
     parallel = path.with_name(path.name.replace("tokens", "labels"))
     if format == "fasta":
-        dataset = proteins.clean(proteins.read_fasta(text, notes), options)
-        dataset.kind = "text" if options.kind == "text" else dataset.kind
+        dataset = proteins.read_fasta(text, notes)
+        dataset = (
+            replace(dataset, kind="text")
+            if options.kind == "text"
+            else proteins.clean(dataset, options)
+        )
     elif format == "conllu" or (format == "columns" and _is_plain_conllu(text, options)):
         dataset = conll.read_conllu(text, notes)
     elif format == "columns":

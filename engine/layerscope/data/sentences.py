@@ -1,6 +1,7 @@
 """A corpus as sentences of words, whatever it was read from."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import sentencex
@@ -9,7 +10,9 @@ from layerscope.data.dataset import Dataset, Words, row_ids
 
 # Each Chinese or Japanese character is a word here, since those scripts leave no spaces.
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_HAN}]|[^\W{_HAN}]+(?:['\u2019][^\W{_HAN}]+)*|\S")
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
+_LETTERS = rf"[^\W{_HAN}](?:[^\W{_HAN}]|[{_MARKS}])*"  # \w lacks accents and vowel signs
+_WORD = re.compile(rf"[{_HAN}]|{_LETTERS}(?:['\u2019]{_LETTERS})*|\S")
 
 
 def split_text(text: str) -> list[str]:

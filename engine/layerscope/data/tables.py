@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,9 +21,11 @@ from layerscope.options import ReadOptions
 Table = dict[str, Column]
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 
+_NAME = re.compile(r"[A-Za-z_]\w*")
 ITEM_COLUMNS = ("text", "sentence", "sequence", "seq", "path", "image", "file", "filename")
 ID_COLUMNS = ("id", "entry", "accession", "idx", "index")
 LABEL_COLUMNS = ("label", "labels", "class", "category", "target")
+OPAQUE = "(binary or nested data)"  # stands for a cell that is not text
 HEADER_REACH = 50  # rows in which the header is sought
 
 
@@ -45,6 +48,9 @@ def header_place(rows: Sequence[Row], options: ReadOptions) -> int:
     usual = counts[len(counts) * 2 // 3]
     full = [i for i, cells in enumerate(top) if filled(cells) >= max(min(2, usual), usual - 1)]
     named = [i for i, cells in enumerate(top) if names_a_column(cells, options)]
+    bare = [all(_NAME.fullmatch(cell.strip()) for cell in cells) for cells in top]
+    if bare[full[0]]:  # below a row of plain names, a cell that reads "image" is data
+        named = [place for place in named if place <= full[0] or bare[place]]
     # A known name marks the header, unless a run of data has begun above it.
     for place in named:
         above = sum(filled(cells) >= filled(top[place]) for cells in top[:place])
@@ -114,7 +120,11 @@ def _cell(value: Any) -> str | None:
         return None
     if isinstance(value, float) and value.is_integer():
         return str(int(value))  # pandas turns whole numbers into floats beside a missing one
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    if isinstance(value, list | tuple | np.ndarray):  # as in JSON: tokens join with spaces
+        return " ".join(filter(None, map(_cell, value)))
+    if isinstance(value, dict | bytes):
+        return OPAQUE
+    return str(value)
 
 
 def read_parquet(path: Path) -> Table:

@@ -43,6 +43,10 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
         from layerscope.tensors import choose_device
 
         record = Record(chosen, chosen.command("ground", found.id, source_name(data, "DATA")))
+        if found.folder.has("sentences"):
+            seen = set(found.table("sentences").query("not validation")["text"])
+            said = "The run was trained on {} of this corpus, so those are not held out."
+            corpus.note(sum(item in seen for item in corpus.items), "sentence", said)
         _, words, notes = _decode(found, corpus, chosen)
         both = pd.concat([_training_words(found, words, tag_source(chosen)), words])
         tables, scores = grounding.ground(both, chosen.seed)

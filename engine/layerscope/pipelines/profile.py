@@ -80,6 +80,12 @@ def import_arrays(arrays: Any, items: Any = None, **options: Any) -> ProfileRun:
     source = read_vectors(arrays)
     table = source.columns if items is None else read_table(items, chosen, source.notes, own=True)
     whole = vector_items(table, source.items, chosen)
+    own_ids = source.columns.get("id")
+    if items is not None and own_ids and whole.has_ids and whole.ids != own_ids:
+        raise InputError(
+            "The ids of the table are not those of the arrays, row by row. "
+            "Pass it as --labels-from to join it on id."
+        )
     whole.name, whole.notes = source.name, source.notes
     dataset = prepare(whole, chosen)
     _check(dataset, chosen)

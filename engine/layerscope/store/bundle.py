@@ -71,9 +71,7 @@ def _check_members(members: list[zipfile.ZipInfo]) -> None:
 def _unpack(archive: zipfile.ZipFile, path: Path) -> list[str]:
     def extract(into: Path) -> Folder:
         archive.extractall(into, [name for name in archive.namelist() if name != _ABOUT])
-        arrived = Folder(into, name=path.name)
-        arrived.sides()  # opening them checks them
-        return arrived
+        return Folder(into, name=path.name)
 
     here = finished(path)
     if here is None or (here.is_slim and not json.loads(archive.read("manifest.json")).get("slim")):

@@ -80,8 +80,9 @@ class Folder:
         return self.path / "side" / key
 
     def sides(self, kind: str | None = None) -> list["Folder"]:
-        found = [Folder(path) for path in sorted(self.path.glob("side/[!.]*"))]
-        return [side for side in found if kind in (None, side.manifest["kind"])]
+        """A damaged one counts as not computed: asking for it again computes it."""
+        found = map(finished, sorted(self.path.glob("side/[!.]*")))
+        return [side for side in found if side and kind in (None, side.manifest["kind"])]
 
 
 def finished(path: Path) -> Folder | None:

@@ -10,6 +10,7 @@ import pandas as pd
 from layerscope.store.folder import Folder, write_folder
 
 _LEAST_COUNT = 3  # rarer words and bigrams could give a sentence away
+_LONGEST_LABEL = 40
 _DROPPED = {"content", "pieces", "words", "sentences", "state_model"}
 _PATH_OPTIONS = ("validation", "labels_from", "function_words", "spacy", "model")
 
@@ -44,11 +45,16 @@ def _thinned(views: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _thin_labels(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> None:
-    """A column in which most values differ is text of the corpus rather than a label."""
+    """A column whose values are long or mostly differ is text of the corpus rather than a label."""
     if "labels" not in tables:
         return
     labels = tables.pop("labels")
-    kept = [c for c in labels if labels[c].nunique() <= len(labels) / 2 or c == manifest["label"]]
+    is_short = {c: not labels[c].str.len().max() > _LONGEST_LABEL for c in labels}
+    kept = [
+        c
+        for c in labels
+        if (is_short[c] and labels[c].nunique() <= len(labels) / 2) or c == manifest["label"]
+    ]
     if kept:
         tables["labels"] = labels[kept]
     for name in ("label_overlap", "class_overlap"):

@@ -18,6 +18,7 @@ from layerscope.store.folder import Folder
 from layerscope.store.user import UserData
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_HEX = "[0-9a-f]"  # other folders may be the user's own, and are never listed or removed
 _INSTALLED = (_PACKAGE / "_app").is_dir() and _PACKAGE.parent.name != "engine"
 APP_FOLDER = _PACKAGE / "_app" if _INSTALLED else _PACKAGE.parents[1]
 
@@ -64,7 +65,7 @@ class Workspace:
     def run_paths(self) -> dict[str, Path]:
         """By id. A run that the user computed stands in for its gallery copy."""
         folders = (gallery_folder(), self.root / "runs")
-        return {p.name: p for f in folders for p in sorted(f.glob("[!.]*")) if p.is_dir()}
+        return {p.name: p for f in folders for p in sorted(f.glob(_HEX * 12)) if p.is_dir()}
 
     def runs(self) -> tuple[list[Folder], list[str]]:
         """The runs that open, and a message for each that does not."""
@@ -108,7 +109,7 @@ class Workspace:
         """Remove the arrays and what killed processes left behind. Returns the bytes freed."""
         if any(map(is_locked, self.root.glob("locks/*.lock"))):
             raise InputError("A computation is using this workspace. Prune when it has ended.")
-        doomed = [*self.root.glob("arrays"), *self.root.glob("runs/.*.partial")]
+        doomed = [*self.root.glob(f"arrays/{_HEX * 16}"), *self.root.glob("runs/.*.partial")]
         freed = sum(map(size_of, doomed))
         with writing(self.root):
             for path in doomed:
