@@ -66,7 +66,8 @@ def cold_start(browser: Any, path: str, *command: object) -> float:
 def main() -> None:
     profile = ls.profile("minilm", "sotu", limit=10_000).id
     recipe = (GALLERY / "recipe.txt").read_text().splitlines()
-    states = compute(next(line for line in recipe if line.startswith("conditions")))[-1]
+    line = next(line for line in recipe if line.startswith("conditions"))
+    (states,) = compute(line.replace("conditions", "states").partition(" --name")[0])
     views = {
         f"/curves?runs={profile}": r"layer\s+(\d+)",
         f"/layers?run={profile}": r"^id\s+(\d+)",

@@ -1,4 +1,3 @@
-import os
 from urllib.parse import urlsplit
 
 import pytest
@@ -29,7 +28,7 @@ def open_page(chromium):
         contexts.append(chromium.new_context(viewport={"width": 1440, "height": 1100}))
         contexts[-1].route("**/*", guard)
         page = contexts[-1].new_page()
-        page.set_default_timeout(int(os.environ.get("PWT", 90000)))
+        page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
         return page

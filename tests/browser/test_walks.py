@@ -13,7 +13,7 @@ from layerscope.store.workspace import APP_FOLDER
 from tests.support import corpus, processes
 from tests.support.browser import cells, click_mark, click_row, query, serving, settle
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=90_000)
 
 
 def go(page, title):

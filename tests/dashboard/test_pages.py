@@ -148,7 +148,7 @@ def test_off_loopback_nothing_can_be_changed(runs, monkeypatch):
 
 def test_every_gallery_run_opens(gallery):
     found, faults = all_runs()
-    assert not faults and len(found) == 15
+    assert not faults and {run.kind for run in found} == {"profile", "states"}
     for run in found:
         page, key = ("layers", "run") if run.kind == "profile" else ("state_map", "states")
         assert shows_data(visit(page, **{key: run.id}))

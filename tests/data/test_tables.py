@@ -57,7 +57,6 @@ SAME = {
     ),
     "frame.parquet": pd.DataFrame(RECORDS).to_parquet(),
     "with-notes.xlsx": workbook([["Made in May"]], [["text", "label"], *ROWS]),
-    "coloured.csv": table().replace("null,", "\x1b[32mnull\x1b[0m,"),
     "book.xlsx": workbook([["Survey"], [], ["Text", "Label"], *ROWS]),
 }
 
@@ -183,6 +182,10 @@ def test_wide_letters_merge_and_a_full_stop_is_pointed_out(read):
     dataset = read("t.csv", "text,label\na,tool\nb,ｔｏｏｌ\nc,tool.\n")
     assert dataset.columns["label"] == ["tool", "tool", "tool."]
     assert "'tool.' and the same without the full stop" in dataset.notes[-1]
+
+
+def test_colour_codes_are_pointed_out(read):
+    assert "colour codes" in read("t.txt", "\x1b[32mgreen\x1b[0m\n").notes[0]
 
 
 def test_a_workbook_number_reads_as_shown(read):

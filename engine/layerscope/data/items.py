@@ -82,9 +82,8 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
     dataset.items, dataset.notes = [(item or "").strip() for item in typed], notes
     padded = sum(bool(new) and new != old for new, old in zip(dataset.items, typed, strict=True))
     dataset.note(padded, "item", "Trimmed white space around {}.")
-    plain = [_DEBRIS.sub("", item).strip() for item in dataset.items]
-    changed, dataset.items = sum(map(str.__ne__, plain, dataset.items)), plain
-    dataset.note(changed, "item", "Removed terminal colour codes or zero bytes from {}.")
+    odd = sum(bool(_DEBRIS.search(item)) for item in dataset.items)
+    dataset.note(odd, "item", "Found terminal colour codes or zero bytes in {}, and kept them.")
     dataset = without_empty(dataset)
     dataset.kind = options.kind if options.kind != "auto" else _kind(dataset.items)
     if dataset.kind == "image":
