@@ -6,12 +6,15 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from altair.utils import schemapi
 
 from layerscope.charts import style
 from layerscope.results.export import safe_csv
 from pages.widgets import view
 
 Row = dict[str, Any]
+
+schemapi.disable_debug_mode()  # a chart is then validated once, not at every step of its making
 
 
 def chart(
@@ -24,13 +27,12 @@ def chart(
         if picked and on_click:
             on_click(picked[0])
 
-    shown = style.compact(figure)
     if on_click:
         st.altair_chart(
-            shown, width="stretch", key=f"chart:{key}", on_select=clicked, selection_mode="pick"
+            figure, width="stretch", key=f"chart:{key}", on_select=clicked, selection_mode="pick"
         )
     else:
-        st.altair_chart(shown, width="stretch", key=f"chart:{key}")
+        st.altair_chart(figure, width="stretch", key=f"chart:{key}")
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.caption(figure.description, width="stretch")
         makers = {"csv": partial(safe_csv, data)}

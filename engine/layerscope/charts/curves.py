@@ -114,7 +114,9 @@ def curve(
         layers.append(
             marks.encode(along, up, tooltip=["layer:Q", alt.Tooltip("value:Q", title="published")])
         )
-    chart = alt.layer(*layers).resolve_scale(color="independent", strokeDash="independent")
+    chart = alt.layer(
+        *layers, resolve={"scale": {"color": "independent", "strokeDash": "independent"}}
+    )
     return style.finish(chart, title, reading, height, subtitle)
 
 
@@ -144,5 +146,5 @@ def overview(table: pd.DataFrame) -> Any:
         curve(table, measure, height=220).properties(width=280) for measure in shown or ["id"]
     ]
     for chart in charts:
-        chart.params = alt.Undefined
+        chart.params = chart.config = chart.padding = alt.Undefined  # for whole figures only
     return alt.hconcat(*charts)

@@ -50,7 +50,7 @@ def item_map(
     subtitle = "; ".join(filter(None, [style.sampled(len(data), len(points), "items"), note]))
     reading = "Each dot is an item: click one to follow its neighbours, and scroll to zoom."
     title = f"{MAP_NAMES[method]} map of layer {layer}"
-    return style.on_canvas(style.finish(chart, title, reading, 600, subtitle))
+    return style.finish(chart, title, reading, 600, subtitle, canvas=True)
 
 
 def scales(table: pd.DataFrame, points: int) -> Any:

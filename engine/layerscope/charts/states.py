@@ -41,7 +41,7 @@ def state_colour(states: pd.DataFrame, colour: str) -> tuple[pd.DataFrame, Any]:
     )
 
 
-def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> Any:
+def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> list[Any]:
     """The top word beside the commonest states, leaving out any that would cover another."""
     fields = [axis.shorthand.removesuffix(":Q") for axis in axes.values()]
     places = states[fields].to_numpy()
@@ -57,7 +57,7 @@ def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> Any:
     halo = text.mark_text(
         **font, stroke=alt.ExprRef("background"), strokeWidth=3, strokeJoin="round"
     )
-    return halo + text.mark_text(**font, color=style.INK)
+    return [halo, text.mark_text(**font, color=style.INK)]
 
 
 def state_map(
@@ -95,14 +95,14 @@ def state_map(
     chart = alt.layer(
         dust.encode(**axes, tooltip=["piece:N", "state:O"]),
         circles.add_params(pick, style.zoom()),
-        names(data[data["lit"]], axes, _LABELLED_STATES),
+        *names(data[data["lit"]], axes, _LABELLED_STATES),
     )
     shown = style.sampled(len(tokens), total_tokens or int(states["count"].sum()), "tokens")
     reading = (
         "Circles are states, sized by frequency, among grey tokens; click one, or scroll to zoom."
     )
-    return style.on_canvas(
-        style.finish(chart, "State map", reading, 620, f"{len(states):,} states and {shown}")
+    return style.finish(
+        chart, "State map", reading, 620, f"{len(states):,} states and {shown}", canvas=True
     )
 
 
@@ -156,7 +156,7 @@ def histogram(
     reading = f"Each bar is a {noun}{parts}; click one, or scroll to zoom."
     lines = [subtitle, style.sampled(len(shown), len(ranked), f"{noun}s")]
     title = f"{noun.capitalize()} frequencies"
-    return style.on_canvas(style.finish(chart, title, reading, 330, "; ".join(filter(None, lines))))
+    return style.finish(chart, title, reading, 330, "; ".join(filter(None, lines)), canvas=True)
 
 
 def shares(table: pd.DataFrame, tagset: str) -> Any:

@@ -15,29 +15,27 @@ CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
 INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
 _EXPORT_WIDTH = 760
+_COMPACT = {  # Streamlit's theme leaves wide gaps around the axes, at the cost of the plot
+    "axis": {"labelPadding": 4, "titlePadding": 8},
+    "axisX": {"labelPadding": 4},
+    "legend": {"offset": 8, "padding": 0},
+}
 
 
-def finish(chart: Any, title: str, reading: str, height: int, subtitle: str = "") -> Any:
-    """`reading` is the one sentence on how to read the chart."""
-    heading = alt.Title(
-        title, subtitle=subtitle or alt.Undefined, anchor="start", subtitleColor="#808080"
-    )
-    return chart.properties(title=heading, description=reading, height=height)
+def finish(
+    chart: Any, title: str, reading: str, height: int, subtitle: str = "", *, canvas: bool = False
+) -> Any:
+    """`reading` is the one sentence on how to read it. Thousands of marks need a `canvas`.
 
-
-def compact(chart: Any) -> Any:
-    """Streamlit's theme leaves wide gaps around the axes, at the cost of the plot."""
-    chart = chart.configure_axis(labelPadding=4, titlePadding=8).configure_legend(
-        offset=8, padding=0
-    )
-    return chart.configure_axisX(labelPadding=4).properties(
-        padding={"top": 6, "bottom": 2, "right": 6}
-    )
-
-
-def on_canvas(chart: Any) -> Any:
-    """Thousands of SVG nodes would make the page slow."""
-    return chart.properties(usermeta={"embedOptions": {"renderer": "canvas"}})
+    This changes the chart in place: each of Altair's own setters copies all its layers.
+    """
+    heading = {"text": title, "anchor": "start", "subtitleColor": "#808080"}
+    chart.title = heading | {"subtitle": subtitle} if subtitle else heading
+    chart.description, chart.height = reading, height
+    chart.config, chart.padding = _COMPACT, {"top": 6, "bottom": 2, "right": 6}
+    if canvas:
+        chart.usermeta = {"embedOptions": {"renderer": "canvas"}}
+    return chart
 
 
 def sampled(shown: int, total: int, noun: str) -> str:

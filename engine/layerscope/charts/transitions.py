@@ -92,9 +92,9 @@ def _drawing(
         rest.encode(**axes),
         arcs,
         circles.add_params(style.click("edge"), style.zoom()),
-        names(shown, axes, 60),
+        *names(shown, axes, 60),
     ]
-    return alt.layer(*layers).resolve_scale(size="independent")
+    return alt.layer(*layers, resolve={"scale": {"size": "independent"}})
 
 
 def network(
@@ -112,7 +112,7 @@ def network(
     chart = _drawing(states, edges, nodes, colour, method, marked)
     reading = "Arcs start wide, and wider if frequent; click an arc or a state for its bigrams."
     subtitle = style.sampled(len(edges), total or len(edges), "transitions")
-    return style.on_canvas(style.finish(chart, "Transition network", reading, 640, subtitle))
+    return style.finish(chart, "Transition network", reading, 640, subtitle, canvas=True)
 
 
 def path(states: pd.DataFrame, pieces: pd.DataFrame, *, colour: str, method: str) -> Any:
@@ -124,4 +124,4 @@ def path(states: pd.DataFrame, pieces: pd.DataFrame, *, colour: str, method: str
     named = states.assign(name=own.fillna(states["name"]))
     chart = _drawing(named, edges.drop_duplicates(), own.notna(), colour, method, None)
     reading = "Each arc runs from its wide end to the next token's state; click a state to open it."
-    return style.on_canvas(style.finish(chart, "The sentence as a path", reading, 480))
+    return style.finish(chart, "The sentence as a path", reading, 480, canvas=True)
