@@ -90,7 +90,10 @@ def test_states_on_ewt_beat_their_baselines_and_controls(shared):
         assert all(
             scores["accuracy"] > each[tags]["accuracy"] for each in full["baselines"].values()
         )
-        count = [
-            run["grounding"][tags]["aligned_min5"] for run in (positional, random, first, last)
-        ]
-        assert 10 * count[0] < count[1] < min(count[2:]) / 1.5
+        ordered = (positional, random, first, last)
+        count = [run["grounding"][tags]["aligned_min5"] for run in ordered]
+        assert 10 * count[0] < count[1] < count[2] < count[3]
+        assert count[1] < count[3] / 1.5
+        # Training narrows the gap between the control and layer 0; see docs/states.md.
+        start = [run["baselines"]["kmeans"][tags]["aligned_min5"] for run in ordered]
+        assert start[1] < min(start[2:]) / 1.5

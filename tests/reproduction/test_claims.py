@@ -1,0 +1,58 @@
+"""The rows of docs/reproduction.md that are marked reproduced, on the gallery's runs."""
+
+import numpy as np
+import pytest
+
+from layerscope.analysis.published import ESM2_35M
+from layerscope.results.library import all_runs
+from layerscope.store.files import size_of
+from layerscope.store.workspace import gallery_folder
+
+
+@pytest.fixture
+def shipped(gallery, tmp_path):
+    return {run.name: run for run in all_runs(tmp_path)[0]}
+
+
+def test_the_gallery_is_small_and_holds_no_corpus(shipped):
+    assert size_of(gallery_folder()) < 20e6
+    for run in shipped.values():
+        assert run.folder.is_slim and not any(
+            map(run.folder.has, ("content", "sentences", "pieces"))
+        )
+        if run.kind == "states":
+            words = run.table("state_words")
+            assert words["count"].min() >= 3 and not words["piece"].str.contains(r"\w@\w").any()
+
+
+def test_three_phases_and_the_published_overlap(shipped):
+    run = shipped["ESM-2 35M on SCOPe"]
+    assert run.phases.peak == 3 and run.phases.plateau and run.phases.ascent
+    assert run.curves["overlap_label"].tolist() == pytest.approx(
+        ESM2_35M["overlap_label"].tolist(), abs=0.05
+    )
+
+
+def test_the_plateau_beats_the_last_layer_whatever_k(shipped):
+    run = shipped["ESM-2 35M on SCOPe"]
+    start, end = run.phases.plateau
+    assert start <= run.suggestion().layer <= end and run.suggestion().nn_gain > 0.05
+    for measure in ("overlap_label", "overlap_next"):
+        curves = [run.curves_at(k)[measure].dropna() for k in run.ks]
+        assert np.corrcoef(curves).min() > 0.9
+
+
+def test_the_peak_grows_with_the_model(shipped):
+    sizes = [f"ESM-2 {size} on SCOPe" for size in ("8M", "35M")]
+    peaks = [shipped[name].curves["id"].max() for name in sizes]
+    assert peaks == sorted(peaks)
+
+
+def test_function_states_are_hubs_and_transitions_have_a_long_tail(shipped):
+    run = shipped["BERT on 20 Newsgroups, last layer"]
+    states, counts = run.states(), run.transitions()["count"]
+    is_function = states["function_share"] > 0.5
+    assert is_function[states["neighbours"].nlargest(20).index].mean() > 2 * is_function.mean()
+    assert (counts == 1).mean() > 0.5 and counts.head(
+        len(counts) // 100
+    ).sum() > 0.15 * counts.sum()
