@@ -24,7 +24,9 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "100 states": {"states": 100},
     "10,000 states": {"states": 10_000},
 }
-VARIANTS = {"default": {}} | {name: {"epochs": 3} | each for name, each in _CHANGES.items()}
+VARIANTS: dict[str, dict[str, Any]] = {"default": {}} | {
+    name: {"epochs": 3} | each for name, each in _CHANGES.items()
+}
 
 
 def train(variant: str) -> StatesRun:

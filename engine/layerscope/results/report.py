@@ -61,10 +61,11 @@ def report(runs: Sequence[Run]) -> str:
             parts.append(_table(run.curves))
         elif isinstance(run, StatesRun):
             parts += _states(run)
+    vega = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>layerscope report</title>'
         f'<link rel="icon" href="data:,"><style>{_STYLE}</style><body>{"".join(parts)}'
-        f"<script>{vl_convert.javascript_bundle(snippet=None)}</script><script>{_DRAW}</script></body></html>"
+        f"<script>{vega}</script><script>{_DRAW}</script></body></html>"
     )
 
 
