@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from layerscope.geometry.backends import STRIP, by_symmetry
 from layerscope.geometry.neighbours import Space
 
 backends = pytest.mark.parametrize("backend", ["torch", "faiss"])
@@ -43,6 +44,27 @@ def test_exact_where_the_product_loses_digits(backend, layout):
     expected = brute_force(x, 10)
     np.testing.assert_allclose(distance, expected[1], rtol=1e-5)
     assert (index.numpy() == expected[0]).mean() > 0.999  # float32 may swap a near-tie
+
+
+@pytest.mark.parametrize("size", [STRIP + 1, 2 * STRIP, 3 * STRIP + 7])
+@pytest.mark.parametrize("layout", ["shuffled", "sorted", "separate strips", "many copies"])
+def test_the_symmetric_search_equals_brute_force(size, layout):
+    # Small integers make every distance exact, so the indices must match.
+    x = np.random.default_rng(size).integers(0, 3 if layout == "many copies" else 30, (size, 4))
+    if layout == "sorted":
+        x[:, 0] = np.arange(size) // 3
+    if layout == "separate strips":
+        x[:, 0] += 100 * (np.arange(size) // STRIP)
+    points, (index, distance) = torch.from_numpy(x).float(), brute_force(x, 12)
+    assert Space(points).search(12).index.tolist() == index.tolist()
+    # A second search could hide poor candidates, so they are checked too.
+    found, rough = by_symmetry(points, 12)
+    squares = (points[found] - points[:, None]).square().sum(2)
+    norms = points.square().sum(1)
+    assert (
+        (rough + norms[:, None] - squares).abs() <= 2e-6 * (norms[:, None] + norms[found])
+    ).all()
+    np.testing.assert_allclose(squares.sort().values, distance**2, rtol=1e-6)
 
 
 @backends

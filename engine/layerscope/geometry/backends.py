@@ -3,18 +3,21 @@
 A back end takes centred queries [Q, D] and points [M, D], a count C <= M and the groups of
 both. It returns the indices [Q, C] of the points of other groups that seem nearest, with
 |y|^2 - 2 x.y for each [Q, C]; that is infinite where there are fewer than C such points.
+`by_symmetry` gives the same for all points among themselves, with half the product.
 """
 
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from layerscope.errors import import_extra
 from layerscope.tensors import linear
 
 Candidates = tuple[Tensor, Tensor]
 
+STRIP = 1024  # queries at once, at least
 _FOLD = 16
 _BLOCK = 1 << 22  # distances held at once on a CPU
 _FAISS_GPU_MOST = 2048
@@ -24,15 +27,12 @@ def by_torch(
     queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor
 ) -> Candidates:
     size = len(points)
-    padding = -size % _FOLD
-    squares = torch.linalg.vector_norm(points, dim=1).square()
-    squares = torch.cat([squares, squares.new_full((padding,), torch.inf)])
-    points = torch.cat([points, points.new_zeros(padding, points.shape[1])])
+    points, squares = _padded(points)
     # Sorting by group makes each query's forbidden points one short stretch.
     groups, by_group = groups.sort()
     start, end = torch.searchsorted(groups, own), torch.searchsorted(groups, own, right=True)
     reach = torch.arange(int((end - start).max()), device=points.device)
-    step = max(1024, (_BLOCK if points.is_cpu else _BLOCK << 6) // size)
+    step = max(STRIP, (_BLOCK if points.is_cpu else _BLOCK << 6) // size)
     found, rough = [], []
     for x, first, last in zip(*(t.split(step) for t in (queries, start, end)), strict=True):
         scores = linear(-2 * x, points, squares)  # [block, M]
@@ -43,6 +43,48 @@ def by_torch(
         found.append(index.clamp_max(size - 1))
         rough.append(values)
     return torch.cat(found), torch.cat(rough)
+
+
+def by_symmetry(points: Tensor, count: int) -> Candidates:
+    """Each strip meets only the points up to its own end, and the earlier ones read it by column.
+
+    Needs more than `count` points in the first strip.
+    """
+    padded, squares = _padded(points)
+    found = torch.empty(len(points), count, dtype=torch.long, device=points.device)
+    rough = points.new_empty(found.shape)  # here whole squared distances, which are symmetric
+    for start in range(0, len(points), STRIP):
+        own, reach = slice(start, min(start + STRIP, len(points))), start + STRIP
+        scores = linear(-2 * points[own], padded[:reach], squares[:reach])  # [strip, reach]
+        scores += squares[own, None]
+        scores.diagonal(start).fill_(torch.inf)
+        rough[own], found[own] = _smallest(scores, count)
+        if start:
+            _admit(found[:start], rough[:start], scores[:, :start], start)
+    return found, rough - squares[: len(points), None]
+
+
+def _admit(found: Tensor, rough: Tensor, scores: Tensor, start: int) -> None:
+    """Update the lists [M, C] with scores [strip, M]. Few of those beat a list's worst."""
+    newcomer, point = (scores < rough.amax(1)).nonzero(as_tuple=True)
+    point, order = point.sort(stable=True)
+    newcomer = newcomer[order]
+    slot = torch.arange(len(point), device=point.device) - torch.searchsorted(point, point)
+    count, extra = found.shape[1], int(slot.max()) + 1 if len(slot) else 0
+    values = functional.pad(rough, (0, extra), value=torch.inf)
+    index = functional.pad(found, (0, extra))
+    values[point, count + slot] = scores[newcomer, point]
+    index[point, count + slot] = start + newcomer
+    rough[:], place = values.topk(count, largest=False, sorted=False)
+    found[:] = index.gather(1, place)
+
+
+def _padded(points: Tensor) -> tuple[Tensor, Tensor]:
+    """The points and their |y|^2, filled up to whole folds with infinitely distant ones."""
+    padding = -len(points) % _FOLD
+    squares = torch.linalg.vector_norm(points, dim=1).square()
+    filled = functional.pad(points, (0, 0, 0, padding)) if padding else points
+    return filled, functional.pad(squares, (0, padding), value=torch.inf)
 
 
 def _smallest(scores: Tensor, count: int) -> Candidates:

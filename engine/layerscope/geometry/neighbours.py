@@ -5,18 +5,21 @@ digits. Their distances are then recomputed by subtraction. Where rounding could
 nearer point, the query is searched again with more candidates. Ties break by index.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from layerscope.geometry.backends import BACKENDS
+from layerscope.geometry.backends import BACKENDS, STRIP, by_symmetry
 from layerscope.tensors import full_precision
 
 _SPARE = 4
 _ROUNDING = 2e-6  # bound on a product's error, relative to |x|^2 + |y|^2
+_PROPOSED = 1 << 22  # candidates measured at once
 _GATHERED = 1 << 20  # floats subtracted at once on a CPU, so that they stay in its cache
 
 
@@ -45,6 +48,12 @@ class Space:
     def everyone(self) -> Tensor:
         return torch.arange(len(self.points), device=self.points.device)
 
+    @cached_property
+    def _centred(self) -> tuple[Tensor, Tensor]:
+        """The points about their mean [N, D], and their squared lengths [N]."""
+        centred = self.points - self.points.mean(0)
+        return centred, torch.linalg.vector_norm(centred, dim=1).square()
+
     def search(
         self,
         k: int,
@@ -52,30 +61,38 @@ class Space:
         among: Tensor | None = None,  # [M] ascending indices; default all
         groups: Tensor | None = None,  # [N]; a point's own group is never its neighbour
     ) -> Neighbours:
-        everyone = self.everyone()
-        queries = everyone if queries is None else queries
-        among = everyone if among is None else among
-        centred = self.points - self.points.mean(0)
-        pool = centred if len(among) == len(centred) else centred[among]
-        squares = torch.linalg.vector_norm(centred, dim=1).square()
-        groups = everyone if groups is None else groups
+        whole = queries is None and among is None and groups is None
+        queries, among, groups = (
+            self.everyone() if given is None else given for given in (queries, among, groups)
+        )
+        centred, squares = self._centred
+        pool = centred if len(among) == len(centred) else centred.index_select(0, among)
         index = queries.new_full((len(queries), k), -1)
         distance = centred.new_full((len(queries), k), torch.inf)
+
+        def proposals(pending: Tensor, count: int) -> Iterator[tuple[Tensor, ...]]:
+            """Some rows of the result at a time, with their candidates."""
+            step = max(1, _PROPOSED // count)
+            if whole and self.backend == "torch" and k + _SPARE == count < STRIP < len(pool):
+                everything = (pending, *by_symmetry(centred, count))
+                yield from zip(*(part.split(step) for part in everything), strict=True)
+                return
+            for rows in pending.split(step):
+                asked, propose = queries[rows], BACKENDS[self.backend]
+                yield rows, *propose(centred[asked], pool, count, groups[asked], groups[among])
+
         pending, count = torch.arange(len(queries), device=queries.device), k + _SPARE
         while len(pending) and len(among):
             count, unsure = min(count, len(among)), []
-            for rows in pending.split(max(1, (1 << 22) // count)):
-                asked = queries[rows]
-                with full_precision():
-                    found, rough = BACKENDS[self.backend](
-                        centred[asked], pool, count, groups[asked], groups[among]
-                    )
-                best = self._measure(asked, among[found], rough.isfinite(), k)
-                index[rows, :count], distance[rows, :count] = best
-                kth = best.distance[:, -1]
-                error = _ROUNDING * (squares[asked] + (squares[asked].sqrt() + kth).square())
-                horizon = rough.amax(1) + squares[asked]  # no point left out seems nearer
-                unsure.append(rows[(horizon - error <= kth.square()) & horizon.isfinite()])
+            with full_precision():
+                for rows, found, rough in proposals(pending, count):
+                    own = squares[queries[rows]]
+                    best = self._measure(queries[rows], among[found], rough.isfinite(), k)
+                    index[rows, :count], distance[rows, :count] = best
+                    kth = best.distance[:, -1]
+                    error = _ROUNDING * (own + (own.sqrt() + kth).square())
+                    horizon = rough.amax(1) + own  # no point left out seems nearer
+                    unsure.append(rows[(horizon - error <= kth.square()) & horizon.isfinite()])
             pending = torch.cat(unsure) if count < len(among) else pending[:0]
             count *= 4
         return Neighbours(index, distance)
@@ -86,10 +103,12 @@ class Space:
         points = self.points
         budget = _GATHERED if points.is_cpu else _GATHERED << 7
         step = max(1, budget // (candidates.shape[1] * points.shape[1]))
-        parts = []
+        # One buffer for all steps, since fresh memory can cost more than the arithmetic.
+        parts, buffer = [], points.new_empty(candidates[:step].numel(), points.shape[1])
         for rows, columns in zip(queries.split(step), candidates.split(step), strict=True):
-            others = points.index_select(0, columns.flatten()).view(*columns.shape, -1)
-            parts.append(torch.linalg.vector_norm(others.sub_(points[rows, None]), dim=2))
+            others = torch.index_select(points, 0, columns.flatten(), out=buffer[: columns.numel()])
+            others = others.view(*columns.shape, -1).sub_(points[rows, None])
+            parts.append(torch.linalg.vector_norm(others, dim=2))
         distance = torch.cat(parts).masked_fill(~valid.gather(1, order), torch.inf)
         distance, order = distance.sort(dim=1, stable=True)
         index = candidates.gather(1, order).masked_fill(distance.isinf(), -1)
