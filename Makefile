@@ -33,6 +33,7 @@ bench: setup .venv-dadapy
 	DADAPY_PYTHON=.venv-dadapy/bin/python $(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.dashboard
+	$(BIN)/python -m benchmarks.demo
 
 gpu-check: setup
 	$(BIN)/pytest -m gpu

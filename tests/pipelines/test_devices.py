@@ -7,6 +7,8 @@ import torch
 
 import layerscope as ls
 from layerscope import tensors
+from layerscope.geometry.backends import STRIP
+from layerscope.geometry.neighbours import Space
 from tests.support import corpus
 
 cuda = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
@@ -86,3 +88,9 @@ def test_states_on_cuda(tiny, files, tmp_path):
     assert on_gpu["upos"]["accuracy"] == pytest.approx(on_cpu["upos"]["accuracy"], abs=0.05)
     decoded = ls.ground(found[0], other, device="cuda").summary()["grounding"]
     assert decoded["upos"]["accuracy"] == pytest.approx(on_cpu["upos"]["accuracy"], abs=0.005)
+
+
+@on_cuda
+def test_a_search_of_several_strips_on_cuda():
+    x = torch.randint(30, (3 * STRIP + 7, 4), generator=torch.Generator().manual_seed(0)).float()
+    assert torch.equal(Space(x.cuda()).search(12).index.cpu(), Space(x).search(12).index)

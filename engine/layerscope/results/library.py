@@ -20,7 +20,7 @@ def load(run: str, workspace: str | Path | None = None) -> ProfileRun | StatesRu
 
 
 def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]:
-    """The user's runs, newest first, then the gallery; and a message for each that is damaged."""
+    """The user's runs, newest first, then the gallery by corpus; and a message for each damaged."""
     place = Workspace.locate(workspace)
     folders, faults = place.runs()
     runs: list[Run] = []
@@ -30,7 +30,9 @@ def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]
         except InputError as error:
             faults.append(str(error))
     runs.sort(key=lambda run: run.manifest["created"])
-    gallery = sorted((run for run in runs if run.in_gallery), key=lambda run: run.kind)
+    shipped = [run for run in runs if run.in_gallery]
+    corpora = [run.manifest["data"]["name"] for run in shipped]
+    gallery = sorted(shipped, key=lambda r: (r.kind, corpora.index(r.manifest["data"]["name"])))
     return [run for run in reversed(runs) if not run.in_gallery] + gallery, faults
 
 

@@ -1,6 +1,7 @@
 """One HTML file with the charts, tables and methods of some runs. It opens offline."""
 
 import json
+import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -99,7 +100,8 @@ def _table(table: pd.DataFrame) -> str:
 
 def _figure(chart: Any) -> str:
     spec = json.dumps(style.specification(chart)).replace("<", "\\u003c")
+    reading = re.sub("; click .*", ".", chart.description)  # a file has no page to open
     return (
         f'<figure><div></div><script type="application/json">{spec}</script>'
-        f"<figcaption>{escape(chart.description)}</figcaption></figure>"
+        f"<figcaption>{escape(reading)}</figcaption></figure>"
     )
