@@ -8,6 +8,7 @@ from typing import Any
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import layerscope as ls
+from layerscope.analysis import grounding
 from layerscope.analysis.contrast import function_spread
 from layerscope.results.states import StatesRun
 
@@ -23,6 +24,8 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "beta 0.2": {"beta": 0.2},
     "100 states": {"states": 100},
     "10,000 states": {"states": 10_000},
+    "layer 0, kappa 40, lambda 0.1": {"layer": 0, "kappa": 40, "prior_weight": 0.1},
+    "layer 0, whole vocabulary": {"layer": 0, "vocabulary": 50_000},
 }
 VARIANTS: dict[str, dict[str, Any]] = {"default": {}} | {
     name: {"epochs": 3} | each for name, each in _CHANGES.items()
@@ -41,6 +44,16 @@ def row(name: str, scores: dict[str, Any], active: object = "") -> None:
     print("|", " | ".join(map(str, [name, active, *accuracies, *aligned])), "|", flush=True)
 
 
+def leading_words(run: StatesRun, column: str) -> str:
+    """The commonest word of each state that aligns with UPOS at 5 or more occurrences."""
+    words = run.table("words").query("validation")
+    words = words.assign(state=words[column], tag=words["tag:upos"])
+    table = grounding.aligned(grounding.alignment(words, "occurrence"), "occurrence", min_count=5)
+    members = words[words["state"].isin(table["state"])].groupby("state")["word"]
+    leading = members.agg(lambda each: each.mode().iloc[0])
+    return f"{len(leading)} states, {leading.nunique()} words, 'the' in {sum(leading == 'the')}"
+
+
 def main(variants: list[str]) -> None:
     for variant in variants:
         run = train(variant)
@@ -52,6 +65,7 @@ def main(variants: list[str]) -> None:
             for baseline, scores in summary["baselines"].items():
                 row(f"{name}: {baseline} baseline", scores)
         print("function words:", function_spread(run.states()), run.manifest["timings"])
+        print("aligned:", leading_words(run, "state"), "| k-means:", leading_words(run, "kmeans"))
         if variant == "seed 1":
             both = [
                 each.table("words").query("validation")["state"]

@@ -181,3 +181,4 @@ class StatesOptions(TaggingOptions, ModelOptions):
     beta: float | None = option(None, "Weight of the entropy.", least=0)
     candidates: int | None = option(None, "K1: best states kept at each token.", least=1)
     samples: int | None = option(None, "K2: further states sampled at each token.", least=0)
+    vocabulary: int | None = option(None, "How many pieces the decoder tells apart.", least=1)

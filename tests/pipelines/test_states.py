@@ -122,6 +122,13 @@ def test_collapse_is_reported(tiny, files):
     assert any(note.startswith("Training collapsed") for note in run.notes)
 
 
+def test_options_override_the_recipe(tiny, files):
+    given = {"epochs": 1, "gamma": 0, "vocabulary": 1}
+    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=24, **given)
+    assert run.manifest["recipe"].items() >= given.items()
+    assert run.table("training")["word_loss"].max() < 1.5  # a choice of two, not of all words
+
+
 @pytest.mark.parametrize("select", ["objective", "aligned"])
 def test_the_papers_recipe_and_the_best_epoch(tiny, files, select):
     run = ls.induce_states(

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from layerscope.analysis.contrast import function_spread
 from layerscope.analysis.published import ESM2_35M
+from layerscope.results.comparison import grounding_table
 from layerscope.results.library import all_runs
 from layerscope.store.files import size_of
 from layerscope.store.workspace import gallery_folder
@@ -43,9 +45,28 @@ def test_the_plateau_beats_the_last_layer_whatever_k(shipped):
 
 
 def test_the_peak_grows_with_the_model(shipped):
-    sizes = [f"ESM-2 {size} on SCOPe" for size in ("8M", "35M")]
-    peaks = [shipped[name].curves["id"].max() for name in sizes]
+    sizes = [f"ESM-2 {size} on SCOPe" for size in ("8M", "35M", "150M")]
+    runs = [shipped[name] for name in (*sizes, "ESM-2 650M on 1,000 of SCOPe")]
+    peaks = [run.curves["id"][run.phases.peak] for run in runs]
     assert peaks == sorted(peaks)
+
+
+def test_the_last_layer_aligns_most_and_the_positional_control_least(shipped):
+    runs = [run for run in shipped.values() if run.kind == "states"]
+    table = grounding_table(runs, "word").pivot(index="run", columns="tagset", values="aligned")
+    assert table.shape == (4, 5)
+    assert set(table.idxmax()) == {"BERT on 20 Newsgroups, last layer"}
+    positional = table.loc["BERT on 20 Newsgroups, positional"].dropna()
+    assert (10 * positional < table.max()[positional.index]).all()
+
+
+def test_function_words_spread_out(shipped):
+    before, after = (
+        function_spread(shipped[f"BERT on 20 Newsgroups, {layer}"].states())
+        for layer in ("layer 0", "last layer")
+    )
+    assert after["in_head_states"] < before["in_head_states"] - 0.1
+    assert after["states_for_90_percent"] > 1.5 * before["states_for_90_percent"]
 
 
 def test_function_states_are_hubs_and_transitions_have_a_long_tail(shipped):

@@ -31,7 +31,6 @@ CONDITIONS: dict[str, dict[str, Any]] = {
 }
 _HELD_OUT = 0.2
 _FEWEST_SENTENCES = 10
-_OVERRIDES = ("epochs", "kappa", "gamma", "prior_weight", "beta", "candidates", "samples")
 
 
 def induce_states(model: Any, data: Any, **options: Any) -> StatesRun:
@@ -47,7 +46,8 @@ def induce_states(model: Any, data: Any, **options: Any) -> StatesRun:
     listed = _function_words(chosen.function_words)
     spec = identify(model, chosen)
     layer = _layer(chosen, spec)
-    given = {name: value for name, value in chosen.pick(*_OVERRIDES).items() if value is not None}
+    settings = {name: getattr(chosen, name, None) for name in asdict(Recipe())}
+    given = {name: value for name, value in settings.items() if value is not None}
     recipe = replace(RECIPES[chosen.recipe], **given)
     annotation = annotation_hash(corpus)
     training_key = digest(

@@ -66,6 +66,7 @@ def _states(manifest: dict[str, Any]) -> str:
         f"{tokens['validation']:,} validation word pieces of {manifest['data']['name']}. {start} "
         f"Training ran for {recipe['epochs']} epochs with kappa {recipe['kappa']:g}, gamma "
         f"{recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, K1 "
-        f"{recipe['candidates']} and K2 {recipe['samples']}; the epoch with the best validation "
+        f"{recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "
+        f"{recipe['vocabulary']:,} pieces; the epoch with the best validation "
         f"{best} was kept and decoded by Viterbi.{tags}"
     )
