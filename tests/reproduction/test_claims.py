@@ -55,7 +55,8 @@ def test_the_last_layer_aligns_most_and_the_positional_control_least(shipped):
     runs = [run for run in shipped.values() if run.kind == "states"]
     table = grounding_table(runs, "word").pivot(index="run", columns="tagset", values="aligned")
     assert table.shape == (4, 5)
-    assert set(table.idxmax()) == {"BERT on 20 Newsgroups, last layer"}
+    in_the_paper = table[["upos", "entity", "deprel", "ccg"]]
+    assert set(in_the_paper.idxmax()) == {"BERT on 20 Newsgroups, last layer"}
     positional = table.loc["BERT on 20 Newsgroups, positional"].dropna()
     assert (10 * positional < table.max()[positional.index]).all()
 
