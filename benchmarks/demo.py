@@ -9,11 +9,12 @@ from layerscope.jobs.demo import JOBS, start_demo
 from layerscope.jobs.queue import Queue
 from layerscope.store.workspace import Workspace
 from tests.support.browser import serving
+from tests.support.processes import COMMAND
 
 
 def main(folder: Path) -> None:
     queue, start = Queue(Workspace.locate(folder)), time.perf_counter()
-    command = (sys.executable, "-m", "layerscope", "demo", "--no-browser", "--workspace", folder)
+    command = (*COMMAND, "demo", "--no-browser", "--workspace", folder)
     with serving(*command, "--port") as server:
         print(f"Dashboard at {server.url}: {time.perf_counter() - start:.1f} s", flush=True)
         for job in JOBS:

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from layerscope.errors import import_extra
-from layerscope.tensors import linear
+from layerscope.tensors import generator, linear
 
 Candidates = tuple[Tensor, Tensor]
 
@@ -50,6 +50,9 @@ def by_symmetry(points: Tensor, count: int) -> Candidates:
 
     Needs more than `count` points in the first strip.
     """
+    # In sorted data, a whole strip can beat every earlier list; in shuffled data few points do.
+    order = torch.randperm(len(points), generator=generator(0, points.device), device=points.device)
+    points = points.index_select(0, order)
     padded, squares = _padded(points)
     found = torch.empty(len(points), count, dtype=torch.long, device=points.device)
     rough = points.new_empty(found.shape)  # here whole squared distances, which are symmetric
@@ -61,7 +64,8 @@ def by_symmetry(points: Tensor, count: int) -> Candidates:
         rough[own], found[own] = _smallest(scores, count)
         if start:
             _admit(found[:start], rough[:start], scores[:, :start], start)
-    return found, rough - squares[: len(points), None]
+    back = order.argsort()
+    return order[found[back]], (rough - squares[: len(points), None])[back]
 
 
 def _admit(found: Tensor, rough: Tensor, scores: Tensor, start: int) -> None:
