@@ -23,7 +23,7 @@ from layerscope.models.extraction import pooled_layers
 from layerscope.models.identity import identify
 from layerscope.models.loading import load
 from layerscope.options import ModelOptions
-from layerscope.pipelines.check import checked
+from layerscope.pipelines.running.check import checked
 
 
 def data(name: str) -> Path:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from layerscope.charts import matrices
 from layerscope.jobs.queue import Job
-from layerscope.pipelines.reuse import require_writable
+from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.comparison import display_names
 from layerscope.results.profile import ProfileRun
 from pages.widgets import figures, jobs, literal, pickers, shell, view

@@ -6,7 +6,7 @@ import streamlit as st
 from layerscope.charts import layers
 from layerscope.errors import InputError
 from layerscope.jobs.queue import Job
-from layerscope.pipelines.reuse import require_writable
+from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.profile import ProfileRun
 from pages.widgets import figures, item_panel, jobs, literal, pickers, shell, view
 

@@ -8,7 +8,7 @@ from layerscope import catalog
 from layerscope.induction.recipe import RECIPES
 from layerscope.jobs.queue import Job
 from layerscope.options import ProfileOptions, StatesOptions
-from layerscope.pipelines.estimate import forecast
+from layerscope.pipelines.running.estimate import forecast
 from pages.widgets import data_form, jobs, literal, shell
 
 _TASKS = {

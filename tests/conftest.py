@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 import layerscope as ls
 from layerscope.cli import main
-from layerscope.pipelines.induce import induce_conditions
+from layerscope.pipelines.states.run import induce_conditions
 from tests.support import corpus, processes
 
 settings.register_profile(

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from layerscope.errors import InputError
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.direct import overlap, twonn
-    from layerscope.pipelines.ground import ground
-    from layerscope.pipelines.induce import induce_states
-    from layerscope.pipelines.profile import import_arrays, profile
-    from layerscope.pipelines.search import search
+    from layerscope.pipelines.profile.direct import overlap, twonn
+    from layerscope.pipelines.profile.run import import_arrays, profile
+    from layerscope.pipelines.profile.search import search
+    from layerscope.pipelines.states.ground import ground
+    from layerscope.pipelines.states.run import induce_states
     from layerscope.results.library import load
 
 __all__ = [
@@ -27,14 +27,14 @@ __all__ = [
 
 # Imported on first use, so that `layerscope --help` and the dashboard start quickly.
 _HOMES = {
-    "ground": "pipelines.ground",
-    "import_arrays": "pipelines.profile",
-    "induce_states": "pipelines.induce",
+    "ground": "pipelines.states.ground",
+    "import_arrays": "pipelines.profile.run",
+    "induce_states": "pipelines.states.run",
     "load": "results.library",
-    "overlap": "pipelines.direct",
-    "profile": "pipelines.profile",
-    "search": "pipelines.search",
-    "twonn": "pipelines.direct",
+    "overlap": "pipelines.profile.direct",
+    "profile": "pipelines.profile.run",
+    "search": "pipelines.profile.search",
+    "twonn": "pipelines.profile.direct",
 }
 
 

@@ -13,7 +13,7 @@ from layerscope.data.read import column_names
 from layerscope.data.sentences import as_sentences
 from layerscope.errors import InputError
 from layerscope.options import Format, ReadOptions
-from layerscope.pipelines.check import checked, reading
+from layerscope.pipelines.running.check import checked, reading
 from layerscope.store.workspace import Workspace
 from pages.widgets import figures, literal
 

@@ -1,6 +1,6 @@
 import pytest
 
-from layerscope.pipelines.check import checked
+from layerscope.pipelines.running.check import checked
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from layerscope import InputError
-from layerscope.pipelines.check import checked
+from layerscope.pipelines.running.check import checked
 
 TEXTS = ["A café, by the quay", "NA", 'She said "no"', "007", "two\nlines", "null", "1.10"]
 LABELS = ["1.10", "1.1", "NA", "007", "7", "null", "None"]

@@ -9,8 +9,8 @@ import torch
 import transformers
 
 import layerscope as ls
-from layerscope.pipelines.ground import decode_sentence
-from layerscope.pipelines.induce import induce_conditions
+from layerscope.pipelines.states.ground import decode_sentence
+from layerscope.pipelines.states.run import induce_conditions
 from layerscope.results import export
 from tests.support import corpus
 

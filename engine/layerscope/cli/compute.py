@@ -61,7 +61,7 @@ def states(model: Model, data: Data, json: Json = False, **options: Any) -> None
 @command("conditions", StatesOptions, without=("layer", "control"))
 def conditions(model: Model, data: Data, json: Json = False, **options: Any) -> None:
     """States under the paper's four conditions: positional, random, layer 0 and last layer."""
-    from layerscope.pipelines.induce import induce_conditions
+    from layerscope.pipelines.states.run import induce_conditions
 
     with output.progress_bars():
         runs, notes = induce_conditions(model, data, **options)
@@ -101,7 +101,7 @@ def search(run: RunName, queries: Data, json: Json = False, **options: Any) -> N
 @command("check", ReadOptions)
 def check(data: Data, json: Json = False, **options: Any) -> None:
     """Show how data is read: kind, items, columns and notes. Loads no model."""
-    from layerscope.pipelines.check import checked, reading
+    from layerscope.pipelines.running.check import checked, reading
 
     with output.progress_bars():
         found = reading(checked(data, **options))

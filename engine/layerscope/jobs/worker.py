@@ -19,12 +19,12 @@ from layerscope.jobs.queue import Job, Queue, interrupted
 from layerscope.store.workspace import Workspace
 
 PIPELINES = {
-    "profile": "profile.profile",
-    "states": "induce.induce_states",
-    "conditions": "induce.induce_conditions",
-    "layer_map": "layer_map.layer_map",
-    "cross_cka": "cross_cka.cross_cka",
-    "sentence": "ground.decode_sentence",
+    "profile": "profile.run.profile",
+    "states": "states.run.induce_states",
+    "conditions": "states.run.induce_conditions",
+    "layer_map": "profile.layer_map.layer_map",
+    "cross_cka": "profile.cross_cka.cross_cka",
+    "sentence": "states.ground.decode_sentence",
 }
 _IDLE_SECONDS = 120  # so that the next typed sentence finds the model loaded
 _POLL_SECONDS = 0.25
@@ -79,7 +79,7 @@ def _outcome(queue: Queue, job: Job) -> dict[str, Any]:
     try:
         if job.options.get("trust_remote_code"):
             raise InputError("A job never runs remote code. Use the command line for this model.")
-        module, function = PIPELINES[job.pipeline].split(".")
+        module, function = PIPELINES[job.pipeline].rsplit(".", 1)
         pipeline = getattr(importlib.import_module(f"layerscope.pipelines.{module}"), function)
         with progress.listen(_Reporter(queue, job)):
             result = pipeline(*job.arguments, **job.options, workspace=queue.workspace.root)

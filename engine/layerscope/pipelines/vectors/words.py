@@ -9,7 +9,7 @@ import pandas as pd
 from layerscope.analysis.function_words import is_function
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.tokens import Pieces
+    from layerscope.pipelines.vectors.tokens import Pieces
 
 BLANK = "\u2423"  # how a piece that is only a space shows
 

@@ -12,8 +12,9 @@ from layerscope.data.dataset import Dataset
 from layerscope.errors import InputError, NoPositionsError
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.models.identity import ModelSpec
-from layerscope.pipelines import embed, estimate
-from layerscope.pipelines.tasks import run_tasks
+from layerscope.pipelines.running import estimate
+from layerscope.pipelines.running.tasks import run_tasks
+from layerscope.pipelines.vectors import embed
 from layerscope.store.arrays import Arrays, Shard
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace

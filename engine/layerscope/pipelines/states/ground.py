@@ -11,10 +11,10 @@ from layerscope.data.sentences import plain_words
 from layerscope.errors import InputError
 from layerscope.induction.recipe import Recipe
 from layerscope.options import GroundOptions, ReuseOptions
-from layerscope.pipelines.record import Record, once, source_name
-from layerscope.pipelines.reuse import model_of, require_writable
-from layerscope.pipelines.sentences import annotation_hash, read_sentences, tag_source
-from layerscope.pipelines.words import word_tables
+from layerscope.pipelines.running.record import Record, once, source_name
+from layerscope.pipelines.running.reuse import model_of, require_writable
+from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
+from layerscope.pipelines.vectors.words import word_tables
 from layerscope.results.grounding import Grounding
 from layerscope.results.library import states_run
 from layerscope.results.states import StatesRun
@@ -39,7 +39,7 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
     path = found.folder.side_path(f"grounding-{key}")
 
     def compute() -> Folder:
-        from layerscope.pipelines.states_run import grounding_notes
+        from layerscope.pipelines.states.states_run import grounding_notes
         from layerscope.tensors import choose_device
 
         record = Record(chosen, chosen.command("ground", found.id, source_name(data, "DATA")))
@@ -85,8 +85,8 @@ def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataF
 def _decode(
     run: StatesRun, corpus: Dataset, options: ReuseOptions
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    from layerscope.pipelines.fit import StateModel
-    from layerscope.pipelines.tokens import TokenSource
+    from layerscope.pipelines.states.fit import StateModel
+    from layerscope.pipelines.vectors.tokens import TokenSource
     from layerscope.tensors import full_precision
 
     if not run.folder.has("state_model"):

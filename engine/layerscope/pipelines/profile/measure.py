@@ -12,7 +12,7 @@ from layerscope.data.dataset import Dataset
 from layerscope.geometry import cka, dimension, maps, overlap
 from layerscope.geometry.neighbours import Neighbours, Space, as_points
 from layerscope.options import GeometryOptions
-from layerscope.pipelines.tasks import run_tasks
+from layerscope.pipelines.running.tasks import run_tasks
 from layerscope.store.arrays import LayerVectors, Shard
 from layerscope.tensors import choose_device
 

@@ -17,12 +17,12 @@ from layerscope.induction.corpus import Corpus
 from layerscope.induction.recipe import Recipe
 from layerscope.models.identity import ModelSpec
 from layerscope.options import StatesOptions, TaggingOptions
-from layerscope.pipelines.fit import fit
-from layerscope.pipelines.record import Record
-from layerscope.pipelines.sentences import tag_source
-from layerscope.pipelines.state_map import map_tables
-from layerscope.pipelines.tokens import TokenSource
-from layerscope.pipelines.words import word_tables
+from layerscope.pipelines.running.record import Record
+from layerscope.pipelines.states.fit import fit
+from layerscope.pipelines.states.state_map import map_tables
+from layerscope.pipelines.vectors.sentences import tag_source
+from layerscope.pipelines.vectors.tokens import TokenSource
+from layerscope.pipelines.vectors.words import word_tables
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.workspace import Workspace
 from layerscope.tensors import full_precision

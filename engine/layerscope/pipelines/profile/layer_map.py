@@ -5,8 +5,8 @@ from typing import Any
 from layerscope import progress
 from layerscope.errors import InputError
 from layerscope.options import DeviceOptions
-from layerscope.pipelines.record import once
-from layerscope.pipelines.reuse import require_writable
+from layerscope.pipelines.running.record import once
+from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.library import profile_run
 from layerscope.results.profile import ProfileRun
 from layerscope.store.folder import Folder, write_folder

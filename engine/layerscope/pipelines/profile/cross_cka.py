@@ -6,8 +6,8 @@ import pandas as pd
 
 from layerscope import progress
 from layerscope.options import DeviceOptions
-from layerscope.pipelines.record import once
-from layerscope.pipelines.reuse import require_writable
+from layerscope.pipelines.running.record import once
+from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.library import profile_run
 from layerscope.results.profile import ProfileRun
 from layerscope.store.folder import Folder, write_folder

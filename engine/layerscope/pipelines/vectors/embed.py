@@ -9,8 +9,8 @@ import numpy as np
 
 from layerscope.data.dataset import Dataset, add_note
 from layerscope.models.identity import ModelSpec
-from layerscope.pipelines import estimate
-from layerscope.pipelines.tasks import run_tasks
+from layerscope.pipelines.running import estimate
+from layerscope.pipelines.running.tasks import run_tasks
 from layerscope.store.arrays import Arrays, LayerVectors, Shard
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace

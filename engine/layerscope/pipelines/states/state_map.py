@@ -8,7 +8,7 @@ from torch.nn import functional
 from layerscope.geometry import maps
 from layerscope.geometry.neighbours import Space
 from layerscope.induction.corpus import Corpus
-from layerscope.pipelines.fit import StateModel
+from layerscope.pipelines.states.fit import StateModel
 
 _MOST_TOKENS = 2000
 _NEAREST = 10

@@ -14,9 +14,10 @@ from layerscope.errors import InputError, NoPositionsError
 from layerscope.induction.recipe import RECIPES, Recipe
 from layerscope.models.identity import ModelSpec, identify
 from layerscope.options import ReadOptions, StatesOptions
-from layerscope.pipelines import embed, estimate
-from layerscope.pipelines.record import Record, named, once, source_name
-from layerscope.pipelines.sentences import annotation_hash, read_sentences, tag_source
+from layerscope.pipelines.running import estimate
+from layerscope.pipelines.running.record import Record, named, once, source_name
+from layerscope.pipelines.vectors import embed
+from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.results.states import StatesRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder
@@ -58,7 +59,7 @@ def induce_states(model: Any, data: Any, **options: Any) -> StatesRun:
     path = workspace.run_path(digest(training_key, described)[:12])
 
     def compute() -> Folder:
-        from layerscope.pipelines.states_run import Inputs, compute_states
+        from layerscope.pipelines.states.states_run import Inputs, compute_states
 
         estimate.require(
             0,

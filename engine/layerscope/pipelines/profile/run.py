@@ -15,8 +15,9 @@ from layerscope.data.vectors import read_vectors
 from layerscope.errors import InputError, listing
 from layerscope.models.identity import identify
 from layerscope.options import GeometryOptions, ProfileOptions
-from layerscope.pipelines import embed, estimate
-from layerscope.pipelines.record import Record, named, once, source_name
+from layerscope.pipelines.running import estimate
+from layerscope.pipelines.running.record import Record, named, once, source_name
+from layerscope.pipelines.vectors import embed
 from layerscope.results.profile import ProfileRun
 from layerscope.store.arrays import LayerVectors
 from layerscope.store.files import digest
@@ -157,7 +158,7 @@ def _measure_and_store(
     record: Record,
     about: dict[str, Any],
 ) -> Folder:
-    from layerscope.pipelines.measure import measure
+    from layerscope.pipelines.profile.measure import measure
     from layerscope.tensors import choose_device
 
     with record.timing("measure"):

@@ -9,8 +9,8 @@ import pandas as pd
 from layerscope.data.read import read
 from layerscope.errors import InputError
 from layerscope.options import SearchOptions
-from layerscope.pipelines import embed
-from layerscope.pipelines.reuse import model_of
+from layerscope.pipelines.running.reuse import model_of
+from layerscope.pipelines.vectors import embed
 from layerscope.results.library import profile_run
 from layerscope.results.profile import ProfileRun
 

@@ -1,0 +1,1 @@
+"""What every pipeline needs: tasks, estimates, the record of a run, series."""

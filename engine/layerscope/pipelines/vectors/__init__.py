@@ -1,0 +1,1 @@
+"""The one extractor: a model and items in, cached vectors out."""
