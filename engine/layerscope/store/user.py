@@ -1,6 +1,8 @@
 """What the user typed: run names and marks on states. Never pruned, never inside a run."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,18 +22,24 @@ class UserData:
 
     def rename(self, run_id: str, name: str) -> None:
         if self.names().get(run_id) != name.strip():
-            self._update("names", {run_id: name.strip()})
+            with self._editing("names") as names:
+                names[run_id] = name.strip()
 
     def marks(self, states_hash: str) -> dict[int, dict[str, str]]:
         """By the hash of the state matrix, since state 17 differs between trainings."""
         return {int(state): mark for state, mark in self._read(f"marks-{states_hash}").items()}
 
-    def mark(self, states_hash: str, state: int, category: str = "", name: str = "") -> None:
-        """With neither category nor name, the mark is removed."""
+    def mark(
+        self, states_hash: str, state: int, category: str | None = None, name: str | None = None
+    ) -> None:
+        """A part left at None keeps what is stored. With both parts empty, the mark is removed."""
         if category and category not in CATEGORIES:
             raise InputError(f"'{category}' is no category. Use {listing(CATEGORIES)}.")
-        mark = {"category": category, "name": name.strip()} if category or name.strip() else None
-        self._update(f"marks-{states_hash}", {str(state): mark})
+        with self._editing(f"marks-{states_hash}") as marks:
+            mark = marks.get(str(state), {"category": "", "name": ""})
+            given = {"category": category, "name": name}
+            mark |= {part: text.strip() for part, text in given.items() if text is not None}
+            marks[str(state)] = mark if any(mark.values()) else None
 
     def _path(self, name: str) -> Path:
         return self.folder / Path(f"{name}.json").name
@@ -46,7 +54,9 @@ class UserData:
                 f"Cannot read {self._path(name)} ({error}). Mend the file or move it away."
             ) from error
 
-    def _update(self, name: str, changes: dict[str, Any]) -> None:
+    @contextmanager
+    def _editing(self, name: str) -> Iterator[dict[str, Any]]:
         with locked(self.folder / ".lock"):
-            merged = self._read(name) | changes
-            write_json(self._path(name), {key: value for key, value in merged.items() if value})
+            entries = self._read(name)
+            yield entries
+            write_json(self._path(name), {key: value for key, value in entries.items() if value})
