@@ -1,8 +1,11 @@
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support import browser
+
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="package")

@@ -59,6 +59,11 @@ def settle(page):
     assert not page.get_by_test_id("stException").count()
 
 
+def go(page, title):
+    page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+    settle(page)
+
+
 def query(page):
     return dict(parse_qsl(urlsplit(page.url).query))
 

@@ -1,0 +1,58 @@
+"""Home and New run, with real clicks."""
+
+from playwright.sync_api import expect
+
+from layerscope.results.library import all_runs
+from tests.support import processes
+from tests.support.browser import go, query, serving, settle
+
+
+def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
+    port = processes.free_port()
+    with serving(port=port) as server:
+        page = open_page(f"{server.url}/new_run")
+        page.get_by_text("Upload", exact=True).click()
+        page.locator("input[type=file]").set_input_files(files / "toy.csv")
+        expect(page.get_by_text("240 items of kind text")).to_be_visible()
+        settle(page)
+        model = page.get_by_role("combobox", name="Short name")
+        model.click()
+        model.fill(tiny("bert"))
+        model.press("Enter")
+        expect(page.get_by_test_id("stCode")).to_contain_text(f"layerscope profile {tiny('bert')}")
+        settle(page)
+        page.get_by_role("button", name="Start").click()
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        page.close()
+    with serving(port=port) as server:  # the job outlives the server that queued it
+        page = open_page(f"{server.url}/new_run")
+        page.get_by_text("Open", exact=True).click()
+        expect(page.locator("h2")).to_have_text("Curves")
+        settle(page)
+        (run,) = all_runs()[0]
+        assert (query(page)["runs"], run.size) == (run.id, 240)
+        go(page, "Layer explorer")
+        page.get_by_text("t-SNE", exact=True).click()
+        page.get_by_role("button", name="Compute the t-SNE map").click()
+        expect(page.get_by_text("PCA is shown meanwhile")).to_have_count(0)
+        assert run.map(int(query(page)["layer"]), "tsne").shape == (240, 2)
+
+        go(page, "Home")
+        page.get_by_role("button", name="Manage").click()
+        page.get_by_role("textbox", name="Name").fill("Renamed")
+        page.get_by_role("button", name="Rename").click()
+        expect(page.locator(".ls-title")).to_have_text("Renamed")
+        settle(page)
+        page.get_by_role("button", name="Manage").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Export", exact=True).click()
+        download.value.save_as(exported := run.workspace.root / "run.zip")
+        expect(page.get_by_role("button", name="Delete")).to_be_disabled()
+        page.get_by_text("Yes, delete").click()
+        page.get_by_role("button", name="Delete").click()
+        processes.wait_for(lambda: not all_runs()[0], 60)
+        settle(page)
+        page.get_by_role("button", name="Import a run").click()
+        page.locator("input[type=file]").set_input_files(exported)
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.locator(".ls-title")).to_have_text("Renamed")

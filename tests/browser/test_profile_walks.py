@@ -1,0 +1,37 @@
+"""Curves, the Layer explorer and Compare layers, with real clicks."""
+
+import pandas as pd
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support import corpus
+from tests.support.browser import cells, click_mark, click_row, go, query, settle
+
+
+def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
+    bert, gpt2 = runs["bert"], runs["gpt2"]
+    page = open_page(f"{app}/curves?runs={bert.id},{gpt2.id}")
+    settle(page)
+    saved = {}
+    for form in ("CSV", "SVG", "PNG"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=form, exact=True).first.click()
+        saved[form] = download.value.path()
+    assert (
+        pd.read_csv(saved["CSV"])["id"].round(6).tolist()[:4] == bert.curves["id"].round(6).tolist()
+    )
+    assert "Intrinsic dimension" in saved["SVG"].read_text()
+    assert Image.open(saved["PNG"]).width > 1000
+
+    layer = click_mark(page, r"tiny-gpt2.*\s+layer\s+(\d)")[1]
+    expect(page.locator("h2")).to_have_text("Layer explorer")
+    settle(page)
+    assert (query(page)["run"], query(page)["layer"]) == (gpt2.id, layer)
+    item = int(click_mark(page, r"^id\s+(\d+)")[1]) - 1
+    assert query(page)["item"] == str(item)
+    near = gpt2.neighbours(int(layer))[item]
+    assert cells(page)[2] == corpus.sentences(240)[near[0]]
+    click_row(page, 1)
+    assert query(page)["item"] == str(near[1])
+    go(page, "Compare layers")
+    assert query(page)["run"] == gpt2.id

@@ -1,0 +1,34 @@
+"""Pages run without a browser, and what they show."""
+
+import re
+
+from streamlit.testing.v1 import AppTest
+
+from layerscope.store.workspace import APP_FOLDER
+from pages.widgets.shell import PAGES
+
+GEOMETRY, STATES = list(PAGES["Geometry"]), list(PAGES["States"])
+EVERY = [page for group in PAGES.values() for page in group]
+
+
+def visit(page, **query):
+    app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120)
+    app.session_state["choices"] = {name: str(value) for name, value in query.items()}
+    return checked(app.switch_page(f"pages/{page}.py").run())
+
+
+def checked(app):
+    assert not app.exception, app.exception[0]
+    assert app.header
+    return app
+
+
+def messages(app):
+    bodies = (each.proto.body for each in app.get("html"))
+    return " ".join(
+        m for body in bodies for m in re.findall(r'class="ls-message">(.*?)</div>', body)
+    )
+
+
+def shows_data(app):
+    return bool(app.get("vega_lite_chart") or app.dataframe)
