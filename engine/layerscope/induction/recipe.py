@@ -1,6 +1,6 @@
 """Training settings: ours, tuned for a small budget, and the paper's."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Recipe:
     revive: bool = True  # let dead states split busy ones
     vocabulary: int = 1500  # the decoder knows at most this many pieces, each seen twice
     hidden: int = 200
+
+    def key(self) -> dict[str, float]:
+        """The settings, as a run's id hashes them."""
+        return {name: float(value) for name, value in asdict(self).items()}
 
 
 RECIPES = {
