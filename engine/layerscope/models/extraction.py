@@ -1,6 +1,5 @@
 """Layer vectors of items, or of their tokens, from length-sorted batches."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -31,18 +30,29 @@ def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -
     return [_finite(torch.cat(parts).numpy()[back]) for parts in zip(*batches, strict=True)]
 
 
-def token_vectors(model: Model, items: Sequence[Encoded], layer: int) -> np.ndarray:
-    """The items' own tokens at one layer, item after item [tokens, D]."""
+def token_layers(
+    model: Model, items: Sequence[Encoded], layers: Sequence[int], tap: str = "output"
+) -> list[np.ndarray]:
+    """For each of `layers`, the items' own tokens, item after item [tokens, D]. One pass."""
 
     def run(part: list[Encoded]) -> list[Tensor]:
-        batch, kept = model.encoder.collate(part), deque[Tensor](maxlen=1)
-        model.stack.visit(batch, "output", lambda _, hidden: kept.append(hidden), until=layer)
-        vectors = kept[0].float().cpu()[batch.real]
-        return list(vectors.split([len(item.real) for item in part]))
+        batch, kept = model.encoder.collate(part), {}
+
+        def keep(layer: int, hidden: Tensor) -> None:
+            if layer in layers:
+                kept[layer] = hidden[batch.real.to(hidden.device)].float().cpu()
+
+        model.stack.visit(batch, tap, keep, until=max(layers))
+        return [kept[layer] for layer in layers]
 
     order, batches = _in_batches(model, items, run)
-    by_item = [vectors for batch in batches for vectors in batch]
-    return _finite(torch.cat([by_item[place] for place in np.argsort(order)]).numpy())
+    counts = [len(items[row].real) for row in order]
+    back = np.argsort(np.repeat(order, counts), kind="stable")
+    return [_finite(torch.cat(parts).numpy()[back]) for parts in zip(*batches, strict=True)]
+
+
+def token_vectors(model: Model, items: Sequence[Encoded], layer: int) -> np.ndarray:
+    return token_layers(model, items, [layer])[0]
 
 
 def _pool(hidden: Tensor, real: Tensor, pool: str) -> Tensor:

@@ -10,10 +10,12 @@ from typing import Any
 
 from layerscope import catalog
 from layerscope.errors import InputError, first_line
+from layerscope.models.sizes import Sizes, parameters, sizes
 from layerscope.options import ModelOptions
 from layerscope.store.files import digest
 
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".txt", ".model", ".py"}
+_SETTINGS_FILES = ("config.json", "tokenizer_config.json", "preprocessor_config.json")
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,22 @@ class ModelSpec:
     trust_remote_code: bool
     config: dict[str, Any] = field(compare=False)
     loaded: tuple[Any, Any] | None = field(default=None, compare=False)
+    runs_own_code: bool = False  # it has some, and that is trusted
 
     @property
     def key(self) -> str:
         """Everything that changes the vectors."""
-        return digest(self.revision, self.untrained_seed, self.dtype, self.max_tokens)
+        rare = ["own code"] * self.runs_own_code  # only if set, so that stored keys stay valid
+        return digest(self.revision, self.untrained_seed, self.dtype, self.max_tokens, *rare)
+
+    def sizes(self, kind: str) -> Sizes:
+        """Of the stack that reads items of this kind."""
+        return sizes(self.config, kind)
+
+    @property
+    def parameters(self) -> int:
+        """A rough count, over all towers."""
+        return parameters(self.config)
 
     def describe(self) -> dict[str, Any]:
         names = ("name", "origin", "source", "revision", "untrained_seed", "dtype", "max_tokens")
@@ -76,6 +89,7 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
         untrained_seed=options.seed if options.untrained else None,
         config=config,
         loaded=loaded,
+        runs_own_code=options.trust_remote_code and _has_own_code(origin, source, revision),
         **options.pick("dtype", "max_tokens", "device", "device_map", "trust_remote_code"),
     )
 
@@ -85,6 +99,26 @@ def weights_at_hand(spec: ModelSpec) -> bool:
         return True
     files = _hub_config(spec.source, spec.revision).parent.iterdir()
     return any(file.suffix in (".safetensors", ".bin") for file in files)
+
+
+def _has_own_code(origin: str, source: str, revision: str) -> bool:
+    files = (model_file(origin, source, revision, name) for name in _SETTINGS_FILES)
+    return any(file and "auto_map" in _read_config(file) for file in files)
+
+
+def model_file(origin: str, source: str, revision: str, name: str) -> Path | None:
+    """One small file of a folder or hub model, if it has that file."""
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    if origin != "hub":
+        path = Path(source, name)
+        return path if origin == "folder" and path.is_file() else None
+    if cached := try_to_load_from_cache(source, name, revision=revision):
+        return Path(cached) if isinstance(cached, str) else None  # or known to be absent
+    try:
+        return Path(hf_hub_download(source, name, revision=revision))
+    except errors.EntryNotFoundError:  # also offline, where only cached files can be loaded
+        return None
 
 
 def _pair(model: Any) -> tuple[Any, Any]:

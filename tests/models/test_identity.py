@@ -1,0 +1,66 @@
+"""What is known of a model before it is loaded."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import transformers as t
+
+import layerscope as ls
+from layerscope.models.identity import identify
+from layerscope.models.sizes import Sizes
+from layerscope.options import ModelOptions
+from layerscope.store.files import digest
+from tests.support import corpus
+
+DOUBLING = """
+import transformers
+
+class Doubling(transformers.BertModel):
+    def forward(self, input_ids, attention_mask):
+        out = super().forward(input_ids, attention_mask)
+        out.last_hidden_state = 2 * out.last_hidden_state
+        return out
+"""
+
+
+def with_settings(source, folder, file="config.json", **settings):
+    shutil.copytree(source, folder)
+    (folder / file).write_text(json.dumps(json.loads((folder / file).read_text()) | settings))
+    return folder
+
+
+def test_trusted_code_makes_another_run(tiny, tmp_path):
+    folder = with_settings(tiny("bert"), tmp_path / "own", auto_map={"AutoModel": "own.Doubling"})
+    (folder / "own.py").write_text(DOUBLING)
+    plain, own = (
+        ls.profile(folder, corpus.sentences(24), trust_remote_code=x) for x in (False, True)
+    )
+    np.testing.assert_allclose(own.vectors().layer(3), 2 * plain.vectors().layer(3), atol=1e-5)
+
+
+def test_trust_changes_the_key_only_of_a_model_with_code(tiny, tmp_path):
+    own = with_settings(tiny("bert"), tmp_path / "own", "tokenizer_config.json", auto_map={})
+    for folder, trust, same in ((tiny("bert"), True, True), (own, False, True), (own, True, False)):
+        spec = identify(folder, ModelOptions(trust_remote_code=trust))
+        assert (spec.key == digest(spec.revision, None, "fp32", None)) == same
+
+
+@pytest.mark.parametrize("name", ["Gemma3Config", "CLIPConfig", "Qwen3_5Config", "Mistral3Config"])
+def test_sizes_come_from_the_tower_that_reads_the_items(name, tmp_path):
+    config = getattr(t, name)()
+    config.save_pretrained(tmp_path)
+    spec, text, vision = (
+        identify(tmp_path, ModelOptions()),
+        config.text_config,
+        config.vision_config,
+    )
+    assert spec.sizes("text") == Sizes(text.num_hidden_layers, text.hidden_size, text.vocab_size)
+    assert spec.sizes("image").width == vision.hidden_size
+    assert spec.parameters == spec.sizes("text").parameters + spec.sizes("image").parameters
+
+
+def test_the_rough_count_is_near_that_of_bert_base(tmp_path):
+    t.BertConfig().save_pretrained(tmp_path)
+    assert identify(tmp_path, ModelOptions()).parameters == pytest.approx(109.5e6, rel=0.02)
