@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from altair.utils import schemapi
 
+from layerscope import glossary
 from layerscope.charts import style
 from layerscope.results.export import safe_csv
 from pages.widgets import view
@@ -56,6 +57,13 @@ def leading_to(page: str, choices: Callable[[Row], Row]) -> Callable[[Row], None
     return handle
 
 
+def _column(name: str, kind: str) -> Any:
+    title, meaning = name.replace("_", " "), glossary.meaning(name)
+    if kind == "f":
+        return st.column_config.NumberColumn(title, help=meaning, format="%.3f")
+    return st.column_config.Column(title, help=meaning)
+
+
 def table(
     rows: pd.DataFrame,
     key: str,
@@ -68,9 +76,7 @@ def table(
     if rows.empty:
         st.caption(empty)
         return
-    columns: dict[str, Any] = {name: name.replace("_", " ") for name in rows}
-    for name in rows.select_dtypes("floating"):
-        columns[name] = st.column_config.NumberColumn(columns[name], format="%.3f")
+    columns: dict[str, Any] = {name: _column(name, rows[name].dtype.kind) for name in rows}
     if "thumbnail" in rows and rows["thumbnail"].str.startswith("data:image/").all():
         columns["thumbnail"] = st.column_config.ImageColumn("image")  # never a user's URLs
     look: dict[str, Any] = {"hide_index": True, "column_config": columns | dict.fromkeys(hidden)}

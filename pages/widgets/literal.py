@@ -6,6 +6,7 @@ from html import escape
 import streamlit as st
 
 from layerscope.charts.style import CONTENT, FUNCTION
+from layerscope.glossary import TERMS
 
 STYLE = f"""<style>
 .ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;
@@ -18,6 +19,12 @@ STYLE = f"""<style>
   color: inherit; text-align: center; text-decoration: none; background: {CONTENT}30; }}
 .ls-chip.function {{ background: {FUNCTION}44; }}
 .ls-chip small {{ display: block; opacity: .7; }}
+.ls-terms {{ position: relative; display: flex; flex-wrap: wrap; gap: 0 .9rem;
+  font-size: .875rem; }}
+.ls-terms dfn {{ font-style: normal; text-decoration: underline dotted; cursor: help; }}
+.ls-terms dfn span {{ display: none; position: absolute; top: 100%; margin-left: -2rem; z-index: 99;
+  max-width: 22rem; padding: .5rem .7rem; border-radius: 6px; background: #31333f; color: #fff; }}
+.ls-terms dfn:is(:hover, :focus) span {{ display: inline; }}
 </style>"""
 _CONTEXT = 110  # characters on either side of a highlight
 
@@ -36,6 +43,12 @@ def title(text: str) -> None:
 
 def small(text: str) -> None:
     _block("small", text)
+
+
+def terms(*names: str) -> None:
+    """A line of glossary terms. Pointing at one, or tabbing to it, shows its sentence."""
+    entries = (f'<dfn tabindex="0">{n}<span>{escape(TERMS[n])}</span></dfn>' for n in names)
+    st.html(f'<div class="ls-terms"><span class="ls-small">Terms</span>{"".join(entries)}</div>')
 
 
 def notes(lines: Sequence[str], heading: str = "Notes", expanded: bool = False) -> None:

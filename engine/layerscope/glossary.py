@@ -1,0 +1,71 @@
+"""One sentence for each term that the pages use."""
+
+TERMS = {
+    # Layer vectors
+    "tap": "The place in each block where vectors are read: after its first normalisation (norm), "
+    "or at its input (output).",
+    "pooling": "How an item's token vectors become one vector: their mean, the leading token's "
+    "(cls) or the last token's.",
+    "relative depth": "The layer's number over the number of blocks, so that models of any depth "
+    "run from 0 to 1.",
+    "control": "The same analysis with the structure taken away, such as untrained weights or "
+    "shuffled words, to show what arises without it.",
+    # Dimension
+    "ID": "Intrinsic dimension: how many directions the items vary in locally, however wide "
+    "their vectors are.",
+    "TwoNN": "Estimates the ID from the ratio of each item's distances to its second and its "
+    "first nearest neighbour.",
+    "Gride": "Estimates the ID from neighbours n and 2n, so it sees larger distances than TwoNN "
+    "and near-copies move it less.",
+    "drift": "How much the ID changes when it is estimated on halves, quarters and eighths of "
+    "the items; it is not a sampling error.",
+    "near-copy": "An item far closer to another than chance allows, such as a text with other "
+    "punctuation; a few of them pull TwoNN down.",
+    "peak": "The layer in the first half of the model where the ID is highest, if it stands "
+    "clearly above the start and what follows.",
+    "plateau": "The stretch of layers after the peak where the ID stays near its lowest value.",
+    "ascent": "The layers after the plateau, where the ID rises again.",
+    # Neighbours
+    "k": "How many nearest neighbours of each item are compared.",
+    "overlap": "The mean share of an item's k nearest neighbours that carry its label, or that "
+    "are also its neighbours in another layer.",
+    "chance": "The value that neighbours drawn at random would give.",
+    "1-NN accuracy": "The share of items whose nearest neighbour has their label.",
+    "suggested layer": "The layer whose neighbours agree best with the labels, if that is above "
+    "chance; without labels, the lowest ID after the peak.",
+    "CKA": "Centred kernel alignment: 1 when two layers arrange the items alike up to rotation "
+    "and scale, and near 0 when they share nothing.",
+    "imbalance": "Near 0 when an item's nearest neighbour in one layer is also near it in the "
+    "other, and 1 when the first layer says nothing of the second.",
+    "PCA": "A flat map along the two directions in which the items vary most.",
+    "t-SNE": "A map that keeps near neighbours together; the sizes of its clusters and the gaps "
+    "between them mean little.",
+    "UMAP": "A map drawn from the graph of nearest neighbours; long distances on it mean little.",
+    # States
+    "state": "A vector learnt without tags that stands for the tokens nearest to it in context.",
+    "piece": "A word, or a part of one, as the model's tokenizer cuts it.",
+    "active state": "A state that at least one validation word takes.",
+    "function word": "A word that serves grammar more than meaning, such as 'the', 'of' or 'is', "
+    "or punctuation.",
+    "alignment": "A state aligns with a tag when nearly all of its words (90% by default) carry "
+    "that tag.",
+    "coverage": "The share of words that lie in aligned states.",
+    "accuracy": "The share of held-out words whose tag is the commonest tag of their state.",
+    "k-means baseline": "The same score for plain k-means clusters of the same vectors, to show "
+    "what training adds.",
+    "word baseline": "The score from giving each word its own commonest tag, with no context.",
+    "npmi": "Normalised pointwise mutual information: 0 when one state follows another as often "
+    "as by chance, and 1 when they occur only together.",
+    "backbone": "The transitions that take an unusually large share of a state's traffic.",
+    "community": "A group of states with more transitions among them than to the others.",
+    "kappa": "How strongly a token is drawn to the state most like its vector.",
+    "gamma": "How strongly neighbouring tokens are drawn to states that are alike.",
+    "beta": "The reward in training for keeping several states possible for a token.",
+}
+
+_BY_NAME = {term.casefold(): sentence for term, sentence in TERMS.items() if term != "ID"}
+
+
+def meaning(name: str) -> str | None:
+    """Of a term, or of a column named after one. A column `id` names items, and is no term."""
+    return TERMS.get(name) or _BY_NAME.get(name.replace("_", " ").casefold())
