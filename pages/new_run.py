@@ -7,6 +7,7 @@ import streamlit as st
 from layerscope import catalog
 from layerscope.induction.recipe import RECIPES
 from layerscope.jobs.queue import Job
+from layerscope.jobs.requests import Conditions, Profile, States
 from layerscope.options import ProfileOptions, StatesOptions
 from layerscope.pipelines.running.estimate import forecast
 from pages.widgets import data_form, jobs, literal, shell
@@ -16,6 +17,7 @@ _TASKS = {
     "states": "Latent states",
     "conditions": "States in four conditions",
 }
+_REQUESTS = {"profile": Profile, "states": States, "conditions": Conditions}
 _USUAL_MODELS = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
 
 
@@ -82,6 +84,6 @@ with shell.page("New run"):
         st.code(chosen.command(task, model, source), "bash", wrap_lines=True)
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
             title = f"{_TASKS[task]}: {catalog.short_name(model)} on {dataset.name}"
-            jobs.submit(Job(title, task, [model, source], options))
+            jobs.submit(Job(title, _REQUESTS[task](model, source, options=options)))
             st.rerun()
     jobs.panel()

@@ -2,9 +2,11 @@
 
 import time
 
+import msgspec
 import streamlit as st
 
 from layerscope.jobs.queue import Job, Queue
+from layerscope.jobs.requests import AnyRequest, Profile
 from layerscope.store.workspace import Workspace
 from pages.widgets import literal, shell, view
 
@@ -22,6 +24,8 @@ def submit(job: Job) -> None:
 
 def offer(job: Job, button: str) -> None:
     """A button for a result that is not there yet, and then the job's progress."""
+    if isinstance(job.request, str):  # Job(title, pipeline, arguments, options)
+        job = Job(job.title, msgspec.convert([job.request, *job.state], AnyRequest))
     known = queue().get(job.id)
     if known and known.active:
         _watch([job.id], _states([job.id]))
@@ -91,7 +95,7 @@ def _buttons(job: Job) -> None:
         return st.button(label, key=f"{label}:{job.id}", type="tertiary")
 
     if job.run in queue().workspace.run_paths() and pressed("Open"):
-        if job.pipeline == "profile":
+        if isinstance(job.request, Profile):
             view.go("curves", run=job.run, runs=[job.run])
         view.go("state_map", states=job.run)
     if not shell.may_write():

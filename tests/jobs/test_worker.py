@@ -1,31 +1,37 @@
 """A real, detached worker."""
 
+import json
+
+import psutil
+import pytest
+
 import layerscope as ls
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Job, Queue
+from layerscope.jobs.requests import LayerMap, Profile, States
+from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 from tests.support import processes
 from tests.support.processes import wait_for
 
 
-def test_order_failure_cancel_and_a_worker_that_dies(tiny, files, workspace):
-    queue = Queue(Workspace.locate())
-    long = Job(
-        "long", "states", [tiny("bert"), str(files / "toy.conllu")], {"epochs": 25, "states": 12}
-    )
-    bad = Job("bad", "profile", [tiny("bert"), "nothing.csv"], {})
-    unsafe = Job(
-        "unsafe", "profile", [tiny("bert"), str(files / "toy.csv")], {"trust_remote_code": True}
-    )
-    for job in (long, bad, unsafe):
+@pytest.fixture
+def queue():
+    return Queue(Workspace.locate())
+
+
+def test_order_failure_cancel_and_a_worker_that_dies(tiny, files, workspace, queue):
+    options = {"epochs": 25, "states": 12}
+    long = Job("long", States(tiny("bert"), str(files / "toy.conllu"), options=options))
+    bad = Job("bad", Profile(tiny("bert"), "nothing.csv"))
+    for job in (long, bad):
         queue.submit(job)
     wait_for(lambda: queue.get(long.id).stage.startswith("Epoch 2 "))
-    assert [job.state for job in queue.jobs()] == ["running", "queued", "queued"]
+    assert [job.state for job in queue.jobs()] == ["running", "queued"]
     queue.cancel(long.id)
-    wait_for(lambda: not queue.get(unsafe.id).active)
-    assert [job.state for job in queue.jobs()] == ["cancelled", "failed", "failed"]
+    wait_for(lambda: not queue.get(bad.id).active)
+    assert [job.state for job in queue.jobs()] == ["cancelled", "failed"]
     assert "no file or folder 'nothing.csv'" in queue.get(bad.id).message
-    assert "never runs remote code" in queue.get(unsafe.id).message
     assert not queue.workspace.run_paths()
 
     queue.submit(long)
@@ -36,10 +42,49 @@ def test_order_failure_cancel_and_a_worker_that_dies(tiny, files, workspace):
     assert len(ls.load(wait_for(lambda: queue.get(long.id).run)).table("training")) == 2 * 25
 
 
-def test_a_second_demo_computes_nothing(tiny, monkeypatch):
-    small = Job("demo", "profile", [tiny("bert"), "sotu"], demo.JOBS[0].options | {"limit": 60})
+def test_a_cancel_while_torch_is_imported_spoils_no_later_job(tiny, queue, monkeypatch):
+    first = Job("first", States(tiny("bert"), "sotu", options={"limit": 60}))
+    small = Job("demo", Profile(tiny("bert"), "sotu", options={"label": "era", "limit": 60}))
     monkeypatch.setattr(demo, "JOBS", [small])
-    queue = Queue(Workspace.locate())
+    earlier = psutil.Process().children()
+    queue.submit(first)
+    (worker,) = set(psutil.Process().children()) - set(earlier)
+    wait_for(lambda: any("libtorch" in each.path for each in worker.memory_maps()))
+    queue.cancel(first.id)
     assert demo.start_demo(queue) == 1
-    assert ls.load(wait_for(lambda: queue.get(small.id).run)).label == "era"
+    wait_for(lambda: not queue.get(small.id).active)
+    assert ls.load(queue.get(small.id).run).label == "era"
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
     assert demo.start_demo(queue) == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"trust_remote_code": True}, "never runs remote code"),
+        ({"epochs": 3}, "Unknown option 'epochs'"),
+        ({"k": 0}, "at least 1"),
+    ],
+)
+def test_a_request_is_checked_when_it_is_made(options, said):
+    with pytest.raises(ls.InputError, match=said):
+        Profile("minilm", "sotu", options=options)
+
+
+def test_the_jobs_of_version_0_1_are_read_and_damaged_ones_passed_over(queue):
+    def leave(pipeline, arguments, options):
+        job = {"title": pipeline, "pipeline": pipeline, "arguments": arguments, "options": options}
+        path = queue.folder / f"{digest(pipeline, arguments, options)}.json"
+        path.write_text(json.dumps(job | {"state": "failed", "queued_at": len(arguments)}))
+
+    queue.folder.mkdir(parents=True)
+    leave("profile", ["minilm", "sotu"], {"k": 5})
+    leave("layer_map", ["0" * 12, 3, "tsne"], {})
+    leave("profile", ["minilm", "sotu"], {"trust_remote_code": True})
+    leave("rmtree", ["runs"], {})
+    for number, content in enumerate(["", "[]", "7", '{"pipeline": 1}']):
+        (queue.folder / f"{number}.json").write_text(content)
+    assert [job.request for job in queue.jobs()] == [
+        Profile("minilm", "sotu", options={"k": 5}),
+        LayerMap("0" * 12, 3, "tsne"),
+    ]

@@ -1,21 +1,17 @@
 """The built-in example: two profiles and two state runs on State of the Union sentences."""
 
 from layerscope.jobs.queue import Job, Queue
+from layerscope.jobs.requests import Profile, States
 
-_SENTENCES = 1500
-_PROFILE = {"label": "era", "limit": _SENTENCES}
-_STATES = {"limit": _SENTENCES}
+_SAMPLE = {"limit": 1500}
+_PROFILE = _SAMPLE | {"label": "era"}
+_BERT = "bert-base-uncased"
 
 JOBS = [
-    Job("Demo: curves of MiniLM", "profile", ["minilm", "sotu"], _PROFILE),
-    Job("Demo: curves of DistilGPT-2", "profile", ["distilgpt2", "sotu"], _PROFILE),
-    Job(
-        "Demo: BERT's states at layer 0",
-        "states",
-        ["bert-base-uncased", "sotu"],
-        _STATES | {"layer": 0},
-    ),
-    Job("Demo: BERT's states at the last layer", "states", ["bert-base-uncased", "sotu"], _STATES),
+    Job("Demo: curves of MiniLM", Profile("minilm", "sotu", options=_PROFILE)),
+    Job("Demo: curves of DistilGPT-2", Profile("distilgpt2", "sotu", options=_PROFILE)),
+    Job("Demo: BERT's states at layer 0", States(_BERT, "sotu", options=_SAMPLE | {"layer": 0})),
+    Job("Demo: BERT's states at the last layer", States(_BERT, "sotu", options=_SAMPLE)),
 ]
 
 

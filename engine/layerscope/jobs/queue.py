@@ -1,28 +1,28 @@
 """Jobs as files in the workspace. Anyone may add one; a single worker runs them in order."""
 
-import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
+from msgspec import Struct, convert, json, structs, to_builtins
+
+from layerscope.errors import InputError
+from layerscope.jobs.requests import AnyRequest
 from layerscope.store.files import digest, is_locked, locked, write_json, writing
 from layerscope.store.workspace import Workspace
 
 _STARTING_SECONDS = 10  # that a new worker may take to claim its lock
 
 
-@dataclass
-class Job:
+class Job(Struct):
     title: str
-    pipeline: str  # a key of the worker's PIPELINES
-    arguments: list[Any]
-    options: dict[str, Any]
-    state: str = "queued"  # then running, and done, failed or cancelled
+    request: AnyRequest
+    state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     queued_at: float = 0.0
     stage: str = ""
     done: int = 0
@@ -33,7 +33,8 @@ class Job:
 
     @property
     def id(self) -> str:
-        return digest(self.pipeline, self.arguments, self.options)
+        tag, *arguments, options = to_builtins(self.request)
+        return digest(tag, arguments, options)
 
     @property
     def active(self) -> bool:
@@ -52,14 +53,22 @@ class Queue:
     def worker_lock(self) -> Path:
         return self.folder / "worker.lock"
 
+    @property
+    def starting(self) -> Path:
+        return self.folder / "worker.starting"
+
     def _path(self, job_id: str) -> Path:
         return self.folder / f"{job_id}.json"
 
     def stored(self, job_id: str) -> Job | None:
         try:
-            return Job(**json.loads(self._path(job_id).read_bytes()))
-        except (OSError, ValueError, TypeError):
+            stored = json.decode(self._path(job_id).read_bytes())
+            if "pipeline" in stored:  # as version 0.1 wrote it
+                stored["request"] = [stored["pipeline"], *stored["arguments"], stored["options"]]
+            job = convert(stored, Job)
+        except (OSError, ValueError, TypeError, KeyError, InputError):
             return None
+        return job if job.id == job_id else None  # a copied file could never be settled
 
     def get(self, job_id: str) -> Job | None:
         """A job that was running when its worker died counts as failed."""
@@ -79,17 +88,15 @@ class Queue:
             job = self.stored(job_id)
             yield job
             if job:
-                write_json(self._path(job_id), asdict(job))
+                write_json(self._path(job_id), to_builtins(job))
 
     def submit(self, job: Job) -> None:
         """Queue a job, or queue it again: it resumes from its finished shards and epochs."""
         with locked(self.folder / "edit.lock"):
             known = self.get(job.id)
             if not (known and known.active):
-                fresh = Job(
-                    job.title, job.pipeline, job.arguments, job.options, queued_at=time.time()
-                )
-                write_json(self._path(job.id), asdict(fresh))
+                fresh = Job(job.title, job.request, queued_at=time.time())
+                write_json(self._path(job.id), to_builtins(fresh))
         self.wake_worker()
 
     def cancel(self, job_id: str) -> None:
@@ -102,15 +109,17 @@ class Queue:
             self._path(job_id).unlink(missing_ok=True)
 
     def wake_worker(self) -> None:
-        """Start a worker unless one is there. It outlives whoever starts it."""
-        starting = self.folder / "worker.starting"
+        """Start a worker unless one is there."""
         with suppress(FileNotFoundError):
-            if time.time() - starting.stat().st_mtime < _STARTING_SECONDS:
+            if time.time() - self.starting.stat().st_mtime < _STARTING_SECONDS:
                 return
-        if is_locked(self.worker_lock):
-            return
+        if not is_locked(self.worker_lock):
+            self.start_worker()
+
+    def start_worker(self) -> None:
+        """It outlives whoever starts it."""
         with writing(self.folder), (self.folder / "worker.log").open("ab") as log:
-            starting.touch()
+            self.starting.touch()
             subprocess.Popen(
                 [sys.executable, "-P", "-m", "layerscope.jobs.worker", str(self.workspace.root)],
                 stdin=subprocess.DEVNULL,
@@ -122,4 +131,4 @@ class Queue:
 
 def interrupted(job: Job) -> Job:
     said = "The worker stopped, perhaps for lack of memory. Resume to go on from where it was."
-    return replace(job, state="failed", message=said)
+    return structs.replace(job, state="failed", message=said)

@@ -1,15 +1,12 @@
 """The worker: takes jobs in order, writes their progress, and exits when it has been idle."""
 
-import _thread
-import importlib
 import os
-import signal
 import sys
 import threading
 import time
 import traceback
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
 
@@ -18,14 +15,6 @@ from layerscope.errors import InputError, first_line
 from layerscope.jobs.queue import Job, Queue, interrupted
 from layerscope.store.workspace import Workspace
 
-PIPELINES = {
-    "profile": "profile.run.profile",
-    "states": "states.run.induce_states",
-    "conditions": "states.run.induce_conditions",
-    "layer_map": "profile.layer_map.layer_map",
-    "cross_cka": "profile.cross_cka.cross_cka",
-    "sentence": "states.ground.decode_sentence",
-}
 _IDLE_SECONDS = 120  # so that the next typed sentence finds the model loaded
 _POLL_SECONDS = 0.25
 
@@ -33,7 +22,7 @@ _POLL_SECONDS = 0.25
 def work(queue: Queue, idle_seconds: float = _IDLE_SECONDS) -> None:
     while True:
         with FileLock(queue.worker_lock, timeout=3):
-            (queue.folder / "worker.starting").unlink(missing_ok=True)
+            queue.starting.unlink(missing_ok=True)
             for job in queue.jobs():
                 if job.state == "running":
                     _settle(queue, job, state="failed", message=interrupted(job).message)
@@ -56,7 +45,8 @@ def _settle(queue: Queue, job: Job, *, was: str = "running", **changes: Any) -> 
     with queue.editing(job.id) as stored:
         if stored is None or stored.state != was:
             return False
-        vars(stored).update(changes)
+        for name, value in changes.items():
+            setattr(stored, name, value)
         return True
 
 
@@ -65,42 +55,42 @@ def _run(queue: Queue, job: Job) -> None:
         return
     over = threading.Event()
     watcher = threading.Thread(target=_watch, args=(queue, job, over), daemon=True)
-    with suppress(KeyboardInterrupt):  # raised by the watcher
+    watcher.start()
+    try:
         try:
-            watcher.start()
-            outcome = _outcome(queue, job)
+            with progress.listen(_Reporter(queue, job)):
+                made = job.request.execute(queue.workspace.root)
         finally:
             over.set()
             watcher.join()
-        _settle(queue, job, **outcome)
-
-
-def _outcome(queue: Queue, job: Job) -> dict[str, Any]:
-    try:
-        if job.options.get("trust_remote_code"):
-            raise InputError("A job never runs remote code. Use the command line for this model.")
-        module, function = PIPELINES[job.pipeline].rsplit(".", 1)
-        pipeline = getattr(importlib.import_module(f"layerscope.pipelines.{module}"), function)
-        with progress.listen(_Reporter(queue, job)):
-            result = pipeline(*job.arguments, **job.options, workspace=queue.workspace.root)
+        _settle(queue, job, state="done", **made._asdict())
     except InputError as error:
-        return {"state": "failed", "message": str(error)}
+        _settle(queue, job, state="failed", message=str(error))
     except Exception as error:  # the queue must go on, and the log keeps the details
         traceback.print_exc()
         said = f"{type(error).__name__}: {first_line(error)} (see jobs/worker.log in the workspace)"
-        return {"state": "failed", "message": said}
-    if job.pipeline == "conditions":
-        return {"state": "done", "run": result[0][-1].id, "message": " ".join(result[1])}
-    return {"state": "done", "run": result.id if job.pipeline in ("profile", "states") else None}
+        _settle(queue, job, state="failed", message=said)
+        _hand_over(queue)
 
 
 def _watch(queue: Queue, job: Job, over: threading.Event) -> None:
-    """A cancelled job ends as if by Ctrl-C, which every pipeline survives."""
     while not over.wait(_POLL_SECONDS):
         stored = queue.stored(job.id)
         if stored is None or stored.state != "running":
-            _thread.interrupt_main()
-            return
+            _hand_over(queue)
+
+
+def _hand_over(queue: Queue) -> NoReturn:
+    """End this process on the spot, which every pipeline survives, and start a fresh worker.
+
+    Work that stops at an arbitrary point may leave anything half done, such as the import of
+    torch, so its process must take no further job.
+    """
+    try:
+        if queue.folder.exists():
+            queue.start_worker()
+    finally:
+        os._exit(0)
 
 
 class _Reporter:
@@ -121,8 +111,7 @@ class _Reporter:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have had it ignored
     if hasattr(os, "nice"):
-        os.nice(10)  # browsing comes first
+        os.nice(max(0, 10 - os.nice(0)))  # browsing comes first
     with suppress(Timeout):  # another worker was quicker
         work(Queue(Workspace.locate(sys.argv[1])))

@@ -1,0 +1,95 @@
+"""What a page may ask of the worker. Each request is checked when it is made, and runs itself."""
+
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from msgspec import Struct
+
+from layerscope.errors import InputError
+from layerscope.options import DeviceOptions, Options, ProfileOptions, ReuseOptions, StatesOptions
+from layerscope.pipelines.profile.cross_cka import cross_cka
+from layerscope.pipelines.profile.layer_map import layer_map
+from layerscope.pipelines.profile.run import profile
+from layerscope.pipelines.states.ground import decode_sentence
+from layerscope.pipelines.states.run import induce_conditions, induce_states
+
+
+class Made(NamedTuple):
+    run: str | None = None  # the id of what there is to open
+    message: str = ""
+
+
+class Request(Struct, frozen=True, kw_only=True, array_like=True):
+    """Stored as [tag, arguments..., options]."""
+
+    takes: ClassVar[type[Options]] = DeviceOptions
+    options: dict[str, Any] = {}  # the fields of `takes` that are not left to their defaults
+
+    def __post_init__(self) -> None:
+        if self.options.get("trust_remote_code"):
+            raise InputError("A job never runs remote code. Use the command line for this model.")
+        self.takes.of(self.options)
+
+    def execute(self, workspace: Path) -> Made:
+        raise NotImplementedError
+
+
+class NewRun(Request, frozen=True):
+    """What the form of New run sends."""
+
+    model: str
+    data: str
+
+
+class Profile(NewRun, frozen=True, tag="profile"):
+    takes = ProfileOptions
+
+    def execute(self, workspace: Path) -> Made:
+        return Made(profile(self.model, self.data, **self.options, workspace=workspace).id)
+
+
+class States(NewRun, frozen=True, tag="states"):
+    takes = StatesOptions
+
+    def execute(self, workspace: Path) -> Made:
+        return Made(induce_states(self.model, self.data, **self.options, workspace=workspace).id)
+
+
+class Conditions(NewRun, frozen=True, tag="conditions"):
+    takes = StatesOptions
+
+    def execute(self, workspace: Path) -> Made:
+        runs, notes = induce_conditions(self.model, self.data, **self.options, workspace=workspace)
+        return Made(runs[-1].id, " ".join(notes))
+
+
+class LayerMap(Request, frozen=True, tag="layer_map"):
+    run: str
+    layer: int
+    method: str
+
+    def execute(self, workspace: Path) -> Made:
+        layer_map(self.run, self.layer, self.method, **self.options, workspace=workspace)
+        return Made()
+
+
+class CrossCka(Request, frozen=True, tag="cross_cka"):
+    run: str
+    other: str
+
+    def execute(self, workspace: Path) -> Made:
+        cross_cka(self.run, self.other, **self.options, workspace=workspace)
+        return Made()
+
+
+class Sentence(Request, frozen=True, tag="sentence"):
+    takes = ReuseOptions
+    run: str
+    text: str
+
+    def execute(self, workspace: Path) -> Made:
+        decode_sentence(self.run, self.text, **self.options, workspace=workspace)
+        return Made()
+
+
+AnyRequest = Profile | States | Conditions | LayerMap | CrossCka | Sentence
