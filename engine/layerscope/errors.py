@@ -35,6 +35,10 @@ def is_out_of_memory(error: BaseException) -> bool:
         "can't allocate memory",
         "bad_alloc",
         "could not create a primitive",
+        "not enough memory",  # Windows
+        "invalid buffer size",  # MPS
+        "_alloc_failed",  # cuBLAS, cuDNN and the like
+        "_allocation_failed",
     )
     return isinstance(error, MemoryError) or any(each in str(error).lower() for each in phrases)
 

@@ -1,7 +1,9 @@
 """What all torch code shares: the device, seeding and the fastest float32 product."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -14,17 +16,34 @@ _WORTH_ONEDNN = 20_000_000  # multiplications; below this, set-up costs more tha
 
 
 def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is the first of CUDA, MPS and the CPU that can compute."""
     if name == "auto":
-        if torch.cuda.is_available():
-            return torch.device("cuda")
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    try:
-        torch.zeros(1, device=name).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(
-            f"Device '{name}' is not usable ({first_line(error)}). Use --device auto or cpu."
-        ) from error
+        return _best_device()
+    if fault := _fault(name):
+        raise InputError(f"Device '{name}' is not usable ({fault}). Use --device auto or cpu.")
     return torch.device(name)
+
+
+@cache
+def _best_device() -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    for name in filter(present.get, present):
+        if not (fault := _fault(name)):
+            return torch.device(name)
+        logging.getLogger("layerscope").warning(
+            f"Device '{name}' is present but not usable ({fault}), so the CPU does the work. "
+            "If the GPU is old, install a build of torch that supports it."
+        )
+    return torch.device("cpu")
+
+
+def _fault(name: str) -> str | None:
+    """A GPU that torch has no kernels for is 'available', and fails at its first operation."""
+    try:
+        torch.ones(1, device=name).add(1).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        return first_line(error)
+    return None
 
 
 def generator(seed: int, device: torch.device) -> torch.Generator:

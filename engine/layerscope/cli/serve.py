@@ -1,7 +1,9 @@
 """Commands that start the dashboard."""
 
 import os
+import signal
 import socket
+import subprocess
 import sys
 from typing import Annotated
 
@@ -78,4 +80,9 @@ def _become_server(
     os.environ["LAYERSCOPE_WORKSPACE"] = str(Workspace.locate(workspace).root)
     os.environ[ALLOW_WRITES] = "1" if allow_writes else ""
     script = str(APP_FOLDER / "app.py")
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", script, *flags])
+    line = [sys.executable, "-P", "-m", "streamlit", "run", script, *flags]
+    if sys.platform == "win32":  # where execv gives the terminal back, and splits paths at spaces
+        server = subprocess.Popen(line)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the server, which then ends
+        raise typer.Exit(server.wait())
+    os.execv(sys.executable, line)

@@ -4,17 +4,21 @@ import errno
 import hashlib
 import json
 import os
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from filelock import FileLock, Timeout
 
 from layerscope.errors import InputError
 
+T = TypeVar("T")
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_PAUSES = [0.002 * 2**attempt for attempt in range(10)]  # two seconds in all
 
 
 def digest(*parts: Any) -> str:
@@ -36,6 +40,15 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
+def patiently(action: Callable[[], T]) -> T:
+    """Windows denies access to a file while another process reads or replaces it. Try again."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
+
+
 def partial_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
 
@@ -51,7 +64,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            patiently(lambda: partial.replace(path))
         finally:
             partial.unlink(missing_ok=True)
 
