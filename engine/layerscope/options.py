@@ -1,11 +1,14 @@
 """Every option, defined once. The API takes these as keywords; the command line as flags."""
 
 import math
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self, get_args, get_origin
+
+import msgspec
 
 from layerscope.errors import InputError, listing
 
@@ -14,7 +17,7 @@ ALLOW_WRITES = "LAYERSCOPE_ALLOW_WRITES"  # set to 1, it lifts the dashboard's r
 
 Format = Literal[
     "auto", "lines", "labelled-lines", "csv", "tsv", "json", "parquet", "xlsx",
-    "fasta", "conllu", "columns", "images",
+    "fasta", "conllu", "columns", "images", "arrow", "stockholm", "clustal",
 ]  # fmt: skip
 
 
@@ -28,12 +31,12 @@ def flag(name: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    workspace: str | Path | None = option(None, "Folder for runs and cached arrays.")
+    workspace: str | None = option(None, "Folder for runs and cached arrays.")
     seed: int = option(0, "Seed of every random choice.", least=0)
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            _check(each, getattr(self, each.name))
+            object.__setattr__(self, each.name, _checked(each, getattr(self, each.name)))
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
@@ -41,6 +44,13 @@ class Options:
         if unknown := set(given) - set(known):
             raise InputError(f"Unknown option {listing(unknown)}. Use {listing(known, 50)}.")
         return cls(**given)
+
+    @classmethod
+    def stored(cls, given: dict[str, Any]) -> Self:
+        """As a finished run holds them. They are not checked: what was accepted once must open."""
+        options = cls()
+        vars(options).update({name: given[name] for name in vars(options).keys() & given.keys()})
+        return options
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
@@ -50,7 +60,7 @@ class Options:
         line = ["layerscope", *map(str, words)]
         for each in fields(self):
             value = getattr(self, each.name)
-            if value is None or each.name in ("workspace", "name") or value is each.default:
+            if value is None or each.name in ("workspace", "name"):
                 continue
             for one in value if isinstance(value, list | tuple) else [value]:
                 if isinstance(one, str | Path | int | float) and one != each.default:
@@ -58,12 +68,36 @@ class Options:
         return shlex.join(line)
 
 
-def _check(each: Field[Any], value: Any) -> None:
-    if get_origin(each.type) is Literal and value not in get_args(each.type):
-        raise InputError(f"{flag(each.name)} is '{value}'. Use {listing(get_args(each.type))}.")
+_WANTED: dict[Any, str] = {
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+}
+
+
+def _checked(each: Field[Any], value: Any) -> Any:
+    """The value in the option's own type. Paths, NumPy's numbers, 0 and 1 are converted."""
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if each.type is Any:
+        return value
+    value = value.item() if getattr(value, "shape", None) == () else value
+    if each.type is bool and value in (0, 1):
+        return bool(value)
+    try:
+        value = msgspec.convert(
+            [value] if each.default == () and type(value) is str else value, each.type
+        )
+    except msgspec.ValidationError as error:
+        kinds = get_args(each.type) or [each.type]
+        wanted = " or ".join(_WANTED[kind] for kind in kinds if kind in _WANTED)
+        if get_origin(each.type) is Literal:
+            wanted = listing(kinds)
+        raise InputError(f"{flag(each.name)} is {value!r:.60}. Use {wanted}.") from error
     least = each.metadata["least"]
     if least is not None and value is not None and not least <= value < math.inf:
         raise InputError(f"{flag(each.name)} is {value}. Use a number of at least {least}.")
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +108,7 @@ class ReadOptions(Options):
     label: str | None = option(None, "Column that holds the labels.")
     limit: int | None = option(None, "Use a seeded uniform sample of this size.", least=1)
     min_class_size: int | None = option(None, "Drop items of smaller classes.", least=1)
-    labels_from: str | Path | None = option(None, "Table of further labels, joined on id.")
+    labels_from: Any = option(None, "Table of further labels, joined on id.")
     id_column: str | None = option(None, "Column that holds the ids.")
     kind: Literal["auto", "text", "protein", "image"] = option("auto", "What the items are.")
     format: Format = option("auto", "File format, if the name and content mislead.")
@@ -85,16 +119,22 @@ class ReadOptions(Options):
     sheet: str | None = option(None, "Sheet of a workbook.")
     tag: Sequence[str] = option((), "A tag column of a column file, as NAME=NUMBER.")
     keep_headers: bool = option(False, "Keep headers, quotes and signatures of news posts.")
+    axes: str | None = option(None, "Order of an array's axes, such as items,layers,width.")
+    keys: str | None = option(None, "Arrays or vector columns to read, as a pattern: layer_*.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class DeviceOptions(Options):
     device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.")
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "device", str(self.device))  # it may be a torch.device
+        super().__post_init__()
+
 
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions(DeviceOptions):
-    device_map: str | None = option(None, "Spread a large model over devices: auto.")
+    device_map: Any = option(None, "Spread a large model over devices: auto.")
     trust_remote_code: bool = option(False, "Run Python code from the model's repository.")
 
 
@@ -110,6 +150,8 @@ class ModelOptions(ComputeOptions, LoadOptions):
     untrained: bool = option(False, "Random weights in the same architecture, as a control.")
     dtype: Literal["fp32", "bf16", "fp16"] = option("fp32", "Precision of the model.")
     max_tokens: int | None = option(None, "Cut items sooner than the model must.", least=3)
+    chat: bool = option(False, "Apply the model's chat template.")
+    window: int | None = option(None, "Use one seeded stretch of this many tokens.", least=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,11 +208,11 @@ class SearchOptions(ReuseOptions, ReadOptions):
 class StatesOptions(TaggingOptions, ModelOptions):
     """Options of `induce_states`. The recipe fills in the training options left at None."""
 
-    validation: Sequence[Any] = option((), "Validation data. Default: a seeded 20% of DATA.")
+    validation: Any = option((), "Validation data. Default: a seeded 20% of DATA.")
     layer: int | str = option("last", "Layer number, or last.")
     states: int | None = option(None, "Number of states. Default: by corpus size.", least=2)
     control: Literal["none", "positional", "random"] = option("none", "Use control vectors.")
-    function_words: str | Path | None = option(None, "File of function words, one a line.")
+    function_words: str | None = option(None, "File of function words, one a line.")
     map: Literal["tsne", "umap"] = option("tsne", "Projection of the state map.")
     select: Literal["objective", "aligned"] = option("objective", "How the best epoch is chosen.")
     recipe: Literal["tuned", "paper"] = option("tuned", "Base training settings.")

@@ -12,6 +12,7 @@ from layerscope.results import export
 from layerscope.results.library import all_runs
 from layerscope.store.arrays import Arrays, LayerVectors
 from layerscope.store.folder import write_folder
+from layerscope.store.manifest import SentenceManifest
 from layerscope.store.workspace import Workspace
 
 text = st.text(st.characters(exclude_categories=["Cs"]), max_size=10)
@@ -31,7 +32,7 @@ def test_shards_join_in_item_order_and_truncation_shows(tmp_path, order, shards,
 @given(values=st.lists(text, min_size=1, max_size=5), name=text.filter(str.strip))
 def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
     folder = write_folder(
-        workspace / "x", {"kind": "any", "notes": values}, {"t": pd.DataFrame({"v": values})}
+        workspace / "x", SentenceManifest(notes=values), {"t": pd.DataFrame({"v": values})}
     )
     assert folder.table("t")["v"].tolist() == folder.manifest["notes"] == values
     user = Workspace.locate().user

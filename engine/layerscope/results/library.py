@@ -29,10 +29,10 @@ def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]
             runs.append(_open(folder, place))
         except InputError as error:
             faults.append(str(error))
-    runs.sort(key=lambda run: run.manifest["created"])
+    runs.sort(key=lambda run: run.record.created)
     shipped = [run for run in runs if run.in_gallery]
-    corpora = [run.manifest["data"]["name"] for run in shipped]
-    gallery = sorted(shipped, key=lambda r: (r.kind, corpora.index(r.manifest["data"]["name"])))
+    corpora = [run.record.data.name for run in shipped]
+    gallery = sorted(shipped, key=lambda r: (r.kind, corpora.index(r.record.data.name)))
     return [run for run in reversed(runs) if not run.in_gallery] + gallery, faults
 
 
@@ -44,9 +44,9 @@ def _open(folder: Folder, workspace: Workspace) -> ProfileRun | StatesRun:
 def _shared(path: Path, written: int, workspace: Workspace) -> ProfileRun | StatesRun:
     """One object for all viewers of a run, so that they share its tables in memory."""
     folder = Folder(path)
-    if folder.manifest["kind"] not in _KINDS:
+    if folder.record.kind not in _KINDS:
         raise DamagedError(path, "it is of no known kind")
-    return _KINDS[folder.manifest["kind"]](folder, workspace)
+    return _KINDS[folder.record.kind](folder, workspace)
 
 
 def profile_run(run: Run | str, workspace: str | Path | None = None) -> ProfileRun:

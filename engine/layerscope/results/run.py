@@ -1,16 +1,19 @@
-"""What profile runs and state runs share."""
+"""What profile runs, states runs and series share."""
 
 import json
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
-from layerscope.errors import InputError
+from layerscope.errors import InputError, listing
 from layerscope.store.folder import Folder
+from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.workspace import Workspace
 
 T = TypeVar("T")
+
+_TEXT_TABLES = {"profile": ("content",), "states": ("sentences", "pieces", "words")}
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -18,28 +21,30 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return list(json.loads(table.to_json(orient="records", double_precision=8)))
 
 
-class Run:
-    def __init__(self, folder: Folder, workspace: Workspace) -> None:
-        self.folder, self.workspace = folder, workspace
+class Stored:
+    """A run or a series, as the workspace holds it."""
+
+    record: RunManifest | SeriesManifest
+
+    def __init__(self, folder: Folder, workspace: Workspace, remarks: Sequence[str] = ()) -> None:
+        """`remarks` are notes for the caller who asked for it now; they are not stored."""
+        self.folder, self.workspace, self.remarks = folder, workspace, list(remarks)
+        self.record = cast(Any, folder.record)  # the library picks the class by its kind
         self.manifest = folder.manifest
         self.id = folder.path.name
         self._kept: dict[Any, Any] = {}
 
     @property
     def kind(self) -> str:
-        return str(self.manifest["kind"])
+        return self.record.kind
 
     @property
     def name(self) -> str:
-        return self.workspace.user.names().get(self.id) or self.manifest["title"]
-
-    @property
-    def model(self) -> str | None:
-        return (self.manifest["model"] or {}).get("name")
+        return self.workspace.user.names().get(self.id) or self.record.title
 
     @property
     def notes(self) -> list[str]:
-        return list(self.manifest["notes"])
+        return self.record.notes + self.remarks
 
     @property
     def in_gallery(self) -> bool:
@@ -51,18 +56,6 @@ class Run:
             self._kept[key] = compute()
         return self._kept[key]
 
-    def table(self, name: str) -> pd.DataFrame:
-        """One of the run's stored tables."""
-        if not self.folder.has(name):
-            raise self.lacking("the text of its items")
-        return self.kept(name, lambda: self.folder.table(name)).copy(deep=False)
-
-    def lacking(self, what: str) -> InputError:
-        return InputError(
-            f"This copy of the run does not hold {what}. "
-            f"Compute it in full with: {self.manifest['command']}"
-        )
-
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         raise NotImplementedError
@@ -71,7 +64,35 @@ class Run:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return f"<{self.kind} run {self.id}: {self.name}>"
+        return f"<{self.kind} {self.id}: {self.name}>"
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         return self.chart()._repr_mimebundle_(include, exclude)
+
+
+class Run(Stored):
+    record: RunManifest
+
+    @property
+    def model(self) -> str | None:
+        return self.record.model.name if self.record.model else None
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the run's stored tables."""
+        if name in self.folder.names():
+            return self.kept(name, lambda: self.folder.table(name)).copy(deep=False)
+        if self.folder.is_slim and name in _TEXT_TABLES[self.kind]:
+            raise self.lacking("the text of its items")
+        raise InputError(
+            f"There is no such table as '{name}' in this run. "
+            f"Use {listing(self.folder.names(), 30)}."
+        )
+
+    def lacking(self, what: str) -> InputError:
+        return InputError(
+            f"This copy of the run does not hold {what}. "
+            f"Compute it in full with: {self.record.command}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} run {self.id}: {self.name}>"

@@ -8,8 +8,9 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,10 +20,9 @@ from safetensors.numpy import load_file
 from layerscope.errors import InputError, first_line
 from layerscope.store.arrays import serialise
 from layerscope.store.files import partial_name, write_bytes, write_json, writing
+from layerscope.store.manifest import FORMAT, AnyManifest, Manifest
 
-FORMAT = 1
-_REQUIRED = {"kind", "files"}
-_REQUIRED_OF_RUNS = {"title", "model", "data", "options", "notes", "created", "command"}
+M = TypeVar("M", bound=Manifest)
 
 
 class DamagedError(InputError):
@@ -44,25 +44,32 @@ class Folder:
                     f"Run {name or path.name} is in format {self.manifest['format']}, and this "
                     f"layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
                 )
+            self.record: AnyManifest = msgspec.convert(self.manifest, AnyManifest)
             self._verify()
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
             cause = f"{Path(error.filename).name} is missing" if isinstance(error, OSError) else ""
             raise DamagedError(path, cause or "its manifest is unreadable") from error
 
     def _verify(self) -> None:
-        is_run = self.manifest["kind"] in ("profile", "states")
-        if not (_REQUIRED | (_REQUIRED_OF_RUNS if is_run else set())) <= set(self.manifest):
-            raise DamagedError(self.path, "its manifest is incomplete")
-        for name, size in self.manifest["files"].items():
+        for name, size in self.record.files.items():
             if Path(name).name != name or (self.path / name).stat().st_size != size:
                 raise DamagedError(self.path, f"{name} has the wrong size")
 
+    def record_of(self, kind: type[M]) -> M:
+        if not isinstance(self.record, kind):
+            raise DamagedError(self.path, f"it holds a {self.record.kind} result")
+        return self.record
+
     @property
     def is_slim(self) -> bool:
-        return bool(self.manifest.get("slim"))
+        return self.record.slim
+
+    def names(self, suffix: str = ".parquet") -> list[str]:
+        """Of the tables, or of the files with another suffix."""
+        return [file.removesuffix(suffix) for file in self.record.files if file.endswith(suffix)]
 
     def has(self, name: str) -> bool:
-        return any(Path(file).stem == name for file in self.manifest["files"])
+        return any(Path(file).stem == name for file in self.record.files)
 
     def table(self, name: str) -> pd.DataFrame:
         try:
@@ -82,7 +89,7 @@ class Folder:
     def sides(self, kind: str | None = None) -> list["Folder"]:
         """A damaged one counts as not computed: asking for it again computes it."""
         found = map(finished, sorted(self.path.glob("side/[!.]*")))
-        return [side for side in found if side and kind in (None, side.manifest["kind"])]
+        return [side for side in found if side and kind in (None, side.record.kind)]
 
 
 def finished(path: Path) -> Folder | None:
@@ -117,7 +124,7 @@ def remove(path: Path) -> None:
 
 def write_folder(
     path: Path,
-    manifest: dict[str, Any],
+    manifest: Manifest,
     tables: dict[str, pd.DataFrame],
     arrays: dict[str, dict[str, np.ndarray]] | None = None,
 ) -> Folder:
@@ -128,5 +135,8 @@ def write_folder(
         for name, group in (arrays or {}).items():
             write_bytes(partial / f"{name}.safetensors", serialise(group))
         files = {file.name: file.stat().st_size for file in sorted(partial.iterdir())}
-        write_json(partial / "manifest.json", {"format": FORMAT, **manifest, "files": files})
+        write_json(
+            partial / "manifest.json",
+            {"format": FORMAT} | msgspec.to_builtins(manifest) | {"files": files},
+        )
     return Folder(path)

@@ -1,41 +1,69 @@
 """A copy of a run without its corpus: numbers, ids, labels, and counts of common words."""
 
-import shlex
 from pathlib import Path, PurePath
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from layerscope.store.folder import Folder, write_folder
+from layerscope.store.manifest import (
+    AnyManifest,
+    GroundingManifest,
+    ProfileManifest,
+    RunManifest,
+    StatesManifest,
+)
 
 _LEAST_COUNT = 3  # rarer words and bigrams could give a sentence away
 _LONGEST_LABEL = 40
-_DROPPED = {"content", "pieces", "words", "sentences", "state_model"}
-_PATH_OPTIONS = ("validation", "labels_from", "function_words", "spacy", "model")
+
+# Whatever is not listed here stays behind.
+_KINDS = {"profile", "states", "series", "grounding", "map", "cka", "measure"}
+_FIELDS = {
+    "format", "kind", "title", "created", "command", "options", "model", "data", "items_hash",
+    "versions", "device", "timings", "notes", "tap", "pool", "label", "arrays", "measures",
+    "layer", "condition", "states", "states_hash", "active_states", "tokens", "recipe", "tags",
+    "scores", "quality", "members", "seed",
+}  # fmt: skip
+_FILES = {
+    "layers", "scales", "fit", "label_overlap", "class_overlap", "layer_overlap", "cka", "items",
+    "labels", "layer_views", "near_copy_pairs", "map", "states", "state_words", "transitions",
+    "bigrams", "alignment", "state_tags", "state_map", "token_map", "nearest", "roles", "training",
+}  # fmt: skip
+_OPTIONS = {
+    "seed", "text", "label", "limit", "min_class_size", "id_column", "kind", "format", "encoding",
+    "delimiter", "quotes", "header_row", "sheet", "tag", "keep_headers", "axes", "keys", "device",
+    "device_map", "trust_remote_code", "revision", "untrained", "dtype", "max_tokens", "chat",
+    "window", "k", "exclude_same", "dedupe", "kept_fraction", "neighbors", "restore", "tap",
+    "pool", "max_words", "layer", "states", "control", "map", "select", "recipe", "epochs",
+    "kappa", "gamma", "prior_weight", "beta", "candidates", "samples", "vocabulary",
+}  # fmt: skip
+_PATH_OPTIONS = {"validation", "labels_from", "function_words", "spacy", "model"}
 
 
 def slim_copy(run: Folder, parent: Path, title: str | None = None) -> Folder:
-    names = [name for file in run.manifest["files"] if (name := Path(file).stem) not in _DROPPED]
-    tables = {name: run.table(name) for name in names if name != "layer_views"}
-    manifest, arrays = _without_paths(run.manifest) | {"slim": True}, {}
-    manifest["title"] = title or manifest["title"]
-    if run.manifest["kind"] == "profile":
-        arrays["layer_views"] = _thinned(run.arrays("layer_views"))
-        _thin_labels(tables, run.manifest)
-    else:
-        _thin_words(tables)
-    copy = write_folder(parent / run.path.name, manifest, tables, arrays)
+    copy = _copy(run, parent / run.path.name, title)
     for side in run.sides():
-        if side.manifest["kind"] != "sentence":
-            files = [Path(file) for file in side.manifest["files"]]
-            write_folder(
-                copy.side_path(side.path.name),
-                _without_paths(side.manifest),
-                {f.stem: side.table(f.stem) for f in files if f.suffix == ".parquet"},
-                {f.stem: side.arrays(f.stem) for f in files if f.suffix == ".safetensors"},
-            )
+        if side.record.kind in _KINDS:
+            _copy(side, copy.side_path(side.path.name))
     return copy
+
+
+def _copy(source: Folder, path: Path, title: str | None = None) -> Folder:
+    tables = {name: source.table(name) for name in source.names() if name in _FILES}
+    arrays = {name: source.arrays(name) for name in source.names(".safetensors") if name in _FILES}
+    if isinstance(source.record, ProfileManifest):
+        arrays["layer_views"] = _thinned(arrays["layer_views"])
+        _thin_labels(tables, source.record)
+    elif isinstance(source.record, StatesManifest):
+        _thin_words(tables)
+    listed = {name: value for name, value in source.manifest.items() if name in _FIELDS}
+    record = msgspec.convert(listed | ({"title": title} if title else {}), AnyManifest)
+    record.slim = True
+    _drop_folders(record)
+    return write_folder(path, record, tables, arrays)
 
 
 def _thinned(views: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -44,7 +72,7 @@ def _thinned(views: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {"maps": views["maps"].astype(np.float16), "neighbours": neighbours}
 
 
-def _thin_labels(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> None:
+def _thin_labels(tables: dict[str, pd.DataFrame], record: ProfileManifest) -> None:
     """A column whose values are long or mostly differ is text of the corpus rather than a label."""
     if "labels" not in tables:
         return
@@ -53,14 +81,14 @@ def _thin_labels(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> N
     kept = [
         c
         for c in labels
-        if (is_short[c] and labels[c].nunique() <= len(labels) / 2) or c == manifest["label"]
+        if (is_short[c] and labels[c].nunique() <= len(labels) / 2) or c == record.label
     ]
     if kept:
         tables["labels"] = labels[kept]
     for name in ("label_overlap", "class_overlap"):
         tables[name] = tables[name][tables[name]["label"].isin(kept)]
     per_class = tables["class_overlap"]
-    tables["class_overlap"] = per_class[per_class["k"].isin([1, manifest["options"]["k"]])]
+    tables["class_overlap"] = per_class[per_class["k"].isin([1, record.options.k])]
 
 
 def _thin_words(tables: dict[str, pd.DataFrame]) -> None:
@@ -73,21 +101,19 @@ def _thin_words(tables: dict[str, pd.DataFrame]) -> None:
     tables["token_map"] = shown.sort_values(["x", "y"])
 
 
-def _without_paths(manifest: dict[str, Any]) -> dict[str, Any]:
-    """File names stay, so the command can be run again beside the files; their folders go."""
+def _drop_folders(record: AnyManifest) -> None:
+    """File names stay, so the command can be run again beside the files."""
+    model = record.model if isinstance(record, RunManifest) else None
+    hub_id = model.source if model and model.origin == "hub" else None
 
     def bare(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(bare, value))
         return PurePath(value).name if isinstance(value, str) and value != hub_id else value
 
-    model = manifest.get("model")
-    hub_id = model["source"] if model and model["origin"] == "hub" else None
-    plain = dict(manifest)
-    if "command" in manifest:
-        plain["command"] = shlex.join(bare(shlex.split(manifest["command"])))
-        options = manifest["options"]
-        plain["options"] = options | {n: bare(options[n]) for n in _PATH_OPTIONS if n in options}
     if model:
-        plain["model"] = model | {"name": bare(model["name"]), "source": bare(model["source"])}
-    return plain
+        model.name, model.source = bare(model.name), bare(model.source)
+    if isinstance(record, ProfileManifest | StatesManifest | GroundingManifest):
+        paths = {name: bare(record.given[name]) for name in record.given if name in _PATH_OPTIONS}
+        record.given = {n: value for n, value in record.given.items() if n in _OPTIONS} | paths
+        record.command = record.options.command(*bare(record.arguments))

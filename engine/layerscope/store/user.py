@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
+
+import msgspec
 
 from layerscope.errors import InputError, listing
 from layerscope.store.files import locked, write_json
@@ -13,21 +15,63 @@ from layerscope.store.files import locked, write_json
 CATEGORIES = ("LEX", "SYN", "SEM", "not interpretable")
 
 
+class _Mark(TypedDict):
+    category: str
+    name: str
+
+
 @dataclass(frozen=True)
 class UserData:
     folder: Path
 
     def names(self) -> dict[str, str]:
-        return self._read("names")
+        return self._readable("names")
+
+    def aliases(self) -> dict[str, str]:
+        """Further name -> run id."""
+        return self._readable("aliases")
 
     def rename(self, run_id: str, name: str) -> None:
         if self.names().get(run_id) != name.strip():
             with self._editing("names") as names:
                 names[run_id] = name.strip()
 
+    def offer_name(self, run_id: str, name: str | None) -> list[str]:
+        """Name a run. One that has a name keeps it, answers to both, and gets a note."""
+        name, own = (name or "").strip(), self.names().get(run_id)
+        if not name or name == own:
+            return []
+        if own is None:
+            self.rename(run_id, name)
+            return []
+        with self._editing("aliases") as aliases:
+            aliases[name] = run_id
+        return [
+            f"This run exists as '{own}' and keeps that name; '{name}' finds it too. "
+            f"To change it: layerscope rename {run_id} NAME"
+        ]
+
+    def forget(self, run_id: str) -> None:
+        """Its names go with a run. Marks stay: they belong to the states."""
+        if run_id in self.names():
+            self.rename(run_id, "")
+        if run_id in self.aliases().values():
+            with self._editing("aliases") as aliases:
+                aliases |= {name: None for name, run in aliases.items() if run == run_id}
+
+    def faults(self) -> list[str]:
+        """A damaged file reads as empty, and is never written over. This says which are."""
+        found = []
+        for path in sorted(self.folder.glob("*.json")):
+            try:
+                self._read(path.stem)
+            except InputError as error:
+                found.append(f"{error} Until then, the names or marks in it are left out.")
+        return found
+
     def marks(self, states_hash: str) -> dict[int, dict[str, str]]:
         """By the hash of the state matrix, since state 17 differs between trainings."""
-        return {int(state): mark for state, mark in self._read(f"marks-{states_hash}").items()}
+        return {int(state): mark for state, mark in self._readable(f"marks-{states_hash}").items()}
 
     def mark(
         self, states_hash: str, state: int, category: str | None = None, name: str | None = None
@@ -45,14 +89,24 @@ class UserData:
         return self.folder / Path(f"{name}.json").name
 
     def _read(self, name: str) -> dict[str, Any]:
+        kind: Any = dict[int, _Mark] if name.startswith("marks") else dict[str, str]
         try:
-            return dict(json.loads(self._path(name).read_bytes()))
+            entries = msgspec.convert(
+                json.loads(self._path(name).read_bytes()), kind, str_keys=True
+            )
         except FileNotFoundError:
             return {}
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, msgspec.ValidationError) as error:
             raise InputError(
                 f"Cannot read {self._path(name)} ({error}). Mend the file or move it away."
             ) from error
+        return {str(key): value for key, value in entries.items()}
+
+    def _readable(self, name: str) -> dict[str, Any]:
+        try:
+            return self._read(name)
+        except InputError:
+            return {}
 
     @contextmanager
     def _editing(self, name: str) -> Iterator[dict[str, Any]]:

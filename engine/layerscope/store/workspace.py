@@ -15,6 +15,7 @@ from layerscope.store import folder
 from layerscope.store.arrays import Arrays
 from layerscope.store.files import is_locked, locked, size_of, write_bytes, writing
 from layerscope.store.folder import Folder
+from layerscope.store.manifest import SeriesManifest
 from layerscope.store.user import UserData
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -69,7 +70,7 @@ class Workspace:
 
     def runs(self) -> tuple[list[Folder], list[str]]:
         """The runs that open, and a message for each that does not."""
-        folders, faults = [], []
+        folders, faults = [], self.user.faults()
         for path in self.run_paths().values():
             try:
                 folders.append(Folder(path))
@@ -84,21 +85,35 @@ class Workspace:
             return paths[run]
         names = self.user.names()
         matches = [key for key in paths if names.get(key) == run]
+        alias = self.user.aliases().get(run)
+        matches = matches or [key for key in paths if key == alias]
         matches = matches or [key for key in paths if run and key.startswith(run)]
         if len(matches) > 1:
             raise InputError(f"'{run}' fits several runs: {listing(matches)}. Give a whole id.")
         if not matches:
-            raise InputError(f"There is no run '{run}'. `layerscope runs` lists the runs.")
+            said = f"There is no run '{run}'. `layerscope runs` lists the runs."
+            raise InputError(" ".join([said, *self.user.faults()]))
         return paths[matches[0]]
 
     def in_gallery(self, path: Path) -> bool:
         return path.parent == gallery_folder()
 
+    def series(self) -> dict[str, SeriesManifest]:
+        """By id."""
+        records = {each.path.name: each.record for each in self.runs()[0]}
+        return {id: each for id, each in records.items() if isinstance(each, SeriesManifest)}
+
     def remove(self, run: str) -> str:
+        """A series takes along the runs that were computed for it alone."""
         path = self.find(run)
         if self.in_gallery(path):
             raise InputError(f"Run {path.name} is in the gallery, which is read-only.")
-        folder.remove(path)
+        series = self.series()
+        members = series.pop(path.name).members if path.name in series else []
+        shared = {member.run for each in series.values() for member in each.members}
+        for run_id in [*(m.run for m in members if m.own and m.run not in shared), path.name]:
+            folder.remove(self.run_path(run_id))
+            self.user.forget(run_id)
         return path.name
 
     def sizes(self) -> dict[str, int]:
@@ -106,10 +121,17 @@ class Workspace:
         return {part: size_of(self.root / part) for part in parts}
 
     def prune(self) -> int:
-        """Remove the arrays and what killed processes left behind. Returns the bytes freed."""
+        """Remove the arrays, uploads that no run names, and what killed processes left behind.
+
+        Returns the bytes freed.
+        """
         if any(map(is_locked, self.root.glob("locks/*.lock"))):
             raise InputError("A computation is using this workspace. Prune when it has ended.")
         doomed = [*self.root.glob(f"arrays/{_HEX * 16}"), *self.root.glob("runs/.*.partial")]
+        named = b"".join(path.read_bytes() for path in self.root.glob("runs/**/manifest.json"))
+        doomed += [
+            p for p in self.root.glob(f"uploads/{_HEX * 16}") if p.name.encode() not in named
+        ]
         freed = sum(map(size_of, doomed))
         with writing(self.root):
             for path in doomed:
