@@ -50,8 +50,9 @@ def test_decimation(size, scales):
     table = run.table("scales").query("estimator == 'twonn'")
     assert table["scale"].tolist() == scales
     row = run.curves.iloc[0]
-    expected = [table["id"].mean(), table["id"].std(ddof=0), table["id"].iloc[0]]
-    assert [row["id"], row["id_error"], row["id_full"]] == pytest.approx(expected)
+    drift = table["id"].std(ddof=0) if len(scales) > 1 else np.nan
+    expected = [table["id"].mean(), drift, table["id"].iloc[0]]
+    assert [row["id"], row["id_error"], row["id_full"]] == pytest.approx(expected, nan_ok=True)
     assert any("one scale" in note for note in run.notes) == (size < 200)
 
 

@@ -86,3 +86,10 @@ def test_maps_keep_clusters_apart(method):
     labels = np.arange(180) % 9
     x = 4 * random.normal(size=(9, 30))[labels] + random.normal(size=(180, 30))
     assert ls.overlap(maps.embed(torch.from_numpy(x).float(), method, 0), labels) > 0.99
+
+
+def test_pairs_of_many_classes_and_groups_are_counted_exactly():
+    labels, groups = np.random.default_rng(0).integers(0, 2, (2, 500)) + 2**24
+    pairs = list(zip(labels, groups, strict=True))
+    found = overlap._sizes(torch.from_numpy(labels), torch.from_numpy(groups))
+    assert found.tolist() == [pairs.count(pair) for pair in pairs]

@@ -1,9 +1,14 @@
 """Plain warnings on when an intrinsic dimension should not be trusted."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 NEAR_COPY_SHARE = 0.02
+_FEW_NEAR_COPIES = 0.005  # of the points: fewer cannot move the fit
+_LOWERED = 1.15  # `id_deduped` over `id`
+_COLLAPSED = 0.4  # TwoNN over Gride at rank 8
 _DRIFT = 2
 _FEWEST_FOR_SCALES = 200
 
@@ -12,7 +17,6 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
     twonn = scales[scales["estimator"] == "twonn"].groupby("layer")["id"]
     drift = (twonn.max() / twonn.min()).reindex(layers["layer"]).to_numpy(float)
     has_id = layers["id"].notna()
-    near = layers["near_copies"] > NEAR_COPY_SHARE * layers["points"]
     copies = layers["duplicates"].where(~layers["coincide"], 0)
     checks = [
         (layers["coincide"], "all items coincide, so there is no ID and no overlap."),
@@ -25,11 +29,6 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
             f"up to {copies.max():,} {'copies or near-copies' if deduped else 'copies'} "
             "are left out of the ID; they stay in the overlaps.",
         ),
-        (
-            near & (not deduped),
-            "over 2% of the points are near-copies of another, which pulls the ID down. "
-            "Pass --dedupe to count each group once.",
-        ),
         (drift > _DRIFT, "the ID differs more than twofold between scales, so no one value holds."),
         (
             has_id & (layers["points"] < _FEWEST_FOR_SCALES),
@@ -41,7 +40,70 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
             "Read it as a lower bound, and compare only samples of one size.",
         ),
     ]
-    return [f"{_which(layers, hit)}: {text}" for hit, text in checks if hit.any()]
+    notes = [f"{_which(layers, hit)}: {text}" for hit, text in checks if hit.any()]
+    return near_copy_notes(layers, scales, deduped=deduped) + notes
+
+
+def lowered(id: Any, id_deduped: Any, share: Any) -> Any:
+    """Whether near-copies, which are this share of the points, pull the ID well down."""
+    return (id_deduped > _LOWERED * id) & (share >= _FEW_NEAR_COPIES)
+
+
+def near_copies_matter(layers: pd.DataFrame, scales: pd.DataFrame) -> pd.Series:
+    """For each row of `layers`. A run without `id_deduped` is judged by Gride alone."""
+    return _mended(layers) | (layers["id_full"] < _COLLAPSED * _gride(layers, scales))
+
+
+def near_copy_notes(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) -> list[str]:
+    """Each note quotes the layer where the effect is largest."""
+    layers = layers.assign(gride=_gride(layers, scales))
+    mended, notes = _mended(layers), []
+    if mended.any():
+        row = layers.loc[(layers["id_deduped"] / layers["id"])[mended].idxmax()]
+        notes.append(
+            f"{_which(layers, mended)}: near-copies pull the ID down. At layer {row['layer']:.0f} "
+            f"it is {row['id']:.1f} with them, and {row['id_deduped']:.1f} without the "
+            f"{row['near_copies']:,.0f} items that nearly repeat another (id_deduped). "
+            "Pass --dedupe to count each group once."
+        )
+    if (rest := near_copies_matter(layers, scales) & ~mended).any():
+        row = layers.loc[(layers["id_full"] / layers["gride"])[rest].idxmin()]
+        tested = "id_deduped" in layers and layers["id_deduped"][rest].notna().any()
+        remedy = "Repeat the run's command" + " with --dedupe" * (not deduped)
+        notes.append(
+            f"{_which(layers, rest)}: near-copies probably pull the ID down. At layer "
+            f"{row['layer']:.0f} TwoNN gives {row['id_full']:.1f}, and Gride at rank 8, which "
+            f"they hardly move, gives {row['gride']:.1f}. "
+            + (
+                "Too few stand out to be removed, so quote both."
+                if tested
+                else f"{remedy} for the ID without them."
+            )
+        )
+    return notes
+
+
+def scales_used(scales: pd.DataFrame) -> str:
+    """How `id` was averaged, as a phrase of the methods paragraph."""
+    sizes = scales[scales["estimator"] == "twonn"].groupby("layer")["scale"]
+    splits = {tuple(sorted(own.max() // own)) for _, own in sizes}
+    parts = sorted({int(part) for split in splits for part in split})
+    if len(parts) < 2:
+        return "at one scale, that of all distinct points"
+    return (
+        f"averaged over random splits into {', '.join(map(str, parts[:-1]))} and {parts[-1]} parts"
+        + (" (fewer at layers with fewer distinct points)" if len(splits) > 1 else "")
+    )
+
+
+def _mended(layers: pd.DataFrame) -> pd.Series:
+    share = layers["near_copies"] / layers["points"]
+    return lowered(layers["id"], layers.get("id_deduped", np.nan), share)
+
+
+def _gride(layers: pd.DataFrame, scales: pd.DataFrame) -> np.ndarray:
+    rows = scales[(scales["estimator"] == "gride") & (scales["scale"] == 8)]
+    return rows.set_index("layer")["id"].reindex(layers["layer"]).to_numpy(float)
 
 
 def _which(layers: pd.DataFrame, hit: "pd.Series | np.ndarray") -> str:

@@ -1,24 +1,23 @@
-"""Intrinsic dimension from ratios of neighbour distances.
-
-TwoNN: mu = r2 / r1 has the law F(mu) = 1 - mu^-d, so d is the slope of -log(1 - F) on log mu.
-Gride: the d of highest likelihood for mu = r(2n) / r(n).
-"""
+"""A layer's intrinsic dimension with its evidence: scales, sampling error and near-copies."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
-from scipy.optimize import brentq
 from torch import Tensor
 
+from layerscope.geometry import copies
+from layerscope.geometry.copies import all_coincide as all_coincide
+from layerscope.geometry.estimators import fit_points, gride, log_ratios, twonn
 from layerscope.geometry.neighbours import Neighbours, Space
 
 FEWEST_POINTS = 20
 FEWEST_IN_SUBSET = 100
 GRIDE_RANKS = (1, 2, 4, 8, 16)
-_COPY = 4e-6  # of the root-mean-square norm
-_NEAR_COPY = 0.1  # of the median r1
+REACH = 2 * GRIDE_RANKS[-1]  # neighbours that an estimate reads
+_PASSES = 3
+_IDS = ("id", "id_error", "id_full", "id_deduped", "id_low", "id_high", "id_gride")
 
 
 @dataclass
@@ -27,10 +26,13 @@ class Dimension:
 
     points: int  # after dropping copies
     duplicates: int
-    near_copies: int = 0
     scales: dict[int, float] = field(default_factory=dict)  # subset size -> ID, largest first
     gride: dict[int, float] = field(default_factory=dict)  # rank n -> ID
     fit: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # log mu, -log(1 - F)
+    id_low: float | None = None
+    id_high: float | None = None
+    id_deduped: float | None = None
+    pairs: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))  # near-copy, original
 
     @property
     def id(self) -> float | None:
@@ -38,56 +40,25 @@ class Dimension:
 
     @property
     def id_error(self) -> float | None:
-        return float(np.std(list(self.scales.values()))) if self.scales else None
+        """The drift between scales, which takes two of them."""
+        return float(np.std(list(self.scales.values()))) if len(self.scales) > 1 else None
 
     @property
     def id_full(self) -> float | None:
         return self.scales.get(self.points)
 
+    @property
+    def id_gride(self) -> float | None:
+        return self.gride.get(8)
 
-def copy_radius(points: Tensor) -> float:
-    return _COPY * float(torch.linalg.vector_norm(points, dim=1).square().mean().sqrt())
+    @property
+    def near_copies(self) -> int:
+        return len(self.pairs)
 
-
-def all_coincide(points: Tensor) -> bool:
-    return float(torch.linalg.vector_norm(points - points[0], dim=1).max()) <= copy_radius(points)
-
-
-def fit_points(distance: Tensor) -> Tensor:
-    """From distances [N, 2+] to the TwoNN plot [N - 1, 2]; the last ratio has F = 1."""
-    log_mu = (distance[:, 1] / distance[:, 0]).log().sort().values[:-1]
-    ranks = torch.arange(1, len(distance), device=distance.device)
-    return torch.stack([log_mu, -torch.log1p(-ranks / len(distance))], dim=1)
-
-
-def twonn(distance: Tensor, kept_fraction: float) -> float:
-    """NaN on a lattice, where r2 = r1 and the estimator does not apply."""
-    x, y = fit_points(distance)[: int(len(distance) * kept_fraction)].T
-    return float(x @ y / (x @ x)) if x[-1] > 1e-4 else math.nan
-
-
-def gride(distance: Tensor, n: int) -> float:
-    log_mu = (distance[:, 2 * n - 1] / distance[:, n - 1]).log().cpu().numpy().astype(float)
-    log_mu = log_mu[log_mu > 0]
-    unbiased = 1 - 1 / max(2, len(log_mu))  # N - 1 for N, as DADApy has it
-
-    def slope(d: float) -> float:
-        """Of the mean log likelihood: log d + (n - 1) log(mu^d - 1) - ((2n - 1) d + 1) log mu."""
-        return float(
-            unbiased / d + np.mean(log_mu * ((1 - n) / np.expm1(-d * log_mu) - (2 * n - 1)))
-        )
-
-    return float(brentq(slope, 1e-3, 1e4)) if len(log_mu) and slope(1e4) < 0 else math.nan
-
-
-def _one_of_each(space: Space, known: Neighbours, kept: Tensor, radius: float) -> Tensor:
-    """Drop points that have an earlier one within `radius`, until none has."""
-    while True:
-        index, distance = space.narrow(known, min(8, known.index.shape[1]), kept)
-        copies = ((distance <= radius) & (index < kept[:, None])).any(1)
-        if not copies.any():
-            return kept
-        kept = kept[~copies]
+    def row(self) -> dict[str, float]:
+        """The numbers by name, with NaN for those that do not apply."""
+        values = {n: getattr(self, n) for n in ("points", "duplicates", "near_copies", *_IDS)}
+        return {name: math.nan if value is None else value for name, value in values.items()}
 
 
 def estimate(
@@ -98,30 +69,71 @@ def estimate(
     dedupe: bool = False,
     seed: int = 0,
 ) -> Dimension:
-    """TwoNN at N, N/2, N/4 and N/8 points, and Gride at each rank that `known` reaches."""
-    total = len(space.points)
-    kept = _one_of_each(space, known, space.everyone(), copy_radius(space.points))
-    r1 = space.narrow(known, 1, kept).distance[:, 0]
-    near = _NEAR_COPY * float(r1.median())
-    near_copies = int((r1 < near).sum())
-    if dedupe and near_copies:
-        kept = _one_of_each(space, known, kept, near)
-    found = Dimension(len(kept), total - len(kept), near_copies)
+    """The ID with copies counted once, and with `dedupe` near-copies too."""
+    kept = copies.distinct(space, known)
+    found = without = _estimate(space, known, kept, kept_fraction, seed)
+    pairs = _near_copies(space, known, kept)
+    if len(pairs):
+        kept = kept[~torch.isin(kept, pairs[:, 0])]
+        without = _estimate(space, known, kept, kept_fraction, seed)
+    return replace(without if dedupe else found, id_deduped=without.id, pairs=pairs.cpu().numpy())
+
+
+def _near_copies(space: Space, known: Neighbours, kept: Tensor) -> Tensor:
+    """Each near-copy with its original [n, 2], closest first. Dropping some shows others."""
+    pairs = kept.new_empty(0, 2)
+    for _ in range(_PASSES):
+        if len(kept) < FEWEST_POINTS:
+            break
+        near = space.narrow(known, min(REACH, len(kept) - 1), kept)
+        ranks = _gride(near.distance, (8, 16))
+        usual, wider = ranks.get(8, 1), ranks.get(16, 0)
+        dimension = wider if usual < wider / 2 else usual  # groups of over 8 collapse rank 8
+        original = copies.originals(kept, near, copies.near_radius(near.distance, dimension))
+        if (original < 0).all():
+            break
+        pairs = torch.cat([pairs, torch.stack([kept, original], 1)[original >= 0]])
+        kept = kept[original < 0]
+    return pairs[(space.points[pairs[:, 0]] - space.points[pairs[:, 1]]).norm(dim=1).argsort()]
+
+
+def _gride(distance: Tensor, ranks: tuple[int, ...]) -> dict[int, float]:
+    found = {n: gride(distance, n) for n in ranks if 2 * n <= distance.shape[1]}
+    return {n: d for n, d in found.items() if math.isfinite(d)}
+
+
+def _estimate(
+    space: Space, known: Neighbours, kept: Tensor, kept_fraction: float, seed: int
+) -> Dimension:
+    """TwoNN at N, N/2, N/4 and N/8 of the kept points, and Gride at each rank."""
+    found = Dimension(len(kept), len(space.points) - len(kept))
     if len(kept) < FEWEST_POINTS:
         return found
-
-    ranks = [n for n in GRIDE_RANKS if 2 * n < len(kept) and 2 * n <= known.index.shape[1]]
-    distance = space.narrow(known, 2 * ranks[-1], kept).distance
-    scales = {len(kept): twonn(distance, kept_fraction)}
-    if math.isnan(scales[len(kept)]):
-        return found
     random = np.random.default_rng(seed)
-    for parts in (m for m in (2, 4, 8) if len(kept) // m >= FEWEST_IN_SUBSET):
-        shuffled = kept[torch.from_numpy(random.permutation(len(kept))).to(kept.device)]
-        subsets = (subset.sort().values for subset in shuffled.tensor_split(parts))
-        estimates = [twonn(space.narrow(known, 2, s).distance, kept_fraction) for s in subsets]
-        scales[len(kept) // parts] = float(np.mean(estimates))
-    found.scales = {size: d for size, d in scales.items() if math.isfinite(d)}
-    found.gride = {n: d for n in ranks if math.isfinite(d := gride(distance, n))}
-    found.fit = fit_points(distance).cpu().numpy()
+    influences, shared = [], 0.0
+    for parts in (m for m in (1, 2, 4, 8) if m == 1 or len(kept) // m >= FEWEST_IN_SUBSET):
+        order = random.permutation(len(kept)) if parts > 1 else np.arange(len(kept))
+        slopes, influence = [], np.zeros(len(space.points))
+        nearest = np.arange(len(space.points))
+        for subset in kept[torch.from_numpy(order).to(kept.device)].tensor_split(parts):
+            members = subset.sort().values
+            index, distance = space.narrow(known, 2, members)
+            slope, moves = twonn(log_ratios(distance), kept_fraction)
+            slopes.append(slope)
+            rows = members.cpu().numpy()
+            influence[rows], nearest[rows] = moves / parts, index[:, 0].cpu().numpy()
+        if math.isfinite(mean := float(np.mean(slopes))):
+            found.scales[len(kept) // parts] = mean
+            influences.append(influence)
+            # Two points that are each other's nearest share their r1, so they err together.
+            mutual = nearest[nearest] == np.arange(len(nearest))
+            shared += influence[mutual] @ influence[nearest[mutual]]
+        elif parts == 1:
+            return found
+    error = math.sqrt(np.square(np.sum(influences, 0)).sum() + max(0, shared)) / len(influences)
+    mean = float(np.mean(list(found.scales.values())))
+    factor = math.exp(1.96 * error / mean)  # the error is relative, so the interval is in logs
+    found.id_low, found.id_high = mean / factor, mean * factor
+    distance = space.narrow(known, min(REACH, len(kept) - 1), kept).distance
+    found.gride, found.fit = _gride(distance, GRIDE_RANKS), fit_points(log_ratios(distance))
     return found

@@ -32,10 +32,12 @@ class Neighbours(NamedTuple):
 
 def as_points(array: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """Vectors [N, D] in float32. True doubles move to the origin first, to keep their digits."""
-    x = array.detach() if isinstance(array, Tensor) else torch.from_numpy(array)
-    if x.dtype == torch.float64 and not torch.equal(x.float().double(), x):
-        x = x - x.median(0).values
-    return x.to(device, torch.float32)
+    x = torch.as_tensor(array).detach()
+    return (x - x.median(0).values if _has_more_digits(x) else x).float().to(device)
+
+
+def _has_more_digits(x: Tensor) -> bool:
+    return x.dtype == torch.float64 and not torch.equal(x.float().double(), x)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,19 @@ class Space:
 
     points: Tensor
     backend: str = "torch"
+    doubles: Tensor | None = None  # [N, D]: the same points, where float32 would lose digits
+
+    @classmethod
+    def of(
+        cls, array: np.ndarray | Tensor, device: torch.device, backend: str = "torch"
+    ) -> "Space":
+        x = torch.as_tensor(array).detach()
+        doubles = x.to("cpu" if device.type == "mps" else device) if _has_more_digits(x) else None
+        return cls(as_points(x, device), backend, doubles)
+
+    @property
+    def exact(self) -> Tensor:
+        return self.points if self.doubles is None else self.doubles
 
     def everyone(self) -> Tensor:
         return torch.arange(len(self.points), device=self.points.device)
@@ -51,7 +66,7 @@ class Space:
     @cached_property
     def _centred(self) -> tuple[Tensor, Tensor]:
         """The points about their mean [N, D], and their squared lengths [N]."""
-        centred = self.points - self.points.mean(0)
+        centred = (self.exact - self.exact.mean(0)).float().to(self.points.device)
         return centred, torch.linalg.vector_norm(centred, dim=1).square()
 
     def search(
@@ -100,17 +115,22 @@ class Space:
     def _measure(self, queries: Tensor, candidates: Tensor, valid: Tensor, k: int) -> Neighbours:
         """The k nearest of candidates [Q, C], by subtraction."""
         candidates, order = candidates.sort(1)
-        points = self.points
+        points, device = self.exact, candidates.device
         budget = _GATHERED if points.is_cpu else _GATHERED << 7
         step = max(1, budget // (candidates.shape[1] * points.shape[1]))
         # One buffer for all steps, since fresh memory can cost more than the arithmetic.
         parts, buffer = [], points.new_empty(candidates[:step].numel(), points.shape[1])
-        for rows, columns in zip(queries.split(step), candidates.split(step), strict=True):
+        for rows, columns in zip(
+            *(t.to(points.device).split(step) for t in (queries, candidates)), strict=True
+        ):
             others = torch.index_select(points, 0, columns.flatten(), out=buffer[: columns.numel()])
             others = others.view(*columns.shape, -1).sub_(points[rows, None])
             parts.append(torch.linalg.vector_norm(others, dim=2))
-        distance = torch.cat(parts).masked_fill(~valid.gather(1, order), torch.inf)
+        distance = torch.cat(parts).masked_fill(
+            ~valid.gather(1, order).to(points.device), torch.inf
+        )
         distance, order = distance.sort(dim=1, stable=True)
+        distance, order = distance.float().to(device), order.to(device)
         index = candidates.gather(1, order).masked_fill(distance.isinf(), -1)
         return Neighbours(index[:, :k], distance[:, :k])
 

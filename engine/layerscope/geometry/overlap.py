@@ -32,9 +32,11 @@ def with_labels(
 ) -> LabelOverlap | None:
     """Labels [N] count from 0, with -1 for none. Items of one group [N] are not neighbours."""
     members = (labels >= 0).nonzero()[:, 0]
+    if not len(members):
+        return None
     own = labels[members]
     group = members if groups is None else groups[members]
-    relatives = _sizes(own) - _sizes(own * len(labels) + group)
+    relatives = _sizes(own) - _sizes(own, group)
     is_query = relatives > 0
     if not is_query.any():
         return None
@@ -44,10 +46,16 @@ def with_labels(
     return LabelOverlap(members[is_query], same.cumsum(1) / (index >= 0).cumsum(1), float(chance))
 
 
-def _sizes(values: Tensor) -> Tensor:
-    """For each entry, how many have its value."""
-    _, inverse, counts = values.unique(return_inverse=True, return_counts=True)
-    return counts[inverse]
+def _sizes(first: Tensor, second: Tensor | None = None) -> Tensor:
+    """For each entry, how many have its value, or its pair of values.
+
+    NumPy counts them, since `torch.unique` on MPS confuses integers above 2^24.
+    """
+    keys = first.cpu().numpy()
+    if second is not None:
+        keys = keys * (int(second.max()) + 1) + second.cpu().numpy()
+    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return torch.from_numpy(counts[inverse]).to(first.device)
 
 
 def mean_with_interval(shares: Tensor, seed: int) -> dict[str, float]:
