@@ -85,7 +85,7 @@ def _near_copies(space: Space, known: Neighbours, kept: Tensor) -> Tensor:
     for _ in range(_PASSES):
         if len(kept) < FEWEST_POINTS:
             break
-        near = space.narrow(known, min(REACH, len(kept) - 1), kept)
+        near = _widest(space, known, kept)
         ranks = _gride(near.distance, (8, 16))
         usual, wider = ranks.get(8, 1), ranks.get(16, 0)
         dimension = wider if usual < wider / 2 else usual  # groups of over 8 collapse rank 8
@@ -95,6 +95,12 @@ def _near_copies(space: Space, known: Neighbours, kept: Tensor) -> Tensor:
         pairs = torch.cat([pairs, torch.stack([kept, original], 1)[original >= 0]])
         kept = kept[original < 0]
     return pairs[(space.points[pairs[:, 0]] - space.points[pairs[:, 1]]).norm(dim=1).argsort()]
+
+
+def _widest(space: Space, known: Neighbours, kept: Tensor) -> Neighbours:
+    """Lists for the near-copy test, and for rank 16 if that needs no new search."""
+    reach = REACH if known.index.shape[1] >= REACH else copies.REACH
+    return space.narrow(known, min(reach, len(kept) - 1), kept)
 
 
 def _gride(distance: Tensor, ranks: tuple[int, ...]) -> dict[int, float]:
@@ -134,6 +140,6 @@ def _estimate(
     mean = float(np.mean(list(found.scales.values())))
     factor = math.exp(1.96 * error / mean)  # the error is relative, so the interval is in logs
     found.id_low, found.id_high = mean / factor, mean * factor
-    distance = space.narrow(known, min(REACH, len(kept) - 1), kept).distance
+    distance = _widest(space, known, kept).distance
     found.gride, found.fit = _gride(distance, GRIDE_RANKS), fit_points(log_ratios(distance))
     return found

@@ -142,6 +142,8 @@ class Space:
         They are read from the lists of all points, `known`. Only a member whose list runs
         out is searched again, so one pass serves every subset, label column and k.
         """
+        if known.index.shape[1] < k:
+            return self.search(k, members, members, groups)
         is_member = torch.zeros(len(self.points) + 1, dtype=torch.bool, device=members.device)
         is_member[members] = True  # the extra last entry answers for index -1
         index, distance = known.index[members], known.distance[members]
