@@ -43,6 +43,7 @@ with shell.page("layerscope"):
             kind = view.segments(
                 "Kind", "kind", {"all": "All", "profile": "Geometry", "states": "States"}
             )
+        literal.terms("ID", "state", "active state", "function word")
         names, models = comparison.display_names(runs), comparison.model_order(runs)
         shown = [
             run
@@ -70,3 +71,4 @@ with shell.page("layerscope"):
                     shell.guarded(),
                 ):
                     run_card.card(run, names[run.id], models)
+    run_card.dialog(runs)

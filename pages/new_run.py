@@ -1,89 +1,65 @@
 """Choose a model and data, see how the data is read, and start a job."""
 
-from typing import Any
+from dataclasses import fields
 
 import streamlit as st
 
 from layerscope import catalog
 from layerscope.induction.recipe import RECIPES
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import Conditions, Profile, States
-from layerscope.options import ProfileOptions, StatesOptions
+from layerscope.jobs.requests import NEW_RUNS, Conditions, Profile, States
+from layerscope.options import ModelOptions
 from layerscope.pipelines.running.estimate import forecast
-from pages.widgets import data_form, jobs, literal, shell
+from pages.widgets import controls, data_form, draft, jobs, literal, shell
 
-_TASKS = {
-    "profile": "Layer geometry",
-    "states": "Latent states",
-    "conditions": "States in four conditions",
-}
-_REQUESTS = {"profile": Profile, "states": States, "conditions": Conditions}
+_TASKS = {request.title: request for request in NEW_RUNS}
 _USUAL_MODELS = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
+_MAIN = {  # every other option is folded away
+    Profile: ("pool", "k", "exclude_same", "untrained"),
+    States: ("layer", "states", "spacy"),
+    Conditions: ("states", "spacy"),
+}
 
 
-def _profile_options(columns: list[str]) -> dict[str, Any]:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        return {
-            "k": st.number_input("Neighbours (k)", 1, 1000, 10),
-            "exclude_same": st.selectbox("Exclude same", columns, None),
-            "tap": st.selectbox("Tap", ["norm", "output"]),
-            "pool": st.selectbox("Pooling", ["mean", "cls", "last"]),
-            "dedupe": st.checkbox("Count near-copies once"),
-            "untrained": st.checkbox("Untrained control"),
-        }
-
-
-def _states_options(with_layer: bool) -> dict[str, Any]:
-    with st.container(horizontal=True):
-        layer = {"layer": st.text_input("Layer", "last")} if with_layer else {}
-        return layer | {
-            "states": st.number_input("States", 2, 20_000, None, placeholder="By corpus size"),
-            "epochs": st.number_input(
-                "Epochs", 1, 200, None, placeholder=str(RECIPES["tuned"].epochs)
-            ),
-            "spacy": st.text_input("spaCy pipeline for tags", placeholder="None") or None,
-        }
+def _model(kind: str) -> str:
+    usual = _USUAL_MODELS.get(kind, "minilm")
+    fitting = [name for name, entry in catalog.MODELS.items() if entry.kind == kind] or [usual]
+    about = "Short name, or type any hub id or folder"
+    return draft.control(
+        st.selectbox, about, "model", usual, options=fitting, accept_new_options=True
+    )
 
 
 with shell.page("New run"):
     shell.require_writing()
-    task = st.segmented_control(
-        "Compute", list(_TASKS), default="profile", format_func=_TASKS.__getitem__, required=True
+    title = draft.control(
+        st.segmented_control, "Compute", "task", Profile.title, options=list(_TASKS), required=True
     )
+    task = _TASKS[title]
+    st.caption(task.__doc__)
     st.subheader("Data", anchor=False)
-    with shell.guarded():
-        source, reading, dataset = data_form.choose(sentences=task != "profile")
+    shown = None
+    with controls.guarded():
+        source, form = data_form.source(), controls.Form(task.takes)
+        dataset = data_form.items(source, form, sentences=task is not Profile)
         st.subheader("Model", anchor=False)
-        usual = _USUAL_MODELS.get(dataset.kind, "minilm")
-        fitting = [
-            name for name, entry in catalog.MODELS.items() if entry.kind == dataset.kind
-        ] or [usual]
-        model = st.selectbox(
-            "Short name, or type any hub id or folder",
-            fitting,
-            fitting.index(usual),
-            accept_new_options=True,
-        )
-        is_profile = task == "profile"
-        given = (
-            _profile_options(list(dataset.columns))
-            if is_profile
-            else _states_options(task == "states")
-        )
-        given["name"] = st.text_input("Name", placeholder="After the model and the data") or None
-        options = {key: value for key, value in (reading | given).items() if value is not None}
-        chosen = (ProfileOptions if is_profile else StatesOptions).of(options)
+        model = _model(dataset.kind)
+        if task is Conditions:
+            del form.left["layer"], form.left["control"]
+        form.grid(_MAIN[task])
+        name = form.ask("name", placeholder="After the model and the data")
+        of_model = [each.name for each in fields(ModelOptions)]
+        form.folded("More on the analysis", [n for n in form.left if n not in of_model])
+        form.folded("More on the model and the machine", of_model)
 
-        epochs = 0 if is_profile else options.get("epochs", RECIPES["tuned"].epochs)
-        needs = forecast(
-            model, dataset, training_epochs=epochs * (4 if task == "conditions" else 1)
-        )
+        request = task(model, source, options=form.given)
+        chosen = task.takes.of(form.given)
+        epochs = 0 if task is Profile else chosen.epochs or RECIPES[chosen.recipe].epochs
+        needs = forecast(model, dataset, training_epochs=epochs * (4 if task is Conditions else 1))
         literal.small(
             "Rough estimate. " + " · ".join(f"{what}: {amount}" for what, amount in needs.items())
         )
-        st.code(chosen.command(task, model, source), "bash", wrap_lines=True)
-        if st.button("Start", type="primary", icon=":material/play_arrow:"):
-            title = f"{_TASKS[task]}: {catalog.short_name(model)} on {dataset.name}"
-            jobs.submit(Job(title, _REQUESTS[task](model, source, options=options)))
-            st.rerun()
-    jobs.panel()
+        st.code(request.command(), "bash", wrap_lines=True)
+        shown = Job(name or f"{title}: {catalog.short_name(model)} on {dataset.name}", request)
+        jobs.start(shown)
+    jobs.panel(apart_from=shown)

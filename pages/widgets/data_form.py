@@ -1,8 +1,9 @@
 """Where the data comes from, and how it is read."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -12,42 +13,105 @@ from layerscope.data.dataset import Dataset
 from layerscope.data.read import column_names
 from layerscope.data.sentences import as_sentences
 from layerscope.errors import InputError
-from layerscope.options import Format, ReadOptions
+from layerscope.options import ReadOptions
 from layerscope.pipelines.running.check import checked, reading
 from layerscope.store.workspace import Workspace
-from pages.widgets import figures, literal
+from pages.widgets import controls, draft, figures, literal
+
+_PARSING = ("format", "kind", "encoding", "delimiter", "quotes", "header_row", "sheet", "tag")
+_BUILT_IN_SAMPLE = 2000
 
 
-def choose(*, sentences: bool) -> tuple[str, dict[str, Any], Dataset]:
-    """The source, the options that read it, and its items (as sentences, for states)."""
-    source, options = _source(), _parsing()
+def source() -> str:
+    origins = ["Built in", "Upload", "Paste", "Path"]
+    origin = draft.control(
+        st.segmented_control, "Source", "origin", origins[0], options=origins, required=True
+    )
+    if origin == "Built in":
+        return _built_in()
+    if origin == "Upload":
+        found = _uploaded()
+    elif origin == "Paste":
+        about = "One item a line, or FASTA, or a table with a header"
+        text = draft.control(st.text_area, about, "pasted", "", height=160)
+        found = text and str(Workspace.locate().keep_upload("pasted.txt", text.encode()))
+    else:
+        about = "A file or folder on the machine that runs this dashboard"
+        path = draft.control(st.text_input, about, "path", "").strip()
+        found = path and os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 - these never raise
+    if not found:
+        raise InputError("Give the data above to see how it is read.")
+    return found
+
+
+def _built_in() -> str:
+    look = {"options": list(SOURCES), "format_func": lambda n: f"{n}: {SOURCES[n].about}"}
+    name = draft.control(st.selectbox, "Data set", "builtin", "sotu", **look)
+    consent = "Download it, unless the workspace has it"
+    if name != "sotu" and not draft.control(st.checkbox, consent, f"fetch {name}", False):
+        raise InputError("This data set is downloaded once. Tick the box to go on.")
+    return str(name)
+
+
+def _uploaded() -> str | None:
+    """The browser's field is empty after a visit elsewhere, so the draft keeps the file."""
+
+    def keep() -> None:
+        with controls.guarded():
+            file, workspace = st.session_state["upload"], Workspace.locate()
+            draft.values()["upload"] = file and str(
+                workspace.keep_upload(file.name, file.getvalue())
+            )
+
+    about = "Text, CSV, TSV, JSON, Parquet, xlsx, FASTA, CoNLL, or a zip or tar of images"
+    in_field = st.file_uploader(about, key="upload", on_change=keep)
+    kept = draft.values().get("upload")
+    if kept and not in_field:
+        literal.small(f"Using {Path(kept).name}, which you uploaded earlier.")
+    return kept
+
+
+def items(source: str, form: controls.Form, *, sentences: bool) -> Dataset:
+    """Asks how the source is read, and shows its first items (as sentences, for states)."""
+    form.folded("If the file is misread", (*_PARSING, "id_column", "keep_headers", "labels_from"))
     version = Path(source).stat().st_mtime_ns if os.access(source, os.F_OK) else 0
-    names = _columns(source, version, options)
+    form.columns = _columns(source, version, form.given)
     with st.container(horizontal=True):
-        if len(names) > 1:
-            options["text"] = st.selectbox("Column of items", names, None, placeholder="Automatic")
-        label_place = st.empty()
-        usual = 2000 if source in SOURCES else None
-        noun = "sentences" if sentences else "items"
-        limit = st.number_input(f"Random sample of {noun}", 20, None, usual, 100, placeholder="All")
-    dataset = _read(source, version, options, sentences)
-    if dataset.columns and not sentences:
-        automatic = dataset.label or "None"
-        options["label"] = label_place.selectbox(
-            "Column of labels", list(dataset.columns), None, placeholder=automatic
+        if len(form.columns) > 1:
+            form.ask("text", placeholder="Automatic")
+        with suppress(InputError):  # the choice of a label may be what mends the reading
+            found = _read(source, version, form.given, sentences).columns
+            form.columns = list(found)
+        if form.columns and not sentences:
+            form.ask("label", placeholder="Automatic")
+        options = dict(form.given)
+        limit = form.ask(
+            "limit", _BUILT_IN_SAMPLE if source in SOURCES else None, placeholder="All"
         )
-    dataset = dataset.sample(limit, 0, noun)
+    for name in ("text", "label"):
+        form.left.pop(name, None)
+    noun = "sentences" if sentences else "items"
+    dataset = _read(source, version, options, sentences)
+    dataset = dataset.sample(limit, draft.values().get("seed") or 0, noun)
+    _preview(dataset, noun)
+    return dataset
+
+
+def _preview(dataset: Dataset, noun: str) -> None:
     found = reading(dataset)
     columns = ", ".join(f"{name} ({n:,} values)" for name, n in found["columns"].items())
-    literal.small(f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}.")
+    labels = f" Labels: {dataset.label}." if dataset.label and noun == "items" else ""
+    literal.small(
+        f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}.{labels}"
+    )
     first = dataset.select(range(min(5, len(dataset))))
     preview = {"id": first.ids, "item": [item[:300] for item in first.items]}
     figures.table(pd.DataFrame(preview | first.columns | preview), "preview")
-    literal.notes(found["notes"], "Notes on the reading", expanded=True)
-    return source, options | {"limit": limit}, dataset
+    notes = [controls.reworded(note) for note in found["notes"]]
+    literal.notes(notes, "Notes on the reading", expanded=True)
 
 
-@st.cache_resource(max_entries=2, show_spinner="Reading the data")
+@st.cache_resource(max_entries=3, show_spinner="Reading the data")
 def _read(source: str, version: int, options: dict[str, Any], sentences: bool) -> Dataset:
     dataset = checked(source, verify=False, **options)
     return as_sentences(dataset) if sentences else dataset
@@ -56,43 +120,3 @@ def _read(source: str, version: int, options: dict[str, Any], sentences: bool) -
 @st.cache_data(max_entries=8, show_spinner=False)
 def _columns(source: str, version: int, options: dict[str, Any]) -> list[str]:
     return column_names(source, ReadOptions(**options))
-
-
-def _source() -> str:
-    origin = st.segmented_control(
-        "Source", ["Built in", "Upload", "Paste", "Path"], default="Built in", required=True
-    )
-    workspace = Workspace.locate()
-    if origin == "Built in":
-        name = st.selectbox(
-            "Data set", list(SOURCES), format_func=lambda n: f"{n}: {SOURCES[n].about}"
-        )
-        if name != "sotu" and not st.checkbox(
-            "Download it, unless the workspace has it", key=f"get:{name}"
-        ):
-            raise InputError("This data set is downloaded once. Tick the box to go on.")
-        return name
-    if origin == "Upload":
-        about = "Text, CSV, TSV, JSON, Parquet, xlsx, FASTA, CoNLL, or a zip or tar of images"
-        if file := st.file_uploader(about):
-            return str(workspace.keep_upload(file.name, file.getvalue()))
-    elif origin == "Paste":
-        if text := st.text_area("One item a line, or FASTA, or a table with a header", height=160):
-            return str(workspace.keep_upload("pasted.txt", text.encode()))
-    elif path := st.text_input("A file or folder on the machine that runs this dashboard").strip():
-        return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 - these never raise
-    raise InputError("Give the data above to see how it is read.")
-
-
-def _parsing() -> dict[str, Any]:
-    with st.expander("If the file is misread"), st.container(horizontal=True):
-        options = {
-            "format": st.selectbox("Format", get_args(Format)),
-            "kind": st.selectbox("Kind", ["auto", "text", "protein", "image"]),
-            "encoding": st.text_input("Encoding") or None,
-            "delimiter": st.text_input("Delimiter") or None,
-            "quotes": st.selectbox("Quotes", ["auto", "csv", "literal"]),
-            "header_row": st.number_input("Header row (0: none)", 0, None, None),
-            "sheet": st.text_input("Sheet") or None,
-        }
-    return {name: value for name, value in options.items() if value not in (None, "auto")}

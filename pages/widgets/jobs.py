@@ -6,9 +6,9 @@ import msgspec
 import streamlit as st
 
 from layerscope.jobs.queue import Job, Queue
-from layerscope.jobs.requests import AnyRequest, Profile
+from layerscope.jobs.requests import AnyRequest, NewRun, Profile
 from layerscope.store.workspace import Workspace
-from pages.widgets import literal, shell, view
+from pages.widgets import controls, draft, literal, shell, view
 
 _SHOWN = 6
 
@@ -38,8 +38,29 @@ def offer(job: Job, button: str) -> None:
         st.rerun()
 
 
-def panel(*, unfinished_only: bool = False) -> None:
-    jobs = [job for job in queue().jobs() if not (unfinished_only and job.state == "done")]
+def start(job: Job) -> None:
+    """The form's button, which turns into the job's row at the place where the user looks."""
+    known = queue().get(job.id)
+    if known and known.active:
+        _watch([job.id], [True])
+        return
+    if st.button("Start", type="primary", icon=":material/play_arrow:"):
+        with st.spinner("Checking the data and the model"):
+            submit(job)
+        if (earlier := draft.values().pop("replaces", None)) not in (None, job.id):
+            queue().forget(earlier)
+        st.rerun()
+    if known:
+        _row(known)
+
+
+def panel(*, unfinished_only: bool = False, apart_from: Job | None = None) -> None:
+    jobs = [
+        job
+        for job in queue().jobs()
+        if not (unfinished_only and job.state == "done")
+        and not (apart_from and job.id == apart_from.id)
+    ]
     active = [job for job in jobs if job.active]
     shown = active + [job for job in reversed(jobs) if not job.active][:_SHOWN]
     if not shown:
@@ -83,11 +104,12 @@ def _row(job: Job) -> None:
         if job.state == "running":
             left = job.ends_at and max(1, round(job.ends_at - time.time()))
             eta = f"; about {left // 60} min {left % 60} s left in this stage" if left else ""
-            st.progress(
-                min(1.0, job.done / job.total), f"{job.stage}: {job.done} of {job.total}{eta}"
-            )
+            steps = f": {job.done:,} of {job.total:,}" if job.total > 1 else ""
+            st.progress(min(1.0, job.done / max(1, job.total)))
+            literal.small(f"{job.stage}{steps}{eta}")
         if job.message:
-            literal.message(job.message)
+            has_form = isinstance(job.request, NewRun)
+            literal.message(controls.reworded(job.message) if has_form else job.message)
 
 
 def _buttons(job: Job) -> None:
@@ -103,9 +125,13 @@ def _buttons(job: Job) -> None:
     if job.active and pressed("Cancel"):
         queue().cancel(job.id)
         st.rerun()
-    if job.state in ("failed", "cancelled") and pressed("Resume"):
+    if job.state not in ("failed", "cancelled"):
+        return
+    if pressed("Resume"):
         submit(job)
         st.rerun()
-    if job.state in ("failed", "cancelled") and pressed("Dismiss"):
+    if isinstance(job.request, NewRun) and pressed("Edit"):
+        draft.open_form(job.request, replaces=job.id)
+    if pressed("Dismiss"):
         queue().forget(job.id)
         st.rerun()

@@ -34,10 +34,21 @@ def card(run: Run, name: str, models: Sequence[str]) -> None:
                 view.go("curves", run=run.id, runs=[run.id])
             view.go("state_map", states=run.id)
         if st.button("Manage", key=f"manage:{run.id}", type="tertiary"):
+            st.session_state["managed"] = run.id
+
+
+def dialog(runs: Sequence[Run]) -> None:
+    """Drawn on every rerun until it is closed, so that the end of a job leaves it as it is."""
+    for run in runs:
+        if run.id == st.session_state.get("managed"):
             _manage(run)
 
 
-@st.dialog("Manage this run", width="medium", on_dismiss="rerun")
+def _close() -> None:
+    st.session_state.pop("managed", None)
+
+
+@st.dialog("Manage this run", width="medium", on_dismiss=_close)
 def _manage(run: Run) -> None:
     literal.small(methods(run.manifest))
     st.code(run.manifest["command"], "bash", wrap_lines=True)
@@ -51,9 +62,11 @@ def _manage(run: Run) -> None:
         name = st.text_input("Name", run.name, max_chars=120)
         if st.button("Rename"):
             run.workspace.user.rename(run.id, name)
+            _close()
             st.rerun()
         if not run.in_gallery:
             sure = st.checkbox("Yes, delete this run for good")
             if st.button("Delete", disabled=not sure, icon=":material/delete:"):
                 run.workspace.remove(run.id)
+                _close()
                 st.rerun()

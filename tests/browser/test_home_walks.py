@@ -2,7 +2,11 @@
 
 from playwright.sync_api import expect
 
+from layerscope.jobs.queue import Job, Queue
+from layerscope.jobs.requests import Profile
 from layerscope.results.library import all_runs
+from layerscope.store.files import locked
+from layerscope.store.workspace import Workspace
 from tests.support import processes
 from tests.support.browser import go, query, serving, settle
 
@@ -21,8 +25,13 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         model.press("Enter")
         expect(page.get_by_test_id("stCode")).to_contain_text(f"layerscope profile {tiny('bert')}")
         settle(page)
+        go(page, "Home")
+        go(page, "New run")
+        expect(page.get_by_text("Using toy.csv")).to_be_visible()
+        page.get_by_role("textbox", name="Name").fill("Toys")  # no Enter: Start must take it
         page.get_by_role("button", name="Start").click()
-        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        expect(page.get_by_role("button", name="Cancel")).to_be_in_viewport()
+        expect(page.get_by_text("Toys · ")).to_be_visible()
         page.close()
     with serving(port=port) as server:  # the job outlives the server that queued it
         page = open_page(f"{server.url}/new_run")
@@ -56,3 +65,22 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         page.locator("input[type=file]").set_input_files(exported)
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.locator(".ls-title")).to_have_text("Renamed")
+
+
+def test_the_dialog_keeps_what_was_typed_when_a_job_ends(runs, app, open_page):
+    queue, job = Queue(Workspace.locate()), Job("waiting", Profile("minilm", "sotu"))
+    with locked(queue.worker_lock):  # so that the job ends when the test says
+        queue.submit(job)
+        page = open_page(f"{app}/?filter=images")
+        page.get_by_role("button", name="Manage").click()
+        name = page.get_by_role("textbox", name="Name")
+        name.fill("Half a na")
+        queue.cancel(job.id)
+        expect(page.get_by_text("waiting · cancelled")).to_be_attached()
+        settle(page)
+    expect(name).to_have_value("Half a na")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Dismiss").click()
+    expect(page.get_by_text("waiting · cancelled")).to_have_count(0)
+    settle(page)
+    assert not page.get_by_role("dialog").count()

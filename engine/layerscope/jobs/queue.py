@@ -13,7 +13,7 @@ from msgspec import Struct, convert, json, structs, to_builtins
 
 from layerscope.errors import InputError
 from layerscope.jobs.requests import AnyRequest
-from layerscope.store.files import digest, is_locked, locked, write_json, writing
+from layerscope.store.files import digest, is_locked, locked, patiently, write_json, writing
 from layerscope.store.workspace import Workspace
 
 _STARTING_SECONDS = 10  # that a new worker may take to claim its lock
@@ -62,7 +62,7 @@ class Queue:
 
     def stored(self, job_id: str) -> Job | None:
         try:
-            stored = json.decode(self._path(job_id).read_bytes())
+            stored = json.decode(patiently(self._path(job_id).read_bytes))
             if "pipeline" in stored:  # as version 0.1 wrote it
                 stored["request"] = [stored["pipeline"], *stored["arguments"], stored["options"]]
             job = convert(stored, Job)
@@ -105,8 +105,10 @@ class Queue:
                 job.state = "cancelled"
 
     def forget(self, job_id: str) -> None:
-        with writing(self.folder):
-            self._path(job_id).unlink(missing_ok=True)
+        """Unless it has been resumed meanwhile."""
+        with locked(self.folder / "edit.lock"), writing(self.folder):
+            if not ((job := self.get(job_id)) and job.active):
+                self._path(job_id).unlink(missing_ok=True)
 
     def wake_worker(self) -> None:
         """Start a worker unless one is there."""
@@ -126,6 +128,7 @@ class Queue:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # on Windows
             )
 
 

@@ -37,26 +37,37 @@ class Request(Struct, frozen=True, kw_only=True, array_like=True):
 class NewRun(Request, frozen=True):
     """What the form of New run sends."""
 
+    title: ClassVar[str]
     model: str
     data: str
 
+    def command(self) -> str:
+        words = (self.__struct_config__.tag, self.model, self.data)
+        return self.takes.of(self.options).command(*words)
+
 
 class Profile(NewRun, frozen=True, tag="profile"):
-    takes = ProfileOptions
+    """How the items' intrinsic dimension and neighbours change from layer to layer."""
+
+    title, takes = "Layer geometry", ProfileOptions
 
     def execute(self, workspace: Path) -> Made:
         return Made(profile(self.model, self.data, **self.options, workspace=workspace).id)
 
 
 class States(NewRun, frozen=True, tag="states"):
-    takes = StatesOptions
+    """Groups the tokens of one layer into states that can be read as word lists."""
+
+    title, takes = "Latent states", StatesOptions
 
     def execute(self, workspace: Path) -> Made:
         return Made(induce_states(self.model, self.data, **self.options, workspace=workspace).id)
 
 
 class Conditions(NewRun, frozen=True, tag="conditions"):
-    takes = StatesOptions
+    """States of the first and the last layer, beside positional and random controls."""
+
+    title, takes = "States in four conditions", StatesOptions
 
     def execute(self, workspace: Path) -> Made:
         runs, notes = induce_conditions(self.model, self.data, **self.options, workspace=workspace)
@@ -92,4 +103,5 @@ class Sentence(Request, frozen=True, tag="sentence"):
         return Made()
 
 
+NEW_RUNS: tuple[type[NewRun], ...] = (Profile, States, Conditions)
 AnyRequest = Profile | States | Conditions | LayerMap | CrossCka | Sentence

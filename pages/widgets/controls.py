@@ -1,0 +1,156 @@
+"""A control for each option, made from its definition; and messages in the controls' words."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import Field, fields
+from functools import partial
+from typing import Any, Literal, get_args, get_origin
+
+import streamlit as st
+
+from layerscope import glossary
+from layerscope.errors import InputError
+from layerscope.jobs.requests import NEW_RUNS
+from layerscope.options import Options
+from pages.widgets import draft, shell
+
+_LABELS = {  # any other option goes by its name
+    "text": "Column of items",
+    "label": "Column of labels",
+    "limit": "Random sample",
+    "id_column": "Column of ids",
+    "labels_from": "File of further labels",
+    "min_class_size": "Smallest class",
+    "tag": "Tag columns",
+    "k": "Neighbours (k)",
+    "pool": "Pooling",
+    "dedupe": "Count near-copies once",
+    "neighbors": "Search back end",
+    "restore": "Restore pruned vectors",
+    "untrained": "Untrained control",
+    "dtype": "Precision",
+    "max_tokens": "Most tokens",
+    "max_words": "Most words",
+    "scheduler": "Dask scheduler",
+    "spacy": "spaCy pipeline for tags",
+    "validation": "Validation files",
+    "function_words": "File of function words",
+    "select": "Best epoch by",
+}
+_COLUMNS = ("text", "label", "exclude_same")  # options that name a column of the data
+_NOT_OFFERED = ("workspace", "trust_remote_code")
+_OFFERED = {
+    each.name: each
+    for request in NEW_RUNS
+    for each in fields(request.takes)
+    if each.name not in _NOT_OFFERED
+}
+_PER_ROW = 4
+_FLAG = re.compile(
+    r"""(?P<verbatim> `[^`]*` | (?<!\w)'[^']*'(?!\w) | :\ layerscope\ .* )
+      | (?P<verb> \b(?:[Pp]ass|[Dd]rop)\ )? (?<![\w-]) (?P<flag> --[a-z][a-z-]* | -k\b )
+        (?P<value> \ \w(?:[\w=-]|\.\d)* )?""",
+    re.VERBOSE,
+)
+_VERBS = {"Pass ": "Use ", "pass ": "use ", "Drop ": "Clear ", "drop ": "clear "}
+
+
+def label(name: str) -> str:
+    return _LABELS.get(name, name.replace("_", " ").capitalize())
+
+
+def reworded(message: str) -> str:
+    """Names the form's controls in place of flags. Commands and quoted text stay as they are."""
+
+    def control(match: re.Match[str]) -> str:
+        if match["verbatim"]:
+            return match[0]
+        name, word = match["flag"].lstrip("-").replace("-", "_"), match["value"] or ""
+        if name not in _OFFERED:
+            aside = "" if "command line" in message else " (on the command line)"
+            return f"{match['verb'] or ''}{match['flag']}{aside}{word}"
+        verb, value = _VERBS.get(match["verb"], ""), word.strip()
+        if value in ("auto", *get_args(_OFFERED[name].type)) or re.match(r"\d|[A-Z]{2}", value):
+            return f"{verb}“{label(name)}: {value}”"
+        return f"{verb}“{label(name)}”{word}"
+
+    return _FLAG.sub(control, message)
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    with shell.guarded():
+        try:
+            yield
+        except InputError as error:
+            raise InputError(reworded(str(error))) from error
+
+
+class Form:
+    """Draws each option of `takes` once, and collects those that are not at their default."""
+
+    def __init__(self, takes: type[Options]) -> None:
+        self.left = {each.name: each for each in fields(takes) if each.name in _OFFERED}
+        self.given: dict[str, Any] = {}
+        self.columns: list[str] = []
+
+    def ask(self, name: str, suggested: Any = None, **look: Any) -> Any:
+        option = self.left.pop(name)
+        default = _default(option)
+        about = [reworded(option.metadata["help"]), glossary.meaning(label(name)) or ""]
+        widget, usual = _widget(option, self.columns)
+        look = usual | {"help": "\n\n".join(about).strip()} | look
+        if "options" in look and widget is st.text_input:
+            widget = st.selectbox
+        value = draft.control(
+            widget, label(name), name, default if suggested is None else suggested, **look
+        )
+        if value not in (None, "", default):
+            self.given[name] = value
+        return self.given.get(name, default)
+
+    def grid(self, names: Iterable[str]) -> None:
+        """Those of `names` that are still to be drawn, with the tick boxes last."""
+        wanted = sorted(
+            (name for name in names if name in self.left), key=lambda n: self.left[n].type is bool
+        )
+        for start in range(0, len(wanted), _PER_ROW):
+            places = st.columns(_PER_ROW, vertical_alignment="bottom")
+            for place, name in zip(places, wanted[start : start + _PER_ROW], strict=False):
+                with place:
+                    self.ask(name)
+
+    def folded(self, heading: str, names: Iterable[str]) -> None:
+        """Open while it holds a choice, so that none acts unseen."""
+        wanted = [name for name in names if name in self.left]
+        held = draft.values()
+        is_set = any(held.get(name) not in (None, "", _default(self.left[name])) for name in wanted)
+        if wanted:
+            with st.expander(heading, expanded=is_set):
+                self.grid(wanted)
+
+
+def _default(option: Field[Any]) -> Any:
+    return list(option.default) if isinstance(option.default, tuple) else option.default
+
+
+def _widget(option: Field[Any], columns: list[str]) -> tuple[Any, dict[str, Any]]:
+    kinds, least = get_args(option.type) or (option.type,), option.metadata["least"]
+    names_column = option.name in _COLUMNS
+    if option.type is bool:
+        return st.checkbox, {}
+    if get_origin(option.type) is Literal:
+        return st.selectbox, {"options": kinds}
+    if get_origin(option.type) is Sequence:
+        typed = {"options": [], "accept_new_options": True, "placeholder": "Type, then Enter"}
+        return st.multiselect, {"options": columns} if names_column else typed
+    if names_column:
+        return st.selectbox, {"options": columns, "index": None, "placeholder": "None"}
+    if str in kinds:
+        return st.text_input, {}
+    # Streamlit lets a field be emptied only if it starts without a value.
+    number = partial(st.number_input, value=None) if option.default is None else st.number_input
+    if float in kinds:
+        return number, {"min_value": float(least or 0), "step": 0.1, "format": "%g"}
+    return number, {"min_value": least, "step": 1}

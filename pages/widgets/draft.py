@@ -1,0 +1,53 @@
+"""What the form of New run holds. It lasts through visits to other pages."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from layerscope.data.builtin import SOURCES
+from layerscope.jobs.requests import NewRun
+from layerscope.store.workspace import Workspace
+from pages.widgets import view
+
+
+def values() -> dict[str, Any]:
+    """By the name of an option, or of one of the form's own controls."""
+    return st.session_state.setdefault("draft", {})
+
+
+def control(widget: Callable[..., Any], label: str, name: str, default: Any, **look: Any) -> Any:
+    """A value that is not on offer, such as a column of other data, gives way to the default."""
+    key, value = f"draft:{name}", values().get(name, default)
+    if look.get("accept_new_options"):
+        typed = value if isinstance(value, list) else [value]
+        look["options"] = list(dict.fromkeys([*look["options"], *typed]))
+    elif "options" in look:
+        if isinstance(value, list):
+            value = [each for each in value if each in look["options"]]
+        elif value not in [*look["options"], None]:
+            value = default
+    st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: values().update({name: st.session_state[key]}), **look)
+    return value
+
+
+def open_form(request: NewRun, replaces: str | None = None) -> NoReturn:
+    """Go to New run, filled in. `replaces` is a job that is dismissed when this one starts."""
+    if request.data in SOURCES:
+        source = {"origin": "Built in", "builtin": request.data, f"fetch {request.data}": True}
+    elif Path(request.data).is_relative_to(Workspace.locate().root / "uploads"):
+        source = {"origin": "Upload", "upload": request.data}
+    else:
+        source = {"origin": "Path", "path": request.data}
+    st.session_state["draft"] = {
+        "task": request.title,
+        "model": request.model,
+        "replaces": replaces,
+        "limit": None,  # the form suggests other values for these two
+        "layer": "last",
+        **source,
+        **request.options,
+    }
+    view.go("new_run")
