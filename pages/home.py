@@ -50,8 +50,7 @@ with shell.page("layerscope"):
             for run in runs
             if kind in ("all", run.kind)
             and all(
-                word in f"{names[run.id]} {run.manifest['title']} {run.model}".lower()
-                for word in words
+                word in f"{names[run.id]} {run.record.title} {run.model}".lower() for word in words
             )
         ]
         if not shown:

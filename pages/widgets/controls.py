@@ -1,7 +1,7 @@
 """A control for each option, made from its definition; and messages in the controls' words."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import Field, fields
 from functools import partial
@@ -142,12 +142,12 @@ def _widget(option: Field[Any], columns: list[str]) -> tuple[Any, dict[str, Any]
         return st.checkbox, {}
     if get_origin(option.type) is Literal:
         return st.selectbox, {"options": kinds}
-    if get_origin(option.type) is Sequence:
+    if option.default == ():
         typed = {"options": [], "accept_new_options": True, "placeholder": "Type, then Enter"}
         return st.multiselect, {"options": columns} if names_column else typed
     if names_column:
         return st.selectbox, {"options": columns, "index": None, "placeholder": "None"}
-    if str in kinds:
+    if str in kinds or Any in kinds:
         return st.text_input, {}
     # Streamlit lets a field be emptied only if it starts without a value.
     number = partial(st.number_input, value=None) if option.default is None else st.number_input

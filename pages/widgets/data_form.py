@@ -19,6 +19,7 @@ from layerscope.store.workspace import Workspace
 from pages.widgets import controls, draft, figures, literal
 
 _PARSING = ("format", "kind", "encoding", "delimiter", "quotes", "header_row", "sheet", "tag")
+_ARRAYS = ("axes", "keys")
 _BUILT_IN_SAMPLE = 2000
 
 
@@ -73,7 +74,9 @@ def _uploaded() -> str | None:
 
 def items(source: str, form: controls.Form, *, sentences: bool) -> Dataset:
     """Asks how the source is read, and shows its first items (as sentences, for states)."""
-    form.folded("If the file is misread", (*_PARSING, "id_column", "keep_headers", "labels_from"))
+    form.folded(
+        "If the file is misread", (*_PARSING, *_ARRAYS, "id_column", "keep_headers", "labels_from")
+    )
     version = Path(source).stat().st_mtime_ns if os.access(source, os.F_OK) else 0
     form.columns = _columns(source, version, form.given)
     with st.container(horizontal=True):

@@ -10,23 +10,23 @@ from layerscope.results import comparison, export
 from layerscope.results.methods import methods
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
+from layerscope.store.manifest import StatesManifest
 from pages.widgets import figures, literal, shell, view
 
 
 def card(run: Run, name: str, models: Sequence[str]) -> None:
-    stored = run.manifest
+    stored = run.record
     literal.title(name)
     if isinstance(run, ProfileRun):
         facts = f"ID by depth · {run.size:,} items"
         picture = previews.curve(run.table("layers")["id"], models.index(comparison.model_key(run)))
-    else:
-        facts = (
-            f"{stored['active_states']:,} active states · {sum(stored['tokens'].values()):,} tokens"
-        )
+    elif isinstance(stored, StatesManifest):
+        tokens = stored.tokens.train + stored.tokens.validation
+        facts = f"{stored.active_states:,} active states · {tokens:,} tokens"
         picture = run.kept(
             "preview", lambda: previews.states(run.table("states").merge(run.table("state_map")))
         )
-    literal.small(f"{facts} · {'precomputed' if run.in_gallery else stored['created'][:10]}")
+    literal.small(f"{facts} · {'precomputed' if run.in_gallery else stored.created[:10]}")
     st.image(picture, width="stretch")
     with st.container(horizontal=True):
         if st.button("Open", key=f"open:{run.id}"):
@@ -50,8 +50,8 @@ def _close() -> None:
 
 @st.dialog("Manage this run", width="medium", on_dismiss=_close)
 def _manage(run: Run) -> None:
-    literal.small(methods(run.manifest))
-    st.code(run.manifest["command"], "bash", wrap_lines=True)
+    literal.small(methods(run))
+    st.code(run.record.command, "bash", wrap_lines=True)
     with st.container(horizontal=True):
         if not run.folder.is_slim:
             figures.download("Export", partial(export.bundle, run), f"{run.id}.zip")
