@@ -1,98 +1,189 @@
-"""A run as one zip file, with the user's name and marks, to carry between workspaces."""
+"""A run or a series as one zip file, with the user's names and marks, to carry elsewhere.
 
-import json
+A series holds each of its runs under runs/ID/, laid out as that run's own bundle would be.
+"""
+
 import re
 import shutil
 import tempfile
 import zipfile
 import zlib
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import msgspec
 
 from layerscope.errors import InputError, counted, first_line
-from layerscope.store.folder import DamagedError, Folder, finished, staging
+from layerscope.store.folder import DamagedError, Folder, finished, staging, write_folder
+from layerscope.store.manifest import RunId, SeriesManifest, StatesManifest
+from layerscope.store.slim import slim_copy
 from layerscope.store.workspace import Workspace
 
 _ABOUT = "bundle.json"
-_MEMBER = re.compile(r"(side/\w[\w-]*/)?\w+\.(json|parquet|safetensors)", re.ASCII)
-_MOST_MEMBERS = 10_000
+_PART = re.compile(r"(runs/\w{12}/)?(side/\w[\w-]*/)?\w+\.(json|parquet|safetensors)", re.ASCII)
+# What file managers add when an export is unzipped and zipped again.
+_LITTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)|/$")
+_MOST_FILES = 10_000
 _MOST_BYTES = 20 << 30
 _MOST_JSON_BYTES = 64 << 20
 
 
+class _Mark(msgspec.Struct):
+    category: str
+    name: str
+
+
+class _About(msgspec.Struct):
+    run: RunId
+    name: str | None
+    marks: dict[int, _Mark]
+
+
 def is_bundle(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and _ABOUT in zipfile.ZipFile(path).namelist()
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return any(file.name == _ABOUT for file in _files(archive))
 
 
-def write_bundle(run: Folder, workspace: Workspace, target: IO[bytes]) -> None:
-    run_id, states_hash = run.path.name, run.manifest.get("states_hash")
-    about = {
-        "run": run_id,
-        "name": workspace.user.names().get(run_id),
-        "marks": workspace.user.marks(states_hash) if states_hash else {},
-    }
+def write_bundle(
+    run: Folder, workspace: Workspace, target: IO[bytes], *, slim: bool = False
+) -> list[str]:
+    """Returns a warning for each file of names or marks that had to be left out."""
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(_ABOUT, json.dumps(about, indent=1))
-        for folder in (run, *run.sides()):
-            for name in (*folder.manifest["files"], "manifest.json"):
-                archive.write(folder.path / name, (folder.path / name).relative_to(run.path))
+        members = {Path("runs", each.path.name): each for each in _members(run, workspace)}
+        for place, whole in ({Path(): run} | members).items():
+            archive.writestr((place / _ABOUT).as_posix(), _about(whole, workspace))
+            with tempfile.TemporaryDirectory() as scratch:
+                copy = slim_copy(whole, Path(scratch)) if slim else whole
+                for folder in (copy, *copy.sides()):
+                    for name in (*folder.record.files, "manifest.json"):
+                        file = folder.path / name
+                        archive.write(file, place / file.relative_to(copy.path))
+    return workspace.user.faults()
+
+
+def _members(run: Folder, workspace: Workspace) -> Iterator[Folder]:
+    paths = workspace.run_paths()
+    for member in run.record.members if isinstance(run.record, SeriesManifest) else ():
+        with suppress(KeyError, DamagedError):  # the series itself says which are gone
+            yield Folder(paths[member.run])
+
+
+def _about(run: Folder, workspace: Workspace) -> bytes:
+    record, user = run.record, workspace.user
+    marks = user.marks(record.states_hash) if isinstance(record, StatesManifest) else {}
+    name = user.names().get(run.path.name)
+    about = _About(run.path.name, name, msgspec.convert(marks, dict[int, _Mark]))
+    return msgspec.json.format(msgspec.json.encode(about), indent=1)
 
 
 def read_bundle(source: Path | IO[bytes], workspace: Workspace) -> tuple[str, list[str]]:
-    """Add the run to the workspace. Returns its id, and notes. Nothing of the user's is lost."""
+    """Add it to the workspace. Returns its id, and notes. Nothing of the user's is lost."""
+    with tempfile.TemporaryDirectory() as scratch:
+        found, here = _unpacked(source, Path(scratch)), workspace.run_paths()
+        notes = []
+        for about, run in found:
+            if isinstance(run.record, SeriesManifest):
+                run = _disowning(run, run.record, set(here))
+            with workspace.computing(about.run):
+                notes += _add(run, workspace.run_path(about.run))
+            notes += _merge_user_data(about, run, workspace, is_new=about.run not in here)
+    return found[-1][0].run, list(dict.fromkeys(notes))
+
+
+def _unpacked(source: Path | IO[bytes], scratch: Path) -> list[tuple[_About, Folder]]:
+    """A series comes after its runs. All are checked before the workspace sees any."""
     try:
         with zipfile.ZipFile(source) as archive:
-            _check_members(archive.infolist())
-            about = json.loads(archive.read(_ABOUT))
-            if not re.fullmatch(r"[0-9a-f]{12}", about["run"]):
-                raise ValueError("it names no run")
-            path = workspace.run_path(about["run"])
-            with workspace.computing(path.name):
-                notes = _unpack(archive, path)
-        return path.name, notes + _merge_user_data(about, Folder(path), workspace)
+            for name, member in _parts(archive).items():
+                member.filename = f"top/{name}"
+                archive.extract(member, scratch)
+        found = []
+        for number, path in enumerate([*sorted(scratch.glob("top/runs/*")), scratch / "top"]):
+            about = msgspec.json.decode((path / _ABOUT).read_bytes(), type=_About)
+            (path / _ABOUT).unlink()
+            shutil.rmtree(path / "runs", ignore_errors=True)
+            found.append((about, Folder(path.rename(scratch / str(number)), name=about.run)))
     except DamagedError as error:
         raise InputError("The run in this file is damaged. Export it again.") from error
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError, OSError) as error:
         raise InputError(
             f"This is not a readable exported run ({first_line(error)}). "
             "Make one with `layerscope export RUN run.zip`."
         ) from error
+    return found
 
 
-def _check_members(members: list[zipfile.ZipInfo]) -> None:
-    if len(members) > _MOST_MEMBERS or sum(m.file_size for m in members) > _MOST_BYTES:
-        raise ValueError(f"it is over the limit of {_MOST_MEMBERS:,} files or 20 GiB")
-    for member in members:
-        too_long = member.filename.endswith(".json") and member.file_size > _MOST_JSON_BYTES
-        if too_long or not _MEMBER.fullmatch(member.filename):
-            raise ValueError(f"'{member.filename}' is no part of a run")
+def _files(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    named = {each.filename.replace("\\", "/"): each for each in archive.infolist()}
+    return {PurePosixPath(name): each for name, each in named.items() if not _LITTER.search(name)}
 
 
-def _unpack(archive: zipfile.ZipFile, path: Path) -> list[str]:
-    def extract(into: Path) -> Folder:
-        archive.extractall(into, [name for name in archive.namelist() if name != _ABOUT])
-        return Folder(into, name=path.name)
+def _parts(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """By their path from the folder of the topmost bundle.json."""
+    files = _files(archive)
+    if len(files) > _MOST_FILES or sum(each.file_size for each in files.values()) > _MOST_BYTES:
+        raise ValueError(f"it is over the limit of {_MOST_FILES:,} files or 20 GiB")
+    tops = sorted(
+        (path.parent for path in files if path.name == _ABOUT), key=lambda p: len(p.parts)
+    )
+    if not tops:
+        raise ValueError(f"it has no {_ABOUT}")
+    parts = {}
+    for path, member in files.items():
+        name = str(path.relative_to(tops[0])) if path.is_relative_to(tops[0]) else ""
+        too_long = path.suffix == ".json" and member.file_size > _MOST_JSON_BYTES
+        if too_long or not _PART.fullmatch(name):
+            raise ValueError(f"'{path}' is no part of the run")
+        parts[name] = member
+    return parts
 
+
+def _disowning(series: Folder, record: SeriesManifest, here: set[str]) -> Folder:
+    """Deleting a series takes its own runs along, and those that were here before are not."""
+    for member in record.members:
+        member.own = member.run not in here
+    return write_folder(series.path, record, {name: series.table(name) for name in series.names()})
+
+
+def _add(run: Folder, path: Path) -> list[str]:
     here = finished(path)
-    if here is None or (here.is_slim and not json.loads(archive.read("manifest.json")).get("slim")):
-        with staging(path) as partial:
-            extract(partial)
+    if here is None or (here.is_slim and not run.is_slim):
+        _copy(run, path)
         return []
-    with tempfile.TemporaryDirectory() as scratch:
-        for side in extract(Path(scratch)).sides():
-            if not here.side_path(side.path.name).exists():
-                with staging(here.side_path(side.path.name)) as partial:
-                    shutil.copytree(side.path, partial, dirs_exist_ok=True)
+    for side in run.sides():
+        if not here.side_path(side.path.name).exists():
+            _copy(side, here.side_path(side.path.name))
     return ["This workspace already holds the run, and keeps its own copy."]
 
 
-def _merge_user_data(about: dict[str, Any], run: Folder, workspace: Workspace) -> list[str]:
-    if about["name"] and run.path.name not in workspace.user.names():
-        workspace.user.rename(run.path.name, str(about["name"]))
-    marks = {int(state): mark for state, mark in dict(about["marks"]).items()}
-    own = workspace.user.marks(run.manifest["states_hash"]) if marks else {}
+def _copy(folder: Folder, path: Path) -> None:
+    with staging(path) as partial:
+        shutil.copytree(folder.path, partial, dirs_exist_ok=True)
+
+
+def _merge_user_data(about: _About, run: Folder, workspace: Workspace, is_new: bool) -> list[str]:
+    notes = []
+    try:
+        if about.name and is_new:  # a name on file is that of a run since deleted
+            workspace.user.rename(about.run, about.name)
+        notes += workspace.user.offer_name(about.run, about.name)
+    except InputError as error:
+        notes.append(f"{error} Then import again, to get the name too.")
+    if isinstance(run.record, StatesManifest):
+        try:
+            notes += _merge_marks(about.marks, run.record.states_hash, workspace)
+        except InputError as error:
+            notes.append(f"{error} Then import again, to get the marks too.")
+    return notes
+
+
+def _merge_marks(marks: dict[int, _Mark], states_hash: str, workspace: Workspace) -> list[str]:
+    own = msgspec.convert(workspace.user.marks(states_hash), dict[int, _Mark])
     for state in marks.keys() - own.keys():
-        category, name = (str(marks[state][part]) for part in ("category", "name"))
-        workspace.user.mark(run.manifest["states_hash"], state, category, name)
+        workspace.user.mark(states_hash, state, marks[state].category, marks[state].name)
     differing = sum(marks[state] != own[state] for state in marks.keys() & own.keys())
     return [f"Kept your own marks on {counted(differing, 'state')}."] if differing else []
