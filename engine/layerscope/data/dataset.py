@@ -12,6 +12,8 @@ import numpy as np
 from layerscope.errors import InputError, counted, listing
 
 Column = list[str | None]  # None: no label
+Turns = list[dict[str, str]]  # a conversation: each turn has a role and its content
+BETWEEN_TURNS = "\n\n"  # in the plain text of a conversation
 NO_TAG = ""  # a word that was tagged "no entity" or "no label"
 TAG_SEPARATOR = "\t"  # between the tags of a word that has several
 
@@ -36,6 +38,7 @@ class Dataset:
     has_ids: bool = False  # otherwise the ids are row numbers
     name: str = "data"
     notes: list[str] = field(default_factory=list)
+    turns: list[Turns] | None = None  # of each item, if they are conversations
 
     def __len__(self) -> int:
         return len(self.items)
@@ -57,6 +60,7 @@ class Dataset:
             columns={name: pick(values) for name, values in self.columns.items()},
             words=None if self.words is None else pick(self.words),
             images=None if self.images is None else pick(self.images),
+            turns=None if self.turns is None else pick(self.turns),
             notes=list(self.notes),
         )
 
@@ -70,7 +74,7 @@ class Dataset:
 
     def content_hash(self) -> str:
         """Of what a model sees: not of the file, the ids or the labels."""
-        content = self.items if self.images is None else [image.hash for image in self.images]
+        content = [image.hash for image in self.images] if self.images else self.turns or self.items
         return hashlib.sha256(json.dumps([self.kind, content]).encode()).hexdigest()[:16]
 
     def column(self, name: str) -> str:
@@ -83,6 +87,10 @@ class Dataset:
 def add_note(notes: list[str], count: int, noun: str, text: str) -> None:
     if count:
         notes.append(text.replace("{}", counted(count, noun), 1))
+
+
+def plain_text(turns: Turns) -> str:
+    return BETWEEN_TURNS.join(turn["content"] for turn in turns)
 
 
 def row_ids(count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from layerscope.data.dataset import Column, Dataset, fold
@@ -27,7 +28,7 @@ def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
     for row, id in enumerate(side.ids):
         if any(c[rows.setdefault(id, row)] != c[row] for c in side.columns.values()):
             raise InputError(f"The label table gives id '{id}' two different rows. Keep one.")
-    found = [next((rows[form] for form in _forms(id) if form in rows), None) for id in ids]
+    found = matching_rows(ids, side.ids)
     if all(row is None for row in found):
         raise InputError(
             f"No id of the label table ({listing(side.ids, 3)}) is an id of the data "
@@ -41,9 +42,25 @@ def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
     dataset.label = side.label or only or dataset.label
 
 
-def _forms(id: str) -> list[str]:
-    """The id itself, the accession in sp|P12345|NAME, and an image's file name."""
-    return [id, *(id.split("|")[1:2] if id.startswith(("sp|", "tr|")) else []), id.split("/")[-1]]
+def matching_rows(ids: Sequence[str], theirs: Sequence[str]) -> list[int | None]:
+    """Where each id is among `theirs`. Either side may write P12345 as sp|P12345|NAME, or give
+    the folders of an image, as long as the short form is one row's only."""
+    exact = {id: row for row, id in reversed(list(enumerate(theirs)))}
+    short: dict[str, int | None] = {}
+    for id, row in exact.items():
+        for form in _short_forms(id):
+            short[form] = None if form in short else row
+
+    def find(id: str) -> int | None:
+        forms = (form for form in (id, *_short_forms(id)) if form in exact)
+        return next((exact[form] for form in forms), short.get(id))
+
+    return list(map(find, ids))
+
+
+def _short_forms(id: str) -> list[str]:
+    accession = id.split("|")[1:2] if id.startswith(("sp|", "tr|")) else []
+    return accession + id.rsplit("/", 1)[1:]
 
 
 def tidy(dataset: Dataset) -> None:
@@ -78,3 +95,9 @@ def without_small_classes(dataset: Dataset, least: int) -> Dataset:
     text = f"Dropped {{}} without a '{dataset.label}' class of at least {least}."
     kept.note(len(dataset) - len(kept), "item", text)
     return kept
+
+
+def note_unlabelled(dataset: Dataset) -> None:
+    if dataset.label:
+        text = f"No '{dataset.label}' for {{}}: counted for the ID, not for label overlap."
+        dataset.note(dataset.columns[dataset.label].count(None), "item", text)

@@ -1,6 +1,7 @@
 """FASTA files, and the cleaning of protein sequences from any source."""
 
 import re
+from typing import NamedTuple
 
 from layerscope.data import limits
 from layerscope.data.dataset import Column, Dataset, add_note
@@ -32,7 +33,16 @@ def are_sequences(items: list[str]) -> bool:
     return bool(items) and sum(bool(pattern.fullmatch(i)) for i in sample) >= 0.9 * len(sample)
 
 
-def read_fasta(text: str, notes: list[str]) -> Dataset:
+class Record(NamedTuple):
+    id: str
+    header: str
+    lines: list[str]
+
+    def annotation(self) -> str:
+        return " ".join(self.lines)
+
+
+def records(text: str, notes: list[str]) -> list[Record]:
     headers: list[str] = []
     parts: list[list[str]] = []
     comments = 0
@@ -53,7 +63,13 @@ def read_fasta(text: str, notes: list[str]) -> Dataset:
             parts[-1].append(line)
     add_note(notes, comments, "comment line", "Skipped {}.")
     ids = [(header.split() or [f"record {n}"])[0] for n, header in enumerate(headers, 1)]
-    columns = _header_columns(headers)
+    return list(map(Record, ids, headers, parts))
+
+
+def read_fasta(text: str, notes: list[str]) -> Dataset:
+    found = records(text, notes)
+    ids, parts = [each.id for each in found], [each.lines for each in found]
+    columns = _header_columns([each.header for each in found])
     label = next((name for name in ("superfamily", "label") if name in columns), None)
     return Dataset(
         "protein", list(map("".join, parts)), ids, columns, label, has_ids=True, notes=notes

@@ -58,10 +58,7 @@ def prepare(dataset: Dataset, options: ReadOptions) -> Dataset:
     if options.min_class_size:
         dataset = labels.without_small_classes(dataset, options.min_class_size)
     dataset = dataset.sample(options.limit, options.seed)
-    if dataset.label:
-        unlabelled = dataset.columns[dataset.label].count(None)
-        text = f"No '{dataset.label}' for {{}}: counted for the ID, not for label overlap."
-        dataset.note(unlabelled, "item", text)
+    labels.note_unlabelled(dataset)
     return dataset
 
 
@@ -71,7 +68,7 @@ def read_table(
     """A table that describes items. Options on parsing apply only if they are its `own`."""
     if isinstance(source, pd.DataFrame):
         return tables.from_frame(source)
-    path = _existing(source)
+    path = existing(source)
     plain = ReadOptions(**options.pick("text", "label", "id_column"))
     options = options if own else plain
     format = options.format if options.format != "auto" else _format_by_name(path)
@@ -82,8 +79,8 @@ def column_names(source: str, options: ReadOptions) -> list[str]:
     """Of a table file, so that a form can offer them; empty for other data."""
     if source in builtin.SOURCES:
         return []
-    path = _existing(source)
-    format = _format(path, options)
+    path = existing(source)
+    format = format_of(path, options)
     return list(_table(path, format, options, [])) if format in _TABLES else []
 
 
@@ -110,7 +107,7 @@ def _read_source(data: Any, options: ReadOptions, downloads: Path) -> Dataset:
         name, data = data, builtin.fetch(data, downloads)
         options = replace(options, quotes="literal")
     if isinstance(data, str | Path):
-        path = _existing(data)
+        path = existing(data)
         try:
             dataset = _read_file(path, options, downloads)
         except OSError as error:
@@ -134,7 +131,7 @@ def is_source(name: str) -> bool:
     return name in builtin.SOURCES or has_suffix or os.path.exists(name)  # noqa: PTH110
 
 
-def _existing(source: str | Path) -> Path:
+def existing(source: str | Path) -> Path:
     path = Path(source).expanduser()
     if not str(source) or not os.path.exists(path):  # noqa: PTH110 - a long name must not raise
         raise InputError(
@@ -144,7 +141,7 @@ def _existing(source: str | Path) -> Path:
     return path
 
 
-def _format(path: Path, options: ReadOptions) -> str:
+def format_of(path: Path, options: ReadOptions) -> str:
     named = options.format if options.format != "auto" else _format_by_name(path)
     return named or _format_by_content(read_text(path, options.encoding, []), options)
 
@@ -197,7 +194,7 @@ def _table(path: Path, format: str, options: ReadOptions, notes: list[str]) -> t
 
 def _read_file(path: Path, options: ReadOptions, downloads: Path) -> Dataset:
     notes: list[str] = []
-    format = _format(path, options)
+    format = format_of(path, options)
     if format == "images":
         packed = path.is_file() and unpacker(path)
         return images.read_images(_unpacked_tar(path, downloads) if packed else path)

@@ -9,10 +9,10 @@ import sentencex
 from layerscope.data.dataset import Dataset, Words, row_ids
 
 # Each Chinese or Japanese character is a word here, since those scripts leave no spaces.
-_HAN = "\u3040-\u30ff\u3400-\u9fff"
+HAN = "\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
-_LETTERS = rf"[^\W{_HAN}](?:[^\W{_HAN}]|[{_MARKS}])*"  # \w lacks accents and vowel signs
-_WORD = re.compile(rf"[{_HAN}]|{_LETTERS}(?:['\u2019]{_LETTERS})*|\S")
+_LETTERS = rf"[^\W{HAN}](?:[^\W{HAN}]|[{_MARKS}])*"  # \w lacks accents and vowel signs
+_WORD = re.compile(rf"[{HAN}]|{_LETTERS}(?:['\u2019]{_LETTERS})*|\S")
 
 
 def split_text(text: str) -> list[str]:
@@ -48,3 +48,12 @@ def shorten(dataset: Dataset, most: int) -> None:
         dataset.items[row] = dataset.items[row][: spans[-1][1]]
         words[row] = Words(spans, {name: tags[:most] for name, tags in words[row].tags.items()})
     dataset.note(len(long), "sentence", f"Cut {{}} after {most} words.")
+
+
+def spaced(forms: Iterable[str], gap: str = " ") -> list[tuple[int, int]]:
+    """The characters of each word, once they are joined by `gap`."""
+    spans, start = [], 0
+    for form in forms:
+        spans.append((start, start + len(form)))
+        start += len(form) + len(gap)
+    return spans

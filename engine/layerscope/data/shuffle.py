@@ -1,0 +1,61 @@
+"""The shuffled control: each item keeps its words or residues, and loses their order."""
+
+import re
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from layerscope.data.dataset import Dataset, Words, plain_text
+from layerscope.data.sentences import HAN, spaced
+from layerscope.errors import InputError
+
+_WORD = re.compile(rf"[{HAN}]|[^\s{HAN}]+")  # punctuation stays with its word
+
+
+def shuffled(dataset: Dataset, seed: int) -> Dataset:
+    """Tags move with their words, and the words of a conversation stay in their turn."""
+    if dataset.kind not in ("text", "protein", "dna"):
+        raise InputError("--shuffle permutes words or residues, and this data has none. Drop it.")
+    is_text = dataset.kind == "text"
+    result = replace(dataset, notes=list(dataset.notes))
+    if dataset.words is not None:
+        pairs = zip(dataset.items, dataset.words, strict=True)
+        moved = [_tagged(item, words, " " * is_text, seed) for item, words in pairs]
+        result.items, result.words = [item for item, _ in moved], [words for _, words in moved]
+    elif dataset.turns is not None:
+        result.turns = [
+            [turn | {"content": _text(turn["content"], seed)} for turn in turns]
+            for turns in dataset.turns
+        ]
+        result.items = list(map(plain_text, result.turns))
+    else:
+        result.items = [(_text if is_text else _residues)(item, seed) for item in dataset.items]
+    result.notes.append(f"Shuffled the {'words' if is_text else 'residues'} of each item.")
+    same = sum(map(str.__eq__, result.items, dataset.items))
+    result.note(same, "item", "Shuffling left {} unchanged.")
+    return result
+
+
+def _order(item: str, count: int, seed: int) -> list[int]:
+    """Seeded by the item, so that copies stay copies and --limit changes no permutation."""
+    content = zlib.crc32(item.encode(errors="replace"))
+    return np.random.default_rng([seed, content]).permutation(count).tolist()
+
+
+def _residues(item: str, seed: int) -> str:
+    return "".join(item[place] for place in _order(item, len(item), seed))
+
+
+def _text(item: str, seed: int) -> str:
+    """The white space stays where it is."""
+    words = _WORD.findall(item)
+    order = iter(_order(item, len(words), seed))
+    return _WORD.sub(lambda _: words[next(order)], item)
+
+
+def _tagged(item: str, words: Words, gap: str, seed: int) -> tuple[str, Words]:
+    order = _order(item, len(words.spans), seed)
+    forms = [item[slice(*words.spans[place])] for place in order]
+    tags = {name: [values[place] for place in order] for name, values in words.tags.items()}
+    return gap.join(forms), Words(spaced(forms, gap), tags)
