@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from layerscope.errors import InputError, first_line
 
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _ONEDNN = torch.backends.mkldnn.is_available()
 _WORTH_ONEDNN = 20_000_000  # multiplications; below this, set-up costs more than it saves
 
@@ -44,6 +45,20 @@ def _fault(name: str) -> str | None:
     except (RuntimeError, AssertionError, ImportError) as error:
         return first_line(error)
     return None
+
+
+def cast(module: nn.Module, dtype: torch.dtype) -> nn.Module:
+    """Rotary frequencies keep their precision: bfloat16 cannot count positions past 256."""
+    kept = [
+        (part, name, buffer)
+        for part in module.modules()
+        for name, buffer in part.named_buffers(recurse=False)
+        if "freq" in name
+    ]
+    module.to(dtype)
+    for part, name, buffer in kept:
+        setattr(part, name, buffer)
+    return module
 
 
 def generator(seed: int, device: torch.device) -> torch.Generator:

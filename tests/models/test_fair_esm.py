@@ -7,6 +7,10 @@ import torch
 from esm import ESM2, Alphabet, ProteinBertModel
 
 import layerscope as ls
+from layerscope.models.extraction import token_vectors
+from layerscope.models.identity import identify
+from layerscope.models.loading import load
+from layerscope.options import ModelOptions
 from tests.support import corpus
 from tests.support.tiny_models import build
 
@@ -55,6 +59,21 @@ def test_a_checkpoint_gives_the_vectors_of_transformers(family, tap, tmp_path):
     ours, theirs = (ls.profile(s, corpus.proteins(24), tap=tap).vectors() for s in sources)
     for layer in range(4):
         np.testing.assert_allclose(ours.layer(layer), theirs.layer(layer), atol=2e-5)
+
+
+@pytest.mark.parametrize(("family", "length"), [("esm2", 1000), ("esm1b", 60)])
+@pytest.mark.parametrize("dtype", ["bf16", "fp16"])
+def test_half_precision_keeps_every_position(family, length, dtype, tmp_path):
+    model, _ = build(family, tmp_path / "folder", intermediate_size=128)
+    torch.save(checkpoint(family, model), tmp_path / "weights.pt")
+    found = []
+    for precision in ("fp32", dtype):
+        loaded = load(identify(tmp_path / "weights.pt", ModelOptions(dtype=precision)), "protein")
+        found += [token_vectors(loaded, loaded.encoder.encode(["MKTAY" * (length // 5)]), 3)]
+    np.testing.assert_allclose(*found, atol=0.15)
+    if family == "esm2":
+        rotary = loaded.stack.blocks[0].self_attn.rot_emb
+        assert len(rotary._cos_cached[0].unique(dim=0)) == 1002
 
 
 def test_a_checkpoint_cannot_run_code(tmp_path):

@@ -27,6 +27,8 @@ def hub(tiny, tmp_path):
             status, body, headers = 404, b"", {"X-Error-Code": "EntryNotFound"}
             if "gated" in parts:
                 status, headers = 401, {"X-Error-Code": "GatedRepo"}
+            elif "busy" in parts:
+                status, headers = 429, {"Retry-After": "0"}
             elif parts[:3] == ["lab", "toy", "resolve"]:
                 commit = COMMITS.get(parts[3], parts[3])
                 if commit not in folders:
@@ -63,6 +65,7 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
         return processes.run("profile", model, files / "toy.csv", "--json", *more, env=hub.env)
 
     assert "is gated" in processes.refusal(profile("lab/gated"))
+    assert "rate limited by the hub. Try later" in processes.refusal(profile("lab/busy"))
     assert "Check the spelling" in processes.refusal(profile("lab/nothing"))
     assert "no revision 'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
     early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])

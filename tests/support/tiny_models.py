@@ -1,7 +1,9 @@
 """Small, randomly initialised models of the real classes, saved as users' folders are."""
 
+import itertools
 import json
 import string
+from copy import deepcopy
 
 import numpy as np
 import sentencepiece
@@ -105,15 +107,75 @@ FAMILIES = {  # model class, its config, and its tokenizer or image processor
 }
 
 
+CHAT_TEMPLATE = (
+    "{% if messages[0].role != 'system' %}<|im_start|>system\nthe user is a fox<|im_end|>\n{% endif %}"
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content | trim }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+def _chat(folder):
+    tokenizer = _gpt2(folder)
+    tokenizer.add_tokens(["<|im_start|>", "<|im_end|>"], special_tokens=True)
+    tokenizer.chat_template = CHAT_TEMPLATE
+    return tokenizer
+
+
+def _six_mers(folder):
+    """As the Nucleotide Transformer's."""
+    words = ["".join(word) for word in itertools.product("ACGT", repeat=6)]
+    vocabulary = ["<unk>", "<pad>", "<mask>", "<cls>", *words, *"ACGTN"]
+    (folder / "vocab.txt").write_text("\n".join(vocabulary))
+    return t.EsmTokenizer(str(folder / "vocab.txt"), eos_token=None)
+
+
+def _letters(folder):
+    vocabulary = ["<pad>", "<s>", "</s>", "<unk>", "|", *string.ascii_uppercase]
+    (folder / "vocab.json").write_text(json.dumps({word: n for n, word in enumerate(vocabulary)}))
+    return t.Wav2Vec2CTCTokenizer(str(folder / "vocab.json"))
+
+
+def _naflex(_):
+    return t.Siglip2ImageProcessorPil(patch_size=4, max_num_patches=20)
+
+
+_TEXT = MLP | {"num_key_value_heads": 2, "head_dim": 8, "vocab_size": 400}
+_TOWERS = {"text_config": _TEXT, "vision_config": MLP | _IMAGE | {"num_hidden_layers": 2}}
+_QWEN = {
+    "text_config": _TEXT | {"layer_types": ["linear_attention"] * 2 + ["full_attention"]},
+    "vision_config": {"depth": 1, "hidden_size": 32, "num_heads": 4, "intermediate_size": 48},
+}
+_QWEN["text_config"] |= {"head_dim": 32, "linear_key_head_dim": 8, "linear_value_head_dim": 8}
+_AUDIO = MLP | {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 16}
+
+OTHERS = {  # classes by name, since importing each takes time
+    "chat": ("LlamaForCausalLM", MLP, _chat),
+    "dna": ("EsmForMaskedLM", _ESM | {"mask_token_id": 2}, _six_mers),
+    "esmc": ("EsmcForMaskedLM", MLP, lambda _: t.EsmcTokenizer()),
+    "fnet": ("FNetModel", {"hidden_size": 32, "num_hidden_layers": 3}, _wordpiece),
+    "convbert": ("ConvBertModel", MLP | {"embedding_size": 32}, _wordpiece),
+    "gemma3": ("Gemma3ForConditionalGeneration", _TOWERS | {"mm_tokens_per_image": 4}, _gpt2),
+    "mistral3": ("Mistral3ForConditionalGeneration", _TOWERS, _gpt2),
+    "qwen3.5": ("Qwen3_5ForConditionalGeneration", _QWEN, _gpt2),
+    "ijepa": ("IJepaModel", MLP | _IMAGE, _vit),
+    "naflex": ("Siglip2VisionModel", MLP | {"patch_size": 4, "num_patches": 16}, _naflex),
+    "dinov3": ("DINOv3ViTModel", MLP | _IMAGE | {"num_register_tokens": 4}, _vit),
+    "yolos": ("YolosModel", MLP | {"image_size": [16, 16], "patch_size": 4}, _vit),
+    "resnet": ("ResNetModel", {"hidden_sizes": [8, 8], "depths": [1, 1]}, _vit),
+    "wav2vec2": ("Wav2Vec2ForCTC", _AUDIO, _letters),
+}
+
+
 def build(family, folder, **changes):
     """Returns the model and its processor. Norms get random weights too, so taps differ."""
-    model_class, config, make_processor = FAMILIES[family]
+    model_class, config, make_processor = (FAMILIES | OTHERS)[family]
+    model_class = getattr(t, model_class) if isinstance(model_class, str) else model_class
     folder.mkdir(parents=True, exist_ok=True)
     processor = make_processor(folder)
-    if hasattr(processor, "get_vocab"):
+    if hasattr(processor, "get_vocab") and "text_config" not in config:
         config = config | {"vocab_size": len(processor)}
     torch.manual_seed(0)
-    model = model_class(model_class.config_class(**config | changes)).eval()
+    model = model_class(model_class.config_class(**deepcopy(config) | changes)).eval()
     with torch.no_grad():
         for name, weight in model.named_parameters():
             if weight.dim() == 1 and ("norm" in name.lower() or "ln_" in name):

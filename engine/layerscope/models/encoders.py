@@ -1,22 +1,25 @@
-"""Items to model inputs, for text, proteins and images."""
+"""Items to model inputs: what all encoders share, and those for text and proteins."""
 
+import re
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
 from layerscope.errors import InputError
+from layerscope.models.identity import Window
 
 Span = tuple[int, int]
 
-AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 _NO_LIMIT = 1_000_000
 _CHARACTERS_PER_TOKEN = 100  # no token is longer, so a huge text need not be tokenised whole
+_COMMON_MARKERS = ("<|im_start|>", "<|start_header_id|>", "<start_of_turn>", "[INST]", "<|user|>")
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Encoded:
     spans: list[Span] = field(default_factory=list)  # their characters
     cut: bool = False
     unknown: int = 0
+    last: int | None = None  # the place that --pool last reads, if not the last of `real`
+    marks: tuple[str, ...] = ()  # what else the notes should count
 
 
 class Batch(NamedTuple):
@@ -38,8 +43,9 @@ class Batch(NamedTuple):
 
 class Encoder(ABC):
     kind: str
-    has_cls: bool
+    has_cls = False
     limit: int | None = None
+    window: Window | None = None
 
     @abstractmethod
     def encode(self, items: Sequence[Any]) -> list[Encoded]: ...
@@ -54,6 +60,29 @@ class Encoder(ABC):
 
 class TokenEncoder(Encoder):
     pad: int
+    _SAMPLES: tuple[str, str]
+
+    def samples(self) -> list[Encoded]:
+        """A short item and a longer one, with no window taken."""
+        plain = copy(self)
+        plain.window = None
+        return plain.encode(self._SAMPLES)
+
+    def probe(self) -> Batch:
+        return self.collate(self.samples())
+
+    def _stretch(self, item: str, tokens: int, room: int) -> slice:
+        """Which of an item's tokens the model sees. Copies of an item get the same window."""
+        if self.window is None:
+            return slice(0, min(tokens, room))
+        size, seed = self.window
+        if size > room:
+            raise InputError(f"--window is {size:,}, but {room:,} tokens fit. Use a smaller one.")
+        if tokens < size:
+            return slice(0, 0)
+        random = np.random.default_rng([seed, zlib.crc32(item.encode(errors="replace"))])
+        start = int(random.integers(tokens - size + 1))
+        return slice(start, start + size)
 
     def collate(self, items: Sequence[Encoded]) -> Batch:
         """Padding goes on the right: on the left it would shift absolute positions."""
@@ -69,6 +98,7 @@ class TokenEncoder(Encoder):
 
 class TextEncoder(TokenEncoder):
     kind = "text"
+    _SAMPLES = ("a b c", "e d c b a e d c b a e d")
 
     def __init__(self, tokenizer: Any, limit: int | None) -> None:
         self.tokenizer, self.limit = tokenizer, limit
@@ -76,36 +106,43 @@ class TextEncoder(TokenEncoder):
         self.control = dict(
             zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True)
         )
-        self.has_cls = self.encode(["a"])[0].real[:1] != [0]
+        added = tokenizer.added_tokens_decoder.items()
+        self.markers = {id: token.content for id, token in added if token.special}
+        self.markers.pop(tokenizer.unk_token_id, None)
+        template = str(tokenizer.chat_template)
+        used = [marker for marker in self.markers.values() if marker in template]
+        self.is_templated = re.compile("|".join(map(re.escape, [*used, *_COMMON_MARKERS]))).search
+        self.spells_controls = not _splits_at_its_words(tokenizer)
+        self.has_cls = self.samples()[0].real[:1] != [0]
 
-    def encode(self, items: Sequence[str]) -> list[Encoded]:
-        most = (self.limit or _NO_LIMIT) * _CHARACTERS_PER_TOKEN
+    def encode(self, items: Sequence[Any]) -> list[Encoded]:
+        most = None if self.window else (self.limit or _NO_LIMIT) * _CHARACTERS_PER_TOKEN
         out = self.tokenizer(
             [item[:most] for item in items],
-            split_special_tokens=True,  # a literal [SEP] is text
+            split_special_tokens=self.spells_controls,  # a literal [SEP] is text
             return_special_tokens_mask=True,
             return_offsets_mapping=self.tokenizer.is_fast,
             verbose=False,
         )
         encoded = []
-        for row, ids in enumerate(out["input_ids"]):
-            added = out["special_tokens_mask"][row]
-            first, after = (
-                (added.index(0), len(added) - added[::-1].index(0)) if 0 in added else (0, 0)
-            )
+        for row, (item, ids) in enumerate(zip(items, out["input_ids"], strict=True)):
+            first, after = own_tokens(out["special_tokens_mask"][row])
             spans = out["offset_mapping"][row] if self.tokenizer.is_fast else [(0, 0)] * len(ids)
-            own = list(self._as_text(items[row], ids[first:after], spans[first:after]))
-            room = (self.limit or _NO_LIMIT) - sum(added)
-            kept = [id for id, _ in own[:room]]  # a cut keeps the closing tokens
-            inputs = ids[:first] + kept + ids[after:]
+            own = list(self._as_text(item, ids[first:after], spans[first:after]))
+            room = (self.limit or _NO_LIMIT) - len(ids[:first] + ids[after:])
+            kept = own[self._stretch(item, len(own), room)]
+            inner = [id for id, _ in kept]
+            inputs = ids[:first] + inner + ids[after:]  # a cut keeps the closing tokens
             encoded.append(
                 Encoded(
                     inputs,
                     len(inputs),
                     real=list(range(first, first + len(kept))),
-                    spans=[span for _, span in own[:room]] if self.tokenizer.is_fast else [],
-                    cut=len(own) > room or len(items[row]) > most,
-                    unknown=kept.count(self.tokenizer.unk_token_id),
+                    spans=[span for _, span in kept] if self.tokenizer.is_fast else [],
+                    cut=most is not None and (len(own) > room or len(item) > most),
+                    unknown=inner.count(self.tokenizer.unk_token_id),
+                    marks=("short",) * bool(own and not kept)
+                    + ("templated",) * bool(self.is_templated(item)),
                 )
             )
         return encoded
@@ -116,17 +153,32 @@ class TextEncoder(TokenEncoder):
             if id in self.control and text[start:end] == self.control[id]:
                 letters = self.tokenizer.convert_tokens_to_ids(list(text[start:end]))
                 yield from ((each, (at, at + 1)) for at, each in enumerate(letters, start))
+            elif id in self.control and not self.spells_controls:
+                yield self.tokenizer.unk_token_id, (start, end)  # k-mers have no such letters
             else:
                 yield id, (start, end)
 
-    def probe(self) -> Batch:
-        return self.collate(self.encode(["a b c d e", "e d c b a"]))
+
+def own_tokens(added: list[int]) -> Span:
+    """Where an item's tokens start and end, given the mask of those that the tokenizer added."""
+    return (added.index(0), len(added) - added[::-1].index(0)) if 0 in added else (0, 0)
+
+
+def _splits_at_its_words(tokenizer: Any) -> bool:
+    """A k-mer tokenizer finds its words as it finds control tokens, so that must stay on."""
+    if tokenizer.is_fast:
+        return False
+    word = max(sorted(filter(str.isalpha, tokenizer.get_vocab())), key=len, default="")
+    found, spelt = (tokenizer.tokenize(word * 2, split_special_tokens=x) for x in (False, True))
+    unknown = tokenizer.convert_tokens_to_ids(spelt) == [tokenizer.unk_token_id]
+    return unknown and found == [word, word]
 
 
 class ProteinEncoder(TokenEncoder):
     """One residue is one token. Tokenizers would merge or split runs of odd letters."""
 
     kind = "protein"
+    _SAMPLES = ("MKT", "YATKMYATKMYA")
 
     def __init__(
         self,
@@ -145,44 +197,18 @@ class ProteinEncoder(TokenEncoder):
         return [self._encode(item) for item in items]
 
     def _encode(self, sequence: str) -> Encoded:
-        kept, any_residue = sequence[: self.room], self.residues["X"]
+        stretch = self._stretch(sequence, len(sequence), self.room)
+        kept, any_residue = sequence[stretch], self.residues["X"]
         ids = self.before + [self.residues.get(r, any_residue) for r in kept] + self.after
         return Encoded(
             ids,
             len(ids),
             real=list(range(len(self.before), len(self.before) + len(kept))),
-            spans=[(place, place + 1) for place in range(len(kept))],
-            cut=len(sequence) > self.room,
+            spans=[(place, place + 1) for place in range(stretch.start, stretch.stop)],
+            cut=len(sequence) > self.room and not self.window,
             unknown=sum(residue not in self.residues for residue in kept),
+            marks=("short",) * bool(sequence and not kept),
         )
-
-    def probe(self) -> Batch:
-        return self.collate(self.encode(["MKTAY", "YATKM"]))
-
-
-def token_encoder(tokenizer: Any, module: Any, max_tokens: int | None) -> Encoder:
-    """A vocabulary of hardly more than the amino acids marks a protein model."""
-    config = module.config
-    limit = min(tokenizer.model_max_length, _positions(module), max_tokens or _NO_LIMIT)
-    words = set(tokenizer.get_vocab()) - set(tokenizer.all_special_tokens)
-    vocabulary = {
-        word.lstrip("▁"): tokenizer.convert_tokens_to_ids(word)
-        for word in sorted(words)  # "▁A", which ProtT5 was trained on, sorts after "A" and wins
-        if not word.startswith("<")
-    }
-    if len(vocabulary) > 60 or not set(AMINO_ACIDS + "X") <= set(vocabulary):
-        return TextEncoder(tokenizer, limit if limit < _NO_LIMIT else None)
-    if config.model_type == "esm":
-        limit = min(limit, config.max_position_embeddings - 2)
-    else:  # ProtBert and ProtT5 were trained with these as X, and take sequences of any length
-        vocabulary = {word: id for word, id in vocabulary.items() if word not in set("UZOB")}
-        limit = min(getattr(config, "max_position_embeddings", _NO_LIMIT), max_tokens or _NO_LIMIT)
-    framed = tokenizer("A", return_special_tokens_mask=True)
-    ids, added = framed["input_ids"], framed["special_tokens_mask"]
-    before, after = ids[: added.index(0)], ids[len(added) - added[::-1].index(0) :]
-    return ProteinEncoder(
-        vocabulary, before=before, after=after, pad=tokenizer.pad_token_id, limit=limit
-    )
 
 
 def position_table(module: Any) -> Tensor | None:
@@ -194,44 +220,3 @@ def position_table(module: Any) -> Tensor | None:
             first = getattr(part, "offset", 0 if padding is None else padding + 1)
             return part.weight.detach()[first:]
     return None
-
-
-def _positions(module: Any) -> int:
-    if (table := position_table(module)) is not None:
-        return len(table)
-    config = module.config
-    stated = getattr(config, "max_position_embeddings", None) or getattr(config, "n_positions", 0)
-    return int(stated) if stated > 0 else _NO_LIMIT
-
-
-class ImageEncoder(Encoder):
-    kind = "image"
-
-    def __init__(self, processor: Any, config: Any) -> None:
-        self.processor, self.config = processor, config
-        self.has_cls = "siglip" not in config.model_type
-        self.length = self.probe().real.shape[1]
-
-    def encode(self, items: Sequence[Any]) -> list[Encoded]:
-        return [Encoded(item, self.length, real=[0]) for item in items]
-
-    def collate(self, items: Sequence[Encoded]) -> Batch:
-        return self._prepare([item.inputs.open() for item in items])
-
-    def probe(self) -> Batch:
-        return self._prepare(
-            [Image.effect_mandelbrot((64, 64), (-2, -2, 2, 2), 20).convert("RGB")] * 2
-        )
-
-    def _prepare(self, images: list[Image.Image]) -> Batch:
-        with torch.device("cpu"):
-            inputs = self.processor(images, return_tensors="pt")
-        if "input_ids" in inputs:  # iGPT: a start token, then all pixels but the last
-            ids = inputs["input_ids"].roll(1, dims=1)
-            ids[:, 0] = self.config.vocab_size - 1
-            return Batch({"input_ids": ids}, torch.ones_like(ids[:, 1:], dtype=torch.bool))
-        pixels = inputs["pixel_values"]  # [B, 3, H, W]
-        if not isinstance(patch := self.config.patch_size, int):
-            raise InputError(f"Patches of size {patch} are not supported. Use square patches.")
-        patches = (pixels.shape[2] // patch) * (pixels.shape[3] // patch)
-        return Batch({"pixel_values": pixels}, pixels.new_ones(len(pixels), patches).bool())

@@ -22,7 +22,10 @@ def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -
     def run(part: list[Encoded]) -> list[Tensor]:
         batch = model.encoder.collate(part)
         real, layers = batch.real.to(model.stack.device), []
-        model.stack.visit(batch, tap, lambda _, hidden: layers.append(_pool(hidden, real, pool)))
+        last = real.cumsum(1).argmax(1)
+        if part[0].last is not None:
+            last = last.new_tensor([item.last for item in part])
+        model.stack.visit(batch, tap, lambda _, x: layers.append(_pool(x, real, last, pool)))
         return [layer.cpu() for layer in layers]
 
     order, batches = _in_batches(model, items, run)
@@ -55,15 +58,14 @@ def token_vectors(model: Model, items: Sequence[Encoded], layer: int) -> np.ndar
     return token_layers(model, items, [layer])[0]
 
 
-def _pool(hidden: Tensor, real: Tensor, pool: str) -> Tensor:
-    """From hidden [B, T, D] to [B, D], in float32."""
+def _pool(hidden: Tensor, real: Tensor, last: Tensor, pool: str) -> Tensor:
+    """From hidden [B, T, D] to [B, D], in float32. real is [B, T], and last [B]."""
     if pool == "cls":
         return hidden[:, 0].float().clone()
     # An image model puts its class and register tokens before the patches.
     hidden, real = hidden[:, -real.shape[1] :].float(), real.to(hidden.device)
     if pool == "last":
-        last = real.cumsum(1).argmax(1)
-        return hidden[torch.arange(len(hidden), device=hidden.device), last]
+        return hidden[torch.arange(len(hidden), device=hidden.device), last.to(hidden.device)]
     return (real[:, None].float() @ hidden)[:, 0] / real.sum(1, keepdim=True)
 
 
@@ -77,6 +79,7 @@ def _in_batches(
     while done < len(order):
         length = items[order[done]].length
         part = [items[row] for row in order[done : done + max(1, budget // length)]]
+        part = part if model.pads else [item for item in part if item.length == length]
         try:
             results.append(run(part))
             done += len(part)

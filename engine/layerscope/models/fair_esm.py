@@ -9,9 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from layerscope.errors import InputError, first_line
+from layerscope.errors import InputError, first_line, is_out_of_memory
 from layerscope.models.encoders import Encoder, ProteinEncoder
 from layerscope.models.identity import ModelSpec
+from layerscope.tensors import DTYPES, cast, choose_device
 
 _MOST_TOKENS = 1024
 
@@ -48,6 +49,8 @@ def load(spec: ModelSpec) -> tuple[Any, Encoder]:
             "could run code. Use the model's hub id, or a transformers folder."
         ) from error
     except (RuntimeError, KeyError, AttributeError, EOFError, ValueError, IndexError) as error:
+        if is_out_of_memory(error):
+            raise
         raise InputError(
             f"{spec.source} is not a fair-esm checkpoint ({first_line(error)}). "
             "For a transformers model, give its folder."
@@ -59,4 +62,21 @@ def load(spec: ModelSpec) -> tuple[Any, Encoder]:
         pad=alphabet.padding_idx,
         limit=min(spec.max_tokens or _MOST_TOKENS, _MOST_TOKENS),
     )
-    return FairEsm(model), encoder
+    if spec.dtype != "fp32":
+        _keep_in(model, DTYPES[spec.dtype])
+    return FairEsm(model).to(choose_device(spec.device)), encoder
+
+
+def _keep_in(model: nn.Module, dtype: torch.dtype) -> None:
+    """ESM-1b's token dropout and ESM-2's rotary tables would bring float32 back."""
+    from esm.rotary_embedding import RotaryEmbedding
+
+    def narrowed(values: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(x.to(dtype) if x.is_floating_point() else x for x in values)
+
+    cast(model, dtype)
+    for part in (*model.children(), *model.get_submodule("layers").children()):
+        part.register_forward_pre_hook(lambda _, inputs: narrowed(inputs))
+    for part in model.modules():
+        if isinstance(part, RotaryEmbedding):
+            part.register_forward_hook(lambda _, inputs, outputs: narrowed(outputs))

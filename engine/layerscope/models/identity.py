@@ -1,31 +1,52 @@
 """Which weights a model name means, settled without loading them or importing torch."""
 
 import hashlib
-import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from layerscope import catalog
-from layerscope.errors import InputError, first_line
+from layerscope.errors import InputError
+from layerscope.models.places import Place, hub_file, unknown
 from layerscope.models.sizes import Sizes, parameters, sizes
 from layerscope.options import ModelOptions
 from layerscope.store.files import digest
 
+ADAPTER = "adapter_config.json"
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".txt", ".model", ".py"}
-_SETTINGS_FILES = ("config.json", "tokenizer_config.json", "preprocessor_config.json")
+_PROCESSOR_FILES = ("*token*.json", "vocab*", "merges.txt", "*.model", "*processor_config.json")
+
+
+class Window(NamedTuple):
+    size: int  # tokens
+    seed: int
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A training checkpoint may hold only some of a model. Usually these are one place."""
+
+    weights: Place
+    processor: Place  # the tokenizer or image processor
+    adapter: Place | None = None
+
+    @property
+    def places(self) -> list[Place]:
+        return list(dict.fromkeys(filter(None, (self.adapter, self.weights, self.processor))))
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """All that a process needs to load a model."""
+    """All that a process needs to load a model, and to turn items into its inputs."""
 
     name: str
     origin: str  # hub, folder, fair-esm or memory
     source: str  # hub id or path
     revision: str  # commit, or hash of the weights
+    parts: Parts
     untrained_seed: int | None
     dtype: str
     max_tokens: int | None
@@ -34,13 +55,35 @@ class ModelSpec:
     trust_remote_code: bool
     config: dict[str, Any] = field(compare=False)
     loaded: tuple[Any, Any] | None = field(default=None, compare=False)
-    runs_own_code: bool = False  # it has some, and that is trusted
+    chat: bool = False
+    window: Window | None = None
 
     @property
     def key(self) -> str:
         """Everything that changes the vectors."""
-        rare = ["own code"] * self.runs_own_code  # only if set, so that stored keys stay valid
-        return digest(self.revision, self.untrained_seed, self.dtype, self.max_tokens, *rare)
+        rare = {
+            "own code": self.trust_remote_code and self.has_own_code,
+            "chat": self.chat and digest(self._template()),
+            "window": self.window,
+            # A folder's revision covers its lenders, but a hub's is only the commit.
+            "base": self.origin == "hub" and [each.revision for each in self.parts.places[1:]],
+        }
+        given = [[name, value] for name, value in rare.items() if value]  # stored keys stay valid
+        return digest(self.revision, self.untrained_seed, self.dtype, self.max_tokens, *given)
+
+    def _template(self) -> Any:
+        """The revision of a folder or a loaded model does not cover its chat template."""
+        if self.loaded:
+            return getattr(self.loaded[1], "chat_template", None)
+        file = self.parts.processor.file("chat_template.jinja")
+        return file and file.read_text("utf-8")
+
+    @property
+    def has_own_code(self) -> bool:
+        files = ("tokenizer_config.json", "preprocessor_config.json")
+        return "auto_map" in self.config or any(
+            "auto_map" in self.parts.processor.settings(name) for name in files
+        )
 
     def sizes(self, kind: str) -> Sizes:
         """Of the stack that reads items of this kind."""
@@ -53,125 +96,120 @@ class ModelSpec:
 
     def describe(self) -> dict[str, Any]:
         names = ("name", "origin", "source", "revision", "untrained_seed", "dtype", "max_tokens")
-        return {name: getattr(self, name) for name in names}
+        described = {name: getattr(self, name) for name in names}
+        if self.chat:
+            described["chat"] = True
+        if self.window:
+            described["window"], described["window_seed"] = self.window
+        return described
 
 
 def identify(model: Any, options: ModelOptions) -> ModelSpec:
     """`model` is a short name, hub id, folder, fair-esm file or (model, tokenizer) pair."""
-    loaded, config = None, {}
-    if not isinstance(model, str | Path):
-        loaded = _pair(model)
-        config = loaded[0].config.to_dict()
-        name = loaded[0].config.name_or_path or type(loaded[0]).__name__
-        origin, source, revision = "memory", name, _hash_loaded(*loaded)
-    elif (path := Path(model).expanduser()).is_file():
-        name, origin, source = path.stem, "fair-esm", str(path.resolve())
-        revision = _hash_files([path])
-    elif (path / "config.json").is_file():
-        name, origin, source = path.resolve().name, "folder", str(path.resolve())
-        revision = _hash_files(p for p in sorted(path.iterdir()) if p.suffix in _MODEL_FILES)
-        config = _read_config(path / "config.json")
+    loaded = None
+    if isinstance(model, str | Path):
+        place = _locate(model, options.revision)
+        path = Path(place.source)
+        name = {"hub": place.source, "folder": path.name, "fair-esm": path.stem}[place.origin]
     else:
-        name = source = catalog.hub_id(str(model))
-        config_path = _hub_config(source, options.revision)
-        origin, revision, config = "hub", config_path.parent.name, _read_config(config_path)
-    if options.revision and origin != "hub":
+        loaded = _pair(model)
+        name = loaded[0].config.name_or_path or type(loaded[0]).__name__
+        place = Place("memory", name, _hash_loaded(*loaded))
+    if options.revision and place.origin != "hub":
         raise InputError(f"--revision picks a hub model's version, and '{name}' is local. Drop it.")
     if loaded and (options.untrained or options.dtype != "fp32" or options.scheduler):
         raise InputError(
             "A loaded model is used as it is. Pass its name to use untrained, dtype or scheduler."
         )
+    chat, window = getattr(options, "chat", False), getattr(options, "window", None)
+    if chat and window:
+        raise InputError("--window would cut into the template of --chat. Use one of them.")
+    parts = _parts(place)
+    borrows = place.origin == "folder" and len(parts.places) > 1
     return ModelSpec(
         name=name,
-        origin=origin,
-        source=source,
-        revision=revision,
+        origin=place.origin,
+        source=place.source,
+        revision=digest([each.revision for each in parts.places]) if borrows else place.revision,
+        parts=parts,
         untrained_seed=options.seed if options.untrained else None,
-        config=config,
+        config=loaded[0].config.to_dict() if loaded else parts.weights.settings("config.json"),
         loaded=loaded,
-        runs_own_code=options.trust_remote_code and _has_own_code(origin, source, revision),
+        chat=chat,
+        window=Window(window, options.seed) if window else None,
         **options.pick("dtype", "max_tokens", "device", "device_map", "trust_remote_code"),
     )
 
 
 def weights_at_hand(spec: ModelSpec) -> bool:
-    if spec.origin != "hub":
-        return True
-    files = _hub_config(spec.source, spec.revision).parent.iterdir()
-    return any(file.suffix in (".safetensors", ".bin") for file in files)
+    config = spec.parts.weights.file("config.json")
+    return config is None or _has_weights(config.parent)
 
 
-def _has_own_code(origin: str, source: str, revision: str) -> bool:
-    files = (model_file(origin, source, revision, name) for name in _SETTINGS_FILES)
-    return any(file and "auto_map" in _read_config(file) for file in files)
+def _locate(model: str | Path, revision: str | None = None) -> Place:
+    path, marks = Path(model).expanduser(), ("config.json", ADAPTER)
+    if path.is_file():
+        return Place("fair-esm", str(path.resolve()), _hash_files([path]))
+    if any((path / mark).is_file() for mark in marks):
+        files = (file for file in sorted(path.iterdir()) if file.suffix in _MODEL_FILES)
+        return Place("folder", str(path.resolve()), _hash_files(files))
+    repository = catalog.hub_id(str(model))
+    for mark in marks:
+        if file := hub_file(repository, mark, revision):
+            return Place("hub", repository, file.parent.name)
+    raise unknown(repository)
 
 
-def model_file(origin: str, source: str, revision: str, name: str) -> Path | None:
-    """One small file of a folder or hub model, if it has that file."""
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-    if origin != "hub":
-        path = Path(source, name)
-        return path if origin == "folder" and path.is_file() else None
-    if cached := try_to_load_from_cache(source, name, revision=revision):
-        return Path(cached) if isinstance(cached, str) else None  # or known to be absent
+def _parts(place: Place) -> Parts:
+    whole = place.file("config.json") and (
+        place.origin == "hub" or _has_weights(Path(place.source))
+    )
+    adapter = {} if whole else place.settings(ADAPTER)
+    if not adapter:
+        return Parts(place, _processor(place) or _lender(place) or place)
+    named = adapter.get("base_model_name_or_path")
     try:
-        return Path(hf_hub_download(source, name, revision=revision))
-    except errors.EntryNotFoundError:  # also offline, where only cached files can be loaded
-        return None
+        base = _locate(str(named), adapter.get("revision"))
+        if base.file("config.json") is None:
+            raise InputError("It is not a whole transformers model.")
+    except InputError as error:
+        raise InputError(
+            f"'{place.source}' is an adapter, and its base model cannot be used. {error} The base "
+            f"is named by base_model_name_or_path in {ADAPTER}."
+        ) from error
+    return Parts(base, _processor(place, sure=True) or _parts(base).processor, place)
+
+
+def _processor(place: Place, *, sure: bool = False) -> Place | None:
+    """The place with the tokenizer or image processor: this one, or else its parent folder."""
+    if place.origin != "folder":
+        return place if not sure or place.file("tokenizer_config.json") else None
+    if _processor_files(folder := Path(place.source)):
+        return place
+    files = _processor_files(folder.parent)
+    return Place("folder", str(folder.parent), _hash_files(files)) if files else None
+
+
+def _lender(place: Place) -> Place | None:
+    """The model that training began from, if the config names one that can still be found."""
+    if named := place.settings("config.json").get("_name_or_path"):
+        with suppress(InputError):
+            return _processor(_locate(named))
+    return None
+
+
+def _processor_files(folder: Path) -> list[Path]:
+    return sorted({file for pattern in _PROCESSOR_FILES for file in folder.glob(pattern)})
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(any(folder.glob(name)) for name in ("model*.safetensors", "pytorch_model*.bin"))
 
 
 def _pair(model: Any) -> tuple[Any, Any]:
     if not (isinstance(model, tuple | list) and len(model) == 2 and hasattr(model[0], "config")):
         raise InputError("Pass a loaded model as a pair: (model, tokenizer or image processor).")
     return model[0], model[1]
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path} is not a JSON object. Save or download it again.") from error
-
-
-def _hub_config(repository: str, revision: str | None) -> Path:
-    """The config.json, in a folder named by its commit. A cached one needs no network."""
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-    unknown = (
-        f"Model '{repository}' is not a short name, a folder with a config.json, a fair-esm file "
-        "or a hub model that you may read. Check the spelling (see `layerscope models`); "
-        "for a private or gated model, log in with `hf auth login`."
-    )
-    try:
-        cached = try_to_load_from_cache(repository, "config.json", revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        return Path(hf_hub_download(repository, "config.json", revision=revision))
-    except errors.GatedRepoError as error:
-        raise InputError(
-            f"Model '{repository}' is gated. Accept its terms on huggingface.co/{repository}, "
-            "then log in with `hf auth login`."
-        ) from error
-    except errors.RevisionNotFoundError as error:
-        raise InputError(
-            f"Model '{repository}' has no revision '{revision}'. Use a branch, tag or commit."
-        ) from error
-    except errors.LocalEntryNotFoundError as error:
-        if getattr(getattr(error.__cause__, "response", None), "status_code", 500) < 500:
-            raise InputError(unknown) from error
-        raise _unreachable(repository, error.__cause__ or error) from error
-    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
-        raise InputError(unknown) from error
-    except Exception as error:  # the hub client passes on its HTTP library's own errors
-        raise _unreachable(repository, error) from error
-
-
-def _unreachable(repository: str, cause: BaseException) -> InputError:
-    return InputError(
-        f"Model '{repository}' is not cached and the hub cannot be reached "
-        f"({first_line(cause)}). Connect to the internet, or give a local folder."
-    )
 
 
 def _hash_files(paths: Iterable[Path]) -> str:

@@ -1,27 +1,29 @@
 """From a ModelSpec to a Model: a stack of blocks and the encoder that feeds it."""
 
-import os
-from collections.abc import Callable, Iterator
+import gc
+import inspect
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import nn
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from layerscope import catalog, progress
-from layerscope.errors import InputError, first_line, listing
-from layerscope.models import fair_esm
-from layerscope.models.encoders import Encoder, ImageEncoder, token_encoder
-from layerscope.models.identity import ModelSpec
+from layerscope.errors import InputError, is_out_of_memory
+from layerscope.models import fair_esm, pretrained, probes
+from layerscope.models.encoders import Encoder, TokenEncoder
+from layerscope.models.identity import ADAPTER, ModelSpec
+from layerscope.models.images import ImageEncoder
 from layerscope.models.stack import Stack
-from layerscope.tensors import choose_device, seeded
+from layerscope.models.vocabularies import require_template, token_encoder
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_UNUSED = ("pooler", "contact_head", "mask_token", "decoder.")  # weights that we never run
+_TOWERS = {"image": ("vision_model", "vision_tower"), "text": ("text_model", "language_model")}
 _WANTED = {"text": "text", "protein": "protein sequences", "image": "images", "dna": "DNA or RNA"}
 _REMEDIES = {
     ("protein", "text"): " If the items really are proteins, pass --kind protein.",
@@ -29,6 +31,7 @@ _REMEDIES = {
     ("text", "protein"): " To read the items as text all the same, pass --kind text.",
     ("text", "dna"): " If it was trained on nucleotides, pass --kind text.",
 }
+_IMPORT = "Compute the vectors yourself and use `layerscope import`."
 
 
 @dataclass
@@ -36,31 +39,147 @@ class Model:
     stack: Stack
     encoder: Encoder
     notes: list[str]
+    pads: bool = True  # whether items of different lengths may share a batch
+    with_head: nn.Module | None = None
 
 
-def load(spec: ModelSpec, kind: str) -> Model:
+_last: dict[tuple[ModelSpec, str, bool], Model] = {}
+_loading = threading.Lock()  # a cluster's worker has threads
+
+
+def load(spec: ModelSpec, kind: str, *, head: bool = False) -> Model:
     """The model, for items of this kind. The last one loaded by name stays in memory."""
-    return _assemble(spec, kind) if spec.loaded else _last_loaded(spec, kind)
+    if spec.loaded:
+        return _assemble(spec, kind, head)
+    with _loading:
+        if (spec, kind, head) not in _last:
+            if _last:  # free it first: two models may not fit
+                _last.clear()
+                gc.collect()
+                torch.cuda.empty_cache()
+            _last[spec, kind, head] = _assemble(spec, kind, head)
+        return _last[spec, kind, head]
 
 
-def _assemble(spec: ModelSpec, kind: str) -> Model:
-    with progress.step("Loading the model"), _quiet(), torch.device("cpu"):
+def language_model(spec: ModelSpec) -> tuple[Model, nn.Module] | None:
+    """A trained causal language model, and the whole module that holds its stack and its head."""
+    classes = [type(spec.loaded[0]).__name__] if spec.loaded else spec.config.get("architectures")
+    causal = set(classes or ()) & set(MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.values())
+    if not causal or spec.untrained_seed is not None:
+        return None
+    try:
+        model = load(spec, "text", head=True)
+    except pretrained.NoHeadError:
+        return None
+    return None if model.with_head is None else (model, model.with_head)
+
+
+def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:
+    with progress.step("Loading the model"), _quiet(), _within_memory(spec), torch.device("cpu"):
         if spec.origin == "fair-esm":
+            whole, processor, notes = None, None, []
+            _require_inputs(spec, processor, kind)
             module, encoder = fair_esm.load(spec)
-            module.to(choose_device(spec.device), DTYPES[spec.dtype])
-            _require_kind(spec.name, encoder.kind, kind)
-            return Model(Stack(module, encoder.probe()), encoder, [])
-        whole, processor = spec.loaded or _from_pretrained(spec, kind)
-        module, notes = _trunk(whole, kind)
-        if hasattr(processor, "get_vocab"):
-            encoder = token_encoder(processor, module, spec.max_tokens)
         else:
-            encoder = ImageEncoder(processor, module.config)
+            whole, processor = spec.loaded or _from_pretrained(spec, kind, head)
+            _require_inputs(spec, processor, kind)
+            module, notes = _trunk(whole, _reads(spec.name, whole.config, kind))
+            if hasattr(processor, "get_vocab"):
+                encoder = token_encoder(processor, module, spec)
+            else:
+                encoder = ImageEncoder(processor, module.config)
         _require_kind(spec.name, encoder.kind, kind)
-        return Model(Stack(module, encoder.probe()), encoder, notes)
+        if getattr(processor, "chat_template", None) and kind == "text" and not spec.chat:
+            notes.append(
+                "The model has a chat template, which was not applied. If the items are prompts "
+                "or conversations, pass --chat."
+            )
+        encoder.window = spec.window
+        stack = Stack(module, encoder.probe())
+        model = Model(
+            stack, encoder, _origin_notes(spec) + notes, with_head=whole if head else None
+        )
+        if not isinstance(encoder, TokenEncoder):
+            encoder.has_cls = probes.leading_tokens(stack, encoder.probe()) > 0
+        elif not probes.ignores_padding(stack, encoder):
+            model.pads = False
+            model.notes.append("Padding changes this model's vectors, so no item was padded.")
+        return model
 
 
-_last_loaded = lru_cache(maxsize=1)(_assemble)
+def _from_pretrained(spec: ModelSpec, kind: str, head: bool) -> tuple[nn.Module, Any]:
+    """All that can be refused is refused before gigabytes are downloaded."""
+    for known in catalog.MODELS.values():
+        if known.hub_id == spec.source:
+            _require_kind(spec.name, known.kind, kind)
+    with pretrained.explained(spec):
+        config = pretrained.config(spec)
+        if _reads(spec.name, config, kind) == "image":
+            _require_kind(spec.name, "image", kind)
+            processor = pretrained.image_processor(spec)
+        else:
+            processor = pretrained.tokenizer(spec, config)
+        _require_inputs(spec, processor, kind)
+        return pretrained.weights(spec, config, head=head), processor
+
+
+def _reads(name: str, config: Any, kind: str) -> str:
+    """'image' or 'text', which covers proteins. A model with both towers reads what it is given."""
+    tower = "image" if kind == "image" else "text"
+    if getattr(config, {"image": "vision_config", "text": "text_config"}[tower], None):
+        return tower
+    classes = transformers.MODEL_MAPPING.get(type(config), None)
+    takes = getattr(classes, "main_input_name", "input_ids")
+    if takes in ("input_values", "input_features"):
+        raise InputError(
+            f"Model '{name}' reads audio, and audio models are not supported. {_IMPORT}"
+        )
+    if config.model_type == "imagegpt" or hasattr(config, "patch_size"):
+        return "image"
+    if takes == "pixel_values":
+        raise InputError(f"Model '{name}' is not a transformer with one stack of blocks. {_IMPORT}")
+    return "text"
+
+
+def _trunk(whole: Any, reads: str) -> tuple[Any, list[str]]:
+    """The part of a model that turns the items into hidden states."""
+    module, parts = whole.base_model, []
+    if "position_embeddings" in inspect.signature(module.forward).parameters:
+        module = whole  # DINOv3's base model is its blocks alone
+    if tower := next((name for name in _TOWERS[reads] if getattr(module, name, None)), None):
+        module, parts = getattr(module, tower), [tower]
+    if hasattr(module, "get_encoder") and pretrained.has_decoder(module.config):
+        module, parts = module.get_encoder(), [*parts, "encoder"]
+    elif tower == "language_model":
+        module = module.get_decoder()  # without its head, if it has one
+    return module, [f"The layers are those of the model's {'.'.join(parts)}."] * bool(parts)
+
+
+def _origin_notes(spec: ModelSpec) -> list[str]:
+    """They name no folder, since notes travel with a shared run."""
+    parts, notes = spec.parts, []
+    if parts.adapter and spec.untrained_seed is None:
+        base = Path(parts.weights.source).name
+        notes.append(f"Merged the LoRA adapter into its base model, {base}.")
+    if not parts.adapter and spec.origin == "folder" and parts.weights.file(ADAPTER):
+        notes.append("The folder holds a whole model, so the adapter beside it was not applied.")
+    if parts.processor.source != spec.source:
+        is_parent = Path(spec.source).parent == Path(parts.processor.source)
+        lender = "parent folder" if is_parent else "base model"
+        notes.append(f"The checkpoint has no tokenizer or image processor: used its {lender}'s.")
+    if "auto_map" in spec.config and not (spec.trust_remote_code or spec.loaded):
+        notes.append(
+            "The model has Python code of its own, but transformers' class ran in its place. "
+            "If you trust that code, pass --trust-remote-code."
+        )
+    return notes
+
+
+def _require_inputs(spec: ModelSpec, processor: Any, kind: str) -> None:
+    if spec.window and kind == "image":
+        raise InputError("--window takes tokens from text or sequences, not images. Drop it.")
+    if spec.chat:
+        require_template(spec.name, processor)
 
 
 def _require_kind(name: str, reads: str, given: str) -> None:
@@ -72,8 +191,21 @@ def _require_kind(name: str, reads: str, given: str) -> None:
 
 
 @contextmanager
+def _within_memory(spec: ModelSpec) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError, OSError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"Out of memory while loading model '{spec.name}'. Use --dtype bf16, "
+            "--device-map auto or a smaller model."
+        ) from error
+
+
+@contextmanager
 def _quiet() -> Iterator[None]:
-    """Hide the report on unused heads; weights that matter are checked below."""
+    """Hide the report on unused heads; the weights that matter are checked on loading."""
     logging = transformers.utils.logging
     level = logging.get_verbosity()
     logging.set_verbosity_error()
@@ -83,104 +215,3 @@ def _quiet() -> Iterator[None]:
     finally:
         logging.set_verbosity(level)
         logging.set_tqdm_hook(hook)
-
-
-def _from_pretrained(spec: ModelSpec, kind: str) -> tuple[nn.Module, Any]:
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-    for known in catalog.MODELS.values():
-        if known.hub_id == spec.source:
-            _require_kind(spec.name, known.kind, kind)  # before gigabytes are downloaded
-    try:
-        config = _config(spec)
-        reads_images = config.model_type == "imagegpt" or hasattr(config, "patch_size")
-        if reads_images or (kind == "image" and hasattr(config, "vision_config")):
-            _require_kind(spec.name, "image", kind)
-            processor = _fetch(transformers.AutoImageProcessor.from_pretrained, spec, backend="pil")
-        else:
-            processor = _tokenizer(spec, config)
-        return _weights(spec, config), processor
-    except (OSError, ValueError, KeyError, RuntimeError, ImportError, SafetensorError) as error:
-        if "trust_remote_code" in str(error):
-            raise InputError(
-                f"Model '{spec.name}' needs Python code from its repository. If you trust that "
-                "code, pass --trust-remote-code on the command line."
-            ) from error
-        raise InputError(
-            f"Cannot load model '{spec.name}': {first_line(error)} Check that it is a "
-            "transformers model with weights and a tokenizer, and that it can be downloaded."
-        ) from error
-
-
-def _fetch(loader: Callable[..., Any], spec: ModelSpec, **options: Any) -> Any:
-    """From the local cache if it is all there, so that a cached model needs no network."""
-    options["trust_remote_code"] = spec.trust_remote_code
-    if spec.origin != "hub":
-        return loader(spec.source, **options)
-    try:
-        found = loader(spec.source, revision=spec.revision, local_files_only=True, **options)
-        if not _is_blank(found):
-            return found
-    except (OSError, ValueError, TypeError, AttributeError):
-        pass  # some file is not cached
-    return loader(spec.source, revision=spec.revision, **options)
-
-
-def _is_blank(found: Any) -> bool:
-    """Without its files, transformers builds a tokenizer that knows no words."""
-    if not hasattr(found, "get_vocab"):
-        return False
-    return len(set(found.get_vocab()) - set(found.all_special_tokens)) < 4
-
-
-def _config(spec: ModelSpec) -> Any:
-    if "model_type" in spec.config:
-        config = _fetch(transformers.AutoConfig.from_pretrained, spec)
-    else:
-        is_bert = any(name.startswith("Bert") for name in spec.config.get("architectures", []))
-        model_type = catalog.MODEL_TYPES.get(spec.source, "bert" if is_bert else None)
-        if model_type is None:
-            raise ValueError("its config.json has no model_type.")
-        config = transformers.AutoConfig.for_model(model_type, **spec.config)
-    if hasattr(config, "mask_ratio"):
-        config.mask_ratio = 0.0  # a masked autoencoder would drop patches at random
-    return config
-
-
-def _tokenizer(spec: ModelSpec, config: Any) -> Any:
-    tokenizer = _fetch(transformers.AutoTokenizer.from_pretrained, spec, config=config)
-    if _is_blank(tokenizer):
-        raise ValueError("it has no tokenizer files.")
-    return tokenizer
-
-
-def _weights(spec: ModelSpec, config: Any) -> nn.Module:
-    encoder_only = config.is_encoder_decoder or "t5" in config.model_type
-    has_class = encoder_only and type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
-    auto = transformers.AutoModelForTextEncoding if has_class else transformers.AutoModel
-    dtype = DTYPES[spec.dtype]
-    if spec.untrained_seed is not None:
-        with seeded(spec.untrained_seed):
-            module = auto.from_config(config, trust_remote_code=spec.trust_remote_code)
-        return module.to(choose_device(spec.device), dtype)
-    module, report = _fetch(
-        auto.from_pretrained,
-        spec,
-        config=config,
-        dtype=dtype,
-        device_map=spec.device_map,
-        output_loading_info=True,
-    )
-    if missing := sorted(k for k in report["missing_keys"] if not any(u in k for u in _UNUSED)):
-        raise ValueError(f"its weights lack {listing(missing, 3)}, which would stay random.")
-    return module if spec.device_map else module.to(choose_device(spec.device))
-
-
-def _trunk(whole: Any, kind: str) -> tuple[Any, list[str]]:
-    """The part of a model that turns the items into hidden states."""
-    module = whole.base_model
-    tower = "vision_model" if kind == "image" else "text_model"
-    if hasattr(module, tower):
-        return getattr(module, tower), [f"The layers are those of the model's {tower}."]
-    if module.config.is_encoder_decoder or "t5" in module.config.model_type:
-        return module.get_encoder(), ["The layers are those of the model's encoder."]
-    return module, []

@@ -88,16 +88,18 @@ class Stack:
                 hooks.enter_context(part.register_forward_hook(record, with_kwargs=True))
             try:
                 last = self._forward(probe)
-            except (TypeError, ValueError, AttributeError) as error:
-                raise self._unsupported(first_line(error)) from error
+            except (TypeError, ValueError, AttributeError, IndexError) as error:
+                raise self.unsupported(first_line(error)) from error
         self.blocks = self._find_blocks(Counter(part for part, _, _ in calls))
         passes = [call for call in calls if call[0] in self.blocks]
         norms = [call for call in calls if "norm" in type(call[0]).__name__.lower()]
         first = passes[0][1]
         if len(passes) != self.depth or not isinstance(first, Tensor) or first.dim() != 3:
-            raise self._unsupported("its blocks do not pass on one vector for each token")
+            raise self.unsupported("its blocks do not pass on one vector for each token")
         if any(call[1].shape != first.shape for call in passes):
-            raise self._unsupported("its blocks differ in shape")
+            raise self.unsupported("its blocks differ in shape")
+        if len(probe.real) not in first.shape[:2]:
+            raise self.unsupported("it joins the items of a batch into one sequence")
         self.time_first = first.shape[0] != len(probe.real)
         self.first_norms: dict[nn.Module, nn.Module] = {}
         for block, entering, _ in passes:
@@ -117,9 +119,9 @@ class Stack:
         for part in self.module.modules():  # ALBERT runs one block again and again
             if self.depth > 1 and times_run[part] == self.depth:
                 return [part]
-        raise self._unsupported("it has no single stack of blocks")
+        raise self.unsupported("it has no single stack of blocks")
 
-    def _unsupported(self, cause: str) -> InputError:
+    def unsupported(self, cause: str) -> InputError:
         return InputError(
             f"Cannot read layers from a {type(self.module).__name__}: {cause}. "
             "Compute the vectors yourself and use `layerscope import`."

@@ -1,0 +1,35 @@
+"""What a model does, found by trying it once. A family's name is no sure guide."""
+
+import torch
+from torch import Tensor
+
+from layerscope.models.encoders import Batch, TokenEncoder
+from layerscope.models.stack import Stack
+
+_ROUNDING = 1e-4  # relative; float32 passes of different shapes differ by far less
+
+
+def ignores_padding(stack: Stack, encoder: TokenEncoder) -> bool:
+    """Whether an item gives the same vectors alone and beside a longer one."""
+    short, long = encoder.samples()
+    alone, padded = (
+        _layer(stack, encoder.collate(items), stack.depth)[0, : short.length]
+        for items in ([short], [short, long])
+    )
+    tolerance = max(_ROUNDING, 4 * torch.finfo(alone.dtype).eps)
+    return bool((alone - padded).float().norm() <= tolerance * alone.float().norm())
+
+
+def leading_tokens(stack: Stack, images: Batch) -> int:
+    """How many class and register tokens stand before the patches, given two unlike images."""
+    first, second = _layer(stack, images, 0)
+    added = len(first) - images.real.shape[1]
+    if added < 0 or not torch.allclose(first[:added], second[:added]):
+        raise stack.unsupported("its tokens are not class tokens followed by one for each patch")
+    return added
+
+
+def _layer(stack: Stack, batch: Batch, layer: int) -> Tensor:  # [B, T, D]
+    seen: dict[str, Tensor] = {}
+    stack.visit(batch, "output", lambda _, hidden: seen.update(last=hidden), until=layer)
+    return seen["last"]
