@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from jinja2 import TemplateError
@@ -13,7 +14,7 @@ from layerscope.models.encoders import Encoded, Span, TextEncoder
 Turns = list[dict[str, str]]  # each with a role and its content
 
 _OPEN, _CLOSE = "\U0010fffc", "\U0010fffd"  # private characters, to find the turns' own text
-_TODAY = datetime(2025, 1, 1)  # some templates print the date, which must not change the vectors
+_DATE = datetime(2025, 1, 1)
 _BETWEEN_TURNS = 2  # characters, in an item's plain text
 
 
@@ -93,13 +94,20 @@ class ChatEncoder(TextEncoder):
             at += len(core)
         return text, places
 
+    @cached_property
+    def _template(self) -> str:
+        """Some templates print today's date, which must not change the vectors."""
+        call = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+        template = self.tokenizer.get_chat_template()
+        return re.sub(call, lambda found: repr(_DATE.strftime(found[2])), template)
+
     def _apply(self, turns: Turns) -> str:
         try:
             return self.tokenizer.apply_chat_template(
                 turns,
                 tokenize=False,
                 add_generation_prompt=turns[-1]["role"] != "assistant",
-                strftime_now=_TODAY.strftime,
+                chat_template=self._template,
             )
         except TemplateError as error:
             raise _refusal(turns, first_line(error).rstrip(".")) from error

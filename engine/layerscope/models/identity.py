@@ -121,8 +121,7 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
         raise InputError(
             "A loaded model is used as it is. Pass its name to use untrained, dtype or scheduler."
         )
-    chat, window = getattr(options, "chat", False), getattr(options, "window", None)
-    if chat and window:
+    if options.chat and options.window:
         raise InputError("--window would cut into the template of --chat. Use one of them.")
     parts = _parts(place)
     borrows = place.origin == "folder" and len(parts.places) > 1
@@ -135,15 +134,15 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
         untrained_seed=options.seed if options.untrained else None,
         config=loaded[0].config.to_dict() if loaded else parts.weights.settings("config.json"),
         loaded=loaded,
-        chat=chat,
-        window=Window(window, options.seed) if window else None,
-        **options.pick("dtype", "max_tokens", "device", "device_map", "trust_remote_code"),
+        window=Window(options.window, options.seed) if options.window else None,
+        **options.pick("dtype", "max_tokens", "device", "device_map", "trust_remote_code", "chat"),
     )
 
 
 def weights_at_hand(spec: ModelSpec) -> bool:
-    config = spec.parts.weights.file("config.json")
-    return config is None or _has_weights(config.parent)
+    place = spec.parts.weights
+    config = place.file("config.json")
+    return place.origin != "hub" or bool(config and _has_weights(config.parent))
 
 
 def _locate(model: str | Path, revision: str | None = None) -> Place:
