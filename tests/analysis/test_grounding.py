@@ -67,9 +67,19 @@ def test_scores_and_baselines():
     """Training maps states 0 to DET, 1 to NOUN, 2 to VERB, 3 to no label, and unseen 4 to DET."""
     _, found = grounding.ground(pd.concat([words(TRAINING, False), words(VALIDATION, True)]), 0)
     expected = {"aligned": 2, "aligned_min5": 1, "coverage": 13 / 40, "accuracy": (9 + 4 + 6) / 40}
+    expected["accuracy_tagged"] = (9 + 4) / 34  # state 3's six words have no label
     assert found["grounding"]["pos"] == pytest.approx(expected)
     assert found["baselines"]["word"]["pos"]["accuracy"] == pytest.approx((9 + 4 + 6) / 40)
     assert found["baselines"]["kmeans"]["pos"]["accuracy"] == pytest.approx(9 / 40)
+
+
+def test_tagged_accuracy_gives_nothing_for_saying_no_label():
+    """One state for all: it says no label, which is right for 90%, or PER, for 6 of 10 names."""
+    rows = [(0, "the", "", 90), (0, "ann", "PER", 6), (0, "rome", "LOC", 4)]
+    _, found = grounding.ground(pd.concat([words(rows, False), words(rows, True)]), 0)
+    assert found["grounding"]["pos"]["accuracy"] == 0.9
+    assert found["grounding"]["pos"]["accuracy_tagged"] == 0.6
+    assert found["baselines"]["word"]["pos"]["accuracy_tagged"] == 1
 
 
 def test_without_training_tags_no_word_is_scored_on_itself():

@@ -85,6 +85,12 @@ def accuracy(fit: pd.DataFrame, test: pd.DataFrame, key: str) -> float | None:
     return float((guess == test["tag"]).mean())
 
 
+def _accuracies(fit: pd.DataFrame, test: pd.DataFrame, key: str) -> dict[str, float | None]:
+    """Where most words have no label, `accuracy` rewards saying so; `accuracy_tagged` does not."""
+    tagged = accuracy(fit[fit["tag"] != ""], test[test["tag"] != ""], key)
+    return {"accuracy": accuracy(fit, test, key), "accuracy_tagged": tagged}
+
+
 def _fit_and_test(words: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, bool]:
     fit, test = words[~words["validation"]], words[words["validation"]]
     if not fit.empty:
@@ -105,14 +111,14 @@ def ground(
         held_out = tagged[tagged["validation"]]
         fit, test, is_halved = _fit_and_test(tagged, seed)
         halved += [tagset] * is_halved
-        summary["word"][tagset] = {"accuracy": accuracy(fit, test, "word")}
+        summary["word"][tagset] = _accuracies(fit, test, "word")
         for method in methods:
             tables = {r: alignment(held_out.assign(state=held_out[method]), r) for r in RULES}
             alignments += [
                 t.assign(tagset=tagset, method=method, rule=r) for r, t in tables.items()
             ]
             found = scores(tables["occurrence"])
-            summary[method][tagset] = found | {"accuracy": accuracy(fit, test, method)}
+            summary[method][tagset] = found | _accuracies(fit, test, method)
         state_tags.append(_counts(held_out, "state", "tag").assign(tagset=tagset))
     baselines = {name: summary[name] for name in summary if name != "state"}
     result = {"grounding": summary["state"], "baselines": baselines, "halved": halved}

@@ -31,9 +31,19 @@ class Corpus:
     device: torch.device
     mean: Tensor | None = None  # if given, vectors are centred on it and scaled to unit length
 
+    @classmethod
+    def of(cls, vectors: Tensor) -> "Corpus":
+        """Vectors [tokens, D] in memory, as one sentence."""
+        array = vectors.cpu().numpy()
+        return cls(np.array([len(array)]), [np.array([0])], lambda _: array, vectors.device)
+
     @cached_property
     def starts(self) -> np.ndarray:
         return self.lengths.cumsum() - self.lengths
+
+    @cached_property
+    def width(self) -> int:
+        return self.load(0).shape[1]
 
     def _vectors(self, shard: int) -> Tensor:
         x = torch.from_numpy(self.load(shard)).to(self.device)
@@ -68,6 +78,13 @@ class Corpus:
         mean, square = torch.stack(sums).sum(0) / int(wanted.sum())
         spread = (square - mean.square()).clamp_min(0).sqrt()
         return mean.float().to(self.device), spread.float().to(self.device)
+
+    def sums(self, wanted: np.ndarray, groups: np.ndarray, count: int) -> Tensor:
+        """The sum [count, D] of the wanted tokens in each of their groups [tokens]."""
+        total = torch.zeros(count, self.width, device=self.device)
+        for tokens, vectors in self.blocks(wanted):
+            total.index_add_(0, torch.from_numpy(groups[tokens]).long().to(self.device), vectors)
+        return total
 
     def plan(
         self, wanted: np.ndarray, size: int, random: np.random.Generator | None = None

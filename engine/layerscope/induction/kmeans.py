@@ -12,25 +12,44 @@ from layerscope.tensors import linear
 _ROUNDS = 10
 
 
-def draw(corpus: Corpus, wanted: np.ndarray, count: int, random: np.random.Generator) -> Tensor:
-    """Up to `count` distinct vectors of random tokens among wanted [tokens]."""
-    vectors = corpus.gather(random.permutation(np.flatnonzero(wanted))[: 8 * count])
+def draw(
+    corpus: Corpus,
+    wanted: np.ndarray,
+    count: int,
+    random: np.random.Generator,
+    weights: np.ndarray | None = None,
+) -> Tensor:
+    """Up to `count` distinct vectors of tokens among wanted [tokens], drawn by weights [tokens]."""
+    tokens = random.permutation(np.flatnonzero(wanted))
+    if weights is not None:  # a race of exponential clocks draws without replacement
+        tokens = tokens[np.argsort(random.exponential(1 / weights[tokens]))]
+    vectors = corpus.gather(tokens[: 8 * count])
     first: dict[bytes, int] = {}
     for row, vector in enumerate(vectors.cpu().numpy()):
         first.setdefault(vector.round(4).tobytes(), row)
     return vectors[list(first.values())[:count]]
 
 
-def kmeans(corpus: Corpus, wanted: np.ndarray, count: int, seed: int) -> Tensor:
+def kmeans(
+    corpus: Corpus,
+    wanted: np.ndarray,
+    count: int,
+    seed: int,
+    weights: np.ndarray | None = None,
+    rounds: int = _ROUNDS,
+) -> Tensor:
     """Unit centres [count, D] for the unit vectors of the wanted tokens."""
     random = np.random.default_rng(seed)
-    drawn = draw(corpus, wanted, count, random)
+    drawn = draw(corpus, wanted, count, random, weights)
     # With fewer distinct vectors than centres, the rest point anywhere and stay unused.
     spare = torch.from_numpy(random.standard_normal((count - len(drawn), drawn.shape[1]), "f4"))
     centres = functional.normalize(torch.cat([drawn, spare.to(drawn.device)]), dim=1)
-    for _ in progress.track(range(_ROUNDS), "k-means"):
+    for _ in progress.track(range(rounds), "k-means"):
         sums = torch.zeros_like(centres)
-        for _, vectors in corpus.blocks(wanted):
-            sums.index_add_(0, linear(vectors, centres).argmax(1), vectors)
+        for tokens, vectors in corpus.blocks(wanted):
+            nearest = linear(vectors, centres).argmax(1)
+            if weights is not None:
+                vectors *= torch.from_numpy(weights[tokens, None]).to(vectors.device)
+            sums.index_add_(0, nearest, vectors)
         centres = torch.where(sums.any(1, keepdim=True), functional.normalize(sums, dim=1), centres)
     return centres

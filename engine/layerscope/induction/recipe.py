@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, dataclass
 
+_ADDITIONS = ("classes", "tempering", "anchor")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -20,10 +22,14 @@ class Recipe:
     revive: bool = True  # let dead states split busy ones
     vocabulary: int = 1500  # the decoder knows at most this many pieces, each seen twice
     hidden: int = 200
+    classes: int = 0  # of the other pieces, which the decoder tells apart; 0: they are one word
+    tempering: float = 0.0  # p: a token weighs its piece's count to the power -p
+    anchor: float = 0.0  # rho: weight of the cosine between a token and its state
 
     def key(self) -> dict[str, float]:
-        """The settings, as a run's id hashes them."""
-        return {name: float(value) for name, value in asdict(self).items()}
+        """The settings, as a run's id hashes them. Additions count only when they are used."""
+        settings = asdict(self).items()
+        return {name: float(value) for name, value in settings if value or name not in _ADDITIONS}
 
 
 RECIPES = {

@@ -1,4 +1,7 @@
-"""Trains the CRF-VAE: maximises E_q[log p(x | z) + lambda log p(z)] + beta H(q)."""
+"""Trains the CRF-VAE: maximises E_q[log p(x | z) + lambda log p(z)] + beta H(q).
+
+A recipe may weigh each token's terms under E_q, and add rho cos(r_t, s_{z_t}) to them.
+"""
 
 from typing import Any
 
@@ -12,6 +15,7 @@ from layerscope.induction.corpus import Batch, Corpus
 from layerscope.induction.decoder import Decoder
 from layerscope.induction.inference import lattice
 from layerscope.induction.kmeans import draw
+from layerscope.induction.lexicon import decoder_words, token_weights
 from layerscope.induction.recipe import Recipe
 from layerscope.induction.viterbi import Viterbi
 from layerscope.tensors import generator, seeded
@@ -32,15 +36,6 @@ def decode(
     return out.cpu().numpy()
 
 
-def _vocabulary(pieces: np.ndarray, is_training: np.ndarray, most: int) -> np.ndarray:
-    """Each token's number for the decoder; rare pieces share 0."""
-    counts = np.bincount(pieces[is_training], minlength=pieces.max() + 1)
-    known = np.argsort(-counts, kind="stable")[: min((counts >= 2).sum(), most)]
-    numbers = np.zeros_like(counts)
-    numbers[known] = np.arange(1, len(known) + 1)
-    return numbers[pieces]
-
-
 class Trainer:
     """Each epoch seeds its own randomness, so a resumed run equals an unbroken one."""
 
@@ -55,8 +50,10 @@ class Trainer:
     ) -> None:
         self.corpus, self.training, self.recipe, self.seed = corpus, training, recipe, seed
         self.is_training = np.repeat(training, corpus.lengths)
-        words = _vocabulary(pieces, self.is_training, recipe.vocabulary)
+        words = decoder_words(corpus, pieces, self.is_training, recipe, seed)
         self.words = torch.from_numpy(words).to(corpus.device)
+        weights = token_weights(pieces, self.is_training, recipe.tempering)
+        self.weights = torch.from_numpy(weights).to(corpus.device)
         with seeded(seed):
             scale = 16.0 if recipe.spherical else 1.0  # unit vectors have small entries
             decoder = Decoder(
@@ -70,18 +67,22 @@ class Trainer:
         self.optimiser = torch.optim.Adam(groups, fused=True)
 
     def _terms(self, batch: Batch, noise: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The batch's log p(x | z), log p(z) and H(q) [3], and its sampled states [B, T]."""
+        """The batch's log p(x | z), log p(z), H(q) and cosine [4], and its states [B, T]."""
         chain, index = lattice(self.states, batch.vectors, batch.real, self.recipe, noise)
         sample = chain.sample(noise)
         words, prior = self.decoder(self.states, index, sample, self.words[batch.tokens])
-        terms = [(words * batch.real).sum(), (prior * batch.real).sum(), chain.entropy().sum()]
+        cosine = (sample * chain.emission).sum(2) / self.recipe.kappa
+        weights = self.weights[batch.tokens] * batch.real
+        words, prior, cosine = ((term * weights).sum() for term in (words, prior, cosine))
+        terms = [words, prior, chain.entropy().sum(), cosine]
         return torch.stack(terms), index.gather(2, sample.argmax(2, keepdim=True))[..., 0]
 
     def _objective(self, terms: Any) -> Any:
-        return terms[0] + self.recipe.prior_weight * terms[1] + self.recipe.beta * terms[2]
+        (words, prior, entropy, cosine), recipe = terms, self.recipe
+        return words + recipe.prior_weight * prior + recipe.beta * entropy + recipe.anchor * cosine
 
     def _report(self, terms: Tensor, tokens: int) -> dict[str, float]:
-        words, prior, entropy = means = (terms / tokens).tolist()
+        words, prior, entropy, _ = means = (terms / tokens).tolist()
         report = {"word_loss": -words, "state_loss": -prior, "entropy": entropy}
         return report | {"objective": self._objective(means)}
 
@@ -91,7 +92,7 @@ class Trainer:
         random = np.random.default_rng([self.seed, epoch])
         noise = generator(int(random.integers(2**62)), device)
         plan = self.corpus.plan(self.training, recipe.batch_tokens, random)
-        total, usage = torch.zeros(3, device=device), torch.zeros(len(self.states), device=device)
+        total, usage = torch.zeros(4, device=device), torch.zeros(len(self.states), device=device)
         steps = progress.track(plan, f"Epoch {epoch} of {recipe.epochs}")
         for step, batch in enumerate(self.corpus.batches(steps)):
             left = 1 - (epoch - 1 + step / len(plan)) / recipe.epochs if recipe.anneal else 1

@@ -1,0 +1,46 @@
+"""What training takes from the pieces: the word that the decoder sees, and each token's weight.
+
+pieces [tokens] are vocabulary ids, and is_training [tokens] is false for validation.
+"""
+
+import numpy as np
+from torch.nn import functional
+
+from layerscope.induction.corpus import Corpus
+from layerscope.induction.kmeans import kmeans
+from layerscope.induction.recipe import Recipe
+from layerscope.tensors import linear
+
+
+def _counts(pieces: np.ndarray, is_training: np.ndarray) -> np.ndarray:
+    return np.bincount(pieces[is_training], minlength=pieces.max() + 1)
+
+
+def token_weights(pieces: np.ndarray, is_training: np.ndarray, tempering: float) -> np.ndarray:
+    """count^-p [tokens], with a mean of 1 in training. An unseen piece counts as seen once."""
+    weights = _counts(pieces, is_training).clip(min=1)[pieces] ** -float(tempering)
+    return (weights / weights[is_training].mean()).astype(np.float32)
+
+
+def decoder_words(
+    corpus: Corpus, pieces: np.ndarray, is_training: np.ndarray, recipe: Recipe, seed: int
+) -> np.ndarray:
+    """Each token's number for the decoder: first the classes of rare pieces, then common pieces.
+
+    The classes are k-means on each rare piece's mean training vector. A piece that only the
+    validation data has joins the class nearest to its mean there.
+    """
+    counts = _counts(pieces, is_training)
+    common = np.argsort(-counts, kind="stable")[: min((counts >= 2).sum(), recipe.vocabulary)]
+    is_rare = ~np.isin(pieces, common)
+    rare, places = np.unique(np.where(is_rare, pieces, -1), return_inverse=True)
+    is_seen = (rare >= 0) & (counts[rare] > 0)
+    classes = max(1, min(recipe.classes, is_seen.sum()))
+    numbers = np.zeros_like(counts)
+    numbers[common] = classes + np.arange(len(common))
+    if classes == 1:
+        return numbers[pieces]
+    sums = corpus.sums(is_rare & (is_training | ~is_seen[places]), places, len(rare))
+    means = functional.normalize(sums, dim=1)
+    nearest = linear(means, kmeans(Corpus.of(means), is_seen, classes, seed)).argmax(1)
+    return np.where(is_rare, nearest.cpu().numpy()[places], numbers[pieces])

@@ -1,0 +1,49 @@
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+import torch
+
+from layerscope.induction.corpus import Corpus
+from layerscope.induction.kmeans import draw, kmeans
+from layerscope.induction.lexicon import decoder_words, token_weights
+from layerscope.induction.recipe import Recipe
+
+
+def test_a_token_weighs_its_training_count_to_a_power():
+    pieces, is_training = np.array([0] * 16 + [1] + [1, 2]), np.arange(19) < 17
+    weights = token_weights(pieces, is_training, 0.25)
+    assert weights[:17].mean() == pytest.approx(1)
+    assert weights[16:] / weights[0] == pytest.approx([2, 2, 2])
+
+
+def test_rare_pieces_fall_into_classes_by_their_vectors():
+    """Piece 0 is common. Rare odd and even pieces lie apart, and 21 to 24 are only held out."""
+    pieces = np.array([0] * 30 + list(range(1, 25)))
+    noise = 0.05 * torch.randn(54, 3, generator=torch.Generator().manual_seed(0))
+    corpus = Corpus.of(torch.eye(3)[np.where(pieces, 1 + pieces % 2, 0)] + noise)
+    words = decoder_words(corpus, pieces, np.arange(54) < 50, Recipe(classes=2), 0)
+    groups = [set(words[:30]), set(words[30::2]), set(words[31::2])]
+    assert sorted(map(list, groups)) == [[0], [1], [2]]
+    assert decoder_words(corpus, pieces, np.arange(54) < 50, Recipe(), 0).tolist() == (
+        [1] * 30 + [0] * 24
+    )
+
+
+def test_a_weighted_centre_is_the_weighted_mean():
+    weights = np.array([3, 4], "f4")
+    centre = kmeans(Corpus.of(torch.eye(2)), np.ones(2, bool), 1, 0, weights)
+    assert centre[0].tolist() == pytest.approx([0.6, 0.8])
+
+
+def test_seeds_are_drawn_in_proportion_to_their_weights():
+    corpus, weights = Corpus.of(torch.eye(3)), np.array([0.7, 0.2, 0.1])
+    random = np.random.default_rng(0)
+    drawn = torch.cat([draw(corpus, np.ones(3, bool), 1, random, weights) for _ in range(2000)])
+    assert drawn.mean(0).tolist() == pytest.approx(weights, abs=0.03)
+
+
+def test_every_setting_changes_the_key():
+    recipe = Recipe()
+    for name, value in asdict(recipe).items():
+        assert replace(recipe, **{name: value + 1}).key() != recipe.key()
