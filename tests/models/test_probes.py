@@ -197,16 +197,6 @@ def test_own_code_with_only_a_head_class_gives_its_base_model(tiny, tmp_path):
     )
 
 
-@torch.no_grad()
-def test_a_language_model_comes_with_its_head(tmp_path, tiny):
-    whole, tokenizer = build("gpt2", tmp_path)
-    model, found = loading.language_model(identify(tmp_path, ModelOptions()))
-    inputs = tokenizer(TEXTS[0], return_tensors="pt")
-    torch.testing.assert_close(found(**inputs).logits, whole(**inputs).logits)
-    assert model.stack.module is found.base_model
-    assert loading.language_model(identify(tiny("bert"), ModelOptions())) is None
-
-
 HALF = {"dtype": "bf16", "untrained": True}
 
 

@@ -108,8 +108,10 @@ FAMILIES = {  # model class, its config, and its tokenizer or image processor
 
 
 CHAT_TEMPLATE = (
-    "{% if messages[0].role != 'system' %}<|im_start|>system\nthe user is a fox<|im_end|>\n{% endif %}"
-    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content | trim }}<|im_end|>\n{% endfor %}"
+    "{% if messages[0].role != 'system' %}"
+    "<|im_start|>system\nthe user is a fox<|im_end|>\n{% endif %}"
+    "{% for m in messages %}"
+    "<|im_start|>{{ m.role }}\n{{ m.content | trim }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 
@@ -150,6 +152,8 @@ _AUDIO = MLP | {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 16}
 
 OTHERS = {  # classes by name, since importing each takes time
     "chat": ("LlamaForCausalLM", MLP, _chat),
+    "opt": ("OPTForCausalLM", SIZE | {"ffn_dim": 48, "word_embed_proj_dim": 32}, _gpt2),
+    "pythia": ("GPTNeoXForCausalLM", MLP, _gpt2),
     "dna": ("EsmForMaskedLM", _ESM | {"mask_token_id": 2}, _six_mers),
     "esmc": ("EsmcForMaskedLM", MLP, lambda _: t.EsmcTokenizer()),
     "fnet": ("FNetModel", {"hidden_size": 32, "num_hidden_layers": 3}, _wordpiece),

@@ -19,7 +19,8 @@ def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -
     if pool == "cls" and not model.encoder.has_cls:
         raise InputError("This model adds no leading token to pool. Use --pool mean or last.")
 
-    def run(part: list[Encoded]) -> list[Tensor]:
+    def run(rows: list[int]) -> list[Tensor]:
+        part = [items[row] for row in rows]
         batch = model.encoder.collate(part)
         real, layers = batch.real.to(model.stack.device), []
         last = real.cumsum(1).argmax(1)
@@ -28,7 +29,7 @@ def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -
         model.stack.visit(batch, tap, lambda _, x: layers.append(_pool(x, real, last, pool)))
         return [layer.cpu() for layer in layers]
 
-    order, batches = _in_batches(model, items, run)
+    order, batches = in_batches(model, items, run)
     back = np.argsort(order)
     return [_finite(torch.cat(parts).numpy()[back]) for parts in zip(*batches, strict=True)]
 
@@ -38,8 +39,8 @@ def token_layers(
 ) -> list[np.ndarray]:
     """For each of `layers`, the items' own tokens, item after item [tokens, D]. One pass."""
 
-    def run(part: list[Encoded]) -> list[Tensor]:
-        batch, kept = model.encoder.collate(part), {}
+    def run(rows: list[int]) -> list[Tensor]:
+        batch, kept = model.encoder.collate([items[row] for row in rows]), {}
 
         def keep(layer: int, hidden: Tensor) -> None:
             if layer in layers:
@@ -48,7 +49,7 @@ def token_layers(
         model.stack.visit(batch, tap, keep, until=max(layers))
         return [kept[layer] for layer in layers]
 
-    order, batches = _in_batches(model, items, run)
+    order, batches = in_batches(model, items, run)
     counts = [len(items[row].real) for row in order]
     back = np.argsort(np.repeat(order, counts), kind="stable")
     return [_finite(torch.cat(parts).numpy()[back]) for parts in zip(*batches, strict=True)]
@@ -69,8 +70,8 @@ def _pool(hidden: Tensor, real: Tensor, last: Tensor, pool: str) -> Tensor:
     return (real[:, None].float() @ hidden)[:, 0] / real.sum(1, keepdim=True)
 
 
-def _in_batches(
-    model: Model, items: Sequence[Encoded], run: Callable[[list[Encoded]], list[Tensor]]
+def in_batches(
+    model: Model, items: Sequence[Encoded], run: Callable[[list[int]], list[Tensor]]
 ) -> tuple[list[int], list[list[Tensor]]]:
     """Longest first, so that a lack of memory shows at once; then the batch is halved."""
     order = sorted(range(len(items)), key=lambda row: -items[row].length)
@@ -78,8 +79,8 @@ def _in_batches(
     done, results = 0, []
     while done < len(order):
         length = items[order[done]].length
-        part = [items[row] for row in order[done : done + max(1, budget // length)]]
-        part = part if model.pads else [item for item in part if item.length == length]
+        part = order[done : done + max(1, budget // length)]
+        part = part if model.pads else [row for row in part if items[row].length == length]
         try:
             results.append(run(part))
             done += len(part)

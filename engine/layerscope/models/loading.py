@@ -12,7 +12,6 @@ from typing import Any
 import torch
 import transformers
 from torch import nn
-from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from layerscope import catalog, progress
 from layerscope.errors import InputError, is_out_of_memory
@@ -40,7 +39,7 @@ class Model:
     encoder: Encoder
     notes: list[str]
     pads: bool = True  # whether items of different lengths may share a batch
-    with_head: nn.Module | None = None
+    with_head: nn.Module | None = None  # the module that holds the stack and its head
 
 
 _last: dict[tuple[ModelSpec, str, bool], Model] = {}
@@ -59,19 +58,6 @@ def load(spec: ModelSpec, kind: str, *, head: bool = False) -> Model:
                 torch.cuda.empty_cache()
             _last[spec, kind, head] = _assemble(spec, kind, head)
         return _last[spec, kind, head]
-
-
-def language_model(spec: ModelSpec) -> tuple[Model, nn.Module] | None:
-    """A trained causal language model, and the whole module that holds its stack and its head."""
-    classes = [type(spec.loaded[0]).__name__] if spec.loaded else spec.config.get("architectures")
-    causal = set(classes or ()) & set(MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.values())
-    if not causal or spec.untrained_seed is not None:
-        return None
-    try:
-        model = load(spec, "text", head=True)
-    except pretrained.NoHeadError:
-        return None
-    return None if model.with_head is None else (model, model.with_head)
 
 
 def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:

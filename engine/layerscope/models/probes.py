@@ -16,8 +16,15 @@ def ignores_padding(stack: Stack, encoder: TokenEncoder) -> bool:
         _layer(stack, encoder.collate(items), stack.depth)[0, : short.length]
         for items in ([short], [short, long])
     )
-    tolerance = max(_ROUNDING, 4 * torch.finfo(alone.dtype).eps)
-    return bool((alone - padded).float().norm() <= tolerance * alone.float().norm())
+    return _alike(alone, padded)
+
+
+def is_causal(stack: Stack, encoder: TokenEncoder) -> bool:
+    """Whether the first tokens' vectors stay the same when the later tokens change."""
+    short, long = encoder.samples()
+    batch = encoder.collate([long, long])
+    batch.inputs["input_ids"][1, short.length :] = encoder.pad
+    return _alike(*_layer(stack, batch, stack.depth)[:, : short.length])
 
 
 def leading_tokens(stack: Stack, images: Batch) -> int:
@@ -27,6 +34,11 @@ def leading_tokens(stack: Stack, images: Batch) -> int:
     if added < 0 or not torch.allclose(first[:added], second[:added]):
         raise stack.unsupported("its tokens are not class tokens followed by one for each patch")
     return added
+
+
+def _alike(a: Tensor, b: Tensor) -> bool:
+    tolerance = max(_ROUNDING, 4 * torch.finfo(a.dtype).eps)
+    return bool((a - b).float().norm() <= tolerance * a.float().norm())
 
 
 def _layer(stack: Stack, batch: Batch, layer: int) -> Tensor:  # [B, T, D]

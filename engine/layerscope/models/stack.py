@@ -1,6 +1,7 @@
 """A transformer as a stack of blocks, found by watching one forward pass, and its layers."""
 
 import inspect
+import itertools
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -56,10 +57,10 @@ class Stack:
         self._inspect(probe)
 
     @contextmanager
-    def _watching(self) -> Iterator[ExitStack]:
-        training = [part for part in self.module.modules() if part.training]
+    def _watching(self, module: nn.Module) -> Iterator[ExitStack]:
+        training = [part for part in module.modules() if part.training]
         with self._lock, torch.no_grad(), full_precision(), ExitStack() as hooks:
-            self.module.eval()
+            module.eval()
             try:
                 yield hooks
             finally:
@@ -67,6 +68,9 @@ class Stack:
                     part.training = True
 
     def _forward(self, batch: Batch) -> Tensor:
+        return self._call(self.module, batch).last_hidden_state
+
+    def _call(self, module: nn.Module, batch: Batch) -> Any:
         dtype = next(self.module.parameters()).dtype
         inputs = {
             name: value.to(self.device, dtype if value.is_floating_point() else None)
@@ -74,7 +78,7 @@ class Stack:
         }
         # Models make small tensors on the default device, whatever the caller set that to.
         with torch.device("cpu"), _FastProducts():
-            return self.module(**inputs, **self._settings).last_hidden_state
+            return module(**inputs, **self._settings)
 
     def _inspect(self, probe: Batch) -> None:
         calls: list[tuple[nn.Module, Any, Any]] = []  # module, input, output; as they return
@@ -83,7 +87,7 @@ class Stack:
             if isinstance(out, Tensor | tuple):
                 calls.append((part, _hidden(args, kwargs), _hidden(out)))
 
-        with self._watching() as hooks:
+        with self._watching(self.module) as hooks:
             for part in self.module.modules():
                 hooks.enter_context(part.register_forward_hook(record, with_kwargs=True))
             try:
@@ -151,7 +155,7 @@ class Stack:
                 waiting_for = None
                 show(_hidden(out), self.time_first)
 
-        with self._watching() as hooks, suppress(_StopError):
+        with self._watching(self.module) as hooks, suppress(_StopError):
             for block in self.blocks:
                 hooks.enter_context(block.register_forward_pre_hook(entering, with_kwargs=True))
             for norm in self.first_norms.values():
@@ -159,3 +163,33 @@ class Stack:
             last = self._forward(batch)
             layer = self.depth
             show(self.final_norm(last) if self.final_norm else last, False)
+
+    def logits(
+        self, whole: nn.Module, batch: Batch, layer: int, change: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        """Run the model that holds this stack, with one layer's `output` vectors changed."""
+        entered, changed = itertools.count(), []
+
+        def swap(hidden: Tensor, time_first: bool) -> Tensor:
+            changed.append(True)
+            return change(hidden.transpose(0, 1)).transpose(0, 1) if time_first else change(hidden)
+
+        def entering(block: nn.Module, args: Any, kwargs: Any) -> Any:
+            if next(entered) != layer:
+                return None
+            new = swap(_hidden(args, kwargs), self.time_first)
+            return ((new, *args[1:]), kwargs) if args else (args, kwargs | {"hidden_states": new})
+
+        def leaving(module: nn.Module, args: Any, out: Any) -> None:
+            if layer == self.depth and not changed:
+                out.last_hidden_state = swap(out.last_hidden_state, False)
+
+        with self._watching(whole) as hooks:
+            for block in self.blocks:
+                hooks.enter_context(block.register_forward_pre_hook(entering, with_kwargs=True))
+            for trunk in {self.module, self.module.get_decoder()}:  # OPT's head calls the latter
+                hooks.enter_context(trunk.register_forward_hook(leaving))
+            logits = self._call(whole, batch).logits  # [B, T, vocabulary]
+        if not changed:
+            raise self.unsupported(f"its head does not read layer {layer}")
+        return logits
