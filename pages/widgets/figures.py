@@ -1,6 +1,6 @@
 """Charts with their caption and downloads, and tables whose rows can be clicked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,36 +10,84 @@ from altair.utils import schemapi
 
 from layerscope import glossary
 from layerscope.charts import style
+from layerscope.results import captions
 from layerscope.results.export import safe_csv
+from layerscope.results.library import load
+from layerscope.results.run import Run
 from pages.widgets import view
 
 Row = dict[str, Any]
+
+_RUN_CHOICES = ("runs", "grounded", "run", "other", "states", "beside")
 
 schemapi.disable_debug_mode()  # a chart is then validated once, not at every step of its making
 
 
 def chart(
-    figure: Any, data: pd.DataFrame, key: str, on_click: Callable[[Row], None] | None = None
+    figure: Any,
+    data: pd.DataFrame,
+    key: str,
+    on_click: Callable[[Row], None] | None = None,
+    *,
+    runs: Sequence[Run] = (),
+    verbatim: bool = False,
+    printed: Callable[[], Any] | None = None,
 ) -> None:
-    """`data` is what the CSV download holds. `on_click` gets the clicked mark's fields."""
+    """`data` is what the CSV download holds. `on_click` gets the clicked mark's fields.
+
+    Files name `runs`, by default all that the page has chosen. `printed` draws their figure, if
+    that is not the one on the page.
+    """
+    state = f"chart:{key}:{view.arrivals()}"
 
     def clicked() -> None:
-        picked = st.session_state[f"chart:{key}"]["selection"].get("pick")
+        picked = st.session_state[state]["selection"].get("pick")
         if picked and on_click:
             on_click(picked[0])
 
     if on_click:
         st.altair_chart(
-            figure, width="stretch", key=f"chart:{key}", on_select=clicked, selection_mode="pick"
+            figure, width="stretch", key=state, on_select=clicked, selection_mode="pick"
         )
     else:
         st.altair_chart(figure, width="stretch", key=f"chart:{key}")
+    runs, choices = subject(runs)
+
+    def picture(form: str) -> bytes:
+        drawn = printed() if printed else figure
+        return style.picture(drawn, form, captions.caption(runs, choices))
+
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.caption(figure.description, width="stretch")
-        makers = {"csv": partial(safe_csv, data)}
-        makers |= {form: partial(style.picture, figure, form) for form in ("svg", "png")}
-        for form, make in makers.items():
-            download(form.upper(), make, f"{key}.{form}", type="tertiary")
+        with st.container(horizontal=True, gap="small", width="content"):
+            csv(data, key, runs=runs, verbatim=verbatim)
+            for form in style.FORMATS:
+                _file(form.upper(), partial(picture, form), runs, f"{key}.{form}")
+
+
+def csv(data: pd.DataFrame, key: str, *, runs: Sequence[Run] = (), verbatim: bool = False) -> None:
+    """A table's download. `verbatim` adds one in which text such as -ing is left as it is."""
+    runs, choices = subject(runs)
+    whole = partial(captions.annotated, data, runs, choices)
+    _file("CSV", lambda: safe_csv(whole()), runs, f"{key}.csv")
+    if verbatim:
+        why = "Text exactly as it is, for scripts. A spreadsheet may read it as formulas."
+        name = f"{key}-verbatim.csv"
+        _file("Verbatim CSV", lambda: whole().to_csv(index=False).encode(), runs, name, help=why)
+
+
+def subject(runs: Sequence[Run] = ()) -> tuple[Sequence[Run], dict[str, str]]:
+    """The runs that the page has chosen so far, unless some are given, and its other choices."""
+    choices = view.used()
+    ids = [run for name in _RUN_CHOICES for run in choices.pop(name, "").split(",") if run]
+    return runs or [load(run) for run in dict.fromkeys(ids)], choices
+
+
+def _file(
+    label: str, make: Callable[[], bytes], runs: Sequence[Run], name: str, **look: Any
+) -> None:
+    prefix = "".join(f"{run.id}-" for run in runs[:2])
+    download(label, make, prefix + name, type="tertiary", **look)
 
 
 def download(label: str, make: Callable[[], bytes], file: str, **look: Any) -> None:
@@ -77,13 +125,13 @@ def table(
         st.caption(empty)
         return
     columns: dict[str, Any] = {name: _column(name, rows[name].dtype.kind) for name in rows}
-    if "thumbnail" in rows and rows["thumbnail"].str.startswith("data:image/").all():
+    if "thumbnail" in rows and rows["thumbnail"].dropna().str.startswith("data:image/").all():
         columns["thumbnail"] = st.column_config.ImageColumn("image")  # never a user's URLs
     look: dict[str, Any] = {"hide_index": True, "column_config": columns | dict.fromkeys(hidden)}
     look["height"] = min(height, 38 + 35 * len(rows))
 
     # New rows make a new table, or a click on the cell that is still selected would be lost.
-    key = f"{key}:{hash(rows.head(20).to_csv())}" if on_click else key
+    key = f"{key}:{view.arrivals()}:{hash(rows.head(20).to_csv())}" if on_click else key
 
     def clicked() -> None:
         cells = st.session_state[f"table:{key}"]["selection"]["cells"]

@@ -1,65 +1,58 @@
 """Finding an item of a profile, and following its neighbours."""
 
-import pandas as pd
 import streamlit as st
 
 from layerscope.results.profile import ProfileRun
 from pages.widgets import figures, literal, view
 
 _MOST_MATCHES = 50
+_EXCERPT = 400
 
 
-def _follow(row: figures.Row) -> None:
+def follow(row: figures.Row) -> None:
     view.put(item=row["row"], find="")
 
 
-def _rows(run: ProfileRun, items: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
-    table = items.iloc[rows].assign(row=rows)
-    if images := run.thumbnails(rows):
-        table.insert(0, "thumbnail", images)
-        return table.drop(columns="item")
-    return table
-
-
-def search(run: ProfileRun, items: pd.DataFrame) -> None:
+def search(run: ProfileRun, label: str | None) -> None:
     if wanted := view.text("Find an item", "find", "Id, label or content"):
-        rows = run.find(wanted, items)
+        rows = run.find(wanted, run.items(label))
+        found = run.rows(rows[:_MOST_MATCHES], label)
         figures.table(
-            _rows(run, items, rows[:_MOST_MATCHES]),
-            "matches",
-            _follow,
-            hidden=("row",),
-            height=210,
-            empty="No item matches.",
+            found, "matches", follow, hidden=("row",), height=210, empty="No item matches."
         )
         if rows:
-            st.caption(
-                f"{min(len(rows), _MOST_MATCHES)} of {len(rows):,} matches. Click one to follow it."
-            )
+            st.caption(f"{len(found)} of {len(rows):,} matches. Click one to follow it.")
 
 
-def neighbours(run: ProfileRun, items: pd.DataFrame, item: int | None, layer: int) -> None:
-    if item is None:
-        st.caption("Click a dot, or find an item, to see its neighbours at every depth.")
-        return
-    own = items.iloc[item]
-    literal.title(" · ".join(str(own[part]) for part in ("id", "label") if pd.notna(own.get(part))))
-    if images := run.thumbnails([item]):
-        st.image(images[0])
+def neighbours(run: ProfileRun, label: str | None, item: int, layer: int) -> bool:
+    """Returns whether the user hides the neighbours that --exclude-same leaves out."""
+    own = run.rows([item], label).iloc[0]
+    literal.title(" · ".join(own[part] for part in ("id", "label") if part in own))
+    if "thumbnail" in own:
+        st.image(own["thumbnail"])
+    elif "item" in own:
+        literal.small(own["item"][:_EXCERPT] + "…" * (len(own["item"]) > _EXCERPT))
     else:
-        literal.small(
-            own["item"][:400] if "item" in own else str(run.lacking("the items themselves"))
-        )
-    near = [int(row) for row in run.neighbours(layer)[item] if row >= 0]
+        st.caption("This copy of the run holds ids and labels, but not the items themselves.")
+    hide = run.kin(item) is not None and view.toggle("Hide those left out of the overlap", "hide")
+    near = run.neighbour_table(item, layer, label, hide_kin=hide)
     st.caption(f"Its neighbours at layer {layer}, nearest first. Click one to follow it.")
-    figures.table(_rows(run, items, near), "neighbours", _follow, hidden=("row",), height=390)
+    figures.table(near, "neighbours", follow, hidden=("row",), height=390)
+    if run.excluded:
+        literal.small(
+            f"These are {'what remains of ' * hide}its {run.stored_neighbours} nearest "
+            f"items. The overlap with labels leaves out those of the same '{run.excluded}', and "
+            "looks further instead."
+        )
+    if "item" in own:
+        texts = [f"{own['id']}: {own['item']}", *(near["id"] + ": " + near["item"])]
+        literal.notes(texts, "Whole text of the item and its neighbours")
+    return hide
 
 
-def through_depth(run: ProfileRun, items: pd.DataFrame, item: int) -> None:
+def through_depth(run: ProfileRun, label: str | None, item: int, hide_kin: bool) -> None:
     st.subheader("Its nearest neighbour through depth", anchor=False)
-    path = run.neighbourhoods(item, items.get("label"))
-    nearest = _rows(run, items, path.pop("nearest").tolist()).reset_index(drop=True)
-    table = pd.concat([path, nearest], axis=1)
+    table = run.neighbourhoods(item, label, hide_kin=hide_kin)
     figures.table(
         table, "depth", lambda row: view.put(layer=row["layer"]), hidden=("row",), height=500
     )

@@ -6,11 +6,14 @@ from typing import TypeVar
 import streamlit as st
 
 from layerscope.errors import InputError
+from layerscope.jobs import demo
+from layerscope.jobs.queue import Queue
 from layerscope.results import comparison
 from layerscope.results.library import all_runs
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.states import StatesRun
+from layerscope.store.workspace import Workspace
 from pages.widgets import literal, view
 
 R = TypeVar("R", bound=Run)
@@ -35,38 +38,44 @@ def labels(runs: Sequence[Run]) -> dict[str, str]:
     return {run.id: names[run.id] + " · precomputed" * run.in_gallery for run in runs}
 
 
-def _report_missing(wanted: Sequence[str], known: Sequence[str]) -> bool:
-    missing = [run for run in wanted if run not in known]
-    if missing:
-        literal.message(
-            f"The run that this link names ({', '.join(missing)[:80]}) is not in this workspace: "
-            "it was deleted, is damaged, or was made elsewhere. Another run is shown instead."
-        )
-    return bool(missing)
+def _not_here(missing: Sequence[str]) -> str:
+    return (
+        f"That run is not here ({', '.join(missing)[:80]}): it was deleted, is damaged, or was "
+        "made in another workspace. Choose another above, or import it on Home."
+    )
 
 
 def one(runs: dict[str, R], name: str, label: str = "Run", default: str | None = None) -> R:
-    _report_missing([view.get(name) or next(iter(runs))], list(runs))
-    return runs[view.select(label, name, labels(list(runs.values())), default)]
+    view.pin(name, default or next(iter(runs)))
+    return _select(runs, name, label, None, known=list(runs))
 
 
 def other(runs: dict[str, R], name: str, label: str, default: str | None) -> R:
     """A second run. One chosen earlier that does not suit this page is passed over."""
-    if view.get(name) and view.get(name) not in runs:
-        _report_missing([view.get(name) or ""], [run.id for run in all_runs()[0]])
-    return runs[view.select(label, name, labels(list(runs.values())), default)]
+    if name not in st.query_params and view.get(name) not in runs:
+        view.put(**{name: None})
+    return _select(runs, name, label, default, known=[run.id for run in all_runs()[0]])
 
 
-def many(runs: dict[str, R], name: str, lead: str) -> list[R]:
+def _select(runs: dict[str, R], name: str, label: str, default: str | None, known: list[str]) -> R:
+    """Another run never stands in for a missing one: the link's item or state is not its own."""
+    options, wanted = labels(list(runs.values())), view.get(name)
+    if wanted and wanted not in known:
+        view.unselected(label, name, options)
+        raise InputError(_not_here([wanted]))
+    return runs[view.select(label, name, options, default)]
+
+
+def many(runs: dict[str, R], name: str, lead: str, default: str | None = None) -> list[R]:
     """By default, the run chosen under `lead` and others on the same data."""
-    first = runs.get(view.get(lead) or "") or next(iter(runs.values()))
-    default = [first.id, *(run.id for run in companions(first, runs))][:4]
+    first = runs.get(view.get(lead) or "") or runs[default or next(iter(runs))]
+    alike = [run.id for run in companions(first, runs) if not comparison.is_control(run)]
     wanted = view.listed(name) or []
-    if _report_missing(wanted, list(runs)):
-        view.put(**{name: [run for run in wanted if run in runs] or default})
+    if missing := [run for run in wanted if run not in runs]:
+        literal.message(_not_here(missing))
     elif wanted and view.get(lead) in runs.keys() - wanted and name not in st.query_params:
         view.put(**{name: [*wanted, first.id]})  # it was chosen on another page
-    chosen = view.several("Runs", name, labels(list(runs.values())), default)
+    chosen = view.several("Runs", name, labels(list(runs.values())), [first.id, *alike][:4])
     if not chosen:
         raise InputError("Choose at least one run above.")
     if view.get(lead) not in chosen:
@@ -74,9 +83,16 @@ def many(runs: dict[str, R], name: str, lead: str) -> list[R]:
     return [runs[run] for run in chosen]
 
 
+def profiles() -> tuple[dict[str, ProfileRun], str]:
+    """All profiles, and the one to open on: the user's latest, else the gallery's first."""
+    runs, queue = available(ProfileRun), Queue(Workspace.locate())
+    of_demo = {known.run for job in demo.JOBS if (known := queue.get(job.id))}
+    return runs, min(runs, key=lambda run: run in of_demo)
+
+
 def companions(run: Run, runs: dict[str, R]) -> list[R]:
-    same = run.manifest["items_hash"]
-    return [r for r in runs.values() if r.manifest["items_hash"] == same and r.id != run.id]
+    same = run.record.items_hash
+    return [r for r in runs.values() if r.record.items_hash == same and r.id != run.id]
 
 
 def states_run() -> tuple[StatesRun, bool]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -36,7 +37,11 @@ _ICON = (
 )
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3.2rem 2.2rem 4rem; }
+[data-testid="stElementContainer"]:has(#history) { display: none; }
 </style>"""
+_HISTORY = (
+    f'<i id="history"></i><script>{Path(__file__).with_name("history.js").read_text()}</script>'
+)
 
 
 def navigation() -> Any:
@@ -62,12 +67,13 @@ def page(title: str) -> Iterator[None]:
         # On a fresh server, Streamlit runs a linked page without app.py.
         navigation()
         st.rerun()
-    view.begin()
+    view.begin(title)
     st.html(_STYLE + literal.STYLE)
+    st.html(_HISTORY, unsafe_allow_javascript=True)
     st.header(title, anchor=False)
     with guarded():
         yield
-    view.publish()
+    view.publish(title)
 
 
 @contextmanager

@@ -23,26 +23,47 @@ def _choices() -> dict[str, str]:
     return st.session_state.setdefault("choices", {})
 
 
-def begin() -> None:
-    """Take over what the URL says, unless we wrote that ourselves."""
-    given = st.query_params.to_dict()
-    if given != st.session_state.get("published"):
+def begin(page: str) -> None:
+    """Take over what the URL says, unless we wrote that ourselves: a link, Back or Forward."""
+    given, state = st.query_params.to_dict(), st.session_state
+    state["used"], state["undone"] = {}, set()
+    if given and (page, given) != state.get("published"):
+        state["undone"] = _choices().keys() - given
+        state["arrivals"] = arrivals() + 1
         _choices().update(given)
-    st.session_state["used"] = {}
-    if destination := st.session_state.pop("destination", None):
-        st.session_state["published"] = given
+    state["published"] = (page, given)
+    if destination := state.pop("destination", None):
         go(destination)
 
 
-def publish() -> None:
+def publish(page: str) -> None:
     """Write the choices that this page used, so that its URL opens the same view anywhere."""
-    used = st.session_state["published"] = st.session_state["used"]
-    if used != st.query_params.to_dict():
-        st.query_params.from_dict(used)
+    st.session_state["published"], st.session_state["undone"] = (page, used()), set()
+    if used() != st.query_params.to_dict():
+        st.query_params.from_dict(used())
+
+
+def used() -> dict[str, str]:
+    """The choices that the page has read so far."""
+    return dict(st.session_state["used"])
+
+
+def arrivals() -> int:
+    """For the key of whatever keeps a selection in the browser, which Back has to clear."""
+    return int(st.session_state.get("arrivals", 0))
 
 
 def get(name: str) -> str | None:
+    # What the URL leaves out is forgotten only when a page asks: other pages keep their choices.
+    if name in st.session_state.get("undone", ()):
+        st.session_state["undone"].remove(name)
+        _choices().pop(name, None)
     return _choices().get(name)
+
+
+def pin(name: str, value: object) -> None:
+    """Keep a default, so that no newer run takes its place under the user's other choices."""
+    _choices()[name] = get(name) or _text(value)
 
 
 def put(**values: object) -> None:
@@ -115,6 +136,12 @@ def select(
     )
 
 
+def unselected(label: str, name: str, options: Mapping[str, str]) -> None:
+    """An empty select box, for a choice that is none of the options. The URL keeps the choice."""
+    _control(st.selectbox, label, name, None, index=None, **_named(options))
+    use(name, get(name))
+
+
 def segments(label: str, name: str, options: Mapping[T, str]) -> T:
     """For our own words only: these options are read as Markdown."""
     value = _chosen(name, list(options), None)
@@ -143,7 +170,10 @@ def slider(label: str, name: str, options: Sequence[T], default: T) -> T:
 
 
 def toggle(label: str, name: str, default: bool = False) -> bool:
-    return _control(st.toggle, label, name, _chosen(name, [False, True], default))
+    value = _control(st.toggle, label, name, _chosen(name, [False, True], default))
+    if default:
+        use(name, str(value))
+    return value
 
 
 def text(label: str, name: str, placeholder: str = "") -> str:

@@ -1,9 +1,12 @@
 """Curves, the Layer explorer and Compare layers, with real clicks."""
 
+import re
+
 import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
+from layerscope.glossary import TERMS
 from tests.support import corpus
 from tests.support.browser import cells, click_mark, click_row, go, query, settle
 
@@ -13,14 +16,18 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     page = open_page(f"{app}/curves?runs={bert.id},{gpt2.id}")
     settle(page)
     saved = {}
-    for form in ("CSV", "SVG", "PNG"):
+    for form in ("CSV", "PDF", "SVG", "PNG"):
         with page.expect_download() as download:
             page.get_by_role("button", name=form, exact=True).first.click()
         saved[form] = download.value.path()
     assert (
         pd.read_csv(saved["CSV"])["id"].round(6).tolist()[:4] == bert.curves["id"].round(6).tolist()
     )
-    assert "Intrinsic dimension" in saved["SVG"].read_text()
+    svg = " ".join(re.findall(r">([^<]+)<", saved["SVG"].read_text()))
+    assert all(part in svg for part in ("ID (TwoNN)", gpt2.id, "240 items", "k = 10", "'label'"))
+    assert saved["PDF"].read_bytes().startswith(b"%PDF")
+    page.locator("dfn", has_text="Estimates the ID from the ratio").hover()
+    expect(page.get_by_text(TERMS["TwoNN"])).to_be_visible()
     assert Image.open(saved["PNG"]).width > 1000
 
     layer = click_mark(page, r"tiny-gpt2.*\s+layer\s+(\d)")[1]

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import layerscope as ls
 from tests.support import corpus
-from tests.support.browser import settle
+from tests.support.browser import click_row, go, settle
 from tests.support.pages import GEOMETRY, STATES
 
 ODD = "$x$ ** :red[a] <img src=x> ![](x) </script>"
@@ -40,3 +40,41 @@ def test_users_text_stays_text_on_every_page_and_in_the_report(tiny, app, open_p
     assert report.locator("figure").count() == 8 and not report.locator(interpreted).count()
     assert ODD in report.inner_text("body") and "TwoNN estimate" in report.inner_text("body")
     assert "click" not in " ".join(report.locator("figcaption").all_inner_texts())
+
+
+def test_back_undoes_one_step_at_a_time(runs, app, open_page):
+    bert, gpt2, states = runs["bert"], runs["gpt2"], runs["last"]
+    page = open_page(f"{app}/layers?run={bert.id}&layer=2&states={states.id}")
+    views = []
+
+    def seen():
+        settle(page)
+        return page.url, page.locator("h2, .ls-title, .ls-small").all_inner_texts()
+
+    def choose_run():
+        page.get_by_role("combobox", name="Run").fill("gpt2")
+        page.get_by_role("option").first.click()
+
+    def find_item():
+        page.get_by_role("textbox", name="Find an item").fill("otter")
+        page.keyboard.press("Enter")
+
+    for step in (
+        find_item,
+        lambda: click_row(page, 0),
+        lambda: page.get_by_role("slider").press("ArrowLeft"),
+        choose_run,
+        lambda: go(page, "Marks"),
+        lambda: go(page, "Grounding"),
+        lambda: click_row(page, 1),  # a click that opens another page, on a state
+    ):
+        views.append(seen())
+        step()
+        page.wait_for_url(lambda url: url != views[-1][0])
+    last = seen()
+    assert f"run={gpt2.id}" in views[4][0] and "item=" in views[2][0] and "state=" in last[0]
+    for view in reversed(views):
+        page.go_back()
+        assert seen() == view
+    page.go_forward()
+    assert seen() == views[1]

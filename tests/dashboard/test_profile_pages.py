@@ -1,26 +1,65 @@
 """Curves, the Layer explorer and Compare layers."""
 
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
 from streamlit import config
 
+import layerscope as ls
+from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
+from layerscope.pipelines.profile.cross_cka import cross_cka
 from layerscope.store.workspace import Workspace
-from tests.support.pages import GEOMETRY, messages, shows_data, visit
+from tests.support.pages import checked, drawn, messages, table_with, text, visit
+
+ESM2_SIZES, ESM2_35M = ["fcd997a76419", "9566f394ccaf", "2356205bbc70"], "9566f394ccaf"
+
+
+def cloud(items, width=6):
+    return np.random.default_rng(0).normal(size=(items, width)).astype("f4")
+
+
+@pytest.fixture
+def families():
+    """Twenty tight families of four; every tenth item has no era."""
+    x = np.repeat(cloud(20), 4, axis=0) * 5 + cloud(80)
+    eras = [None if n % 10 == 0 else ["9s", "100s", "20s"][n % 3] for n in range(80)]
+    items = pd.DataFrame({"era": eras, "family": [f"f{n // 4}" for n in range(80)]})
+    items["text"] = [f"item {n} " + "long " * 100 + "end" for n in range(80)]
+    return ls.import_arrays([x, x[:, :4]], items, text="text", label="era", exclude_same="family")
 
 
 @pytest.mark.parametrize("name", ["bert", "unlabelled", "images"])
-def test_geometry_pages(runs, name):
-    for page in GEOMETRY:
-        assert shows_data(visit(page, run=runs[name].id, runs=runs[name].id, item=3))
+def test_the_pages_show_the_numbers_of_the_run(runs, name):
+    run = runs[name]
+    ids = drawn(visit("curves", runs=run.id), "Intrinsic dimension", "value", "low")["value"]
+    assert ids.tolist() == pytest.approx(run.curves["id"].dropna().tolist())
+    layer = visit("layers", run=run.id, layer=2, item=3)
+    assert f"ID {run.curves['id'][2]:.2f} from" in text(layer)
+    assert table_with(layer, "row")["row"].tolist() == run.neighbours(2)[3].tolist()
+    cka = drawn(visit("compare", run=run.id), "Linear CKA", "cka").set_index(["layer", "other"])
+    stored = run.table("cka").set_index(["layer", "other"])
+    assert cka["cka"][3, 1] == pytest.approx(stored["cka"][1, 3])
 
 
-def test_other_choices(runs):
-    for page, query in [
-        ("curves", {"runs": f"{runs['bert'].id},{runs['images'].id}", "depth": "layer", "k": 50}),
-        ("compare", {"run": runs["bert"].id, "other": runs["gpt2"].id, "k": 50}),
-        ("layers", {"run": runs["bert"].id, "find": "otter (", "map": "tsne", "classes": "tools"}),
-    ]:
-        assert shows_data(visit(page, **query))
+def test_curves_follow_k_and_label(runs):
+    run = runs["bert"]
+    app = visit("curves", runs=run.id, depth="layer", k=50, label="opener")
+    stored = run.table("label_overlap").query("k == 50 and label == 'opener'")
+    found = drawn(app, "Overlap with labels", "value", "low")["value"]
+    assert found.tolist() == pytest.approx(stored["overlap"].tolist())
+
+
+def test_curves_open_on_the_users_run_and_else_on_the_esm2_sizes(gallery, families, monkeypatch):
+    assert visit("curves").multiselect[0].value == [families.id]
+    monkeypatch.setattr(Queue, "wake_worker", lambda self: None)
+    queue = Queue(Workspace.locate())
+    queue.submit(demo.JOBS[0])
+    with queue.editing(demo.JOBS[0].id) as job:
+        job.state, job.run = "done", families.id
+    assert visit("curves").multiselect[0].value == ESM2_SIZES
 
 
 def test_a_run_chosen_on_another_page_joins_the_curves(runs):
@@ -28,13 +67,63 @@ def test_a_run_chosen_on_another_page_joins_the_curves(runs):
     assert app.multiselect[0].value == [runs["bert"].id, runs["gpt2"].id]
 
 
+@pytest.mark.parametrize(("choice", "alike"), [({}, 1), ({"k": 5}, 0), ({"label": "fold"}, 0)])
+def test_the_published_overlap_is_drawn_only_like_for_like(gallery, choice, alike):
+    app = visit("curves", runs=ESM2_35M, published=True, **choice)
+    titles = [json.loads(chart.proto.spec)["title"] for chart in app.get("vega_lite_chart")]
+    assert "ProteinNet" in titles[0]["subtitle"]
+    assert ("k = 10, superfamily" in titles[1].get("subtitle", "")) == alike
+    assert ("published overlap is left out" in text(app)) != alike
+
+
+def test_one_scale_has_no_drift(families):
+    for page in ("curves", "layers"):
+        said = text(visit(page))
+        assert "one scale only" in said and "± 0.00" not in said
+
+
+def test_neighbours_left_out_of_the_overlap_are_marked_and_can_be_hidden(families):
+    app = visit("layers", layer=0, item=10)
+    near = table_with(app, "left_out")
+    assert set(near["row"][near["left_out"] == "same family"]) == {8, 9, 11}
+    assert set(table_with(app, "same_label")["same_label"]) == {"No label"}
+    assert "item 9 " + "long " * 100 + "end" in text(app)
+    assert app.multiselect[0].options == ["9s", "20s", "100s"]
+    assert table_with(app, "queries")["class"].tolist() == ["9s", "20s", "100s"]
+    hidden = table_with(checked(app.toggle("control:hide").set_value(True).run()), "row")
+    assert hidden["row"].tolist() == near["row"][near["left_out"] == ""].tolist()
+
+
+def test_a_link_to_a_missing_run_shows_no_other(families):
+    app = visit("layers", run="0" * 12, item=3)
+    assert "That run is not here" in messages(app) and not app.dataframe
+    checked(app.selectbox[0].set_value(families.id).run())
+    assert "Click a dot" in text(app)
+    assert "That run is not here" in messages(visit("curves", runs="0" * 12))
+
+
+def test_cka_is_read_from_either_run(runs):
+    bert, gpt2 = runs["bert"], runs["gpt2"]
+    stored = cross_cka(bert, gpt2).set_index(["layer", "other"])["cka"]
+    app = visit("compare", run=gpt2.id, other=bert.id)
+    swapped = drawn(app, "Linear CKA", "cka").set_index(["layer", "other"])["cka"]
+    assert swapped[0, 3] == stored[3, 0] != stored[0, 3]
+
+
+def test_a_precomputed_run_offers_a_run_that_has_vectors(gallery):
+    app = visit("compare", run=ESM2_35M, other=ESM2_SIZES[0])
+    assert "precomputed runs come without them" in messages(app) and len(app.code) == 2
+    app = visit("layers", run=ESM2_35M, map="tsne")
+    assert app.code[0].value == "layerscope profile esm2-35m scope40 --limit 1000"
+    checked(app.button(f"own:{ESM2_35M}").click().run())
+    assert (app.header[0].value, app.session_state["draft"]["model"]) == ("New run", "esm2-35m")
+
+
 def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
     assert "--label" in messages(visit("curves", runs=runs["unlabelled"].id))
     assert "All items coincide" in messages(visit("layers", run=runs["unlabelled"].id, layer=0))
-    assert "was deleted" in messages(visit("curves", runs="0" * 12))
-    assert "differ in data" in messages(
-        visit("curves", runs=f"{runs['bert'].id},{runs['images'].id}")
-    )
+    both = f"{runs['bert'].id},{runs['images'].id}"
+    assert "differ in data" in messages(visit("curves", runs=both))
     Workspace.locate().prune()
     assert "--restore" in messages(visit("layers", run=runs["bert"].id, map="umap"))
     assert "--restore" in messages(visit("compare", run=runs["bert"].id, other=runs["gpt2"].id))

@@ -1,7 +1,10 @@
 """Pages run without a browser, and what they show."""
 
+import html
+import json
 import re
 
+import pyarrow
 from streamlit.testing.v1 import AppTest
 
 from layerscope.store.workspace import APP_FOLDER
@@ -32,3 +35,22 @@ def messages(app):
 
 def shows_data(app):
     return bool(app.get("vega_lite_chart") or app.dataframe)
+
+
+def text(app):
+    """All the prose on the page."""
+    bodies = [each.proto.body for each in app.get("html")] + [each.value for each in app.caption]
+    return html.unescape(re.sub(r"<[^>]*>", " ", " ".join(bodies)))
+
+
+def table_with(app, column):
+    return next(table.value for table in app.dataframe if column in table.value)
+
+
+def drawn(app, title, *columns):
+    """The data with these columns, of the chart with this title."""
+    for chart in app.get("vega_lite_chart"):
+        if json.loads(chart.proto.spec)["title"]["text"] == title:
+            tables = (pyarrow.ipc.open_stream(each.data.data) for each in chart.proto.datasets)
+            return next(t for t in tables if {*columns} <= {*t.schema.names}).read_pandas()
+    raise AssertionError(f"No chart is titled {title}")

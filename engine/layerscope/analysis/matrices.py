@@ -9,8 +9,11 @@ def mirrored(half: pd.DataFrame, measure: str) -> pd.DataFrame:
     half = half.loc[half["layer"] < half["other"], ["layer", "other", measure]]
     layers = sorted({*half["layer"], *half["other"]})
     diagonal = pd.DataFrame({"layer": layers, "other": layers, measure: 1.0})
-    lower = half.rename(columns={"layer": "other", "other": "layer"})
-    return pd.concat([half, lower, diagonal], ignore_index=True)
+    return pd.concat([half, transposed(half), diagonal], ignore_index=True)
+
+
+def transposed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(layer=table["other"], other=table["layer"])
 
 
 def cross_overlap(ours: dict[int, np.ndarray], theirs: dict[int, np.ndarray]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The phases of an ID curve (peak, plateau, final ascent), and the layer to use."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import pandas as pd
 
@@ -27,9 +28,10 @@ class Suggestion:
 
 
 def find_phases(curves: pd.DataFrame) -> Phases:
-    ids = curves.set_index("layer")["id"].dropna()
-    last = int(curves["layer"].max())
-    early = ids[ids.index <= last / 2]
+    layers = curves["layer"].tolist()
+    ids = curves["id"].reset_index(drop=True).dropna()  # by place: imported layers may have gaps
+    middle = (min(0, layers[0]) + layers[-1]) / 2
+    early = ids[ids.index < sum(layer <= middle for layer in layers)]
     if len(early) < 2:
         return Phases()
     peak = int(early.idxmax())
@@ -43,15 +45,30 @@ def find_phases(curves: pd.DataFrame) -> Phases:
     while end + 1 in level:
         end += 1
     if start == end:
-        return Phases(peak, dip)
-    return Phases(peak, dip, (start, end), (end + 1, last) if end < last else None)
+        return Phases(layers[peak], layers[dip])
+    ascent = (layers[end + 1], layers[-1]) if end + 1 < len(layers) else None
+    return Phases(layers[peak], layers[dip], (layers[start], layers[end]), ascent)
+
+
+def _half_widths(layers: int) -> float:
+    """Of a 95% interval, by which the best of so many layers must beat chance (Bonferroni).
+
+    Two mutual neighbours count one agreement twice, which can double the variance.
+    """
+    quantile = NormalDist().inv_cdf
+    return 2**0.5 * quantile(1 - 0.025 / layers) / quantile(0.975)
 
 
 def suggest_layer(curves: pd.DataFrame) -> Suggestion | None:
-    """The highest overlap with the labels; without labels, the ID minimum after the peak."""
+    """The highest overlap with the labels, if above chance; without labels, the ID's dip."""
     by_layer = curves.set_index("layer")
     if by_layer["overlap_label"].notna().any():
         best = int(by_layer["overlap_label"].idxmax())
+        row = by_layer.loc[best]
+        overlap = row["overlap_label"]
+        margin = _half_widths(len(curves)) * (overlap - row.get("overlap_label_low", overlap))
+        if overlap - margin <= row.get("overlap_label_chance", 0):
+            return None
         gain = by_layer["nn_accuracy"][best] - by_layer["nn_accuracy"].iloc[-1]
         return Suggestion(best, False, None if pd.isna(gain) else float(gain))
     dip = find_phases(curves).dip

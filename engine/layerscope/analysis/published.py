@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+K, LABEL, EXCLUDED = 10, "superfamily", "family"  # of its overlap, on SCOPe
 ESM2_35M = pd.DataFrame(
     {
         "layer": range(13),
@@ -24,3 +25,9 @@ ESM2_35M = pd.DataFrame(
         ],
     }
 )
+
+
+def comparable(curves: pd.DataFrame) -> pd.DataFrame:
+    """The published curves, without the overlap unless some run measures it as the paper does."""
+    alike = (curves["k"] == K) & (curves["label"] == LABEL) & (curves["excluded"] == EXCLUDED)
+    return ESM2_35M if alike.any() else ESM2_35M.drop(columns="overlap_label")

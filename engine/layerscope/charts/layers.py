@@ -29,8 +29,12 @@ def item_map(
     if "item" in points:
         points = points.assign(item=points["item"].str.slice(0, 90))
     if "label" in points:
-        groups, scale = style.grouped(points["label"], classes)
+        colours = style.class_colours(points["label"], classes)
+        groups = points["label"].where(points["label"].isin(list(colours)), style.OTHER)
+        if (groups == style.OTHER).any():
+            colours[style.OTHER] = style.GREY
         points = points.assign(group=groups)
+        scale = alt.Scale(domain=list(colours), range=list(colours.values()))
         colour = alt.Color("group:N", scale=scale, legend=style.legend(4), title=None)
     data = points.iloc[np.union1d(drawn, np.array(followed, int))]
     if "group" in data:

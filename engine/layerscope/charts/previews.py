@@ -1,5 +1,7 @@
 """Thumbnails of runs, as plain SVG: a page of Vega charts would be slow to draw."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -18,16 +20,31 @@ def _fitted(values: "pd.Series | pd.Index", size: int) -> np.ndarray:
     return _MARGIN + (numbers - numbers.min()) / (np.ptp(numbers) or 1) * (size - 2 * _MARGIN)
 
 
-def curve(ids: pd.Series, model_number: int) -> str:
-    known, colour = ids.dropna(), style.PALETTE[model_number % len(style.PALETTE)]
-    if known.empty:
-        return _svg(f'<text x="8" y="50" fill="{style.GREY}">No layer has an ID</text>')
-    places = list(zip(_fitted(known.index, _WIDTH), _fitted(-known, _HEIGHT), strict=True))
-    line = " ".join(f"{x:.0f},{y:.0f}" for x, y in places)
-    dots = "".join(
-        f'<circle cx="{x:.0f}" cy="{y:.0f}" r="2.5" fill="{colour}"/>' for x, y in places
+def curves(ids: Sequence[pd.Series], colours: Sequence[str], top: float) -> str:
+    """IDs by layer, from zero to `top`. With one `top` for all, a flat curve looks flat."""
+    floor, left = _HEIGHT - _MARGIN, 3 * _MARGIN
+    marks = "".join(
+        f'<path d="M{left} {y}H{_WIDTH - _MARGIN}" stroke="{style.GREY}" opacity=".35"/>'
+        + _text(left - 5, y + 3, f"{value:.0f}", "end")
+        for value, y in ((0, floor), (top, _MARGIN))
     )
-    return _svg(f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-width="2"/>{dots}')
+    for values, colour in zip(ids, colours, strict=True):
+        x = np.linspace(left, _WIDTH - _MARGIN, len(values))
+        y = floor - values.to_numpy(float) / top * (floor - _MARGIN)
+        places = " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True) if np.isfinite(b))
+        look = f'fill="none" stroke="{colour}" stroke-width="2.5" stroke-linecap="round"'
+        marks += f'<polyline points="{places} {places.rpartition(" ")[2]}" {look}/>'
+    known = any(values.notna().any() for values in ids)
+    return _svg(marks if known else _text(_MARGIN, _HEIGHT // 2, "No layer has an ID", "start"))
+
+
+def _text(x: int, y: int, text: str, anchor: str) -> str:
+    look = f'fill="{style.GREY}" font-family="sans-serif" font-size="10" text-anchor="{anchor}"'
+    return f'<text x="{x}" y="{y}" {look}>{text}</text>'
+
+
+def curve(ids: pd.Series, model_number: int) -> str:
+    return curves([ids], [style.PALETTE[model_number % len(style.PALETTE)]], ids.max())
 
 
 def states(table: pd.DataFrame) -> str:

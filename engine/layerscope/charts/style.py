@@ -1,10 +1,14 @@
 """One palette and one finish for every chart."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
+
+from layerscope.analysis.classes import ordered
 
 # Okabe and Ito's colours, then Tol's; all show on a light and on a dark page.
 PALETTE = (
@@ -12,9 +16,12 @@ PALETTE = (
     "#D55E00", "#999933", "#7755CC", "#AA4466", "#44AA99",
 )  # fmt: skip
 CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
+_RAMP = ("#F0B83A", "#4FAE7C", "#2A7FB8", "#5B3A9B")  # ever darker, so its order survives in grey
 INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
+FORMATS = ("pdf", "svg", "png")
 _EXPORT_WIDTH = 760
+_OF_THE_WHOLE = ("$schema", "autosize", "config", "datasets", "padding", "params", "usermeta")
 _COMPACT = {  # Streamlit's theme leaves wide gaps around the axes, at the cost of the plot
     "axis": {"labelPadding": 4, "titlePadding": 8},
     "axisX": {"labelPadding": 4},
@@ -79,6 +86,25 @@ def grouped(values: pd.Series, chosen: Sequence[str] = ()) -> tuple[pd.Series, A
     return groups, alt.Scale(domain=kept + rest, range=[*PALETTE[: len(kept)], GREY])
 
 
+def model_colour(model: str, models: Sequence[str]) -> str:
+    return PALETTE[models.index(model) % len(PALETTE)]
+
+
+def ramp(count: int) -> list[str]:
+    """Colours for things in order, from the first to the last."""
+    stops = np.array([list(bytes.fromhex(stop[1:])) for stop in _RAMP])  # [stops, 3]
+    places = np.linspace(0, len(stops) - 1, count)
+    mixed = np.stack([np.interp(places, range(len(stops)), part) for part in stops.T], axis=1)
+    return [f"#{bytes(colour).hex()}" for colour in mixed.round().astype(np.uint8)]
+
+
+def class_colours(values: pd.Series, chosen: Sequence[str] = ()) -> dict[str, str]:
+    """In the legend's order. Ordered classes lie on the ramp; a class that is left out is grey."""
+    if not chosen and (order := ordered(values)):
+        return dict(zip(order, ramp(len(order)), strict=True))
+    return dict(zip(chosen or values.value_counts().index, PALETTE, strict=False))
+
+
 def function_colour() -> Any:
     scale = alt.Scale(domain=[0, 1], range=[CONTENT, FUNCTION], interpolate="rgb")
     legend = alt.Legend(orient="bottom", values=[0, 0.5, 1], format=".0%", gradientLength=150)
@@ -91,14 +117,27 @@ def legend(columns: int = 5) -> Any:
 
 def specification(chart: Any) -> dict[str, Any]:
     """Vega-Lite with its data inside and a fixed width, for a file."""
+    is_free = getattr(chart, "width", None) is alt.Undefined
     with alt.data_transformers.enable("default", max_rows=None):
-        return dict(chart.properties(width=_EXPORT_WIDTH).to_dict())
+        return dict((chart.properties(width=_EXPORT_WIDTH) if is_free else chart).to_dict())
 
 
-def picture(chart: Any, format: str) -> bytes:
-    """`svg` or `png`."""
+def picture(chart: Any, format: str, caption: str = "") -> bytes:
+    """One of `FORMATS`, with the caption below it."""
     import vl_convert
 
+    spec = specification(chart)
+    if caption:
+        spec = _captioned(spec, caption)
     if format == "svg":
-        return vl_convert.vegalite_to_svg(specification(chart)).encode()
-    return vl_convert.vegalite_to_png(specification(chart), scale=2)
+        return vl_convert.vegalite_to_svg(spec).encode()
+    if format == "pdf":
+        return vl_convert.vegalite_to_pdf(spec)
+    return vl_convert.vegalite_to_png(spec, ppi=300)
+
+
+def _captioned(spec: dict[str, Any], caption: str) -> dict[str, Any]:
+    whole = {key: spec.pop(key) for key in _OF_THE_WHOLE if key in spec}
+    lines = textwrap.wrap(caption, 150 if spec.get("width") == _EXPORT_WIDTH else 70)
+    look = {"orient": "bottom", "anchor": "start", "fontSize": 9, "fontWeight": 400, "offset": 10}
+    return whole | {"vconcat": [spec], "title": {"text": lines, "color": "#444", **look}}

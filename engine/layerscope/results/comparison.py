@@ -9,6 +9,7 @@ from layerscope.data.dataset import distinct
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.states import StatesRun
+from layerscope.store.manifest import ProfileManifest, StatesManifest
 
 
 def display_names(runs: Sequence[Run]) -> dict[str, str]:
@@ -26,19 +27,28 @@ def display_names(runs: Sequence[Run]) -> dict[str, str]:
 
 
 def _settings(run: Run) -> dict[str, object]:
-    stored = run.manifest
-    keys = ("tap", "pool", "k", "exclude_same", "dedupe", "seed", "revision", "dtype", "recipe")
-    settings = {"items": stored["data"]["items"], **{k: stored.get(k) for k in ("states", "label")}}
-    return settings | {key: stored["options"].get(key) for key in keys} | stored.get("recipe", {})
+    stored = run.record
+    settings: dict[str, object] = {"items": stored.data.items}
+    if isinstance(stored, StatesManifest):
+        options = stored.options.pick("seed", "revision", "dtype", "recipe")
+        return settings | {"states": stored.states} | options | stored.recipe
+    assert isinstance(stored, ProfileManifest)
+    keys = ("tap", "pool", "k", "exclude_same", "dedupe", "seed", "revision", "dtype")
+    return settings | {"label": stored.label} | stored.options.pick(*keys, "chat", "window")
 
 
 def model_key(run: Run) -> str:
     return catalog.short_name(run.model) if run.model else run.id
 
 
+def is_control(run: Run) -> bool:
+    """Whether this is a profile of an untrained model or of shuffled items."""
+    return isinstance(run, ProfileRun) and run.record.options.untrained
+
+
 def model_order(runs: Sequence[Run]) -> list[str]:
     """The gallery's models, then the user's as they came: a new run moves no model's colour."""
-    by_age = sorted(runs, key=lambda run: (not run.in_gallery, run.manifest["created"], run.id))
+    by_age = sorted(runs, key=lambda run: (not run.in_gallery, run.record.created, run.id))
     return list(dict.fromkeys(map(model_key, by_age)))
 
 
@@ -48,29 +58,32 @@ def overlay(
     """The runs' curves in one table. A run without this k or label uses its own."""
     names, tables = display_names(runs), []
     for run in runs:
-        own_k, own_label = (
-            (k if k in run.ks else run.k),
-            (label if label in run.labels else run.label),
-        )
-        about = {"run": names[run.id], "run_id": run.id, "model": model_key(run)}
-        tables.append(run.curves_at(own_k, own_label).assign(**about, k=own_k, label=own_label))
+        own_k, own_label = run.own(k, label)
+        about: dict[str, object] = {"run": names[run.id], "run_id": run.id, "model": model_key(run)}
+        chosen = {"k": own_k, "label": own_label, "excluded": run.excluded}
+        about["control"] = is_control(run)
+        tables.append(run.curves_at(own_k, own_label).assign(**about, **chosen))
     return pd.concat(tables, ignore_index=True)
 
 
 def differences(runs: Sequence[ProfileRun], curves: pd.DataFrame) -> list[str]:
     """What, besides the model, keeps these curves from being like for like."""
     facts = {
-        "data": {run.manifest["data"]["name"] for run in runs},
+        "data": {run.record.data.name for run in runs},
         "number of items": {f"{run.size:,}" for run in runs},
-        "tap": {run.manifest["tap"] or "imported" for run in runs},
-        "pooling": {run.manifest["pool"] or "imported" for run in runs},
-        "excluded neighbours": {run.manifest["options"]["exclude_same"] or "none" for run in runs},
+        "tap": {run.record.tap or "imported" for run in runs},
+        "pooling": {run.record.pool or "imported" for run in runs},
+        "excluded neighbours": {run.excluded or "none" for run in runs},
+        "near-copies": {"counted once" if run.record.options.dedupe else "kept" for run in runs},
+        "ratios fitted": {f"{run.record.options.kept_fraction:.0%}" for run in runs},
+        "chat template": {"applied" if run.record.options.chat else "none" for run in runs},
+        "window": {str(run.record.options.window or "none") for run in runs},
         "k": set(curves["k"].astype(str)),
         "label": set(curves["label"].dropna()),
     }
     found = [f"{what} ({'; '.join(sorted(seen))})" for what, seen in facts.items() if len(seen) > 1]
     same_name = len(facts["data"]) == len(facts["number of items"]) == 1
-    if same_name and len({run.manifest["items_hash"] for run in runs}) > 1:
+    if same_name and len({run.record.items_hash for run in runs}) > 1:
         found.insert(0, "data (other items under one name)")
     return found
 
@@ -86,8 +99,12 @@ def findings(
     names, rows = display_names(runs), []
     for run in runs:
         phases = run.phases
-        best = run.suggestion(k if k in run.ks else None, label if label in run.labels else None)
-        basis = "" if not best else "ID minimum (heuristic)" if best.heuristic else "label overlap"
+        best = run.suggestion(*run.own(k, label))
+        if best:
+            basis = "ID minimum (heuristic)" if best.heuristic else "label overlap"
+        else:
+            labelled = run.curves_at(*run.own(k, label))["overlap_label"].notna().any()
+            basis = "no layer is above chance" if labelled else "no labels and no peak"
         rows.append(
             {
                 "run": names[run.id],
@@ -114,6 +131,6 @@ def grounding_table(
             table = grounding.table(rule, threshold, min_count)
             tags = table["tagset"].map(grounding.title)
             about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
-            source, active = grounding.manifest["tags"], grounding.manifest["active_states"]
+            source, active = grounding.folder.record.tags, grounding.folder.record.active_states
             tables.append(table.assign(**about, source=source, active_states=active))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -1,38 +1,55 @@
 """A profile run: curves, the evidence behind them, maps and neighbours."""
 
-import base64
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.matrices import cross_overlap, mirrored
+from layerscope.analysis import trust
+from layerscope.analysis.classes import ordered
+from layerscope.analysis.matrices import cross_overlap, mirrored, transposed
 from layerscope.analysis.phases import Phases, Suggestion, find_phases, suggest_layer
 from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, listing
-from layerscope.results.run import Run, records
+from layerscope.results.items import ProfileItems
+from layerscope.results.run import records
 from layerscope.store.arrays import LayerVectors
 from layerscope.store.folder import finished
 
 CURVE_COLUMNS = [
     "layer", "depth", "id", "id_error", "id_full", "duplicates",
     "overlap_next", "overlap_label", "nn_accuracy",
+    "near_copies", "id_deduped", "id_low", "id_high", "id_gride",
 ]  # fmt: skip
 
 
-class ProfileRun(Run):
-    @property
-    def size(self) -> int:
-        return int(self.manifest["data"]["items"])
+class ProfileRun(ProfileItems):
+    def table(self, name: str) -> pd.DataFrame:
+        table = super().table(name)
+        if name == "layers":  # one scale has no drift, which earlier runs stored as 0
+            table["id_error"] = table["id_error"].where(table["layer"].isin(self._many_scales()))
+        return table
+
+    def _many_scales(self) -> list[int]:
+        def find() -> list[int]:
+            scales = self.table("scales")
+            layers = scales.loc[scales["estimator"] == "twonn", "layer"]
+            return layers[layers.duplicated()].unique().tolist()
+
+        return self.kept("many scales", find)
 
     @property
-    def last_layer(self) -> int:
-        return len(self.table("layers")) - 1
+    def notes(self) -> list[str]:
+        layers, deduped = self.table("layers"), self.record.options.dedupe
+        if "id_deduped" in layers:
+            return super().notes
+        return super().notes + trust.near_copy_notes(layers, self.table("scales"), deduped=deduped)
 
     @property
     def k(self) -> int:
-        return int(self.manifest["options"]["k"])
+        return self.record.options.k
 
     @property
     def ks(self) -> list[int]:
@@ -41,7 +58,7 @@ class ProfileRun(Run):
 
     @property
     def label(self) -> str | None:
-        return self.manifest["label"]
+        return self.record.label
 
     @property
     def labels(self) -> list[str]:
@@ -62,12 +79,18 @@ class ProfileRun(Run):
         return self.kept(("curves", k, label), lambda: self._curves(k, label)).copy()
 
     def _curves(self, k: int, label: str | None) -> pd.DataFrame:
-        table = self.table("layers")[["layer", "id", "id_error", "id_full", "duplicates"]]
-        table["depth"] = table["layer"] / max(1, self.last_layer)
+        layers = self.table("layers")
+        table = layers.reindex(columns=[*CURVE_COLUMNS, "points"])
+        if "id_deduped" not in layers:  # such a run counted near-copies by a weaker test
+            table["near_copies"] = np.nan
+        table["lowered"] = trust.near_copies_matter(layers, self.table("scales"))
+        first = min(0, self.layers[0])
+        table["depth"] = (table["layer"] - first) / max(1, self.last_layer - first)
+        following = dict(pairwise(self.layers))
         pairs, labelled = self.table("layer_overlap"), self.table("label_overlap")
-        labelled = labelled[labelled["label"] == label]
+        pairs, labelled = pairs[pairs["k"] == k], labelled[labelled["label"] == label]
         sources = {
-            "overlap_next": pairs[(pairs["other"] == pairs["layer"] + 1) & (pairs["k"] == k)],
+            "overlap_next": pairs[pairs["other"] == pairs["layer"].map(following)],
             "overlap_label": labelled[labelled["k"] == k],
             "nn_accuracy": labelled[labelled["k"] == 1],
         }
@@ -78,6 +101,37 @@ class ProfileRun(Run):
             chance = source.get("chance", pd.Series(k / (self.size - 1), source.index))
             table[f"{name}_chance"] = chance.to_numpy(float)
         return table
+
+    def own(self, k: int | None, label: str | None) -> tuple[int, str | None]:
+        """This k and label where the run has them, and else its own."""
+        return k if k and k in self.ks else self.k, label if label in self.labels else self.label
+
+    def class_overlap(self, layer: int, label: str) -> pd.DataFrame:
+        """For each k and class: the share of its neighbours that are of that class."""
+        table = self.rows_of("class_overlap", layer)
+        table = table.loc[table["label"] == label, ["k", "class", "overlap", "queries"]]
+        if order := ordered(table["class"]):
+            return table.sort_values("class", key=pd.Index(order).get_indexer)
+        return table.sort_values("queries", ascending=False)
+
+    def evidence(self, layer: int) -> str:
+        """The layer's ID in a few sentences, with what bears on it."""
+        row = self.curves_at().iloc[self.place(layer)]
+        if pd.isna(row["id"]):
+            raise InputError("This layer has no intrinsic dimension; the notes below say why.")
+        said = f"ID {row['id']:.2f} from {row['points']:,} points"
+        if pd.notna(row["id_low"]):
+            said += f" (95% interval {row['id_low']:.2f} to {row['id_high']:.2f})"
+        if pd.isna(row["id_error"]):
+            said += ". No drift is known: so few points give one scale only."
+        else:
+            said += f", the mean over scales, with a drift of ± {row['id_error']:.2f}."
+        said += f" Copies removed: {row['duplicates']:,}."
+        if pd.notna(row["id_deduped"]):
+            said += (
+                f" Near-copies: {row['near_copies']:,.0f}; ID without them {row['id_deduped']:.2f}."
+            )
+        return said
 
     @property
     def phases(self) -> Phases:
@@ -92,7 +146,7 @@ class ProfileRun(Run):
             "run": self.id,
             "model": self.model,
             "items": self.size,
-            "tap": self.manifest["tap"],
+            "tap": self.record.tap,
             "k": self.k,
             "label": self.label,
             "notes": self.notes,
@@ -103,86 +157,12 @@ class ProfileRun(Run):
 
     def chart(self) -> Any:
         """ID and both overlaps against relative depth."""
-        from layerscope.charts import curves
+        from layerscope.results.figures import overview
 
-        return curves.overview(self.curves_at().assign(run=self.name, run_id=self.id, model=""))
-
-    def layer_number(self, layer: int | str) -> int:
-        if layer == "last":
-            return self.last_layer
-        if not str(layer).isdecimal() or int(layer) > self.last_layer:
-            raise InputError(f"There is no layer '{layer}'. Use 0 to {self.last_layer}, or last.")
-        return int(layer)
-
-    def rows_of(self, table: str, layer: int) -> pd.DataFrame:
-        rows = self.table(table)
-        return rows[rows["layer"] == layer].drop(columns="layer")
-
-    def label_values(self, label: str) -> pd.Series:
-        return self.table("labels")[label]
-
-    def items(self, label: str | None = None) -> pd.DataFrame:
-        """Each item's id, its label and, unless this is a slim copy, the item itself."""
-        table = self.table("items")
-        if label:
-            table["label"] = self.label_values(label)
-        if self.folder.has("content"):
-            table["item"] = self.table("content")["item"]
-        return table
-
-    def thumbnails(self, rows: list[int]) -> list[str] | None:
-        """As data addresses."""
-        if not self.folder.has("content") or "thumbnail" not in self.table("content"):
-            return None
-        images = self.table("content")["thumbnail"].iloc[rows]
-        return [f"data:image/jpeg;base64,{base64.b64encode(image).decode()}" for image in images]
-
-    def _views(self, name: str) -> np.ndarray:
-        return self.kept("layer_views", lambda: self.folder.arrays("layer_views"))[name]
-
-    def neighbours(self, layer: int) -> np.ndarray:
-        """Row numbers [items, up to 10], nearest first; -1 where all items coincide."""
-        return self._views("neighbours")[layer].astype(np.int32)
-
-    def find(self, text: str, items: pd.DataFrame) -> list[int]:
-        """The rows of `items` in which some column holds the text, whatever its case."""
-        hits = [items[c].str.contains(text, case=False, regex=False, na=False) for c in items]
-        return np.flatnonzero(np.any(hits, axis=0)).tolist()
-
-    def neighbourhoods(self, item: int, labels: pd.Series | None = None) -> pd.DataFrame:
-        """For each layer: the item's nearest neighbour, and how its neighbours change."""
-        rows, before = [], None
-        for layer in self.spread_layers():
-            near = self._views("neighbours")[layer, item]
-            row: dict[str, Any] = {"layer": layer, "nearest": int(near[0])}
-            row["kept_from_before"] = (
-                "" if before is None else f"{np.isin(near, before).sum()} of {len(near)}"
-            )
-            if labels is not None:
-                row["same_label"] = (
-                    f"{(labels.iloc[near] == labels.iloc[item]).sum()} of {len(near)}"
-                )
-            rows.append(row)
-            before = near
-        return pd.DataFrame(rows, columns=None if rows else ["layer", "nearest"])
-
-    def pca(self, layer: int) -> np.ndarray:
-        return self._views("maps")[layer].astype(np.float32)
-
-    def map(self, layer: int, method: str = "pca") -> np.ndarray | None:
-        """[items, 2]; None for a t-SNE or UMAP that has not been computed."""
-        if method == "pca":
-            return self.pca(layer)
-        side = finished(self.folder.side_path(f"{method}-{layer}"))
-        return side.arrays("map")["map"] if side else None
-
-    def spread_layers(self) -> list[int]:
-        """The layers at which the items do not all coincide."""
-        layers = self.table("layers")
-        return layers.loc[~layers["coincide"], "layer"].tolist()
+        return overview([self])
 
     def require_same_items(self, other: "ProfileRun") -> None:
-        if self.manifest["items_hash"] != other.manifest["items_hash"]:
+        if self.record.items_hash != other.record.items_hash:
             raise InputError(
                 "These runs hold different items, so their neighbours cannot be compared. "
                 "Profile both models on the same data, with the same --limit and --seed."
@@ -200,21 +180,27 @@ class ProfileRun(Run):
             return mirrored(table[table["k"] == k] if measure == "overlap" else table, measure)
         self.require_same_items(other)
         if measure == "cka":
-            side = finished(self.folder.side_path(f"cka-{other.id}"))
-            return side.table("cka") if side else None
-        if k > (most := self.neighbours(0).shape[1]):
+            if side := finished(self.folder.side_path(f"cka-{other.id}")):
+                return side.table("cka")
+            side = finished(other.folder.side_path(f"cka-{self.id}"))
+            return transposed(side.table("cka")) if side else None
+        if k > (most := self.stored_neighbours):
             raise InputError(f"Runs keep {most} neighbours of each item. Use k up to {most}.")
         lists = [{n: r.neighbours(n)[:, :k] for n in r.spread_layers()} for r in (self, other)]
         return self.kept(("cross", other.id, k), lambda: cross_overlap(*lists))
 
     def vectors(self) -> LayerVectors:
-        stored = self.manifest["arrays"]
-        return LayerVectors(self.workspace.arrays(stored["key"]), stored["shards"])
+        stored = self.record.arrays
+        return LayerVectors(self.workspace.arrays(stored.key), stored.shards)
 
     def require_vectors(self) -> LayerVectors:
         if not self.vectors().complete():
             raise InputError(
                 "This workspace does not hold the run's vectors. "
-                f"Compute them with: {self.manifest['command'].replace(' --restore', '')} --restore"
+                f"Compute them with: {self.record.command.replace(' --restore', '')} --restore"
             )
         return self.vectors()
+
+    def embeddings(self, layer: int | str) -> np.ndarray:
+        """One layer's vectors [items, width], in the order of `items()`."""
+        return self.require_vectors().layer(self.place(layer))

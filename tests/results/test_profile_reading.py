@@ -1,0 +1,85 @@
+"""What a profile run works out from its stored tables."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import layerscope as ls
+from layerscope.analysis.classes import in_order
+from layerscope.analysis.phases import Phases, find_phases
+from layerscope.charts import style
+from layerscope.results import captions, figures
+
+
+def test_no_layer_is_suggested_at_chance():
+    noise = np.random.default_rng(0)
+    for classes in (2, 5, 40, 100):
+        labels = noise.integers(classes, size=400)
+        x = noise.normal(size=(6, 400, 8)).astype("f4")
+        items = pd.DataFrame({"label": [f"c{n}" for n in labels]})
+        assert ls.import_arrays(x, items).suggestion() is None
+    x[4] += noise.normal(size=(classes, 8))[labels]
+    assert ls.import_arrays(x, items).suggestion().layer == 4
+
+
+def test_phases_name_the_layers_of_a_run_that_skips_some():
+    ids = [10, 20, 8, 8, 15]
+    for layers, phases in (
+        ([0, 6, 12, 18, 24], Phases(6, 12, (12, 18), (24, 24))),
+        ([-5, -4, -3, -2, -1], Phases(-4, -3, (-3, -2), (-1, -1))),
+    ):
+        assert find_phases(pd.DataFrame({"layer": layers, "id": ids})) == phases
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["-1.5", "2", "10", "1e3"],
+        ["900-1000", "1790-1860", "1990-"],
+        ["<18", "18-64", "65+"],
+        ["1 star", "2 stars", "10 stars"],
+    ],
+)
+def test_ordered_classes_go_from_low_to_high_and_from_light_to_dark(order):
+    values = pd.Series([None, *order[::-1], order[1]], dtype="str")
+    colours = style.class_colours(values)
+    assert in_order(values) == list(colours) == order
+    greys = [np.dot(list(bytes.fromhex(c[1:])), [0.3, 0.59, 0.11]) for c in colours.values()]
+    assert (np.diff(greys) < -15).all()
+
+
+@pytest.mark.parametrize("names", [["b", "1"], ["3.1.1.4", "1.1.1.1"], ["2abc1", "1xyz2"]])
+def test_other_classes_go_by_size(names):
+    assert in_order(pd.Series([names[1], names[0], names[0]])) == names
+
+
+def test_previews_share_one_scale_from_zero(gallery):
+    runs = [ls.load("9566f394ccaf"), ls.load("49ec95821566")]  # ESM-2 35M, and its flat control
+    top = figures.highest_id(runs)
+    for run in runs:
+        svg = figures.preview([run], ["esm2-35m"], top)
+        zero, full = map(float, re.findall(r'd="M\d+ (\d+)H', svg))
+        points = re.search(r'points="(.*?)"', svg)[1].split()[:-1]
+        ids = [(zero - float(point.split(",")[1])) / (zero - full) * top for point in points]
+        assert ids == pytest.approx(run.curves["id"].tolist(), abs=0.05)
+
+
+def test_a_download_names_its_run_and_choices(runs):
+    run, choices = runs["bert"], {"layer": "2", "label": "opener"}
+    row = captions.annotated(run.items("opener"), [run], choices).iloc[0]
+    named = row[["run", "run_id", "k", "layer", "chosen_label"]].tolist()
+    assert named == [run.name, run.id, 10, "2", "opener"] and row["label"] in "the a every this"
+    said = captions.caption([run], choices)
+    assert run.record.model.revision[:8] in said and "label 'opener'" in said and "layer 2" in said
+    assert "layer 3, 24 states" in captions.caption([runs["last"]], {})
+
+
+def test_embeddings_are_in_the_order_of_the_items():
+    x = np.random.default_rng(0).normal(size=(2, 90, 4)).astype("f4")
+    run = ls.import_arrays(x, pd.DataFrame({"id": [f"n{n}" for n in range(90)]}), limit=40)
+    rows = run.items()["id"].str[1:].astype(int)
+    assert np.array_equal(run.embeddings("last"), x[1, rows])
+    with pytest.raises(ls.InputError, match="Use 0 to 1, or last"):
+        run.embeddings(2)
