@@ -55,3 +55,20 @@ def scoped(table: pd.DataFrame, validation_only: bool) -> pd.DataFrame:
 def top_words(state_words: pd.DataFrame, most: int) -> pd.Series:
     """Each state's commonest pieces, as one string."""
     return state_words.groupby("state").head(most).groupby("state")["piece"].agg(" ".join)
+
+
+def fold(pieces: pd.Series) -> pd.Series:
+    """Pieces as they are compared: in lower case, with one kind of apostrophe."""
+    return pieces.str.lower().str.replace("\u2019", "'")
+
+
+def folded(state_words: pd.DataFrame) -> pd.DataFrame:
+    """`state_words` by folded piece, commonest first. `shown` is the commonest spelling."""
+    groups = state_words.groupby(["state", fold(state_words["piece"])], sort=False)
+    table = groups.agg(count=("count", "sum"), shown=("piece", "first")).reset_index()
+    return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
+def fewest_unlisted(tokens: pd.Series) -> pd.Series:
+    """A slim copy omits what was seen once or twice, so these tokens have at least so many forms."""
+    return (tokens + 1) // 2

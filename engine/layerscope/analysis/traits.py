@@ -1,0 +1,116 @@
+"""What a state's tokens are, in a reader's words: "verb", "place", "month", "word ending".
+
+A trait comes from a tag, from a word's shape, or from a short list of words.
+"""
+
+import re
+
+import pandas as pd
+
+from layerscope.analysis.function_words import CLOSED_CLASSES
+
+ENDING, START = "word ending", "word start"
+_CONTINUES = re.compile(r"-\w")
+
+# Universal and Penn parts of speech, entities and supersenses.
+_BROAD_TAGS = {
+    "noun": "NOUN NN NNS", "name": "PROPN NNP NNPS", "verb": "VERB", "auxiliary": "AUX",
+    "adjective": "ADJ JJ JJR JJS", "adverb": "ADV", "pronoun": "PRON PRP", "determiner": "DET",
+    "preposition": "ADP", "conjunction": "CCONJ CONJ SCONJ CC", "number": "NUM CD",
+    "interjection": "INTJ UH", "punctuation": "PUNCT", "symbol": "SYM",
+}  # fmt: skip
+_NARROW_TAGS = {
+    "plural noun": "NNS", "past-tense verb": "VBD", "past participle": "VBN", "-ing verb": "VBG",
+    "bare verb": "VB", "-s verb": "VBZ", "modal": "MD", "comparative": "JJR RBR",
+    "superlative": "JJS RBS", "possessive": "PRP$ POS WP$", "wh-word": "WP WRB WDT",
+    "verb particle": "RP", "web address": "ADD",
+    "person": "PERSON PER n.person", "place": "GPE LOC n.location", "organisation": "ORG",
+    "nationality or faith": "NORP", "time word": "DATE TIME n.time", "ordinal": "ORDINAL",
+    "amount of money": "MONEY", "food": "n.food", "animal": "n.animal", "body part": "n.body",
+    "artefact": "n.artifact", "group": "n.group", "verb of motion": "v.motion",
+    "verb of saying": "v.communication", "verb of thinking": "v.cognition",
+    "verb of feeling": "v.emotion",
+}  # fmt: skip
+_ROLE_TAGS = {"subject": "nsubj nsubjpass nsubj:pass", "object": "obj dobj pobj iobj"}
+_NARROW_WORDS = {
+    "month": "january february march april may june july august september october november "
+    "december jan feb mar apr jun jul aug sep sept oct nov dec",
+    "weekday": "monday tuesday wednesday thursday friday saturday sunday",
+    "colour": "black white red green blue yellow brown grey gray orange pink purple",
+    "modal": "can could may might must shall should will would",
+}
+_SHAPES = {
+    "number": r"\d[\d.,]*", "year": r"(1[5-9]|20)\d\d", "letter": r"[^\W\d_ai]",
+    "punctuation": r"[^\w\s]+", ENDING: r"-\w.*",
+}  # fmt: skip
+_RESIDUES = {
+    "hydrophobic residue": "a v i l m f w c", "aromatic residue": "f w y h",
+    "acidic residue": "d e", "basic residue": "k r h", "charged residue": "d e k r",
+    "polar residue": "s t n q", "small residue": "g a s",
+}  # fmt: skip
+_PLURALS = {
+    "auxiliary": "auxiliaries", "person": "people", "punctuation": "punctuation",
+    "web address": "web addresses", "nationality or faith": "nationalities and faiths",
+}  # fmt: skip
+
+ROLES = frozenset(_ROLE_TAGS)
+NARROW = frozenset({*_NARROW_TAGS, *_NARROW_WORDS, "year"})
+_WORDED = {*_BROAD_TAGS, *NARROW, *ROLES, *CLOSED_CLASSES, *_SHAPES, *_RESIDUES, START}
+
+
+def plural(trait: str) -> str:
+    if trait not in _WORDED:
+        return trait
+    head, of, rest = trait.partition(" of ")
+    return _PLURALS.get(trait, f"{head}s{of}{rest}")
+
+
+def singular(trait: str) -> str:
+    if trait not in _WORDED or trait == "punctuation":
+        return trait
+    return f"{'an' if trait.lstrip('-')[0] in 'aeiou' or trait == '-s verb' else 'a'} {trait}"
+
+
+def continues(pieces: pd.Series) -> pd.Series:
+    """Whether each piece goes on with a word, as -ing does."""
+    return pieces.str.match(_CONTINUES.pattern)
+
+
+def _members(groups: dict[str, str], column: str) -> pd.DataFrame:
+    rows = [(trait, each) for trait, members in groups.items() for each in members.split()]
+    return pd.DataFrame(rows, columns=["trait", column], dtype="str")
+
+
+def _of_words(words: pd.DataFrame, is_text: bool, is_tagged: bool) -> pd.DataFrame:
+    if not is_text:
+        return words.merge(_members(_RESIDUES, "piece"))
+    listed = _members(_NARROW_WORDS if is_tagged else _NARROW_WORDS | CLOSED_CLASSES, "piece")
+    shaped = [words[words["piece"].str.fullmatch(p)].assign(trait=t) for t, p in _SHAPES.items()]
+    return pd.concat([words.merge(listed), *shaped])
+
+
+def _of_tags(tags: pd.DataFrame, is_text: bool) -> pd.DataFrame:
+    """A tag set that is unknown here speaks for itself, as in "H (ss3)"."""
+    totals = tags.groupby(["tagset", "state"])["count"].transform("sum")
+    tags = tags.assign(share=tags["count"] / (totals + 1))  # one or two words prove little
+    tags = tags[tags["tag"] != ""]
+    bare = tags.assign(tag=tags["tag"].str.replace(r"^[BI]-", "", regex=True))
+    known = bare.merge(_members(_BROAD_TAGS | _NARROW_TAGS | _ROLE_TAGS if is_text else {}, "tag"))
+    others = tags[~tags["tagset"].isin(known["tagset"])]
+    others = others.assign(trait=others["tag"] + " (" + others["tagset"] + ")")
+    return pd.concat([known, others]).groupby(["state", "trait", "tagset"])["share"].sum()
+
+
+def trait_shares(
+    words: pd.DataFrame, sizes: pd.Series, tags: pd.DataFrame, is_text: bool
+) -> pd.DataFrame:
+    """The share of each state's tokens with each trait: [states, traits].
+
+    `words` is a folded `state_words`, `sizes` counts each state, and `tags` is a `state_tags`.
+    """
+    tagged = _of_tags(tags, is_text).reset_index()
+    counted = _of_words(words, is_text, "noun" in set(tagged["trait"]))
+    worded = counted.groupby(["state", "trait"])["count"].sum().reset_index()
+    worded["share"] = worded["count"] / worded["state"].map(sizes)
+    best = pd.concat([tagged, worded]).groupby(["state", "trait"])["share"].max()
+    return best.unstack(fill_value=0.0).reindex(sizes.index, fill_value=0.0).astype(float)
