@@ -4,7 +4,13 @@ The input has a row for each piece, in order: `sentence`, `piece`, `state`, `fun
 `validation`. Each table counts all sentences, and under `validation_` the held-out ones.
 """
 
+from collections.abc import Collection, Container
+from itertools import combinations
+
 import pandas as pd
+from scipy import sparse
+
+RECURRING = 3  # a slim copy lists no rarer word or bigram
 
 
 def _tally(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -57,6 +63,11 @@ def top_words(state_words: pd.DataFrame, most: int) -> pd.Series:
     return state_words.groupby("state").head(most).groupby("state")["piece"].agg(" ".join)
 
 
+def joined(pieces: Collection[str]) -> str:
+    """Marks are set apart by spaces alone, or a comma would be lost among commas."""
+    return (", " if all(any(map(str.isalnum, each)) for each in pieces) else " ").join(pieces)
+
+
 def fold(pieces: pd.Series) -> pd.Series:
     """Pieces as they are compared: in lower case, with one kind of apostrophe."""
     return pieces.str.lower().str.replace("\u2019", "'")
@@ -72,3 +83,26 @@ def folded(state_words: pd.DataFrame) -> pd.DataFrame:
 def fewest_unlisted(tokens: pd.Series) -> pd.Series:
     """A slim copy omits what was seen once or twice, so these tokens have at least so many forms."""
     return (tokens + 1) // 2
+
+
+def steps(transitions: pd.DataFrame, sizes: pd.Series) -> sparse.csr_array:
+    """P(next state | state) in the order of `sizes`. A row sums to less where sentences end."""
+    source, target = (sizes.index.get_indexer(transitions[end]) for end in ("source", "target"))
+    shares = transitions["count"].to_numpy() / sizes.to_numpy()[source]
+    return sparse.csr_array((shares, (source, target)), (len(sizes), len(sizes)))
+
+
+def spelling(text: str, vocabulary: Container[str], is_text: bool = True) -> list[str]:
+    """The fewest folded pieces that spell a text: can, ', t. Empty if none do."""
+    found: list[str] = []
+    for word in fold(pd.Series([text], dtype="str"))[0].split():
+        best: dict[int, list[str]] = {0: []}  # by the characters spelt
+        for start, end in combinations(range(len(word) + 1), 2):
+            continues = is_text and start > 0 and word[start - 1 : start + 1].isalnum()
+            piece = "-" * continues + word[start:end]
+            if start in best and piece in vocabulary:
+                best[end] = min([*best[start], piece], best.get(end) or [*word, word], key=len)
+        if len(word) not in best:
+            return []
+        found += best[len(word)]
+    return found

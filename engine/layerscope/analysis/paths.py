@@ -1,14 +1,14 @@
-"""Sentences as paths through the states: shared stretches and frequent templates.
+"""Sentences as paths through the states: shared stretches, and where a path occurs.
 
 `pieces` has a row for each piece, in order, with `sentence`, `piece` and `state`.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
+
+from layerscope.analysis.counts import fold
 
 
 def shared_stretches(
@@ -31,21 +31,22 @@ def shared_stretches(
     return found.drop_duplicates("sentence").head(most)
 
 
-def templates(pieces: pd.DataFrame, length: int, most: int = 100) -> pd.DataFrame:
-    """The commonest runs of two or more distinct states: `states`, `count`, `fillings`."""
-    if len(pieces) < length:
-        return pd.DataFrame(columns=["states", "count", "fillings"])
-    windows = sliding_window_view(pieces["state"].to_numpy(), length)
-    sentence, texts = pieces["sentence"].to_numpy(), pieces["piece"].to_numpy()
-    inside = sentence[: len(windows)] == sentence[length - 1 :]
-    starts = np.flatnonzero(inside & (windows != windows[:, :1]).any(1))
-    key = np.zeros(len(starts), np.int64)
-    for column in windows[starts].T:  # renumbering at each step keeps the key from overflowing
-        key = pd.factorize(key * (int(windows.max()) + 1) + column)[0]
-    counts, rows = np.bincount(key), []
-    for each in np.argsort(-counts, kind="stable")[: min(most, (counts > 1).sum())]:
-        places = starts[key == each]
-        fillings = Counter(" ".join(texts[place : place + length]) for place in places)
-        shown = " | ".join(f"{text} ({n})" for text, n in fillings.most_common(6))
-        rows.append((windows[places[0]].tolist(), len(places), shown))
-    return pd.DataFrame(rows, columns=["states", "count", "fillings"])
+def starts(pieces: pd.DataFrame, path: Sequence[int]) -> np.ndarray:
+    """The rows at which a sentence goes through the whole of `path`."""
+    states, sentence = pieces["state"].to_numpy(), pieces["sentence"].to_numpy()
+    found = np.flatnonzero(states[: max(0, len(states) - len(path) + 1)] == path[0])
+    for step, state in enumerate(path):
+        found = found[(states[found + step] == state) & (sentence[found + step] == sentence[found])]
+    return found
+
+
+def typicality(pieces: pd.DataFrame) -> pd.Series:
+    """How well each token's word and its neighbours' states foretell its state, as a log."""
+    state = pieces["state"]
+
+    def foretold(by: pd.Series) -> pd.Series:
+        together = state.groupby([by, state]).transform("size")
+        return np.log(together / (state.groupby(by).transform("size") + 2))
+
+    beside = [state.groupby(pieces["sentence"]).shift(n, fill_value=-1) for n in (1, -1)]
+    return foretold(fold(pieces["piece"])) + sum(map(foretold, beside)) / 4

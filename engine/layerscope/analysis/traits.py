@@ -3,14 +3,12 @@
 A trait comes from a tag, from a word's shape, or from a short list of words.
 """
 
-import re
-
 import pandas as pd
+from scipy import sparse
 
 from layerscope.analysis.function_words import CLOSED_CLASSES
 
 ENDING, START = "word ending", "word start"
-_CONTINUES = re.compile(r"-\w")
 
 # Universal and Penn parts of speech, entities and supersenses.
 _BROAD_TAGS = {
@@ -22,8 +20,9 @@ _BROAD_TAGS = {
 _NARROW_TAGS = {
     "plural noun": "NNS", "past-tense verb": "VBD", "past participle": "VBN", "-ing verb": "VBG",
     "bare verb": "VB", "-s verb": "VBZ", "modal": "MD", "comparative": "JJR RBR",
-    "superlative": "JJS RBS", "possessive": "PRP$ POS WP$", "wh-word": "WP WRB WDT",
-    "verb particle": "RP", "web address": "ADD",
+    "superlative": "JJS RBS", "possessive": "PRP$ POS WP$", "wh-word": "WP WRB",
+    "relative pronoun": "WDT", "dummy subject": "EX", "verb particle": "RP",
+    "web address": "ADD",
     "person": "PERSON PER n.person", "place": "GPE LOC n.location", "organisation": "ORG",
     "nationality or faith": "NORP", "time word": "DATE TIME n.time", "ordinal": "ORDINAL",
     "amount of money": "MONEY", "food": "n.food", "animal": "n.animal", "body part": "n.body",
@@ -41,7 +40,7 @@ _NARROW_WORDS = {
 }
 _SHAPES = {
     "number": r"\d[\d.,]*", "year": r"(1[5-9]|20)\d\d", "letter": r"[^\W\d_ai]",
-    "punctuation": r"[^\w\s]+", ENDING: r"-\w.*",
+    "punctuation": r"[^\w\s]+", ENDING: r"-\w.*", "contraction": r"'\w+|re|ve|ll",
 }  # fmt: skip
 _RESIDUES = {
     "hydrophobic residue": "a v i l m f w c", "aromatic residue": "f w y h",
@@ -55,6 +54,9 @@ _PLURALS = {
 
 ROLES = frozenset(_ROLE_TAGS)
 NARROW = frozenset({*_NARROW_TAGS, *_NARROW_WORDS, "year"})
+FORMS = frozenset(  # those that a word has by its spelling, whatever its use
+    {*_SHAPES, "plural noun", "-ing verb", "-s verb", "comparative", "superlative"}
+)
 _WORDED = {*_BROAD_TAGS, *NARROW, *ROLES, *CLOSED_CLASSES, *_SHAPES, *_RESIDUES, START}
 
 
@@ -71,9 +73,24 @@ def singular(trait: str) -> str:
     return f"{'an' if trait.lstrip('-')[0] in 'aeiou' or trait == '-s verb' else 'a'} {trait}"
 
 
+def least_share(trait: str) -> float:
+    """Of a class's tokens, for a trait to head its name. A precise claim needs more, and a word
+    list less, since it misses variants."""
+    if trait in _NARROW_WORDS or trait == "year":
+        return 0.5
+    return 0.8 if trait in NARROW or trait in _RESIDUES else 0.6
+
+
+def belies(pieces: pd.Series, headings: pd.Series) -> pd.Series:
+    """Whether each piece is missing from the word list that its heading names, if it names one."""
+    lists = _NARROW_WORDS | _RESIDUES
+    listed = pd.MultiIndex.from_frame(_members(lists, "piece"))
+    return headings.isin(lists) & ~pd.MultiIndex.from_arrays([headings, pieces]).isin(listed)
+
+
 def continues(pieces: pd.Series) -> pd.Series:
     """Whether each piece goes on with a word, as -ing does."""
-    return pieces.str.match(_CONTINUES.pattern)
+    return pieces.str.match(r"-\w")
 
 
 def _members(groups: dict[str, str], column: str) -> pd.DataFrame:
@@ -102,15 +119,23 @@ def _of_tags(tags: pd.DataFrame, is_text: bool) -> pd.DataFrame:
 
 
 def trait_shares(
-    words: pd.DataFrame, sizes: pd.Series, tags: pd.DataFrame, is_text: bool
+    words: pd.DataFrame,
+    sizes: pd.Series,
+    steps: sparse.csr_array,
+    tags: pd.DataFrame,
+    is_text: bool,
 ) -> pd.DataFrame:
     """The share of each state's tokens with each trait: [states, traits].
 
-    `words` is a folded `state_words`, `sizes` counts each state, and `tags` is a `state_tags`.
+    `words` is a folded `state_words`, `sizes` counts each state, `steps` is P(next state | state)
+    and `tags` is a `state_tags`.
     """
     tagged = _of_tags(tags, is_text).reset_index()
     counted = _of_words(words, is_text, "noun" in set(tagged["trait"]))
     worded = counted.groupby(["state", "trait"])["count"].sum().reset_index()
     worded["share"] = worded["count"] / worded["state"].map(sizes)
     best = pd.concat([tagged, worded]).groupby(["state", "trait"])["share"].max()
-    return best.unstack(fill_value=0.0).reindex(sizes.index, fill_value=0.0).astype(float)
+    shares = best.unstack(fill_value=0.0).reindex(sizes.index, fill_value=0.0).astype(float)
+    shares[ENDING] = shares.get(ENDING, 0.0)
+    shares[START] = (steps @ shares[ENDING].to_numpy()) * (1 - shares[ENDING])
+    return shares

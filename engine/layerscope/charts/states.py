@@ -10,6 +10,7 @@ import pandas as pd
 from layerscope.charts import style
 
 MOST_BARS = 2000
+_MOST_DRAWN = 200
 _LABELLED_STATES = 45
 
 
@@ -113,50 +114,76 @@ def histogram(
     split: bool = True,
     subtitle: str = "",
     top: int | None = None,
+    tags: pd.DataFrame | None = None,
 ) -> Any:
-    """Ranked log frequencies of states or transitions, which have `count`, `function`, `name`."""
+    """Ranked log frequencies of states or transitions, which have `count`, `function`, `name`.
+
+    A bar is split by function and content words, or else by the rows' shares of `tags`.
+    """
     shown = ranked.head(MOST_BARS)
-    height = np.log10(shown["count"] + 1)
-    share = shown["function"] / shown["count"]
-    bars = shown[["name", "count"]].assign(rank=np.arange(1, len(shown) + 1), share=share)
-    kinds = {"function": (0, height * share), "content": (height * share, height)}
-    if not split:
-        kinds = {"all": (0, height)}
-    data = pd.concat([bars.assign(kind=k, low=low, high=high) for k, (low, high) in kinds.items()])
-    data = data[data["high"] > data["low"]].assign(before=lambda d: d["rank"] - 1)
+    function = shown["function"] / shown["count"]
+    parts = pd.DataFrame({"function": function, "content": 1 - function})
+    colours, by = [style.FUNCTION, style.CONTENT], ", split by its function and content words"
+    if tags is not None:
+        parts, by = tags.head(MOST_BARS), ", split by the tags of its states' validation tokens"
+        colours = [*style.PALETTE[: len(parts.columns) - 1], style.GREY]
+    elif not split:
+        parts, colours, by = parts[[]].assign(all=1.0), [style.CONTENT], ""
+    height, above = np.log10(shown["count"] + 1), parts.cumsum(axis=1)
+    bars = shown[shown.columns.intersection(["name", "mark", "count"])]
+    bars = bars.assign(rank=np.arange(1, len(shown) + 1))
+    data = pd.concat(
+        bars.assign(
+            part=name, share=parts[name], tall=height * parts[name], top=height * above[name]
+        )
+        for name in parts
+    )
     ceiling = float(np.log10((top or shown["count"].max()) + 1))
     marks = [float(np.log10(10**power + 1)) for power in range(int(ceiling) + 1)]
     ticks = alt.Axis(values=marks, labelExpr="format(round(pow(10, datum.value) - 1), ',')")
-    colours = alt.Scale(domain=list(kinds), range=[style.FUNCTION, style.CONTENT][-len(kinds) :])
-    chart = alt.Chart(data).mark_rect(cursor="pointer", clip=True, strokeWidth=0.4)
+    ranks = alt.Scale(domain=[0, len(shown)], nice=False, round=True)
+    chart = _pooled(alt.Chart(data), len(shown)).mark_rect(cursor="pointer", clip=True)
     chart = chart.encode(
-        alt.X(
-            "before:Q",
-            title=f"Rank of {noun}",
-            scale=alt.Scale(nice=False),
-            axis=alt.Axis(grid=False),
-        ),
+        alt.X("before:Q", title=f"Rank of {noun}", scale=ranks, axis=alt.Axis(grid=False)),
         alt.Y(
             "high:Q", title="Count (log scale)", axis=ticks, scale=alt.Scale(domain=[0, ceiling])
         ),
-        alt.Color("kind:N", scale=colours, legend=style.legend() if split else None, title=None),
-        stroke=alt.Stroke("kind:N", scale=colours, legend=None),  # or thin bars fade
-        x2="rank:Q",
+        alt.Color(
+            "part:N",
+            scale=alt.Scale(domain=list(parts), range=colours),
+            legend=style.legend() if by else None,
+            title=None,
+        ),
+        x2="after:Q",
         y2="low:Q",
         tooltip=[
-            "rank:Q",
-            "name:N",
-            "count:Q",
-            *[alt.Tooltip("share:Q", title="function", format=".0%")] * split,
+            *(f"{name}:N" for name in ("rank", "name", "mark") if name in bars),
+            alt.Tooltip("count:Q", format=","),
+            *["part:N", alt.Tooltip("share:Q", format=".0%")] * bool(by),
+            alt.Tooltip("pooled:Q", title=f"{noun}s in this bar"),
         ],
     ).add_params(
         style.click("rank"), alt.selection_interval("zoom", bind="scales", encodings=["x"])
     )
-    parts = ", split by its share of function and content words" if split else ""
-    reading = f"Each bar is a {noun}{parts}; click one, or scroll to zoom."
+    pooling = " Thin bars are averaged until you zoom in." * (len(shown) > _MOST_DRAWN)
+    reading = f"Each bar is a {noun}{by}.{pooling}"[:-1] + "; click one, or scroll to zoom."
     lines = [subtitle, style.sampled(len(shown), len(ranked), f"{noun}s")]
     title = f"{noun.capitalize()} frequencies"
     return style.finish(chart, title, reading, 330, "; ".join(filter(None, lines)), canvas=True)
+
+
+def _pooled(chart: Any, bars: int) -> Any:
+    """Averages neighbours into bars of whole pixels, since thinner ones blend or hide each other."""
+    in_view = f"(zoom.before ? span(zoom.before) : {bars})"
+    step = f"max(1, ceil({in_view} / {_MOST_DRAWN}))"
+    return (
+        chart.transform_calculate(before=f"floor((datum.rank - 1) / {step}) * {step}")
+        .transform_joinaggregate(
+            high="mean(top)", size="mean(tall)", pooled="count()", groupby=["before", "part"]
+        )
+        .transform_filter("datum.rank == datum.before + 1 && datum.size > 0")
+        .transform_calculate(after="datum.before + datum.pooled", low="datum.high - datum.size")
+    )
 
 
 def shares(table: pd.DataFrame, tagset: str) -> Any:

@@ -36,6 +36,14 @@ class Grounding:
         """Counts of each `tagset`, `state` and `tag` over the validation words."""
         return self.folder.table("state_tags")
 
+    @cached_property
+    def shares(self) -> pd.DataFrame:
+        """`state_tags` with each tag's `share` of its state, and the tag sets by their titles."""
+        table = self.state_tags
+        share = table["count"] / table.groupby(["tagset", "state"])["count"].transform("sum")
+        titles = {name: self.title(name) for name in self.tagsets}
+        return table.assign(share=share, tagset=table["tagset"].map(titles))
+
     def aligned(
         self,
         tagset: str,

@@ -1,31 +1,24 @@
-"""A states run: word lists, transitions, decoded sentences and the user's marks."""
+"""A states run, and the ways to read it: its best states, a word's uses, and constructions."""
 
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import counts, network, paths
+from layerscope.analysis import constructions, contrast, counts, paths, uses
 from layerscope.errors import InputError
-from layerscope.results.grounding import Grounding
-from layerscope.results.run import Run
-from layerscope.store.files import digest
-from layerscope.store.folder import finished
+from layerscope.results.state_text import StateText
 
 
-class StatesRun(Run):
-    """Counts are of word pieces over all sentences, or with `validation` over held-out ones."""
-
+class StatesRun(StateText):
     @property
     def layer(self) -> int | None:
         """None for a control."""
         return self.manifest["layer"]
 
     @property
-    def splits_function_words(self) -> bool:
-        return bool(self.manifest["data"]["kind"] == "text")
+    def map_name(self) -> str:
+        return "UMAP" if self.manifest["options"]["map"] == "umap" else "t-SNE"
 
     def summary(self) -> dict[str, Any]:
         stored, control = self.manifest, self.manifest["options"]["control"]
@@ -39,115 +32,42 @@ class StatesRun(Run):
             "baselines": stored["scores"]["baselines"],
         }
 
-    def counts(self, name: str, validation: bool = False) -> pd.DataFrame:
-        """`states`, `state_words`, `transitions` or `bigrams`, commonest first."""
-        scoped = self.kept((name, validation), lambda: counts.scoped(self.table(name), validation))
-        return scoped.copy(deep=False)
+    def best(self, most: int = 10) -> dict[str, pd.DataFrame]:
+        """The states and the constructions that are most worth reading."""
+        found = self.constructions(most=most, wordy=True)
+        return {
+            "states": self.ranked().head(most)[["state", "name", "kind", "score", "count"]],
+            "constructions": found[["states", "pattern", "npmi", "count"]],
+        }
 
-    def states(self, validation: bool = False) -> pd.DataFrame:
-        """A row for each state that occurs: name, count, function share, places and role."""
-        table = self.kept(("overview", validation), lambda: self._overview(validation))
-        marks = self.marks()
-        given = table["state"].map({state: mark["name"] for state, mark in marks.items()})
-        categories = table["state"].map({state: mark["category"] for state, mark in marks.items()})
-        name = table["name"].mask(given.notna() & (given != ""), given)
-        return table.assign(name=name, mark=categories.astype("str").fillna(""))
-
-    def _overview(self, validation: bool) -> pd.DataFrame:
-        table, words = self.counts("states", validation), self.counts("state_words", validation)
-        for column, most in (("name", 3), ("top_words", 10)):
-            table[column] = table["state"].map(counts.top_words(words, most)).fillna("(rare words)")
-        table["function_share"] = table["function"] / table["count"]
-        return table.merge(self.table("state_map")).merge(self.table("roles"), how="left")
-
-    def state_number(self, state: int) -> int:
-        if not 0 <= state < self.manifest["states"]:
-            raise InputError(f"There is no state {state}. Use 0 to {self.manifest['states'] - 1}.")
-        return state
-
-    def words(self, state: int, validation: bool = False) -> pd.DataFrame:
-        """A state's word pieces and their counts."""
-        table = self.counts("state_words", validation)
-        own = table[table["state"] == self.state_number(state)]
-        return own[["piece", "count"]].reset_index(drop=True)
-
-    def states_of(self, piece: str, validation: bool = False) -> pd.DataFrame:
-        """The states that a piece takes, whatever its case, and how often."""
-        table = self.counts("state_words", validation)
-        folded = self.kept(("folded", validation), lambda: table["piece"].str.lower())
-        own = table[folded == piece.strip().lower()].groupby("state")["count"].sum()
-        return own.sort_values(ascending=False).reset_index()
-
-    def search(self, text: str, validation: bool = False) -> pd.DataFrame:
-        """The state of that number, the states that list that word, then partial matches."""
-        states = self.states(validation)
-        rank = pd.Index(self.states_of(text, validation)["state"]).get_indexer(states["state"])
-        named = (states["name"] + " " + states["top_words"]).str.contains(
-            text, case=False, regex=False
-        )
-        rank = np.where(rank >= 0, rank, np.where(named, len(states), np.nan))
-        rank[states["state"].astype(str) == text] = -1
-        return states.iloc[np.argsort(rank, kind="stable")[: np.isfinite(rank).sum()]]
-
-    def transitions(self, validation: bool = False) -> pd.DataFrame:
-        def typed() -> pd.DataFrame:
-            return network.typed(self.counts("transitions", validation), self.states(validation))
-
-        return self.kept(("typed", validation), typed).copy(deep=False)
-
-    def bigrams(
-        self, source: int | None = None, target: int | None = None, validation: bool = False
+    def ranked(
+        self,
+        validation: bool = False,
+        *,
+        search: str = "",
+        kind: str = "",
+        tag: str = "",
+        least: int = 1,
     ) -> pd.DataFrame:
-        table = self.counts("bigrams", validation)
-        for column, state in (("source", source), ("target", target)):
-            table = table if state is None else table[table[column] == state]
-        return table
+        """States by score, or by how well they fit a search. `tag` is one of `main_tags`."""
+        table = self.states(validation).sort_values("score", ascending=False, kind="stable")
+        table = self.search(search, validation) if search else table
+        keep = (table["count"] >= least) & ((table["kind"] == kind) | (not kind))
+        if tag:
+            tags = self.main_tags()
+            keep &= table["state"].isin(tags.loc[tags["title"] == tag, "state"])
+        return table[keep]
 
-    def nearest(self, state: int) -> pd.DataFrame:
-        table = self.table("nearest")
-        return table.loc[table["state"] == state, ["other", "similarity"]]
+    def tags(self) -> pd.DataFrame:
+        """The `count` and `share` of each `tag` in each `state`, for every `tagset`."""
+        empty = pd.DataFrame(columns=["state", "tag", "count", "tagset", "share"])
+        return pd.concat([each.shares for each in self.groundings()] or [empty], ignore_index=True)
 
-    def sentence(self, number: int) -> pd.DataFrame:
-        """The decoded pieces of one corpus sentence."""
-        pieces = self.table("pieces")
-        first, after = np.searchsorted(pieces["sentence"].to_numpy(), [number, number + 1])
-        return pieces.iloc[first:after]
-
-    def occurrences(self, state: int, most: int = 20, validation: bool = False) -> pd.DataFrame:
-        """Pieces that took a state, spread evenly over the corpus, with their sentence's `text`."""
-        pieces = self.table("pieces")
-        own = pieces[(pieces["state"] == state) & (pieces["validation"] | (not validation))]
-        own = own.iloc[np.linspace(0, len(own) - 1, min(most, len(own))).astype(int)]
-        return own.assign(text=self.table("sentences")["text"].iloc[own["sentence"]].to_numpy())
-
-    def sharing(self, path: list[int], most: int = 10, skip: int | None = None) -> pd.DataFrame:
-        """The sentences that share the longest stretch of a path, and its characters in each."""
-        pieces = self.table("pieces")
-        found = paths.shared_stretches(pieces, path, most, skip)
-        return found.assign(
-            text=self.table("sentences")["text"].iloc[found["sentence"]].to_numpy(),
-            start=pieces["start"].to_numpy()[found["last"] - found["length"] + 1],
-            end=pieces["end"].to_numpy()[found["last"]],
-        )
-
-    def as_item(self, text: str) -> str:
-        return (
-            " ".join(text.split()) if self.splits_function_words else "".join(text.split()).upper()
-        )
-
-    def typed_path(self, text: str) -> Path:
-        return self.folder.side_path(f"sentence-{digest(self.as_item(text))}")
-
-    def typed(self, text: str) -> pd.DataFrame | None:
-        """The decoded pieces of a typed sentence, once a job has computed them."""
-        side = finished(self.typed_path(text))
-        return side.table("pieces") if side else None
-
-    def groundings(self) -> list[Grounding]:
-        """On the run's own validation data first, if that has tags."""
-        folders = (self.folder, *self.folder.sides("grounding"))
-        found = [self.kept(each.path, partial(Grounding, self.id, each)) for each in folders]
-        return [each for each in found if each.tagsets]
+    def main_tags(self) -> pd.DataFrame:
+        """The tags that half of a state's words or more carry, each with a `title`."""
+        tags = self.tags()
+        tags = tags[(tags["share"] >= 0.5) & (tags["tag"] != "")]
+        return tags.assign(title=tags["tagset"] + ": " + tags["tag"])
 
     def aligned_states(self) -> set[int]:
         """Those that align with a tag of any set."""
@@ -155,13 +75,151 @@ class StatesRun(Run):
             s for g in self.groundings() for name in g.tagsets for s in g.aligned(name)["state"]
         }
 
-    def marks(self) -> dict[int, dict[str, str]]:
-        return self.workspace.user.marks(self.manifest["states_hash"])
+    def unjudged(self, validation: bool = False) -> pd.DataFrame:
+        """The states that align with no tag and have no mark, commonest first."""
+        states = self.states(validation)
+        return states[~states["state"].isin(self.aligned_states()) & (states["mark"] == "")]
 
-    def mark(self, state: int, category: str = "", name: str = "") -> None:
-        """Mark a state LEX, SYN, SEM or not interpretable, or name it. Saved at once."""
-        states_hash = self.manifest["states_hash"]
-        self.workspace.user.mark(states_hash, self.state_number(state), category, name)
+    def nearest(self, state: int) -> pd.DataFrame:
+        table = self.table("nearest")
+        return table.loc[table["state"] == state, ["other", "similarity"]]
+
+    def related(self, state: int, validation: bool = False) -> dict[str, pd.DataFrame]:
+        """The states `before` and `after` one, and the `nearest` by cosine."""
+        edges = self.counts("transitions", validation)
+        found = {
+            "before": edges.loc[edges["target"] == state, ["source", "count"]],
+            "after": edges.loc[edges["source"] == state, ["target", "count"]],
+            "nearest": self.nearest(state),
+        }
+        return {key: rows.rename(columns={rows.columns[0]: "state"}) for key, rows in found.items()}
+
+    def phrases(self, state: int, most: int = 12, validation: bool = False) -> pd.DataFrame:
+        """A state's commonest bigrams as a concordance, which a slim copy can show too."""
+        into, out = self.bigrams(None, state, validation), self.bigrams(state, None, validation)
+        into = into.assign(start=into["first"].str.len() + 1, word=into["second"])
+        both = pd.concat([into, out.assign(start=0, word=out["first"])], ignore_index=True)
+        both = both.sort_values("count", ascending=False, kind="stable")
+        both = both.iloc[np.argsort(both.groupby("word").cumcount().to_numpy() // 2, kind="stable")]
+        both = both.assign(
+            text=both["first"] + " " + both["second"], end=both["start"] + both["word"].str.len()
+        )
+        return both.head(most)[["text", "start", "end", "count"]]
+
+    def uses(self, word: str, validation: bool = False) -> pd.DataFrame:
+        """Each state of a word: its `share` of the word, main `tags` and usual neighbours."""
+        table = self.states_of(word, validation)
+        if len(pieces := self.spelling(word)) == 1:
+            table = table[table["piece"] == pieces[0]]
+        pairs, tags = self._folded_bigrams(validation), self.main_tags()
+
+        def beside(state: str, own: str, other: str) -> list[str]:
+            near = table[["state", "piece"]].merge(
+                pairs, left_on=["state", "piece"], right_on=[state, own]
+            )
+            usual = near.groupby(["state", other])["count"].sum().sort_values(ascending=False)
+            usual = usual.groupby("state").head(5).reset_index().groupby("state")[other]
+            return usual.agg(counts.joined).reindex(table["state"], fill_value="").tolist()
+
+        first = [name for each in self.groundings()[:1] for name in each.shares["tagset"].unique()]
+        tags = tags[tags["state"].isin(table["state"]) & tags["tagset"].isin(first)]
+        listed = tags.groupby("state")["tag"].agg(" ".join)
+        return self.named(table).assign(
+            share=table["count"] / table.groupby("piece")["count"].transform("sum"),
+            tags=listed.reindex(table["state"], fill_value="").tolist(),
+            before=beside("target", "second", "first"),
+            after=beside("source", "first", "second"),
+        )
+
+    def most_uses(self) -> pd.DataFrame:
+        """The words with the most distinct uses."""
+        contexts = self._reading()[2]
+        return self.kept(("uses", id(contexts)), lambda: uses.most_uses(self.folded(), contexts))
+
+    def constructions(
+        self,
+        length: int = 2,
+        order: str = "surprise",
+        validation: bool = False,
+        *,
+        most: int = 20,
+        state: int | None = None,
+        wordy: bool = False,
+    ) -> pd.DataFrame:
+        """Paths of 2 to 5 `states`, with the words that fill their `slots`, also as one `pattern`.
+
+        The order is "surprise" (npmi, among constructions) or "count" (all). With `state`, only
+        paths through it; with `wordy`, none that are mostly numbers and punctuation.
+        """
+        if length not in constructions.LEAST or order not in ("surprise", "count"):
+            raise InputError('A construction has 2 to 5 states, by "surprise" or by "count".')
+        table = self.kept(("paths", length, validation), lambda: self._paths(length, validation))
+        if order == "surprise":
+            table = table[table["construction"]].sort_values("npmi", ascending=False, kind="stable")
+        places = table[list(range(length))]
+        keep = (places == state).any(axis=1) | (state is None)
+        if wordy:
+            marks = self._reading()[1].reindex(columns=["number", "punctuation"]).sum(axis=1)
+            keep &= places.isin(marks.index[marks < 0.5]).mean(axis=1) >= 0.5
+        found = places[keep].head(most).to_numpy().tolist()
+        slots = [self._slots(path, validation) for path in found]
+        patterns = [" + ".join("|".join(slot[:3]) or "…" for slot in each) for each in slots]
+        about = pd.DataFrame({"states": found, "pattern": patterns, "slots": slots})
+        return about.join(table.loc[keep, ["npmi", "count", "fillings"]].reset_index(drop=True))
+
+    def _paths(self, length: int, validation: bool) -> pd.DataFrame:
+        if length > 2:
+            return constructions.repeated(self._pieces(validation), length)
+        edges = self.transitions(validation).query("source != target")
+        return edges.rename(columns={"source": 0, "target": 1, "pairs": "fillings"})
+
+    def _pieces(self, validation: bool) -> pd.DataFrame:
+        pieces = self.table("pieces")
+        return pieces[pieces["validation"]] if validation else pieces
+
+    def _slots(self, path: list[int], validation: bool) -> list[list[str]]:
+        """The commonest words at each place of a path."""
+        if len(path) == 2:
+            pairs = self.bigrams(path[0], path[1], validation)
+            slots = [pairs.groupby(side)["count"].sum() for side in ("first", "second")]
+        else:
+            pieces = self._pieces(validation)
+            starts = paths.starts(pieces, path)
+            slots = [pieces["piece"].iloc[starts + at].value_counts() for at in range(len(path))]
+        return [slot.nlargest(6).index.tolist() for slot in slots]
+
+    def frequencies(self, noun: str = "state", validation: bool = False) -> pd.DataFrame:
+        """Each "state" or "transition" by rank, with its `name` and its `function` words."""
+        if noun == "state":
+            return self.states(validation)[["state", "name", "mark", "count", "function"]]
+        edges, names = (
+            self.counts("transitions", validation),
+            self.states().set_index("state")["name"],
+        )
+        return edges.assign(name=edges["source"].map(names) + " → " + edges["target"].map(names))
+
+    def tag_shares(self, tagset: str, rows: pd.DataFrame, most: int = 9) -> pd.DataFrame:
+        """For rows of `frequencies`: the share of each of the commonest tags, and of the rest.
+
+        A transition has the mean of its two states. A state with no tagged token is all rest.
+        """
+        tags = self.tags()
+        tags = tags[(tags["tagset"] == tagset) & (tags["tag"] != "")]
+        common = tags.groupby("tag")["count"].sum().nlargest(most).index
+        wide = tags.pivot(index="state", columns="tag", values="share")[common]
+        ends = rows.columns.intersection(["state", "source", "target"])
+        shares = np.mean([wide.reindex(rows[end]).fillna(0) for end in ends], axis=0)
+        table = pd.DataFrame(shares, rows.index, common)
+        return table.assign(**{"(other or untagged)": (1 - table.sum(axis=1)).clip(lower=0)})
+
+    def function_spread(self, validation: bool = False) -> dict[str, float]:
+        return contrast.function_spread(self.counts("states", validation))
+
+    def changed_company(self, other: "StatesRun", validation: bool = False) -> pd.DataFrame:
+        """How far the words that share a piece's states differ between two runs, from 0 to 1."""
+        tables = (run.counts("state_words", validation) for run in (self, other))
+        key = ("company", other.id, validation)
+        return self.kept(key, lambda: contrast.changed_company(*tables))
 
     def chart(self) -> Any:
         """The state map."""
