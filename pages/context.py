@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from layerscope.analysis.contrast import changed_company
 from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
@@ -19,10 +18,7 @@ with shell.page("Contextualisation"):
         literal.message("These runs differ in model, so more than the context has changed.")
     pair = sorted([run, beside], key=lambda each: -1 if each.layer is None else each.layer)
     names = display_names(pair)
-    changed = run.kept(
-        ("company", beside.id, validation),
-        lambda: changed_company(*(each.counts("state_words", validation) for each in pair)),
-    )
+    changed = pair[0].changed_company(pair[1], validation)
     first, *columns = st.columns([2, 3, 3])
     with first:
         usual = changed["piece"].iloc[0] if len(changed) else ""

@@ -13,6 +13,12 @@ _SCORES = [
     "run", "tags", "aligned", "kmeans_aligned", "coverage",
     "accuracy", "kmeans_accuracy", "word_accuracy", "active_states",
 ]  # fmt: skip
+_TITLES = {
+    "aligned": "aligned states",
+    "kmeans_aligned": "aligned k-means clusters",
+    "kmeans_accuracy": "k-means baseline",
+    "word_accuracy": "word baseline",
+}
 
 with shell.page("Grounding"):
     tagged = {key: run for key, run in pickers.available(StatesRun).items() if run.groundings()}
@@ -28,7 +34,7 @@ with shell.page("Grounding"):
     with columns[1]:
         threshold = view.slider("Threshold", "threshold", [n / 100 for n in range(50, 101, 5)], 0.9)
     with columns[2]:
-        least = view.slider("Fewest occurrences", "least", [1, 2, 3, 5, 10, 20, 50, 100], 1)
+        least = view.slider("Fewest words in a state", "least", [1, 2, 3, 5, 10, 20, 50, 100], 1)
     table = comparison.grounding_table(runs, rule, threshold, least)
     table["cell"] = table["run_id"] + ":" + table["grounding"].astype(str) + ":" + table["tagset"]
 
@@ -40,13 +46,19 @@ with shell.page("Grounding"):
     view.use("cell", cell["cell"])
     run = tagged[cell["run_id"]]
     literal.title(f"States aligned with {cell['tags']}: {cell['run']}")
-    literal.small(f"These tags are {cell['source']}.")
     aligned = run.groundings()[cell["grounding"]].aligned(cell["tagset"], rule, threshold, least)
-    state_parts.state_table(run, aligned, "states", height=280)
+    literal.small(f"{len(aligned):,} of {cell['active_states']:,} active states align with a tag.")
+    literal.small(f"These tags are {cell['source']}.")
+    titles = {"share": "share with the tag", "count": "validation words in the state"}
+    state_parts.state_table(run, aligned.rename(columns=titles), "states", height=280)
 
     st.subheader("Coverage, accuracy and baselines", anchor=False)
     keys = ("run_id", "grounding", "tagset")
-    figures.table(table[[*_SCORES, *keys]], "scores", choose, hidden=keys, height=740)
+    scores = table[[*_SCORES, *keys]].rename(columns=_TITLES)
+    figures.table(scores, "scores", choose, hidden=keys, height=740)
+    literal.terms(
+        "alignment", "coverage", "accuracy", "k-means baseline", "word baseline", "control"
+    )
     st.caption(
         "Rare states inflate the aligned count, even for random vectors. They cannot inflate "
         "accuracy, which gives each state its commonest training tag and scores held-out words. "

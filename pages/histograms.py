@@ -1,33 +1,34 @@
 """Ranked frequencies of states and of transitions, for two runs side by side."""
 
-import pandas as pd
 import streamlit as st
 
-from layerscope.analysis.contrast import HEAD_STATES, function_spread
+from layerscope.analysis.contrast import HEAD_STATES
 from layerscope.charts import states as charts
 from layerscope.results.comparison import display_names
 from layerscope.results.states import StatesRun
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
 
 
-def _ranked(run: StatesRun, noun: str, validation: bool) -> pd.DataFrame:
-    states = run.states(validation)
-    if noun == "state":
-        return states[["state", "name", "count", "function"]]
-    edges, names = run.counts("transitions", validation), states.set_index("state")["name"]
-    head = edges.head(charts.MOST_BARS)
-    return edges.assign(name=head["source"].map(names) + " → " + head["target"].map(names))
-
-
-def _column(run: StatesRun, name: str, side: str, noun: str, validation: bool, top: int) -> None:
-    ranked, split = _ranked(run, noun, validation), run.splits_function_words
+def _column(
+    run: StatesRun, name: str, side: str, noun: str, validation: bool, top: int, tagset: str
+) -> None:
+    ranked, split = run.frequencies(noun, validation), run.splits_function_words
     if ranked.empty:
         literal.message("No sentence has two tokens, so there are no transitions.")
         return
-    chart = charts.histogram(ranked, noun, split=split, subtitle=name, top=top)
-    figures.chart(chart, ranked, side, lambda bar: view.put(**{f"bar_{side}": bar["rank"]}))
+    tags = run.tag_shares(tagset, ranked) if tagset in run.tagsets() else None
+    chart = charts.histogram(ranked, noun, split=split, subtitle=name, top=top, tags=tags)
+    data = ranked if tags is None else ranked.join(tags.add_prefix("share "))
+    figures.chart(
+        chart,
+        data,
+        side,
+        lambda bar: view.put(**{f"bar_{side}": bar["rank"]}),
+        runs=[run],
+        verbatim=True,
+    )
     if split and noun == "state":
-        spread = function_spread(ranked)
+        spread = run.function_spread(validation)
         literal.small(
             f"The top {HEAD_STATES} states hold {spread['in_head_states']:.0%} of the function "
             f"words; {spread['states_for_90_percent']:,} states hold 90% of them; "
@@ -42,33 +43,34 @@ def _column(run: StatesRun, name: str, side: str, noun: str, validation: bool, t
         return
     source, target = int(row["source"]), int(row["target"])
     literal.title(f"Transition {source} → {target}: {row['count']:,} times")
-    state_parts.bigrams(run, run.bigrams(source, target, validation), f"bigrams_{side}")
+    literal.small(row["name"])
+    state_parts.bigram_table(run, f"bigrams_{side}", validation, source, target)
     with st.container(horizontal=True):
         state_parts.open_button(run, source, f"{side}_source")
         state_parts.open_button(run, target, f"{side}_target")
 
 
-with shell.page("Function and content"):
+with shell.page("Histograms"):
     run, validation = pickers.states_run()
-    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    left, middle, right = st.columns([2, 1, 1], vertical_alignment="bottom")
     with left:
         beside = pickers.counterpart(run)
+    with middle:
+        splits = {"": "function and content"} if run.splits_function_words else {}
+        splits |= {name: name for name in run.tagsets()}
+        tagset = view.select("Split by", "split", splits) if splits else ""
     with right:
         noun = view.segments("Count", "of", {"state": "States", "transition": "Transitions"})
     runs = [run, beside] if beside else [run]
-    if not run.splits_function_words:
-        st.caption("Proteins have no function words, so their bars are not split.")
+    if not splits:
+        st.caption("Proteins have no function words. Give tags with --tags-from to split the bars.")
     if not beside:
         st.caption("Compute another layer to see two runs side by side.")
     names = display_names(runs)
     top = max(
-        int(
-            each.table(f"{noun}s")["validation_count" if validation else "count"]
-            .to_numpy()
-            .max(initial=1)
-        )
-        for each in runs
+        each.counts(f"{noun}s", validation)["count"].to_numpy().max(initial=1) for each in runs
     )
     for column, each, side in zip(st.columns(len(runs)), runs, ("left", "right"), strict=False):
         with column:
-            _column(each, names[each.id], side, noun, validation, top)
+            _column(each, names[each.id], side, noun, validation, top, tagset)
+    literal.terms("state", "kind of state", "function word")

@@ -1,49 +1,68 @@
 """Pieces of the state pages. Every state that they show leads to that state's view."""
 
+import time
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from layerscope.results.states import StatesRun
 from layerscope.store.user import CATEGORIES
-from pages.widgets import figures, literal, shell, view
+from pages.widgets import figures, literal, shell, state_text, view
 
-_MOST_ROWS = 300
+_MOST_ROWS = 2000
+_SCROLL = """<i id="shown-{0}"></i><script>
+document.getElementById("shown-{0}").scrollIntoView({{block: "center"}})</script>"""
 
 
 def chosen_state(states: pd.DataFrame, preferred: pd.DataFrame | None = None) -> int:
-    """The state that the user chose, else the first of `preferred`, else the top content state."""
+    """The state that the user chose, else the first of `preferred`, else the best to read."""
     chosen = view.number("state", states["state"].tolist())
     if chosen is None and view.get("state"):
         literal.message(f"No token here takes state {view.get('state')}, so another is shown.")
-    choices = (preferred, states[states["function_share"] < 0.1], states)
-    first = next(each for each in choices if each is not None and len(each))["state"].iloc[0]
-    return view.use("state", int(first)) if chosen is None else chosen
+    first = states.nlargest(1, "score") if preferred is None or preferred.empty else preferred
+    return view.use("state", int(first["state"].iloc[0])) if chosen is None else chosen
+
+
+def choose(row: figures.Row) -> None:
+    """A click that shows a state on this page, and scrolls to its heading."""
+    view.put(state=row["state"], edge=None)
+    st.session_state["scroll"] = time.time_ns()
 
 
 def map_name(run: StatesRun) -> str:
-    return "UMAP" if run.manifest["options"]["map"] == "umap" else "t-SNE"
+    return run.map_name
 
 
 def state_table(
-    run: StatesRun, rows: pd.DataFrame, key: str, validation: bool = False, height: int = 330
+    run: StatesRun,
+    rows: pd.DataFrame,
+    key: str,
+    validation: bool = False,
+    height: int = 330,
+    *,
+    here: bool = False,
 ) -> None:
-    """Rows with a `state`. Each gets its top words, and opens when clicked."""
-    words = run.states(validation).set_index("state")["top_words"]
-    shown = rows.head(2000).copy()
-    shown["words"] = shown["state"].map(words)
+    """Rows with a `state`, each with its name and mark. A click opens it, `here` or in its list."""
+    shown = run.named(rows.head(_MOST_ROWS))
+    marked = ["mark"] * bool((shown["mark"] != "").any())
+    shown = shown[["state", "name", *marked, *shown.columns.drop(["state", "name", "mark"])]]
     opened = figures.leading_to("states", lambda row: {"states": run.id, "state": row["state"]})
-    figures.table(shown, key, opened, height=height)
+    figures.table(shown, key, choose if here else opened, height=height)
 
 
 def heading(states: pd.DataFrame, state: int, *, split: bool) -> None:
     row = states[states["state"] == state].iloc[0]
     literal.title(f"State {state}: {row['name']}")
     facts = [
+        row["kind"].capitalize(),
         f"{row['count']:,} tokens",
         f"{row['function_share']:.0%} function words" * split,
         row["mark"],
     ]
     literal.small(" · ".join(filter(None, facts)))
+    if moment := st.session_state.pop("scroll", None):
+        st.html(_SCROLL.format(moment), unsafe_allow_javascript=True)
 
 
 def word_list(
@@ -56,31 +75,53 @@ def word_list(
 
 def open_button(run: StatesRun, state: int, key: str = "open") -> None:
     if st.button(f"Open state {state}", key=f"{key}:{state}", icon=":material/arrow_forward:"):
-        view.go("states", states=run.id, state=state)
+        view.go("states", states=run.id, state=state, browse=None)
 
 
 def bigrams(run: StatesRun, table: pd.DataFrame, key: str, end: str | None = None) -> None:
-    """With `end`, a click walks to the state at that end of the bigram."""
-    shown = table.head(_MOST_ROWS)
-    rows = pd.DataFrame({"bigram": shown["first"] + " " + shown["second"], "count": shown["count"]})
-    empty = "None seen three times." if run.folder.is_slim else "None."
-    if end is None:
-        figures.table(rows, key, empty=empty)
+    ends = [e for e in ("source", "target") if e != end and len(table)]
+    bigram_table(run, key, False, walk=bool(end), **{e: table[e].iloc[0] for e in ends})
+
+
+def bigram_table(
+    run: StatesRun,
+    key: str,
+    validation: bool,
+    source: int | None = None,
+    target: int | None = None,
+    *,
+    walk: bool = False,
+) -> None:
+    """With `walk`, a click goes to the state at the end that is not given."""
+    rows = run.bigram_list(source, target, validation)
+    if not walk:
+        figures.table(rows[["bigram", "count"]], key)
         return
 
-    def walk(row: figures.Row) -> None:
-        view.put(state=row["state"], edge=None)
+    def step(row: figures.Row) -> None:
+        if pd.notna(row["state"]):
+            view.put(state=row["state"], edge=None)
 
-    figures.table(rows.assign(state=shown[end]), key, walk, height=250, empty=empty)
+    rows = rows.rename(columns={"source" if source is None else "target": "state"})
+    figures.table(rows[["bigram", "count", "state"]], key, step, height=250)
 
 
-def occurrences(run: StatesRun, state: int, validation: bool, most: int = 15) -> None:
-    with shell.guarded():
-        found = run.occurrences(state, most, validation)
-        literal.highlighted(zip(found["text"], found["start"], found["end"], strict=True))
+def concordance(run: StatesRun, state: int, validation: bool, most: int = 8) -> None:
+    if not run.has_sentences:
+        phrases = run.phrases(state, most + most // 2, validation)
+        state_text.concordance({"Its commonest phrases": phrases})
+        literal.small(str(run.lacking("its sentences")))
+        return
+    found = run.concordance(state, most, validation)
+    captions = {
+        "typical": "Typical: the word and its neighbours nearly always lead to this state",
+        "borderline": "Borderline: they more often lead elsewhere",
+    }
+    state_text.concordance({text: found[found["group"] == key] for key, text in captions.items()})
 
 
 def mark_editor(run: StatesRun, state: int) -> None:
+    """Each control saves its own part alone, since another tab may have changed the other."""
     if not shell.may_write():
         st.caption("Marks cannot be changed here: this dashboard is read-only.")
         return
@@ -88,15 +129,15 @@ def mark_editor(run: StatesRun, state: int) -> None:
     st.session_state[f"{key}:category"] = mark.get("category") or None
     st.session_state[f"{key}:name"] = mark.get("name", "")
 
-    def save() -> None:
+    def save(part: str) -> None:
+        parts = {"category": None, "name": None, part: st.session_state[f"{key}:{part}"] or ""}
         with shell.guarded():
-            run.mark(
-                state, st.session_state[f"{key}:category"] or "", st.session_state[f"{key}:name"]
-            )
+            run.mark(state, **parts)
+
+    def saved(part: str) -> dict[str, Any]:
+        return {"key": f"{key}:{part}", "on_change": save, "args": (part,)}
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "LEX: alike in spelling. SYN: alike in grammar. SEM: related in meaning."
-        st.segmented_control(
-            "Your mark", CATEGORIES, key=f"{key}:category", on_change=save, help=about
-        )
-        st.text_input("Your name for it", key=f"{key}:name", on_change=save, max_chars=80)
+        st.segmented_control("Your mark", CATEGORIES, help=about, **saved("category"))
+        st.text_input("Your name for it", max_chars=80, **saved("name"))

@@ -1,30 +1,33 @@
 """A run's states against the tags of one corpus: its own, or one that it was grounded on later."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
+from msgspec import to_builtins
 
 from layerscope.analysis import grounding
 from layerscope.store.folder import Folder
+from layerscope.store.manifest import GroundingManifest, StatesManifest
 
 
 class Grounding:
     def __init__(self, run_id: str, folder: Folder) -> None:
         self.run_id, self.folder, self.manifest = run_id, folder, folder.manifest
-        self.scores = self.manifest["scores"]
+        self.record = cast(StatesManifest | GroundingManifest, folder.record)
+        self.scores = self.record.scores
 
     @property
     def corpus(self) -> str:
-        return str(self.manifest["data"]["name"])
+        return self.record.data.name
 
     @property
     def tagsets(self) -> list[str]:
-        return list(self.scores["grounding"])
+        return list(self.scores.grounding)
 
     def title(self, tagset: str) -> str:
         """The tag set's name, and its corpus unless that is the run's own."""
-        return tagset if self.manifest["kind"] == "states" else f"{tagset} ({self.corpus})"
+        return tagset if self.record.kind == "states" else f"{tagset} ({self.corpus})"
 
     @cached_property
     def _alignments(self) -> dict[Any, pd.DataFrame]:
@@ -62,7 +65,7 @@ class Grounding:
         self, rule: str = "occurrence", threshold: float = grounding.THRESHOLD, min_count: int = 1
     ) -> pd.DataFrame:
         """A row for each tag set: aligned states, coverage, accuracy and both baselines."""
-        rows, baselines = [], self.scores["baselines"]
+        rows, baselines = [], self.scores.baselines
         for tagset in self.tagsets:
             passing = self.aligned(tagset, rule, threshold, min_count)
             words = self._alignments[tagset, "state", rule]["count"].sum()
@@ -71,12 +74,12 @@ class Grounding:
                     "tagset": tagset,
                     "aligned": len(passing),
                     "coverage": passing["count"].sum() / words,
-                    "accuracy": self.scores["grounding"][tagset]["accuracy"],
+                    "accuracy": self.scores.grounding[tagset]["accuracy"],
                     "kmeans_aligned": len(
                         self.aligned(tagset, rule, threshold, min_count, "kmeans")
                     ),
-                    "kmeans_accuracy": baselines["kmeans"][tagset]["accuracy"],
-                    "word_accuracy": baselines["word"][tagset]["accuracy"],
+                    "kmeans_accuracy": baselines.kmeans[tagset]["accuracy"],
+                    "word_accuracy": baselines.word[tagset]["accuracy"],
                 }
             )
         return pd.DataFrame(rows)
@@ -85,11 +88,11 @@ class Grounding:
         return {
             "run": self.run_id,
             "data": self.corpus,
-            "active_states": self.manifest["active_states"],
-            "tags": self.manifest["tags"],
-            "notes": self.manifest["notes"],
-            "grounding": self.scores["grounding"],
-            "baselines": self.scores["baselines"],
+            "active_states": self.record.active_states,
+            "tags": self.record.tags,
+            "notes": self.record.notes,
+            "grounding": self.scores.grounding,
+            "baselines": to_builtins(self.scores.baselines),
         }
 
     def __repr__(self) -> str:

@@ -9,6 +9,7 @@ from layerscope.analysis import constructions, counts, naming, network, traits, 
 from layerscope.errors import InputError
 from layerscope.results.grounding import Grounding
 from layerscope.results.run import Run
+from layerscope.store.manifest import StatesManifest
 
 OTHER_PAIRS = "(other pairs)"
 _LONGEST_SEARCH = 200
@@ -20,9 +21,11 @@ _NO_TAGS = pd.DataFrame(columns=["state", "tag", "count", "tagset"]).astype(
 class StateCounts(Run):
     """Counts are of word pieces over all sentences, or with `validation` over held-out ones."""
 
+    record: StatesManifest
+
     @property
     def splits_function_words(self) -> bool:
-        return bool(self.manifest["data"]["kind"] == "text")
+        return self.record.data.kind == "text"
 
     def counts(self, name: str, validation: bool = False) -> pd.DataFrame:
         """`states`, `state_words`, `transitions` or `bigrams`, commonest first."""
@@ -83,8 +86,8 @@ class StateCounts(Run):
         return table.fillna({"name": "(not in the corpus)", "mark": ""})
 
     def state_number(self, state: int) -> int:
-        if not 0 <= state < self.manifest["states"]:
-            raise InputError(f"There is no state {state}. Use 0 to {self.manifest['states'] - 1}.")
+        if not 0 <= state < self.record.states:
+            raise InputError(f"There is no state {state}. Use 0 to {self.record.states - 1}.")
         return state
 
     def words(self, state: int, validation: bool = False) -> pd.DataFrame:
@@ -178,15 +181,14 @@ class StateCounts(Run):
         return rows.astype({"count": int, "source": "Int64", "target": "Int64"})
 
     def marks(self) -> dict[int, dict[str, str]]:
-        return self.workspace.user.marks(self.manifest["states_hash"])
+        return self.workspace.user.marks(self.record.states_hash)
 
     def mark(self, state: int, category: str | None = "", name: str | None = "") -> None:
         """Mark a state LEX, SYN, SEM or not interpretable, or name it. Saved at once.
 
         A part that is left out is cleared, and one that is None stays as it is stored.
         """
-        states_hash = self.manifest["states_hash"]
-        self.workspace.user.mark(states_hash, self.state_number(state), category, name)
+        self.workspace.user.mark(self.record.states_hash, self.state_number(state), category, name)
 
 
 def _between(table: pd.DataFrame, source: int | None, target: int | None) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import counts, paths
+from layerscope.analysis import counts, paths, residues
 from layerscope.results.state_counts import StateCounts
 from layerscope.store.files import digest
 from layerscope.store.folder import finished
@@ -89,6 +89,31 @@ class StateText(StateCounts):
             end=pieces["end"].to_numpy()[found["last"]],
         )
 
+    def logo(self, state: int, validation: bool = False) -> pd.DataFrame:
+        """A protein state's sequence logo: the `bits` of each `residue` at each `offset`."""
+        return residues.logo(self._pieces(validation), state)
+
+    def places(self, state: int, most: int = 12, validation: bool = False) -> pd.DataFrame:
+        """Each residue of the proteins that take a state most, with its first `tag`."""
+        pieces, words = self._pieces(validation), self.table("words").drop_duplicates("first")
+        chosen = pieces.loc[pieces["state"] == state, "sentence"].value_counts().index[:most]
+        own = pieces[pieces["sentence"].isin(chosen)]
+        tags = words.set_index("first").filter(like="tag:").reindex(own.index)
+        table = pd.DataFrame(
+            {
+                "protein": own["sentence"] + 1,
+                "position": own["start"] + 1,
+                "residue": own["piece"],
+                "tag": tags.iloc[:, 0].fillna("") if tags.columns.size else "",
+                "in_state": own["state"] == state,
+            }
+        )
+        return table.iloc[np.argsort(chosen.get_indexer(own["sentence"]), kind="stable")]
+
+    def _pieces(self, validation: bool) -> pd.DataFrame:
+        pieces = self.table("pieces")
+        return pieces[pieces["validation"]] if validation else pieces
+
     def as_item(self, text: str) -> str:
         return (
             " ".join(text.split()) if self.splits_function_words else "".join(text.split()).upper()
@@ -105,4 +130,4 @@ class StateText(StateCounts):
     def typed_notes(self, text: str) -> list[str]:
         """What was cut from a typed sentence, or left out."""
         side = finished(self.typed_path(text))
-        return list(side.manifest["notes"]) if side else []
+        return side.record.notes if side else []

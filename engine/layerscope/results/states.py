@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import to_builtins
 
 from layerscope.analysis import constructions, contrast, counts, paths, uses
 from layerscope.errors import InputError
@@ -14,22 +15,27 @@ class StatesRun(StateText):
     @property
     def layer(self) -> int | None:
         """None for a control."""
-        return self.manifest["layer"]
+        return self.record.layer
 
     @property
     def map_name(self) -> str:
-        return "UMAP" if self.manifest["options"]["map"] == "umap" else "t-SNE"
+        return "UMAP" if self.record.options.map == "umap" else "t-SNE"
 
     def summary(self) -> dict[str, Any]:
-        stored, control = self.manifest, self.manifest["options"]["control"]
+        record, control = self.record, self.record.options.control
         return {
             "run": self.id,
             "model": self.model,
             "layer": self.layer,
             "control": None if control == "none" else control,
-            **{key: stored[key] for key in ("states", "active_states", "notes", "tokens", "tags")},
-            "grounding": stored["scores"]["grounding"],
-            "baselines": stored["scores"]["baselines"],
+            "states": record.states,
+            "active_states": record.active_states,
+            "notes": self.notes,
+            "tokens": to_builtins(record.tokens),
+            "tags": record.tags,
+            "grounding": record.scores.grounding,
+            "baselines": to_builtins(record.scores.baselines),
+            "quality": record.quality,
         }
 
     def best(self, most: int = 10) -> dict[str, pd.DataFrame]:
@@ -63,6 +69,9 @@ class StatesRun(StateText):
         empty = pd.DataFrame(columns=["state", "tag", "count", "tagset", "share"])
         return pd.concat([each.shares for each in self.groundings()] or [empty], ignore_index=True)
 
+    def tagsets(self) -> list[str]:
+        return [each.title(name) for each in self.groundings() for name in each.tagsets]
+
     def main_tags(self) -> pd.DataFrame:
         """The tags that half of a state's words or more carry, each with a `title`."""
         tags = self.tags()
@@ -79,6 +88,12 @@ class StatesRun(StateText):
         """The states that align with no tag and have no mark, commonest first."""
         states = self.states(validation)
         return states[~states["state"].isin(self.aligned_states()) & (states["mark"] == "")]
+
+    def next_unjudged(self, state: int, validation: bool = False) -> int | None:
+        """The next rarer one after a state, or else the commonest other."""
+        order, waiting = self.states(validation)["state"], self.unjudged(validation)["state"]
+        later = waiting[waiting.index > order.index[order == state][0]]
+        return next((int(each) for each in (*later, *waiting) if each != state), None)
 
     def nearest(self, state: int) -> pd.DataFrame:
         table = self.table("nearest")
@@ -172,10 +187,6 @@ class StatesRun(StateText):
             return constructions.repeated(self._pieces(validation), length)
         edges = self.transitions(validation).query("source != target")
         return edges.rename(columns={"source": 0, "target": 1, "pairs": "fillings"})
-
-    def _pieces(self, validation: bool) -> pd.DataFrame:
-        pieces = self.table("pieces")
-        return pieces[pieces["validation"]] if validation else pieces
 
     def _slots(self, path: list[int], validation: bool) -> list[list[str]]:
         """The commonest words at each place of a path."""

@@ -1,0 +1,25 @@
+"""The residues around a protein state."""
+
+import numpy as np
+import pandas as pd
+
+FLANK = 7
+
+
+def logo(pieces: pd.DataFrame, state: int) -> pd.DataFrame:
+    """Each `residue`'s `count`, `share` and `bits` at each `offset` from the state's tokens.
+
+    A column's bits are its relative entropy to the residues of all proteins, less what a sample of
+    its size shows by chance, (K - 1) / (2 n ln 2). They are divided among the residues by share.
+    """
+    usual = pieces["piece"].value_counts(normalize=True)
+    own = pieces.loc[pieces["state"] == state, ["sentence", "start"]]
+    around = own.merge(pd.DataFrame({"offset": range(-FLANK, FLANK + 1)}), how="cross")
+    around = around.assign(start=around["start"] + around["offset"]).merge(pieces)
+    table = around.groupby(["offset", "piece"]).size().rename("count").reset_index()
+    size = table.groupby("offset")["count"].transform("sum")
+    share = table["count"] / size
+    entropy = (share * np.log2(share / table["piece"].map(usual))).groupby(table["offset"])
+    bits = entropy.transform("sum") - (len(usual) - 1) / (2 * np.log(2) * size)
+    table = table.assign(share=share, bits=share * bits.clip(lower=0))
+    return table.rename(columns={"piece": "residue"}).sort_values(["offset", "count"])

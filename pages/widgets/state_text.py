@@ -1,0 +1,122 @@
+"""States in running text: concordances, linked tokens and a word's uses. All text is escaped."""
+
+from collections.abc import Iterable
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from layerscope.charts.style import CONTENT, FUNCTION
+from layerscope.results.states import StatesRun
+from pages.widgets import view
+
+_CONTEXT = 90  # characters on either side of a word
+_STYLE = f"""<style>
+.ls-kwic {{ display: grid; grid-template-columns: minmax(0, 1fr) auto minmax(0, 1fr);
+  gap: .22rem 0; font-size: .92rem; white-space: pre; }}
+.ls-kwic > span {{ overflow: hidden; text-overflow: ellipsis; }}
+.ls-kwic > .before {{ display: flex; justify-content: flex-end; }}
+.ls-kwic > mark {{ background: {FUNCTION}55; color: inherit; border-radius: 3px; padding: 0 3px;
+  text-align: center; font-weight: 600; }}
+.ls-kwic > .ls-small {{ grid-column: 1 / -1; margin-top: .3rem; white-space: normal; }}
+.ls-cards {{ display: grid; gap: .7rem; grid-template-columns: repeat(auto-fit, minmax(20rem, 1fr)); }}
+.ls-slots {{ display: flex; gap: .5rem; }}
+.ls-card {{ flex: 1; min-width: 0; border: 1px solid #8884; border-radius: 8px; padding: .6rem .8rem;
+  overflow-wrap: anywhere; }}
+.ls-card a {{ color: inherit; font-weight: 600; }}
+.ls-share {{ height: 5px; margin: .35rem 0; background: #8883; }}
+.ls-share div {{ height: 100%; background: {CONTENT}; }}
+.ls-words b {{ font-weight: 600; }} .ls-words small {{ opacity: .6; margin-right: .5em; }}
+</style>"""
+
+
+def _draw(kind: str, parts: Iterable[str]) -> None:
+    st.html(f'{_STYLE}<div class="ls-{kind}">{"".join(parts)}</div>')
+
+
+def _small(text: str) -> str:
+    return f'<div class="ls-small">{escape(text)}</div>'
+
+
+def _lines(found: pd.DataFrame) -> str:
+    lines = []
+    for text, start, end in found[["text", "start", "end"]].itertuples(index=False):
+        whole = f'title="{escape(text[max(0, start - 400) : end + 400])}"'
+        lines.append(
+            f'<span class="before" {whole}>{escape(text[max(0, start - _CONTEXT) : start])}</span>'
+            f"<mark>{escape(text[start:end])}</mark>"
+            f"<span {whole}>{escape(text[end : end + _CONTEXT])}</span>"
+        )
+    return "".join(lines)
+
+
+def concordance(groups: dict[str, pd.DataFrame]) -> None:
+    """Under each caption, its rows' `text`, aligned on the characters from `start` to `end`."""
+    _draw("kwic", (_small(title) + _lines(rows) for title, rows in groups.items() if len(rows)))
+
+
+def counted(words: pd.DataFrame) -> None:
+    """Pieces with their counts. They wrap, so none is cut off."""
+    rows = words[["piece", "count"]].itertuples(index=False)
+    _draw("words", (f"<b>{escape(piece)}</b>&nbsp;<small>{n:,}</small> " for piece, n in rows))
+
+
+def about(state: int, name: str, mark: str) -> str:
+    return f"State {state}: {name}" + f" · {mark}" * bool(mark)
+
+
+def _link(run: StatesRun, state: int, text: str, **attributes: str) -> str:
+    attributes["href"] = view.link("states", states=run.id, state=state)
+    given = " ".join(f'{key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
+    return f"<a {given}>{text}</a>"
+
+
+def _heading(run: StatesRun, row: pd.Series) -> str:
+    return _link(run, row["state"], escape(row["name"] + f" · {row['mark']}" * bool(row["mark"])))
+
+
+def chips(run: StatesRun, pieces: pd.DataFrame) -> None:
+    """A sentence's pieces, each over its state's number, or over the user's name for it."""
+    marks, links = run.marks(), []
+    for row in run.named(pieces).to_dict("records"):
+        given = marks.get(row["state"], {})
+        below = " · ".join(filter(None, [given.get("name") or str(row["state"]), row["mark"]]))
+        text = f"{escape(row['piece'])}<small>{escape(below)}</small>"
+        title = about(row["state"], row["name"], row["mark"])
+        look = "ls-chip" + " function" * bool(row["function"])
+        links.append(_link(run, row["state"], text, class_=look, title=title))
+    _draw("chips", links)
+
+
+def slots(run: StatesRun, states: list[int], words: list[list[str]]) -> None:
+    """A construction: each state's name over the words that fill its place."""
+    cards = (
+        f'<div class="ls-card"><div class="ls-small">{_heading(run, row)}</div>'
+        f"{'<br>'.join(map(escape, fill)) or '(rare words)'}</div>"
+        for (_, row), fill in zip(
+            run.named(pd.DataFrame({"state": states})).iterrows(), words, strict=True
+        )
+    )
+    _draw("slots", cards)
+
+
+def uses(run: StatesRun, table: pd.DataFrame, validation: bool) -> None:
+    """Rows of `run.uses`, side by side."""
+    cards = []
+    for _, row in table.iterrows():
+        facts = [f"{row['share']:.0%} of “{row['piece']}”", f"{row['count']:,} tokens", row["tags"]]
+        parts = [
+            _heading(run, row),
+            f'<div class="ls-share"><div style="width: {row["share"]:.1%}"></div></div>',
+            _small(" · ".join(filter(None, [f"State {row['state']}", *facts]))),
+            *(
+                f"<div><small>{side}</small> {escape(row[column])}</div>"
+                for side, column in (("Follows", "before"), ("Precedes", "after"))
+                if row[column]
+            ),
+        ]
+        if run.has_sentences:
+            found = run.concordance(row["state"], 3, validation, row["piece"]).head(3)
+            parts.append(f'<div class="ls-kwic" style="margin-top: .5rem">{_lines(found)}</div>')
+        cards.append(f'<div class="ls-card">{"".join(parts)}</div>')
+    _draw("cards", cards)
