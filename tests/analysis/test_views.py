@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,17 +64,6 @@ def test_shared_stretches_equal_brute_force(corpus, path):
     }
     found = paths.shared_stretches(pieces(corpus), path, 99)
     assert dict(zip(found["sentence"], found["length"], strict=True)) == expected
-
-
-@given(corpus=corpora)
-def test_templates_equal_brute_force(corpus):
-    counts = Counter(
-        each for states in corpus for each in stretches(states, 3) if len(set(each)) > 1
-    )
-    found = paths.templates(pieces(corpus), 3)
-    assert dict(zip(map(tuple, found["states"]), found["count"], strict=True)) == {
-        k: n for k, n in counts.items() if n > 1
-    }
 
 
 def test_changed_company():

@@ -56,11 +56,12 @@ def contexts(
 
 def _contrasts(held: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
     """For rows of `state`, `piece`, `count`: each context's share, less that in the piece's rest."""
-    spread = held[["state", "piece", "count"]].merge(contexts)
+    held = held[["state", "piece", "count"]]
+    others = held.groupby("piece")["count"].transform("sum") - held["count"]
+    spread = held.assign(others=others).merge(contexts)
     tokens = spread["count"] * spread["share"]
     everywhere = tokens.groupby([spread["piece"], spread["phrase"]]).transform("sum")
-    others = spread["piece"].map(held.groupby("piece")["count"].sum()) - spread["count"]
-    return spread.assign(contrast=spread["share"] - (everywhere - tokens) / others)
+    return spread.assign(contrast=spread["share"] - (everywhere - tokens) / spread["others"])
 
 
 def tell_apart(pieces: pd.Series, words: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from functools import cached_property, partial
 
-import numpy as np
 import pandas as pd
 
 from layerscope.analysis import constructions, counts, naming, network, traits, uses
@@ -75,7 +74,8 @@ class StateCounts(Run):
 
     def _overview(self, validation: bool) -> pd.DataFrame:
         table, words = self.counts("states", validation), self.counts("state_words", validation)
-        table["top_words"] = table["state"].map(counts.top_words(words, 10)).fillna(naming.RARE)
+        top = counts.top_words(words, 10).reindex(table["state"], fill_value=naming.RARE)
+        table["top_words"] = top.to_numpy()
         table["function_share"] = table["function"] / table["count"]
         return table.merge(self.table("state_map")).merge(self.table("roles"), how="left")
 
@@ -139,15 +139,19 @@ class StateCounts(Run):
         return self.kept(("folded bigrams", validation), fold)
 
     def search(self, text: str, validation: bool = False) -> pd.DataFrame:
-        """The state of that number, the states that list that word, then partial matches."""
+        """The state of that number, those that list that piece, those whose name or top words hold
+        the text, and last those of the pieces that spell it."""
         states = self.states(validation)
-        rank = pd.Index(self.states_of(text, validation)["state"]).get_indexer(states["state"])
-        named = (states["name"] + " " + states["top_words"]).str.contains(
-            text, case=False, regex=False
-        )
-        rank = np.where(rank >= 0, rank, np.where(named, len(states) + 1 - states["score"], np.nan))
-        rank[states["state"].astype(str) == text] = -1
-        return states.iloc[np.argsort(rank, kind="stable")[: np.isfinite(rank).sum()]]
+        by_number, spelt = states.set_index("state"), self.states_of(text, validation)["state"]
+        about = by_number["name"] + " " + by_number["top_words"]
+        named = by_number[about.str.contains(text, case=False, regex=False)]
+        found = [
+            *states.loc[states["state"].astype(str) == text, "state"],
+            *(spelt if len(self.spelling(text)) == 1 else []),
+            *named.sort_values("score", ascending=False, kind="stable").index,
+            *spelt,
+        ]
+        return states.iloc[by_number.index.get_indexer(pd.Index(dict.fromkeys(found)))]
 
     def transitions(self, validation: bool = False) -> pd.DataFrame:
         """Commonest first, with `npmi`, different word `pairs`, and whether a `construction`."""

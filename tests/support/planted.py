@@ -1,0 +1,123 @@
+"""States runs whose states are put in by hand, so that every reading of them has a known answer."""
+
+import json
+import random
+import zipfile
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+import layerscope as ls
+from layerscope.analysis import grounding, network
+from layerscope.analysis.counts import count_tables
+from layerscope.store.files import digest
+from layerscope.store.folder import write_folder
+from layerscope.store.manifest import StatesManifest
+from layerscope.store.workspace import Workspace
+
+ROLES = {  # role: (tag, its pieces)
+    "who": ("PRON", "we they you"),
+    "enjoy": ("VERB", "like"),
+    "seem": ("VERB", "looks sounds feels"),
+    "as": ("ADP", "like"),
+    "the": ("DET", "the"),
+    "thing": ("NOUN", "otter heron badger goat beetle salmon wren <b>fox</b>"),
+    "left": ("VERB", "left"),
+    "in": ("ADP", "in"),
+    "month": ("PROPN", "june june june march march october"),
+    "can": ("AUX", "can"),
+    "'": ("PART", "'"),
+    "t": ("PART", "t"),
+    "stop": ("VERB", "stop"),
+    "do": ("VERB", "walk talk sing"),
+    "ing": ("VERB", "-ing"),
+    ".": ("PUNCT", "."),
+}
+STATE = {role: number for number, role in enumerate(ROLES)}
+_FRAMES = [
+    "who enjoy the thing .",
+    "the thing seem as the thing .",
+    "who left in month .",
+    "who can ' t stop do ing .",
+]
+_FUNCTION = ("PRON", "ADP", "DET", "AUX", "PART", "PUNCT")
+
+
+def tokens(sentences=240):
+    """A row for each piece, with its `role` and `tag`. The state is its role's."""
+    draw = random.Random(0)
+    rows = [
+        (number, draw.choice(ROLES[role][1].split()), role, ROLES[role][0], STATE[role])
+        for number in range(sentences)
+        for role in _FRAMES[number % len(_FRAMES)].split()
+    ]
+    return pd.DataFrame(rows, columns=["sentence", "piece", "role", "tag", "state"])
+
+
+def residues(chains=80):
+    """Random chains, each with one C-x-x-C in a helix. The first C is state 1, the rest state 0."""
+    draw, rows = random.Random(0), []
+    for number in range(chains):
+        chain, at = draw.choices("ADEFGHIKLMNPQRSTVWY", k=30), draw.randrange(8, 18)
+        chain[at] = chain[at + 3] = "C"
+        rows += [
+            (number, letter, "H" if at <= n <= at + 3 else "C", int(n == at))
+            for n, letter in enumerate(chain)
+        ]
+    return pd.DataFrame(rows, columns=["sentence", "piece", "tag", "state"])
+
+
+def run(table, layer=2, seed=0, kind="text"):
+    """Stores the table's `state`s as a run of this test's workspace."""
+    is_text, tagset = kind == "text", "upos" if kind == "text" else "ss3"
+    glued = table["piece"].str.match(r"-\w|'|t$") | (not is_text)
+    glued |= table["sentence"] != table["sentence"].shift()
+    bare = table["piece"].str.removeprefix("-")
+    written = bare.mask(~glued, " " + bare)
+    end = written.str.len().groupby(table["sentence"]).cumsum()
+    pieces = table[["sentence", "piece", "state"]].assign(
+        start=end - bare.str.len(),
+        end=end,
+        function=table["tag"].isin(_FUNCTION),
+        validation=table["sentence"] % 3 == 0,
+    )
+    words = pieces[["sentence", "validation", "state"]].assign(
+        word=bare, first=table.index, kmeans=table["state"] // 2, **{f"tag:{tagset}": table["tag"]}
+    )
+    words, count = words[~table["piece"].str.startswith("-")], int(table["state"].max()) + 1
+    tables, scores = grounding.ground(words, 0)
+    tables |= count_tables(pieces, count) | {"pieces": pieces, "words": words}
+    states, by_sentence = np.arange(count), pieces.groupby("sentence")
+    places = dict.fromkeys(["x", "y", "network_x", "network_y"], states / 1)
+    tables |= {
+        "roles": network.roles(tables["transitions"], 0),
+        "state_map": pd.DataFrame({"state": states, **places}),
+        "token_map": pieces[["piece", "state", "function"]].head(9).assign(x=0.0, y=0.0),
+        "nearest": pd.DataFrame({"state": states, "other": np.roll(states, 1), "similarity": 0.5}),
+        "sentences": by_sentence[["validation"]]
+        .first()
+        .assign(text=written.groupby(table["sentence"]).sum()),
+    }
+    key = digest([table["state"].tolist(), layer, seed])
+    manifest = _released_manifest()
+    manifest["options"]["seed"] = seed
+    manifest |= {
+        "title": f"Planted, layer {layer}",
+        "data": {"name": "planted", "kind": kind, "items": len(by_sentence)},
+        "layer": layer,
+        "states": count,
+        "active_states": table["state"].nunique(),
+        "states_hash": key[:16],
+        "scores": scores,
+    }
+    path = Workspace.locate().run_path(key[:12])
+    write_folder(path, msgspec.convert(manifest, StatesManifest), tables)
+    return ls.load(key[:12])
+
+
+def _released_manifest():
+    with zipfile.ZipFile(Path(__file__).parents[1] / "store/format-1/states.zip") as bundle:
+        name = min((n for n in bundle.namelist() if n.endswith("manifest.json")), key=len)
+        return json.loads(bundle.read(name))
