@@ -3,49 +3,123 @@
 import pytest
 from streamlit import config
 
+from layerscope.jobs.requests import Sentence
 from layerscope.store.slim import slim_copy
-from tests.support.pages import STATES, checked, messages, shows_data, visit
+from tests.support import planted
+from tests.support.pages import STATES, checked, drawn, messages, table_with, text, visit
+from tests.support.planted import STATE
 
 
-@pytest.mark.parametrize("name", ["last", "positional", "raw", "protein"])
-def test_state_pages(runs, name):
-    for page in sorted(set(STATES) - {"state_map", "transitions"}):
-        app = visit(page, states=runs[name].id, validation=name == "raw")
-        is_alone = page == "context" and name in ("raw", "protein")
-        assert "compares two runs" in messages(app) if is_alone else shows_data(app)
+@pytest.fixture
+def run():
+    return planted.run(planted.tokens())
 
 
-def test_other_choices(runs):
-    last = runs["last"].id
-    for page, query in [
-        ("states", {"states": last, "search": "fox"}),
-        ("histograms", {"states": last, "of": "transition", "bar_left": 3}),
-        ("grounding", {"states": last, "rule": "word", "threshold": 0.5, "least": 5}),
-    ]:
-        assert shows_data(visit(page, **query))
+def html(app):
+    return " ".join(each.proto.body for each in app.get("html"))
 
 
-def test_what_is_missing_is_named_with_its_remedy(runs):
-    assert "layerscope ground" in messages(visit("states", states=runs["raw"].id))
+@pytest.mark.parametrize("name", ["positional", "raw", "protein"])
+def test_computed_runs_are_shown(runs, name):
+    run, validation = runs[name], name == "raw"
+    chosen = {"states": run.id, "validation": validation}
+    best, commonest = run.ranked(validation).iloc[0], run.states(validation).iloc[0]
+    assert f"State {best['state']}: {best['name']}" in text(visit("states", **chosen))
+    assert f"{commonest['count']:,} tokens" in text(visit("histograms", **chosen))
+    assert f"State {run.unjudged(validation)['state'].iloc[0]}:" in text(visit("marks", **chosen))
+    first = run.sentence(run.sentences(validation=validation).index[0]).iloc[0]
+    assert f"{first['piece']}<small>{first['state']}" in html(visit("sentences", **chosen))
+
+
+def test_word_lists_open_on_the_best_state_with_its_sentences(run):
+    app = visit("states")
+    assert f"State {STATE['thing']}: nouns: " in text(app)
+    assert table_with(app, "score")["score"].is_monotonic_decreasing
+    assert "<mark>heron</mark>" in html(app)
+    assert "<mark>&lt;b&gt;fox&lt;/b&gt;</mark>" in html(app) and "<b>fox" not in html(app)
+    labels = {each.proto.label for each in app.get("download_button")}
+    assert {"CSV", "Verbatim CSV"} <= labels
+
+
+def test_search_and_filters(run):
+    app = visit("states", search="can't")
+    assert table_with(app, "score")["name"].tolist() == ["can", "'", "t"]
+    assert "Read as the pieces can ' t" in text(app)
+    app = visit("states", state_kind="a class", tag="upos: PROPN")
+    assert table_with(app, "score")["name"].tolist() == ["months: june, march, october"]
+
+
+def test_a_words_uses_stand_side_by_side(run):
+    said = text(visit("states", browse="uses"))
+    assert "“like” takes 2 states" in said and said.count("50% of “like”") == 2
+    assert "like, after a pronoun" in said and "like, after a verb" in said
+    assert "No state lists “zebra”" in messages(visit("states", browse="uses", word="zebra"))
+
+
+def test_a_name_and_a_mark_stand_wherever_the_state_does(run):
+    state = STATE["as"]
+    run.mark(state, "SYN", "simile")
+    for page, query in [("states", {"state": state}), ("marks", {"judging": state})]:
+        assert f"State {state}: simile" in text(visit(page, **query))
+    assert "simile · SYN" in text(visit("sentences", sentence=1))
+    for table in (
+        table_with(visit("grounding"), "validation words in the state"),
+        drawn(visit("histograms"), "State frequencies", "name", "mark"),
+        visit("states", state=STATE["seem"]).dataframe[3].value,
+    ):
+        assert ["simile", "SYN"] in table[["name", "mark"]].values.tolist()
+
+
+def test_templates_are_shown_as_slots_with_examples(run):
+    app = visit("sentences", order="surprise", length=3)
+    first = run.constructions(3, wordy=True).iloc[0]
+    assert table_with(app, "pattern")["pattern"][0] == first["pattern"]
+    sentence, start, end = run.examples(first["states"])[["text", "start", "end"]].values[0]
+    assert f"<mark>{sentence[start:end]}</mark>" in html(app)
+
+
+def test_a_protein_state_has_a_logo_and_bars_split_by_tag():
+    planted.run(planted.residues(), kind="protein")
+    logo = drawn(visit("states", state=1), "Sequence logo", "offset", "residue")
+    assert logo.loc[logo["offset"] == 3, "residue"].tolist() == ["C"]
+    bars = drawn(visit("histograms"), "State frequencies", "part", "share").query("rank == 2")
+    assert bars.set_index("part")["share"].to_dict() == {"C": 0, "H": 1, "(other or untagged)": 0}
+
+
+def test_a_typed_sentence_that_was_cut_says_so(runs):
+    run, typed = runs["last"], "the fox " * 400
+    Sentence(run.id, typed.strip()).execute(run.workspace.root)
+    assert "Cut 1 " in messages(visit("sentences", states=run.id, typed=typed))
 
 
 def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     slim_copy(runs["raw"].folder, tmp_path / "laptop/runs")
     monkeypatch.setenv("LAYERSCOPE_WORKSPACE", str(tmp_path / "laptop"))
-    said = {page: messages(visit(page)) for page in STATES}
-    assert "Compute it in full with: layerscope states" in said["sentences"]
-    assert "Compute it in full" in said["states"]
-    assert "No run has tags" in said["grounding"]
-    assert "compares two runs" in said["context"]
+    apps = {page: visit(page) for page in STATES}
+    assert "Compute it in full with: layerscope states" in messages(apps["sentences"])
+    assert "Compute it in full" in text(apps["states"])
+    assert "layerscope ground" in messages(apps["states"])
+    assert "No run has tags" in messages(apps["grounding"])
+    assert "compares two runs" in messages(apps["context"])
 
 
-def test_a_mark_is_saved_at_once_and_leaves_the_queue(runs):
+def test_a_name_typed_after_a_mark_goes_to_the_same_state(runs):
     run = runs["raw"]
+    first, second = run.states()["state"][:2]
     app = visit("marks", states=run.id)
     waiting = int(app.metric[-1].value)
     checked(app.segmented_control[0].set_value("SYN").run())
-    assert run.marks() == {run.states()["state"][0]: {"category": "SYN", "name": ""}}
+    checked(app.text_input[0].set_value("articles").run())
+    assert run.marks() == {first: {"category": "SYN", "name": "articles"}}
     assert [int(each.value) for each in app.metric] == [0, 1, 0, 0, waiting - 1]
+    assert f"State {second}:" in text(checked(app.button[0].click().run()))
+
+
+def test_two_tabs_keep_each_others_part_of_a_mark(run):
+    one, two = (visit("states", state=0) for _ in range(2))
+    checked(one.text_input(f"mark:{run.id}:0:name").set_value("people").run())
+    checked(two.segmented_control(f"mark:{run.id}:0:category").set_value("SEM").run())
+    assert run.marks() == {0: {"category": "SEM", "name": "people"}}
 
 
 def test_off_loopback_nothing_can_be_marked(runs):
