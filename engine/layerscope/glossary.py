@@ -56,10 +56,10 @@ TERMS = {
     "word baseline": "The score from giving each word its own commonest tag, with no context.",
     "npmi": "Normalised pointwise mutual information: 0 when one state follows another as often "
     "as by chance, and 1 when they occur only together.",
-    "kind of state": "A state is one word, a use of a word that has other states too, a class of several "
-    "words, or mixed: over 50 different pieces, none above 5%.",
-    "reading score": "How well a state reads, from 0 to 1: high for a class of whole words that belong to "
-    "it, and for a use with a context of its own.",
+    "kind of state": "A state is one word, a use of a word that has other states too, a class of "
+    "several words, or mixed: over 50 different pieces, none above 5%.",
+    "reading score": "How well a state reads, from 0 to 1: high for a class of whole words "
+    "that belong to it, and for a use with a context of its own.",
     "construction": "States that follow one another far more often than by chance, with at least "
     "three different fillings and not inside one word.",
     "fillings": "How many different sequences of words go through the same states.",

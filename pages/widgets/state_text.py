@@ -19,10 +19,11 @@ _STYLE = f"""<style>
 .ls-kwic > mark {{ background: {FUNCTION}55; color: inherit; border-radius: 3px; padding: 0 3px;
   text-align: center; font-weight: 600; }}
 .ls-kwic > .ls-small {{ grid-column: 1 / -1; margin-top: .3rem; white-space: normal; }}
-.ls-cards {{ display: grid; gap: .7rem; grid-template-columns: repeat(auto-fit, minmax(20rem, 1fr)); }}
+.ls-cards {{ display: grid; gap: .7rem;
+  grid-template-columns: repeat(auto-fit, minmax(20rem, 1fr)); }}
 .ls-slots {{ display: flex; gap: .5rem; }}
-.ls-card {{ flex: 1; min-width: 0; border: 1px solid #8884; border-radius: 8px; padding: .6rem .8rem;
-  overflow-wrap: anywhere; }}
+.ls-card {{ flex: 1; min-width: 0; border: 1px solid #8884; border-radius: 8px;
+  padding: .6rem .8rem; overflow-wrap: anywhere; }}
 .ls-card a {{ color: inherit; font-weight: 600; }}
 .ls-share {{ height: 5px; margin: .35rem 0; background: #8883; }}
 .ls-share div {{ height: 100%; background: {CONTENT}; }}

@@ -81,7 +81,7 @@ def folded(state_words: pd.DataFrame) -> pd.DataFrame:
 
 
 def fewest_unlisted(tokens: pd.Series) -> pd.Series:
-    """A slim copy omits what was seen once or twice, so these tokens have at least so many forms."""
+    """A slim copy omits what was seen once or twice, so these have at least so many forms."""
     return (tokens + 1) // 2
 
 

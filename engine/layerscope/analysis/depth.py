@@ -71,7 +71,7 @@ def _tagged(keys: pd.DataFrame, tags: pd.Series) -> pd.DataFrame:
 
 
 def _places(branches: pd.DataFrame, tags: pd.Series) -> pd.DataFrame:
-    """Puts each branch amid its tokens and each token amid its branches, so that few links cross."""
+    """Puts each branch amid its tokens and each token amid its branches, so few links cross."""
     token = tags.map(tags.value_counts().rank(method="first", ascending=False)).astype(float)
     for _ in range(6):
         places = branches.apply(lambda own: token.groupby(own).transform("mean"))  # noqa: B023

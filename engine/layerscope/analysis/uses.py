@@ -55,7 +55,7 @@ def contexts(
 
 
 def _contrasts(held: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
-    """For rows of `state`, `piece`, `count`: each context's share, less that in the piece's rest."""
+    """For rows of `state`, `piece`, `count`: each context's share, less that elsewhere."""
     held = held[["state", "piece", "count"]]
     others = held.groupby("piece")["count"].transform("sum") - held["count"]
     spread = held.assign(others=others).merge(contexts)
@@ -65,7 +65,7 @@ def _contrasts(held: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
 
 
 def tell_apart(pieces: pd.Series, words: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
-    """For states that are one use of `pieces`: what is `said` of each, and its `contrast`, 0 to 1."""
+    """For states that are one use of `pieces`: what is `said` of each, and its `contrast`."""
     found = _contrasts(words[words["piece"].isin(pieces)], contexts)
     found = found[found["piece"] == pieces.reindex(found["state"]).to_numpy()]
     found = found[found["contrast"] > 0.05]

@@ -173,7 +173,7 @@ def histogram(
 
 
 def _pooled(chart: Any, bars: int) -> Any:
-    """Averages neighbours into bars of whole pixels, since thinner ones blend or hide each other."""
+    """Averages neighbours into bars of whole pixels, since thinner ones hide each other."""
     in_view = f"(zoom.before ? span(zoom.before) : {bars})"
     step = f"max(1, ceil({in_view} / {_MOST_DRAWN}))"
     return (
