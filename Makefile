@@ -1,7 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEVICE ?= cuda
+SCALE ?= 1
+GPU_PYTHON ?= $(firstword $(wildcard $(BIN)/python) $(PYTHON))
+GPU_PYTHON_VERSION ?= 3.12
+GPU_WHEELS := msgspec natsort platformdirs sentencex fair-esm conllu biopython xopen isal zlib-ng \
+	backports.zstd
 
-.PHONY: run setup test lint wheel-check reproduce bench gpu-check gallery
+.PHONY: run setup test lint wheel-check reproduce bench gpu-check gpu-wheels gallery
 
 run: setup
 	$(BIN)/layerscope demo
@@ -27,7 +33,7 @@ wheel-check: setup
 	$(BIN)/pytest -m packaging
 
 reproduce: setup
-	$(BIN)/pytest -m "reproduce or not (gpu or packaging)" tests/reproduction tests/geometry
+	$(BIN)/pytest -m "reproduce or not packaging" tests/reproduction tests/geometry
 
 bench: setup .venv-dadapy
 	DADAPY_PYTHON=.venv-dadapy/bin/python $(BIN)/python -m benchmarks.speed
@@ -35,9 +41,17 @@ bench: setup .venv-dadapy
 	$(BIN)/python -m benchmarks.dashboard
 	$(BIN)/python -m benchmarks.demo
 
-gpu-check: setup
-	$(BIN)/pytest -m gpu
-	$(BIN)/python -m benchmarks.speed gpu
+# It takes the machine's own torch and fetches nothing. SKIP=faiss leaves a stage out.
+gpu-check:
+	for wheel in $(wildcard .gpu/*.whl); do $(GPU_PYTHON) -m zipfile -e $$wheel .gpu/site; done
+	HF_HUB_OFFLINE=1 PYTHONPATH=engine:.gpu/site $(GPU_PYTHON) -m benchmarks.gpu.check \
+		--device $(DEVICE) --scale $(SCALE) --skip $(SKIP)
+
+# What the check needs beyond a usual image of torch and transformers, to be carried there.
+gpu-wheels:
+	$(PYTHON) -m pip download --quiet --no-deps --only-binary=:all: -c requirements.txt -d .gpu \
+		--python-version $(GPU_PYTHON_VERSION) \
+		--platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 $(GPU_WHEELS)
 
 gallery: setup
 	$(BIN)/python -m benchmarks.gallery
