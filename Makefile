@@ -49,8 +49,8 @@ gpu-check:
 
 # What the check needs beyond a usual image of torch and transformers, to be carried there.
 gpu-wheels:
-	$(PYTHON) -m pip download --quiet --no-deps --only-binary=:all: -c requirements.txt -d .gpu \
-		--python-version $(GPU_PYTHON_VERSION) \
+	grep == requirements.txt | $(PYTHON) -m pip download --quiet -c /dev/stdin -d .gpu \
+		--no-deps --only-binary=:all: --python-version $(GPU_PYTHON_VERSION) \
 		--platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 $(GPU_WHEELS)
 
 gallery: setup
