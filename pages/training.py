@@ -13,5 +13,5 @@ with shell.page("Training"):
     for column, measure in zip([*st.columns(2), *st.columns(2)], charts.TRAINING, strict=True):
         with column:
             figures.chart(charts.training(curves, measure), curves, measure)
-    literal.small(methods(run.manifest))
+    literal.small(methods(run))
     literal.notes(run.notes, expanded=True)

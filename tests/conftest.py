@@ -96,7 +96,7 @@ def _computed(tmp_path_factory, tiny, files):
         "raw": ls.induce_states(tiny("gpt2"), corpus.sentences(200), **small),
         "protein": ls.induce_states(tiny("esm2"), files / "toy.fa", **small),
     }
-    conditions, _ = induce_conditions(tiny("bert"), files / "toy.conllu", **small)
+    conditions = induce_conditions(tiny("bert"), files / "toy.conllu", **small).runs
     runs |= dict(zip(("positional", "random", "first", "last"), conditions, strict=True))
     return folder, {name: run.id for name, run in runs.items()}
 
@@ -107,6 +107,21 @@ def runs(_computed, workspace):
     folder, ids = _computed
     shutil.copytree(folder, workspace, dirs_exist_ok=True)
     return {name: ls.load(run_id) for name, run_id in ids.items()}
+
+
+@pytest.fixture
+def model_passes(monkeypatch):
+    """The number of items in each pass of a model in this process, from now on."""
+    from layerscope.models import extraction
+
+    passes, real = [], extraction.in_batches
+
+    def counted(model, items, *rest):
+        passes.append(len(items))
+        return real(model, items, *rest)
+
+    monkeypatch.setattr(extraction, "in_batches", counted)
+    return passes
 
 
 @pytest.fixture

@@ -172,17 +172,20 @@ class GeometryOptions(ComputeOptions, ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProfileOptions(GeometryOptions, ModelOptions):
+class TaggingOptions(ReadOptions):
+    spacy: str | None = option(None, "Tag raw text with this spaCy pipeline (name or folder).")
+    tags_from: Sequence[str] = option((), "A tag for each residue, as NAME=FILE, joined on id.")
+    max_words: int | None = option(None, "Cut sentences after this many words.", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileOptions(GeometryOptions, ModelOptions, TaggingOptions):
     """Options of `profile`."""
 
     tap: Literal["norm", "output"] = option("norm", "Read a block's first norm, or its input.")
     pool: Literal["mean", "cls", "last"] = option("mean", "How tokens become one vector.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class TaggingOptions(ReadOptions):
-    spacy: str | None = option(None, "Tag raw text with this spaCy pipeline (name or folder).")
-    max_words: int | None = option(None, "Cut sentences after this many words.", least=1)
+    unit: Literal["item", "word"] = option("item", "Measure whole items, or words in context.")
+    shuffle: bool = option(False, "Permute each item's words or residues, as a control.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,14 @@ def listen(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def part(label: str) -> Iterator[None]:
+    """Names the stages within, which would otherwise repeat those of the part before."""
+    outer = _listener.get() or (lambda *_: None)
+    with listen(lambda stage, done, total: outer(f"{label}: {stage}", done, total)):
+        yield
+
+
 def report(stage: str, done: int = 0, total: int = 1) -> None:
     if listener := _listener.get():
         listener(stage, done, total)

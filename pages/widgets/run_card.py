@@ -50,7 +50,7 @@ def _close() -> None:
 
 @st.dialog("Manage this run", width="medium", on_dismiss=_close)
 def _manage(run: Run) -> None:
-    literal.small(methods(run.manifest))
+    literal.small(methods(run))
     st.code(run.record.command, "bash", wrap_lines=True)
     with st.container(horizontal=True):
         if not run.folder.is_slim:

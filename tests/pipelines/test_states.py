@@ -91,8 +91,8 @@ def test_controls(runs):
 def test_a_model_without_positions_skips_that_control(tiny, files):
     with pytest.raises(ls.InputError, match="no position embeddings"):
         ls.induce_states(tiny("llama"), files / "toy.conllu", control="positional", states=5000)
-    found, notes = induce_conditions(tiny("llama"), files / "toy.conllu", limit=40, epochs=1)
-    assert ([run.layer for run in found], len(notes)) == ([None, 0, 3], 1)
+    found = induce_conditions(tiny("llama"), files / "toy.conllu", limit=40, epochs=1)
+    assert ([run.layer for run in found.runs], len(found.notes)) == ([None, 0, 3], 1)
 
 
 def test_the_seed_decides_the_run_and_tags_do_not(runs, tiny, files, tmp_path):

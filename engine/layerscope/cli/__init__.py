@@ -2,7 +2,7 @@
 
 import sys
 
-from layerscope.cli import compute, manage, serve
+from layerscope.cli import compute, manage, output, serve
 from layerscope.cli.command import app
 from layerscope.errors import InputError
 
@@ -13,5 +13,5 @@ def main() -> None:
     try:
         app(prog_name="layerscope")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        output.say(f"Error: {error}")
         sys.exit(2)

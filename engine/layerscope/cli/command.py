@@ -3,9 +3,11 @@
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import Field, fields
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+import msgspec
 import typer
 
 from layerscope.cli import output
@@ -19,9 +21,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Model = Annotated[str, typer.Argument(help="Short name, hub id, folder or fair-esm .pt file.")]
+Model = Annotated[
+    str,
+    typer.Argument(
+        help="Short name, hub id, folder or fair-esm .pt file. A,B or 'out/checkpoint-*': a series."
+    ),
+]
+Each = Annotated[
+    list[str] | None,
+    typer.Option("--each", metavar="OPTION=V1,V2", help="A series: one run for each value."),
+]
 Data = Annotated[str, typer.Argument(help="A file, a folder of images, or a built-in name.")]
-RunName = Annotated[str, typer.Argument(help="A run's id, the start of it, or its name.")]
+RunName = Annotated[str, typer.Argument(help="Id, start of the id, or name of a run.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 WorkspacePath = Annotated[str | None, typer.Option(help="Folder for runs and cached arrays.")]
 
@@ -44,6 +55,29 @@ def _parameter(each: Field[Any]) -> inspect.Parameter:
         default=default,
         annotation=Annotated[kind, option],
     )
+
+
+def varied(each: list[str] | None, options: type[Options]) -> dict[str, list[Any]]:
+    """The values of --each in their options' types. What does not fit is refused further on."""
+    kinds: dict[str, Any] = {one.name: one.type for one in fields(options)}
+    values: dict[str, list[Any]] = {}
+    for given in each or []:
+        option, _, listed = given.partition("=")
+        name = option.strip().lstrip("-").replace("-", "_")
+        for text in filter(None, map(str.strip, listed.split(","))):
+            values.setdefault(name, []).append(_typed(text, kinds.get(name, str)))
+        values.setdefault(name, [])
+    return values
+
+
+def _typed(text: str, kind: Any) -> Any:
+    kinds = get_args(kind) or (kind,)
+    if text == "none" and type(None) in kinds:
+        return None
+    for plain in (one for one in (bool, int, float) if one in kinds):
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(text, plain, strict=False)
+    return text
 
 
 def command(

@@ -1,5 +1,6 @@
 """Commands that read data or run a model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,8 +8,9 @@ import typer
 
 import layerscope
 from layerscope.cli import output
-from layerscope.cli.command import Data, Json, Model, RunName, command
+from layerscope.cli.command import Data, Each, Json, Model, RunName, command, varied
 from layerscope.options import (
+    DeviceOptions,
     GeometryOptions,
     GroundOptions,
     ProfileOptions,
@@ -18,17 +20,25 @@ from layerscope.options import (
 )
 
 
-@command("profile", ProfileOptions, without=("tag",))
-def profile(model: Model, data: Data, json: Json = False, **options: Any) -> None:
+def _print(result: Any, json: bool, remarks: Sequence[str] = ()) -> None:
+    from layerscope.cli.summaries import print_result
+
+    print_result(result, json, remarks)
+
+
+@command("profile", ProfileOptions)
+def profile(
+    model: Model, data: Data, each: Each = None, json: Json = False, **options: Any
+) -> None:
     """Intrinsic dimension and neighbourhood overlap at every layer."""
     with output.progress_bars():
-        run = layerscope.profile(model, data, **options)
-    output.print_summary(run.summary(), json)
+        run = layerscope.profile(model, data, each=varied(each, ProfileOptions), **options)
+    _print(run, json)
 
 
 @command("import", GeometryOptions, without=("tag", "kind", "keep_headers"))
 def import_(
-    arrays: Annotated[str, typer.Argument(help=".npy or .npz vectors, or an exported run.")],
+    arrays: Annotated[str, typer.Argument(help="A file of vectors, or an exported run.")],
     items: Annotated[str | None, typer.Option(help="Table with a row for each item.")] = None,
     json: Json = False,
     **options: Any,
@@ -42,20 +52,27 @@ def import_(
         run_id, notes = read_bundle(Path(arrays), workspace)
         if "name" in options:
             workspace.user.rename(run_id, options["name"])
-        summary = layerscope.load(run_id, workspace.root).summary()
-        output.print_summary(summary | {"notes": summary["notes"] + notes}, json)
+        _print(layerscope.load(run_id, workspace.root), json, notes)
         return
     with output.progress_bars():
         run = layerscope.import_arrays(arrays, items, **options)
-    output.print_summary(run.summary(), json)
+    _print(run, json)
+
+
+@command("measure", DeviceOptions, without=("seed",))
+def measure(run: RunName, json: Json = False, **options: Any) -> None:
+    """Add to a profile the measures that are newer than it. Needs its vectors, and no model."""
+    with output.progress_bars():
+        gained = layerscope.measure(run, **options)
+    _print(gained, json)
 
 
 @command("states", StatesOptions)
-def states(model: Model, data: Data, json: Json = False, **options: Any) -> None:
+def states(model: Model, data: Data, each: Each = None, json: Json = False, **options: Any) -> None:
     """Induce latent states from one layer with a CRF-VAE."""
     with output.progress_bars():
-        run = layerscope.induce_states(model, data, **options)
-    output.print_summary(run.summary(), json)
+        run = layerscope.induce_states(model, data, each=varied(each, StatesOptions), **options)
+    _print(run, json)
 
 
 @command("conditions", StatesOptions, without=("layer", "control"))
@@ -64,14 +81,11 @@ def conditions(model: Model, data: Data, json: Json = False, **options: Any) -> 
     from layerscope.pipelines.states.run import induce_conditions
 
     with output.progress_bars():
-        runs, notes = induce_conditions(model, data, **options)
+        series = induce_conditions(model, data, **options)
     if json:
-        output.print_json({"runs": [run.summary() for run in runs], "notes": notes})
-        return
-    for run in runs:
-        print(run.name)
-        output.print_summary(run.summary(), False)
-    output.print_notes(notes)
+        output.print_json({"runs": [run.summary() for run in series.runs], "notes": series.notes})
+    else:
+        _print(series, json)
 
 
 @command("ground", GroundOptions)
@@ -79,7 +93,7 @@ def ground(run: RunName, data: Data, json: Json = False, **options: Any) -> None
     """Ground a finished run's states on another tagged corpus."""
     with output.progress_bars():
         grounding = layerscope.ground(run, data, **options)
-    output.print_summary(grounding.summary(), json)
+    _print(grounding, json)
 
 
 @command("search", SearchOptions, without=("tag",))
@@ -92,7 +106,7 @@ def search(run: RunName, queries: Data, json: Json = False, **options: Any) -> N
     if json:
         output.print_json({**hits.attrs, "hits": records(hits)})
         return
-    print(f"Nearest items at layer {hits.attrs['layer']}")
+    output.tell(f"Nearest items at layer {hits.attrs['layer']}")
     short = hits.assign(item=hits["item"].str.slice(0, 60)) if "item" in hits else hits
     output.print_table(records(short))
     output.print_notes(hits.attrs["notes"])
@@ -108,7 +122,9 @@ def check(data: Data, json: Json = False, **options: Any) -> None:
     if json:
         output.print_json(found)
         return
-    print(f"{found['items']:,} items of kind {found['kind']}; label: {found['label'] or 'none'}")
+    output.tell(
+        f"{found['items']:,} items of kind {found['kind']}; label: {found['label'] or 'none'}"
+    )
     output.print_table([{"column": c, "distinct values": n} for c, n in found["columns"].items()])
     output.print_table([{"first items": " ".join(item.split())[:150]} for item in found["preview"]])
     output.print_notes(found["notes"])

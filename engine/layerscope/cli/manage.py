@@ -1,7 +1,7 @@
 """Commands on finished runs and the workspace."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,28 +9,44 @@ import layerscope
 from layerscope import catalog
 from layerscope.cli import output
 from layerscope.cli.command import Json, RunName, WorkspacePath, command
+from layerscope.errors import InputError
+
+if TYPE_CHECKING:
+    from layerscope.results.run import Stored
 
 
 @command("runs")
 def runs(workspace: WorkspacePath = None, json: Json = False) -> None:
-    """List the runs of the workspace and the gallery."""
-    from layerscope.results.library import all_runs
+    """List the runs and series of the workspace and the gallery."""
+    from layerscope.results.library import all_runs, all_series, entries
 
-    found, faults = all_runs(workspace)
-    rows = [
-        {"run": run.id, "kind": run.kind, "name": run.name, "items": run.manifest["data"]["items"]}
-        | {"created": run.manifest["created"], "precomputed": run.in_gallery}
-        for run in found
-    ]
+    # A script gets every run, as well as the series; a reader gets a series as one row.
+    found, faults = all_runs(workspace) if json else entries(workspace)
+    rows = [_row(each) for each in found]
     if json:
         own = [row for row in rows if not row["precomputed"]]
         gallery = [row for row in rows if row["precomputed"]]
-        output.print_json({"runs": own, "gallery": gallery, "notes": faults})
+        series = [
+            _row(each) | {"runs": [run.id for run in each.runs]} for each in all_series(workspace)
+        ]
+        output.print_json({"runs": own, "gallery": gallery, "series": series, "notes": faults})
         return
     for row in rows:
         row["created"] = "gallery" if row.pop("precomputed") else str(row["created"])[:10]
     output.print_table(rows)
     output.print_notes(faults if rows or faults else ["No runs yet. Try `layerscope demo`."])
+
+
+def _row(entry: "Stored") -> dict[str, Any]:
+    runs = entry.runs
+    return {
+        "run": entry.id,
+        "kind": f"series of {len(runs)}" if entry.kind == "series" else entry.kind,
+        "name": entry.name,
+        "items": max((run.record.data.items for run in runs), default=0),
+        "created": entry.record.created,
+        "precomputed": entry.in_gallery,
+    }
 
 
 @command("show")
@@ -40,12 +56,13 @@ def show(
     workspace: WorkspacePath = None,
     json: Json = False,
 ) -> None:
-    """Print a run's results."""
+    """Print the results of a run or a series."""
+    from layerscope.cli.summaries import print_result
     from layerscope.results.library import states_run
     from layerscope.results.run import records
 
     if state is None:
-        output.print_summary(layerscope.load(run, workspace).summary(), json)
+        print_result(layerscope.load(run, workspace), json)
     elif json:
         output.print_json(
             {"state": state, "words": records(states_run(run, workspace).words(state))}
@@ -74,12 +91,14 @@ def export(
     suffix = f"-layer-{layer}.npz" if layer is not None else f"-{table}.csv" if table else ".zip"
     path = path or Path(found.id + suffix)
     export(found, path, layer=layer, table=table, slim=slim)
+    for fault in found.workspace.user.faults():
+        output.say(f"Warning: {fault}")
     output.print_done({"run": found.id, "path": str(path)}, f"Wrote {path}", json)
 
 
 @command("report")
 def report(
-    runs: Annotated[list[str], typer.Argument(help="Ids or names of runs.")],
+    runs: Annotated[list[str], typer.Argument(help="Ids or names of runs or series.")],
     out: Annotated[Path, typer.Option("-o", "--output", help="File to write.")] = Path(
         "report.html"
     ),
@@ -89,14 +108,32 @@ def report(
     from layerscope.results.report import report
     from layerscope.store.files import write_bytes
 
-    found = {run.id: run for run in (layerscope.load(name, workspace) for name in runs)}
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"A report is HTML, so '{out.name}' must end in .html or .htm. "
+            "For a figure as .pdf, .svg or .png, use `layerscope plot`."
+        )
+    found = {run.id: run for name in runs for run in layerscope.load(name, workspace).runs}
     write_bytes(out, report(list(found.values())).encode())
-    print(f"Wrote {out}")
+    output.tell(f"Wrote {out}")
+
+
+@command("rename")
+def rename(
+    run: RunName,
+    name: Annotated[str, typer.Argument(help="The new name; '' restores the default.")],
+    workspace: WorkspacePath = None,
+    json: Json = False,
+) -> None:
+    """Give a run or a series another name."""
+    found = layerscope.load(run, workspace)
+    found.workspace.user.rename(found.id, name)
+    output.print_done({"run": found.id, "name": found.name}, f"{found.id}: {found.name}", json)
 
 
 @command("rm")
 def remove(run: RunName, workspace: WorkspacePath = None, json: Json = False) -> None:
-    """Remove a run. Its cached arrays and your marks stay."""
+    """Remove a run, or a series with the runs made for it. Cached arrays and your marks stay."""
     from layerscope.store.workspace import Workspace
 
     run_id = Workspace.locate(workspace).remove(run)
@@ -105,7 +142,9 @@ def remove(run: RunName, workspace: WorkspacePath = None, json: Json = False) ->
 
 @command("cache")
 def cache(
-    prune: Annotated[bool, typer.Option("--prune", help="Remove the cached arrays.")] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove cached arrays and unused uploads.")
+    ] = False,
     workspace: WorkspacePath = None,
     json: Json = False,
 ) -> None:
@@ -119,7 +158,7 @@ def cache(
     if json:
         output.print_json({"workspace": str(place.root), "bytes": sizes, "freed": freed})
         return
-    print(f"Workspace {place.root}" + f"; freed {readable_size(freed)}" * prune)
+    output.tell(f"Workspace {place.root}" + f"; freed {readable_size(freed)}" * prune)
     output.print_table([{"part": part, "size": readable_size(n)} for part, n in sizes.items()])
 
 

@@ -1,6 +1,7 @@
 """Results go to stdout and progress to stderr. Users' text is never read as markup."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,9 +15,19 @@ from rich.text import Text
 
 from layerscope import progress
 
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would act on these
+
+
+def escaped(text: str) -> str:
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def tell(text: str) -> None:
+    print(escaped(text))
+
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(escaped(text), file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
@@ -25,7 +36,7 @@ def print_json(value: Any) -> None:
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"Note: {note}")
+        tell(f"Note: {note}")
 
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -34,7 +45,7 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name, value in rows[0].items():
         justify: Any = "left" if isinstance(value, str) else "right"
-        table.add_column(Text(name.replace("_", " ")), justify=justify, overflow="fold")
+        table.add_column(Text(escaped(name.replace("_", " "))), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row.values()))
     console = Console(width=None if sys.stdout.isatty() else 200)
@@ -46,14 +57,14 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
 def _cell(value: Any) -> str:
     if value is None:
         return "-"
-    return f"{value:.3f}" if isinstance(value, float) else str(value)
+    return f"{value:.3f}" if isinstance(value, float) else escaped(str(value))
 
 
 @contextmanager
 def progress_bars() -> Iterator[None]:
     """Bars on a terminal; in a log, a line for each tenth of a stage."""
     columns = (
-        TextColumn("{task.description}"),
+        TextColumn("{task.description}", markup=False),
         BarColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
     )
@@ -77,57 +88,5 @@ def progress_bars() -> Iterator[None]:
             yield
 
 
-def print_summary(summary: dict[str, Any], as_json: bool) -> None:
-    """Of a profile, a states run or a grounding."""
-    if as_json:
-        print_json(summary)
-        return
-    if "layers" in summary:
-        print(
-            f"Run {summary['run']}: {summary['model'] or 'imported vectors'}, "
-            f"{summary['items']:,} items, k = {summary['k']}"
-        )
-        print_table(summary["layers"])
-        _print_findings(summary)
-    else:
-        of = f" of {summary['states']:,}" if "states" in summary else ""
-        print(f"Run {summary['run']}: {summary['active_states']:,}{of} states are active")
-        kmeans, word = (summary["baselines"][name] for name in ("kmeans", "word"))
-        print_table(
-            [
-                {"tags": tags, **scores}
-                | {
-                    "k-means accuracy": kmeans[tags]["accuracy"],
-                    "word accuracy": word[tags]["accuracy"],
-                }
-                for tags, scores in summary["grounding"].items()
-            ]
-        )
-    print_notes(summary["notes"])
-
-
-def _print_findings(summary: dict[str, Any]) -> None:
-    phases, best = summary["phases"], summary["suggested"]
-    found = [f"peak at layer {phases['peak']}"] if phases["peak"] is not None else []
-    found += [
-        f"{name} {phases[name][0]} to {phases[name][1]}"
-        for name in ("plateau", "ascent")
-        if phases[name]
-    ]
-    print(f"Phases: {', '.join(found) or 'none'}")
-    if best:
-        basis = (
-            "a heuristic: the lowest ID after the peak"
-            if best["heuristic"]
-            else f"best overlap with '{summary['label']}'"
-        )
-        gain = (
-            ""
-            if best["nn_gain"] is None
-            else f"; 1-NN accuracy {best['nn_gain']:+.3f} over the last layer"
-        )
-        print(f"Suggested layer: {best['layer']} ({basis}{gain})")
-
-
 def print_done(facts: dict[str, Any], sentence: str, as_json: bool) -> None:
-    print(json.dumps(facts) if as_json else sentence)
+    tell(json.dumps(facts) if as_json else sentence)

@@ -70,8 +70,8 @@ class Conditions(NewRun, frozen=True, tag="conditions"):
     title, takes = "States in four conditions", StatesOptions
 
     def execute(self, workspace: Path) -> Made:
-        runs, notes = induce_conditions(self.model, self.data, **self.options, workspace=workspace)
-        return Made(runs[-1].id, " ".join(notes))
+        series = induce_conditions(self.model, self.data, **self.options, workspace=workspace)
+        return Made(series.runs[-1].id, " ".join(series.notes))
 
 
 class LayerMap(Request, frozen=True, tag="layer_map"):

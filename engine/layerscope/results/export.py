@@ -2,30 +2,40 @@
 
 import io
 import re
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from layerscope.errors import InputError, listing
+from layerscope.errors import InputError
 from layerscope.results.library import profile_run, states_run
 from layerscope.results.profile import ProfileRun
-from layerscope.results.run import Run
+from layerscope.results.run import Run, Stored
+from layerscope.results.series import Series
 from layerscope.results.states import StatesRun
 from layerscope.store.bundle import write_bundle
 from layerscope.store.files import write_bytes
-from layerscope.store.slim import slim_copy
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def export(
-    run: Run, path: Path, *, layer: str | None = None, table: str | None = None, slim: bool = False
+    run: Stored,
+    path: Path,
+    *,
+    layer: str | None = None,
+    table: str | None = None,
+    slim: bool = False,
 ) -> None:
-    """The suffix picks the form: a table, a layer's vectors, a network, or else the whole run."""
+    """The suffix picks the form: a table, a layer's vectors, a network, or the whole run."""
     suffix = path.suffix.lower()
+    if suffix not in (".zip", *_PARTS):
+        raise InputError(
+            f"Cannot tell from '{path.name}' what to write. End it in .zip (the whole run), .csv, "
+            ".json or .parquet (a table), .npz (vectors) or .graphml (the network). "
+            "For a figure, use `layerscope plot`."
+        )
     if (layer is not None) != (suffix == ".npz"):
         raise InputError("Vectors need both --layer and a PATH that ends in .npz.")
     if (table and suffix not in _TABLE_WRITERS) or (slim and suffix in _PARTS):
@@ -41,12 +51,9 @@ def export(
     write_bytes(path, content)
 
 
-def bundle(run: Run, *, slim: bool = False) -> bytes:
+def bundle(run: Stored, *, slim: bool = False) -> bytes:
     out = io.BytesIO()
-    with tempfile.TemporaryDirectory() as scratch:
-        write_bundle(
-            slim_copy(run.folder, Path(scratch)) if slim else run.folder, run.workspace, out
-        )
+    write_bundle(run.folder, run.workspace, out, slim=slim)
     return out.getvalue()
 
 
@@ -68,21 +75,21 @@ _TABLE_WRITERS = {
 _PARTS = (*_TABLE_WRITERS, ".npz", ".graphml")
 
 
-def _table(run: Run, name: str | None) -> pd.DataFrame:
+def _table(run: Stored, name: str | None) -> pd.DataFrame:
+    if isinstance(run, Series):
+        return run.table(None if name == "curves" else name)
     if isinstance(run, ProfileRun) and name in (None, "curves"):
         return run.curves
     if isinstance(run, ProfileRun) and name == "items":
         return run.items(run.label)
     if isinstance(run, StatesRun) and name in (None, "states"):
         return run.states()
-    stored = [Path(file).stem for file in run.manifest["files"] if file.endswith(".parquet")]
-    if name is None or name not in stored:
-        raise InputError(f"The run has no table '{name}'. Use {listing(stored, 30)}.")
+    assert isinstance(run, Run) and name
     return run.table(name).drop(columns="thumbnail", errors="ignore")
 
 
 def vectors_npz(run: ProfileRun, layer: int | str) -> bytes:
-    out, vectors = io.BytesIO(), run.require_vectors().layer(run.layer_number(layer))
+    out, vectors = io.BytesIO(), run.embeddings(layer)
     np.savez(out, vectors=vectors, ids=np.array(run.items()["id"].tolist()))
     return out.getvalue()
 

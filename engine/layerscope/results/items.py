@@ -10,14 +10,14 @@ import pandas as pd
 from layerscope.analysis.classes import in_order
 from layerscope.data.dataset import find_column
 from layerscope.errors import InputError
-from layerscope.results.run import Run
+from layerscope.results.measured import MeasuredRun
 from layerscope.store.folder import finished
 from layerscope.store.manifest import ProfileManifest
 
 NO_LABEL = "No label"
 
 
-class ProfileItems(Run):
+class ProfileItems(MeasuredRun):
     record: ProfileManifest
 
     @property

@@ -1,6 +1,11 @@
-"""A methods paragraph for a run, from its manifest alone."""
+"""A methods paragraph for a run, from what it stores."""
 
-from typing import Any
+from layerscope.analysis.trust import scales_used
+from layerscope.measures import registry
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states import StatesRun
+from layerscope.store.manifest import ModelFacts, StatesManifest
 
 _TAPS = {"norm": "after the first normalisation of each block", "output": "at each block's input"}
 _POOLS = {
@@ -8,62 +13,78 @@ _POOLS = {
     "cls": "taken at the leading token",
     "last": "taken at each item's last token",
 }
+_WORD_POOLS = {
+    "mean": "averaged over each word's pieces",
+    "last": "taken at each word's last piece",
+}
 _CONTROLS = {
     "positional": "the position embeddings",
     "random": "fixed Gaussian vectors with the mean and variance of the last layer",
 }
 
 
-def methods(manifest: dict[str, Any]) -> str:
-    body = _profile(manifest) if manifest["kind"] == "profile" else _states(manifest)
-    versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())
-    return f"{body} Seed {manifest['options']['seed']}; device {manifest['device']}; {versions}."
+def methods(run: Run) -> str:
+    assert isinstance(run, ProfileRun | StatesRun)
+    record = run.record
+    body = _profile(run) if isinstance(run, ProfileRun) else _states(run.record)
+    versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
+    return f"{body} Seed {record.options.seed}; device {record.device}; {versions}."
 
 
-def _model(manifest: dict[str, Any]) -> str:
-    model = manifest["model"]
-    weights = (
-        f"revision {model['revision'][:8]}" if model["untrained_seed"] is None else "untrained"
-    )
-    return f"{model['name']} ({weights}, {model['dtype']})"
+def _model(model: ModelFacts) -> str:
+    weights = f"revision {model.revision[:8]}" if model.untrained_seed is None else "untrained"
+    facts = [weights, model.dtype] + ["with its chat template"] * model.chat
+    facts += [f"one random window of {model.window} tokens from each item"] * bool(model.window)
+    return f"{model.name} ({', '.join(facts)})"
 
 
-def _profile(manifest: dict[str, Any]) -> str:
-    data, options = manifest["data"], manifest["options"]
-    source = f"Vectors of {data['items']:,} items were imported from {data['name']}."
-    if manifest["model"]:
+def _profile(run: ProfileRun) -> str:
+    record, options, data = run.record, run.record.options, run.record.data
+    source = f"Vectors of {data.items:,} items were imported from {data.name}."
+    if record.model and record.tap and record.pool:
+        items, pooled = f"{data.items:,} items of {data.name}", _POOLS[record.pool]
+        if options.unit == "word":
+            items = f"The sentences around {data.items:,} words of {data.name}"
+            pooled = _WORD_POOLS[record.pool]
         source = (
-            f"{data['items']:,} items of {data['name']} were passed through {_model(manifest)}. "
-            f"Vectors were read {_TAPS[manifest['tap']]} and at the model's output, and "
-            f"{_POOLS[manifest['pool']]}."
+            f"{items}{', each in a random order,' * options.shuffle} were passed through "
+            f"{_model(record.model)}. Vectors were read {_TAPS[record.tap]} and at the model's "
+            f"output, and {pooled}."
         )
-    labels = f", and with the labels '{manifest['label']}'" if manifest["label"] else ""
-    excluded = options["exclude_same"] and manifest["label"]
+    labels = f", and with the labels '{record.label}'" if record.label else ""
+    if options.exclude_same and record.label:
+        labels += f", ignoring neighbours of the same '{options.exclude_same}'"
+    held = run.measured().dropna(axis=1, how="all")
+    others = [
+        f" {each.title} is {each.meaning[0].lower()}{each.meaning[1:]}"
+        for each in registry().values()
+        if each.is_curve and each.name in held and each.name != "id"
+    ]
     return (
         f"{source} The intrinsic dimension is the TwoNN estimate on the lowest "
-        f"{options['kept_fraction']:.0%} of distance ratios, with "
-        f"{'copies and near-copies' if options['dedupe'] else 'copies'} counted once, averaged "
-        "over random splits into 1, 2, 4 and 8 parts of at least 100 points. Neighbourhood "
-        f"overlap (Valeriani et al. 2023) uses the {options['k']} exact Euclidean neighbours, "
-        f"between successive layers{labels}"
-        + (f", ignoring neighbours of the same '{options['exclude_same']}'." if excluded else ".")
+        f"{options.kept_fraction:.0%} of distance ratios, with "
+        f"{'copies and near-copies' if options.dedupe else 'copies'} counted once, "
+        f"{scales_used(run.table('scales'))}. Neighbourhood overlap (Valeriani et al. 2023) uses "
+        f"the {options.k} exact Euclidean neighbours, between successive layers{labels}."
+        + "".join(others)
     )
 
 
-def _states(manifest: dict[str, Any]) -> str:
-    recipe, tokens, options = manifest["recipe"], manifest["tokens"], manifest["options"]
-    vectors = _CONTROLS.get(options["control"], f"layer {manifest['layer']}")
+def _states(record: StatesManifest) -> str:
+    assert record.model
+    recipe, tokens, options = record.recipe, record.tokens, record.options
+    vectors = _CONTROLS.get(options.control, f"layer {record.layer}")
     start = (
         "Vectors were centred and scaled to unit length, and states started from spherical k-means."
         if recipe["spherical"]
         else "States started from small random values."
     )
-    tags = f" Tags are {manifest['tags']}, and never enter the loss." if manifest["tags"] else ""
-    best = "number of aligned states" if options["select"] == "aligned" else "objective"
+    tags = f" Tags are {record.tags}, and never enter the loss." if record.tags else ""
+    best = "number of aligned states" if options.select == "aligned" else "objective"
     return (
-        f"{manifest['states']:,} latent states were induced with a CRF-VAE (Fu and Lapata 2022) "
-        f"from {vectors} of {_model(manifest)}, on {tokens['train']:,} training and "
-        f"{tokens['validation']:,} validation word pieces of {manifest['data']['name']}. {start} "
+        f"{record.states:,} latent states were induced with a CRF-VAE (Fu and Lapata 2022) "
+        f"from {vectors} of {_model(record.model)}, on {tokens.train:,} training and "
+        f"{tokens.validation:,} validation word pieces of {record.data.name}. {start} "
         f"Training ran for {recipe['epochs']} epochs with kappa {recipe['kappa']:g}, gamma "
         f"{recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, K1 "
         f"{recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "

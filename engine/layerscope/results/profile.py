@@ -13,16 +13,13 @@ from layerscope.analysis.matrices import cross_overlap, mirrored, transposed
 from layerscope.analysis.phases import Phases, Suggestion, find_phases, suggest_layer
 from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, listing
+from layerscope.measures import registry
 from layerscope.results.items import ProfileItems
 from layerscope.results.run import records
 from layerscope.store.arrays import LayerVectors
 from layerscope.store.folder import finished
 
-CURVE_COLUMNS = [
-    "layer", "depth", "id", "id_error", "id_full", "duplicates",
-    "overlap_next", "overlap_label", "nn_accuracy",
-    "near_copies", "id_deduped", "id_low", "id_high", "id_gride",
-]  # fmt: skip
+CURVE_COLUMNS = ["layer", "depth", *registry()]
 
 
 class ProfileRun(ProfileItems):
@@ -80,9 +77,7 @@ class ProfileRun(ProfileItems):
 
     def _curves(self, k: int, label: str | None) -> pd.DataFrame:
         layers = self.table("layers")
-        table = layers.reindex(columns=[*CURVE_COLUMNS, "points"])
-        if "id_deduped" not in layers:  # such a run counted near-copies by a weaker test
-            table["near_copies"] = np.nan
+        table = self.measured().reindex(columns=CURVE_COLUMNS).assign(points=layers["points"])
         table["lowered"] = trust.near_copies_matter(layers, self.table("scales"))
         first = min(0, self.layers[0])
         table["depth"] = (table["layer"] - first) / max(1, self.last_layer - first)

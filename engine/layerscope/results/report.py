@@ -54,8 +54,8 @@ def report(runs: Sequence[Run]) -> str:
         ]
     for run in runs:
         parts += [
-            f"<h2>{escape(names[run.id])}</h2><h3>Methods</h3><p>{escape(methods(run.manifest))}</p>",
-            f"<p><code>{escape(run.manifest['command'])}</code></p>",
+            f"<h2>{escape(names[run.id])}</h2><h3>Methods</h3><p>{escape(methods(run))}</p>",
+            f"<p><code>{escape(run.record.command)}</code></p>",
             f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in run.notes)}</ul>",
         ]
         if isinstance(run, ProfileRun):

@@ -25,6 +25,7 @@ class Stored:
     """A run or a series, as the workspace holds it."""
 
     record: RunManifest | SeriesManifest
+    runs: list["Run"]  # its members; of a run, itself
 
     def __init__(self, folder: Folder, workspace: Workspace, remarks: Sequence[str] = ()) -> None:
         """`remarks` are notes for the caller who asked for it now; they are not stored."""
@@ -72,6 +73,10 @@ class Stored:
 
 class Run(Stored):
     record: RunManifest
+
+    def __init__(self, folder: Folder, workspace: Workspace, remarks: Sequence[str] = ()) -> None:
+        super().__init__(folder, workspace, remarks)
+        self.runs = [self]
 
     @property
     def model(self) -> str | None:

@@ -144,6 +144,7 @@ class SeriesManifest(Manifest, kw_only=True, tag="series"):
     created: str
     command: str
     members: list[Member]
+    hub_models: list[str] = []  # names in the command that have a slash, but are no path
 
 
 class MapManifest(Manifest, kw_only=True, tag="map"):

@@ -1,5 +1,7 @@
 """A copy of a run without its corpus: numbers, ids, labels, and counts of common words."""
 
+import re
+import shlex
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -7,12 +9,14 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from layerscope.options import flag
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import (
     AnyManifest,
     GroundingManifest,
     ProfileManifest,
     RunManifest,
+    SeriesManifest,
     StatesManifest,
 )
 
@@ -25,7 +29,7 @@ _FIELDS = {
     "format", "kind", "title", "created", "command", "options", "model", "data", "items_hash",
     "versions", "device", "timings", "notes", "tap", "pool", "label", "arrays", "measures",
     "layer", "condition", "states", "states_hash", "active_states", "tokens", "recipe", "tags",
-    "scores", "quality", "members", "seed",
+    "scores", "quality", "members", "hub_models", "seed",
 }  # fmt: skip
 _FILES = {
     "layers", "scales", "fit", "label_overlap", "class_overlap", "layer_overlap", "cka", "items",
@@ -38,9 +42,10 @@ _OPTIONS = {
     "device_map", "trust_remote_code", "revision", "untrained", "dtype", "max_tokens", "chat",
     "window", "k", "exclude_same", "dedupe", "kept_fraction", "neighbors", "restore", "tap",
     "pool", "max_words", "layer", "states", "control", "map", "select", "recipe", "epochs",
-    "kappa", "gamma", "prior_weight", "beta", "candidates", "samples", "vocabulary",
+    "kappa", "gamma", "prior_weight", "beta", "candidates", "samples", "vocabulary", "unit",
+    "shuffle",
 }  # fmt: skip
-_PATH_OPTIONS = {"validation", "labels_from", "function_words", "spacy", "model"}
+_PATH_OPTIONS = {"validation", "labels_from", "function_words", "spacy", "model", "tags_from"}
 
 
 def slim_copy(run: Folder, parent: Path, title: str | None = None) -> Folder:
@@ -103,17 +108,45 @@ def _thin_words(tables: dict[str, pd.DataFrame]) -> None:
 
 def _drop_folders(record: AnyManifest) -> None:
     """File names stay, so the command can be run again beside the files."""
-    model = record.model if isinstance(record, RunManifest) else None
-    hub_id = model.source if model and model.origin == "hub" else None
-
-    def bare(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(bare, value))
-        return PurePath(value).name if isinstance(value, str) and value != hub_id else value
-
-    if model:
-        model.name, model.source = bare(model.name), bare(model.source)
+    if isinstance(record, RunManifest) and (model := record.model) and model.origin != "hub":
+        model.name, model.source = _bare(model.name), _bare(model.source)
     if isinstance(record, ProfileManifest | StatesManifest | GroundingManifest):
-        paths = {name: bare(record.given[name]) for name in record.given if name in _PATH_OPTIONS}
+        paths = {name: _bare(record.given[name]) for name in record.given if name in _PATH_OPTIONS}
         record.given = {n: value for n, value in record.given.items() if n in _OPTIONS} | paths
-        record.command = record.options.command(*bare(record.arguments))
+        hub = record.model.source if isinstance(record, RunManifest) and record.model else None
+        words = (word if word == hub else _bare(word) for word in record.arguments)
+        record.command = record.options.command(*words)
+    elif isinstance(record, SeriesManifest):
+        _drop_folders_of_series(record)
+
+
+def _drop_folders_of_series(record: SeriesManifest) -> None:
+    def model(name: str) -> str:
+        return name if name in record.hub_models else str(_bare(name))
+
+    def each(word: str) -> str:
+        name, _, listed = word.partition("=")
+        is_path = name.replace("-", "_") in _PATH_OPTIONS
+        return f"{name}={','.join(_bare(listed.split(',')))}" if is_path else word
+
+    program, verb, models, data, *rest = shlex.split(record.command)
+    words = [program, verb, ",".join(map(model, models.split(","))), _bare(data)]
+    for before, word in zip(["", *rest], rest, strict=False):
+        is_path = before in map(flag, _PATH_OPTIONS)
+        words.append(_bare(word) if is_path else each(word) if before == "--each" else word)
+    record.command = shlex.join(words)
+    for member in record.members:
+        for name in member.varied.keys() & _PATH_OPTIONS:
+            member.varied[name] = (model if name == "model" else _bare)(member.varied[name])
+    # The cause of a failure may name any file.
+    record.notes = ["Skipped a run." if n.startswith("Skipped model") else n for n in record.notes]
+
+
+def _bare(value: Any) -> Any:
+    """A path, or NAME=PATH, without its folders."""
+    if isinstance(value, list):
+        return list(map(_bare, value))
+    if not isinstance(value, str):
+        return value
+    name, equals, path = value.partition("=") if re.match(r"\w+=", value) else ("", "", value)
+    return name + equals + PurePath(path).name

@@ -6,11 +6,12 @@ import pandas as pd
 
 from layerscope import progress
 from layerscope.options import DeviceOptions
-from layerscope.pipelines.running.record import once
+from layerscope.pipelines.running.plan import once
 from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.library import profile_run
 from layerscope.results.profile import ProfileRun
 from layerscope.store.folder import Folder, write_folder
+from layerscope.store.manifest import CkaManifest
 
 
 def cross_cka(run: ProfileRun | str, other: ProfileRun | str, **options: Any) -> pd.DataFrame:
@@ -27,16 +28,15 @@ def cross_cka(run: ProfileRun | str, other: ProfileRun | str, **options: Any) ->
         from layerscope.tensors import choose_device
 
         device, rows = choose_device(chosen.device), []
-        ours, theirs = first.require_vectors(), second.require_vectors()
         own: dict[int, float] = {}
         for a in progress.track(first.spread_layers(), "Comparing layers"):
-            x = as_points(ours.layer(a), device)
+            x = as_points(first.embeddings(a), device)
             size = cka.alignment(x, x)
             for b in second.spread_layers():
-                y = as_points(theirs.layer(b), device)
+                y = as_points(second.embeddings(b), device)
                 own[b] = own.get(b) or cka.alignment(y, y)
                 rows.append((a, b, cka.normalise(cka.alignment(x, y), size, own[b])))
         table = pd.DataFrame(rows, columns=["layer", "other", "cka"])
-        return write_folder(path, {"kind": "cka"}, {"cka": table})
+        return write_folder(path, CkaManifest(), {"cka": table})
 
     return once(first.workspace, path, compute).table("cka")

@@ -7,19 +7,17 @@ import numpy as np
 import pandas as pd
 import torch
 
-from layerscope.analysis.trust import NEAR_COPY_SHARE
+from layerscope.analysis.trust import lowered
 from layerscope.data.vectors import as_floats
 from layerscope.errors import InputError
 from layerscope.geometry import dimension
-from layerscope.geometry.neighbours import Space, as_points
+from layerscope.geometry.neighbours import Space
 from layerscope.geometry.overlap import between_layers, with_labels
 from layerscope.tensors import choose_device
 
-_KNOWN = 8  # enough for TwoNN, with some to spare for copies
-
 
 def _space(x: Any, name: str, device: str) -> Space:
-    return Space(as_points(as_floats(x, name), choose_device(device)))
+    return Space.of(as_floats(x, name), choose_device(device))
 
 
 def twonn(
@@ -30,12 +28,12 @@ def twonn(
         raise InputError(f"kept_fraction is {kept_fraction}. Use a number from 0.1 to below 1.")
     space = _space(x, "x", device)
     found = None
-    if len(space.points) >= dimension.FEWEST_POINTS and not dimension.all_coincide(space.points):
-        known = space.search(_KNOWN)
+    if len(space.points) >= dimension.FEWEST_POINTS and not dimension.all_coincide(space.exact):
+        known = space.search(min(dimension.REACH, len(space.points) - 1))
         found = dimension.estimate(space, known, kept_fraction=kept_fraction, dedupe=dedupe)
     if found is None or found.id_full is None:
         raise InputError("TwoNN needs at least 20 distinct points that are not a regular grid.")
-    if found.near_copies > NEAR_COPY_SHARE * found.points and not dedupe:
+    if found.id_deduped and lowered(found.id, found.id_deduped, found.near_copies / found.points):
         said = f"{found.near_copies} points are near-copies, which lowers the ID; try dedupe=True."
         warnings.warn(said, stacklevel=2)
     return found.id_full

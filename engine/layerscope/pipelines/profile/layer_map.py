@@ -5,11 +5,12 @@ from typing import Any
 from layerscope import progress
 from layerscope.errors import InputError
 from layerscope.options import DeviceOptions
-from layerscope.pipelines.running.record import once
+from layerscope.pipelines.running.plan import once
 from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.library import profile_run
 from layerscope.results.profile import ProfileRun
 from layerscope.store.folder import Folder, write_folder
+from layerscope.store.manifest import MapManifest
 
 
 def layer_map(run: ProfileRun | str, layer: int, method: str, **options: Any) -> Folder:
@@ -27,9 +28,9 @@ def layer_map(run: ProfileRun | str, layer: int, method: str, **options: Any) ->
         from layerscope.geometry.neighbours import as_points
         from layerscope.tensors import choose_device
 
-        points = as_points(found.require_vectors().layer(layer), choose_device(chosen.device))
+        points = as_points(found.embeddings(layer), choose_device(chosen.device))
         with progress.step("Drawing the map"):
             xy = maps.embed(points, method, chosen.seed, found.pca(layer))
-        return write_folder(path, {"kind": "map", "seed": chosen.seed}, {}, {"map": {"map": xy}})
+        return write_folder(path, MapManifest(seed=chosen.seed), {}, {"map": {"map": xy}})
 
     return once(found.workspace, path, compute)

@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
@@ -16,10 +15,6 @@ from layerscope.models.identity import ModelSpec, identify, weights_at_hand
 from layerscope.options import ModelOptions
 from layerscope.store.files import readable_size
 
-_NAMES = {
-    "blocks": ("num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"),
-    "width": ("hidden_size", "n_embd", "d_model", "dim"),
-}
 _CHARACTERS_PER_TOKEN = 4.2
 _EFFICIENCY = 0.8  # of the matrix-product rate
 _LAYER_COPIES = 4  # that the search holds at once
@@ -33,12 +28,6 @@ class Needs:
     operations: float
 
 
-def stated(config: dict[str, Any], what: str) -> int:
-    """0 if the config does not say."""
-    found = (config[name] for name in _NAMES[what] if isinstance(config.get(name), int))
-    return int(next(found, 0))
-
-
 def token_count(spec: ModelSpec, dataset: Dataset) -> float:
     if dataset.kind == "image":
         return len(dataset) * (1024 if spec.config.get("model_type") == "imagegpt" else 257)
@@ -46,18 +35,25 @@ def token_count(spec: ModelSpec, dataset: Dataset) -> float:
     return sum(min(1024, len(item) / per_token + 2) for item in dataset.items)
 
 
-def needs(spec: ModelSpec, dataset: Dataset, *, training_epochs: int = 0) -> Needs:
-    """For a profile; with `training_epochs`, for a run of states."""
-    blocks, width = stated(spec.config, "blocks"), stated(spec.config, "width")
-    in_blocks, tokens = 12 * blocks * width**2, token_count(spec, dataset)
-    weights = 4 * (in_blocks + (spec.config.get("vocab_size") or 0) * width)
-    loaded = 0 if spec.loaded or spec.device_map else weights / (1 if spec.dtype == "fp32" else 2)
+def model_memory(spec: ModelSpec) -> float:
+    """Bytes of this machine's memory that the weights will take."""
+    if spec.loaded or spec.device_map:
+        return 0
+    return spec.parameters * (4 if spec.dtype == "fp32" else 2)
+
+
+def needs(spec: ModelSpec, dataset: Dataset, *, items: int = 0, training_epochs: int = 0) -> Needs:
+    """For a profile, of `items` words if given; with `training_epochs`, for a run of states."""
+    items = items or len(dataset)
+    sizes, tokens = spec.sizes(dataset.kind), token_count(spec, dataset)
+    blocks, width, in_blocks = sizes.depth, sizes.width, sizes.block_parameters
+    weights, loaded = 4 * spec.parameters, model_memory(spec)
     if training_epochs:
         operations = tokens * (2 * in_blocks + training_epochs * 5e7)
         return Needs(4 * width * tokens, loaded + 1e9, weights, operations)
-    layer = 4 * width * len(dataset)
-    operations = 2 * in_blocks * tokens + 2 * (blocks + 1) * width * len(dataset) ** 2
-    disk = (blocks + 1) * (layer + 500 * len(dataset))
+    layer = 4 * width * items
+    operations = 2 * in_blocks * tokens + 2 * (blocks + 1) * width * items**2
+    disk = (blocks + 1) * (layer + 500 * items)
     return Needs(disk, loaded + _LAYER_COPIES * layer, weights, operations)
 
 

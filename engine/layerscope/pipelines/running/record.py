@@ -1,42 +1,22 @@
 """What every run's manifest records about how it was made."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
-from layerscope.options import ComputeOptions, Options
-from layerscope.store.folder import Folder, finished
-from layerscope.store.workspace import Workspace
+from layerscope.data.dataset import Dataset
+from layerscope.options import Options
+from layerscope.pipelines.running.source import source_name
+from layerscope.store.manifest import DataFacts
 
 _LIBRARIES = ("layerscope", "torch", "transformers", "numpy", "scikit-learn")
 
 
-def source_name(source: Any, placeholder: str) -> str:
-    return str(source) if isinstance(source, str | Path) else placeholder
-
-
-def once(workspace: Workspace, path: Path, compute: Callable[[], Folder]) -> Folder:
-    """The result at `path`, computed unless it is there or another process is at it."""
-
-    def whole() -> Folder | None:
-        found = finished(path)
-        return None if found is None or found.is_slim else found
-
-    if found := whole():
-        return found
-    with workspace.computing(path.name):
-        return whole() or compute()
-
-
-def named(workspace: Workspace, folder: Folder, options: ComputeOptions) -> Folder:
-    if options.name:
-        workspace.user.rename(folder.path.name, options.name)
-    return folder
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Record:
@@ -50,16 +30,18 @@ class Record:
         yield
         self.timings[stage] = round(time.perf_counter() - start, 2)
 
-    def manifest(self, device: object) -> dict[str, Any]:
+    def facts(self, dataset: Dataset, device: object) -> dict[str, Any]:
+        """The fields of `Computed`."""
         versions = {}
         for library in _LIBRARIES:
             with suppress(metadata.PackageNotFoundError):
                 versions[library] = metadata.version(library)
-        kept = (f.name for f in fields(self.options) if f.name not in ("workspace", "name"))
+        kept = (name for name in vars(self.options) if name not in ("workspace", "name"))
         return {
-            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "created": now(),
             "command": self.command,
-            "options": {name: _plain(getattr(self.options, name)) for name in kept},
+            "data": DataFacts(dataset.name, dataset.kind, len(dataset)),
+            "given": {name: _plain(getattr(self.options, name)) for name in kept},
             "versions": versions,
             "device": str(device),
             "timings": self.timings,

@@ -10,19 +10,20 @@ from layerscope.results.run import Run
 
 def model_of(run: Run, options: ReuseOptions) -> ModelSpec:
     """Whether to trust remote code is never taken from a stored run."""
-    stored = run.manifest["model"]
+    stored = run.record.model
     if stored is None:
         raise InputError(f"Run {run.id} holds imported vectors, so it has no model to run.")
-    if stored["origin"] == "memory" and options.model is None:
+    if stored.origin == "memory" and options.model is None:
         raise InputError("This run was made from a loaded model. Pass it again as model=.")
-    same: dict[str, Any] = {"dtype": stored["dtype"], "max_tokens": stored["max_tokens"]}
-    if stored["untrained_seed"] is not None:
-        same |= {"untrained": True, "seed": stored["untrained_seed"]}
-    if stored["origin"] == "hub" and options.model is None:
-        same["revision"] = stored["revision"]
+    same: dict[str, Any] = {"dtype": stored.dtype, "max_tokens": stored.max_tokens}
+    same["chat"] = stored.chat
+    if stored.untrained_seed is not None:
+        same |= {"untrained": True, "seed": stored.untrained_seed}
+    if stored.origin == "hub" and options.model is None:
+        same["revision"] = stored.revision
     settings = ModelOptions(**same, **options.pick("device", "device_map", "trust_remote_code"))
-    spec = identify(stored["source"] if options.model is None else options.model, settings)
-    if spec.revision != stored["revision"]:
+    spec = identify(stored.source if options.model is None else options.model, settings)
+    if spec.revision != stored.revision:
         raise InputError(
             f"The weights of '{spec.name}' are not those of run {run.id}. "
             "Pass the original with --model, or compute the run again."

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -11,15 +12,19 @@ from layerscope.data.sentences import plain_words
 from layerscope.errors import InputError
 from layerscope.induction.recipe import Recipe
 from layerscope.options import GroundOptions, ReuseOptions
-from layerscope.pipelines.running.record import Record, once, source_name
+from layerscope.pipelines.running.plan import once
+from layerscope.pipelines.running.record import Record
+from layerscope.pipelines.running.released import released
 from layerscope.pipelines.running.reuse import model_of, require_writable
+from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
-from layerscope.pipelines.vectors.words import word_tables
 from layerscope.results.grounding import Grounding
 from layerscope.results.library import states_run
 from layerscope.results.states import StatesRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
+from layerscope.store.manifest import GroundingManifest, Scores, SentenceManifest
 
 _SAME_SCHEME = 0.9  # share of the new tags that the training tags must include
 
@@ -32,14 +37,19 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
     chosen = GroundOptions.of(options)
     found = states_run(run, chosen.workspace)
     require_writable(found)
-    corpus = read_sentences(data, chosen, found.workspace)
+    corpus = read_sentences(Source(data), chosen, found.workspace)
     if not corpus.tagsets():
         raise InputError(f"'{corpus.name}' has no tags. Give a tagged corpus, or pass --spacy.")
-    key = digest(corpus.content_hash(), annotation_hash(corpus), corpus.notes, chosen.seed)
-    path = found.folder.side_path(f"grounding-{key}")
+    content = corpus.content_hash(), annotation_hash(corpus)
+
+    def name_with(*notes: list[str]) -> str:
+        return f"grounding-{digest(*content, *notes, chosen.seed)}"
+
+    old = released(found.folder.sides("grounding"), name_with)
+    path = old.path if old else found.folder.side_path(name_with())
 
     def compute() -> Folder:
-        from layerscope.pipelines.states.states_run import grounding_notes
+        from layerscope.pipelines.states.compute import grounding_notes
         from layerscope.tensors import choose_device
 
         record = Record(chosen, chosen.command("ground", found.id, source_name(data, "DATA")))
@@ -50,15 +60,13 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
         _, words, notes = _decode(found, corpus, chosen)
         both = pd.concat([_training_words(found, words, tag_source(chosen)), words])
         tables, scores = grounding.ground(both, chosen.seed)
-        manifest = {
-            "kind": "grounding",
-            "data": {"name": corpus.name, "kind": corpus.kind, "items": len(corpus)},
-            "active_states": words["state"].nunique(),
-            "tags": tag_source(chosen),
-            "scores": scores,
-            "notes": notes + grounding_notes(scores, chosen),
-            **record.manifest(choose_device(chosen.device)),
-        }
+        manifest = GroundingManifest(
+            active_states=words["state"].nunique(),
+            tags=tag_source(chosen),
+            scores=msgspec.convert(scores, Scores),
+            notes=notes + grounding_notes(scores, chosen),
+            **record.facts(corpus, choose_device(chosen.device)),
+        )
         return write_folder(path, manifest, tables)
 
     return Grounding(found.id, once(found.workspace, path, compute))
@@ -69,7 +77,7 @@ def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataF
     chosen = ReuseOptions.of(options)
     found = states_run(run, chosen.workspace)
     require_writable(found)
-    kind, item = found.manifest["data"]["kind"], found.as_item(text)
+    kind, item = found.record.data.kind, found.as_item(text)
     if not item:
         raise InputError("The sentence is empty. Type some text.")
     path = found.typed_path(text)
@@ -77,7 +85,7 @@ def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataF
     def compute() -> Folder:
         corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
         pieces, _, notes = _decode(found, corpus, chosen)
-        return write_folder(path, {"kind": "sentence", "notes": notes}, {"pieces": pieces})
+        return write_folder(path, SentenceManifest(notes=notes), {"pieces": pieces})
 
     return once(found.workspace, path, compute).table("pieces")
 
@@ -91,13 +99,13 @@ def _decode(
 
     if not run.folder.has("state_model"):
         raise run.lacking("its state matrix")
-    stored, settings = run.folder.arrays("state_model"), run.manifest["options"]
+    stored, settings = run.folder.arrays("state_model"), run.record.options
     source = TokenSource.of(model_of(run, options), corpus, run.workspace)
-    if settings["control"] == "random":
-        vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings["seed"])
+    if settings.control == "random":
+        vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings.seed)
     else:
         vectors = source.positional() if run.layer is None else source.layer(run.layer)
-    recipe = Recipe(**run.manifest["recipe"])
+    recipe = Recipe(**run.record.recipe)
     model = StateModel(stored["states"], stored["centres"], stored["mean"], recipe)
     pieces, words = word_tables(source.pieces, np.ones(len(source.pieces.rows), bool))
     with full_precision():
@@ -109,7 +117,7 @@ def _decode(
 
 def _training_words(run: StatesRun, new: pd.DataFrame, source: str) -> pd.DataFrame:
     """The run's training words, with the tag sets that follow the new corpus's scheme."""
-    if not run.folder.has("words") or run.manifest["tags"] != source:
+    if not run.folder.has("words") or run.record.tags != source:
         return new.iloc[:0]
     words = run.table("words")
     words = words[~words["validation"]]

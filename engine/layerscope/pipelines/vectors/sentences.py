@@ -13,9 +13,10 @@ import numpy as np
 from layerscope import progress
 from layerscope.data import sentences
 from layerscope.data.dataset import NO_TAG, Dataset, Words
-from layerscope.data.read import read
+from layerscope.data.tags import with_tags
 from layerscope.errors import InputError, first_line, import_extra
 from layerscope.options import TaggingOptions
+from layerscope.pipelines.running.source import Source
 from layerscope.store.arrays import Shard
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
@@ -25,12 +26,12 @@ _SPACY_SENTENCES = 2000  # in a cached shard
 _SPACY_CHARACTERS = 20_000  # of a sentence; the model reads fewer
 
 
-def read_sentences(data: Any, options: TaggingOptions, workspace: Workspace) -> Dataset:
+def read_sentences(data: Source, options: TaggingOptions, workspace: Workspace) -> Dataset:
     """`--limit` counts sentences here, so it applies after documents are split."""
-    dataset = read(data, replace(options, limit=None), workspace.downloads, verify=False)
+    dataset = data.read(replace(options, limit=None), verify=False)
     if dataset.kind not in ("text", "protein"):
         what = "images" if dataset.kind == "image" else "DNA or RNA (see --kind)"
-        raise InputError(f"States are induced from text or proteins, and this data is {what}.")
+        raise InputError(f"Words and states need text or proteins, and this data is {what}.")
     if options.spacy and (dataset.words is not None or dataset.kind != "text"):
         raise InputError(f"--spacy tags raw text, and '{dataset.name}' is not that. Drop --spacy.")
     corpus = sentences.as_sentences(dataset).sample(options.limit, options.seed, "sentences")
@@ -38,6 +39,8 @@ def read_sentences(data: Any, options: TaggingOptions, workspace: Workspace) -> 
         corpus.words = _tagged(corpus, options.spacy, workspace)
     elif corpus.words is None:
         corpus.words = sentences.plain_words(corpus.kind, corpus.items)
+    if options.tags_from:
+        corpus = with_tags(corpus, options.tags_from, options)
     if options.max_words:
         sentences.shorten(corpus, options.max_words)
     return corpus

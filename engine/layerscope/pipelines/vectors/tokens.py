@@ -1,9 +1,9 @@
 """A corpus as word pieces, and a vector for each piece: from a layer, or from a control."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -11,14 +11,20 @@ import torch
 from layerscope.data.dataset import Dataset
 from layerscope.errors import InputError, NoPositionsError
 from layerscope.induction.corpus import Corpus, ranges
+from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec
+from layerscope.models.notes import encoding_facts, encoding_notes
 from layerscope.pipelines.running import estimate
 from layerscope.pipelines.running.tasks import run_tasks
-from layerscope.pipelines.vectors import embed
+from layerscope.pipelines.vectors import extract
 from layerscope.store.arrays import Arrays, Shard
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 from layerscope.tensors import choose_device
+
+if TYPE_CHECKING:
+    from layerscope.models.encoders import Encoded
+    from layerscope.models.loading import Model
 
 _SHARD_CHARACTERS = {"text": 120_000, "protein": 30_000}
 _WORD_STARTS = ("\u0120", "\u2581")  # on their own, these pieces stand for a space
@@ -37,6 +43,27 @@ class Pieces:
     facts: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class PieceUnit:
+    """A vector for each piece. Each layer has its own files, so others can be added later."""
+
+    layers: tuple[int, ...]
+
+    def split(self, dataset: Dataset) -> list[np.ndarray]:
+        """Each shard is a random mix, so that shuffling within one is enough for training."""
+        order = np.random.default_rng(0).permutation(len(dataset))
+        count = -(-sum(map(len, dataset.items)) // _SHARD_CHARACTERS[dataset.kind])
+        return np.array_split(order, min(count, len(order)))
+
+    def files(self, shard: int) -> list[str]:
+        return [f"layer-{layer}-{shard}" for layer in self.layers]
+
+    def take(self, model: "Model", encoded: list["Encoded"], rows: Any) -> list[Shard]:
+        from layerscope.models.extraction import token_layers
+
+        return [({"vectors": x}, {}) for x in token_layers(model, encoded, self.layers)]
+
+
 @dataclass
 class TokenSource:
     """One model on one corpus. Every layer and control shares its tokenisation."""
@@ -51,49 +78,36 @@ class TokenSource:
     def of(
         cls, spec: ModelSpec, corpus: Dataset, workspace: Workspace, scheduler: str | None = None
     ) -> "TokenSource":
-        arrays = workspace.arrays(digest("tokens", embed.VERSION, spec.key, corpus.content_hash()))
+        model = vectors_key(spec, corpus)
+        arrays = workspace.arrays(digest("tokens", extract.VERSION, model, corpus.content_hash()))
         task = partial(arrays.ensure, "pieces", partial(tokenise, spec, corpus.kind, corpus.items))
         run_tasks([] if arrays.has("pieces") else [task], "Tokenising", scheduler)
         lengths, ids, places, spans = (
             arrays.read("pieces", n) for n in ("lengths", "ids", "places", "spans")
         )
-        rows = np.flatnonzero(lengths)
+        rows, notes = np.flatnonzero(lengths), encoding_notes([arrays.facts("pieces")], corpus.kind)
         if not len(rows):
             raise InputError("The model finds no token in this text. Give ordinary sentences.")
         kept = corpus.select(rows.tolist())
-        kept.notes += embed.model_notes(arrays, ["pieces"], corpus.kind)
+        kept.notes += notes
         pieces = Pieces(kept, rows, lengths[rows], ids, places, spans, arrays.facts("pieces"))
         return cls(spec, workspace, pieces, arrays, scheduler)
 
-    def _shards(self) -> list[np.ndarray]:
-        """Each is a random mix, so that shuffling within a shard is enough for training."""
-        sentences = self.pieces.sentences
-        order = np.random.default_rng(0).permutation(len(sentences))
-        ends = np.cumsum([len(sentences.items[row]) for row in order])
-        count = -(-ends[-1] // _SHARD_CHARACTERS[sentences.kind])
-        return np.array_split(order, min(count, len(order)))
-
     def _corpus(self, load: Callable[[int], np.ndarray]) -> Corpus:
-        return Corpus(self.pieces.lengths, self._shards(), load, choose_device(self.spec.device))
+        shards = PieceUnit(()).split(self.pieces.sentences)
+        return Corpus(self.pieces.lengths, shards, load, choose_device(self.spec.device))
+
+    def extract(self, layers: Sequence[int]) -> None:
+        """Cache the vectors of these layers, in one pass of the model."""
+        unit = PieceUnit(tuple(layers))
+        disk = 4 * self.pieces.facts["width"] * len(self.pieces.ids) * len(layers)
+        extraction = extract.Extraction(self.spec, self.pieces.sentences, unit, self.arrays)
+        extraction.complete(disk, estimate.model_memory(self.spec), self.scheduler)
 
     def layer(self, layer: int) -> Corpus:
-        sentences, shards = self.pieces.sentences, self._shards()
-        tasks = [
-            partial(
-                self.arrays.ensure,
-                name,
-                partial(
-                    token_shard, self.spec, sentences.kind, sentences.select(rows).items, layer
-                ),
-            )
-            for number, rows in enumerate(shards)
-            if not self.arrays.has(name := f"layer-{layer}-{number}")
-        ]
-        if tasks:
-            disk = 4 * self.pieces.facts["width"] * len(self.pieces.ids) * len(tasks) / len(shards)
-            estimate.require(disk, 0, self.workspace.root)
-        run_tasks(tasks, f"Embedding tokens at layer {layer}", self.scheduler)
-        return self._corpus(lambda shard: self.arrays.read(f"layer-{layer}-{shard}", "vectors"))
+        self.extract([layer])
+        unit = PieceUnit((layer,))
+        return self._corpus(lambda shard: self.arrays.read(unit.files(shard)[0], "vectors"))
 
     def _looked_up(self, table: np.ndarray, keys: np.ndarray) -> Corpus:
         corpus = self._corpus(lambda _: table)
@@ -119,8 +133,22 @@ class TokenSource:
         return self._looked_up(mean + spread * np.stack(draws), keys)
 
 
+def piece_spans(model: "Model", encoded: list["Encoded"]) -> np.ndarray:
+    """[pieces, 2]: the characters of each in its item. A bare space has none."""
+    from layerscope.models.encoders import TextEncoder
+
+    if any(len(item.spans) != len(item.real) for item in encoded):
+        raise InputError("This model's tokenizer gives no offsets. Use a fast tokenizer.")
+    spans = np.array([span for item in encoded for span in item.spans], int).reshape(-1, 2)
+    if isinstance(model.encoder, TextEncoder):
+        ids = [item.inputs[place] for item in encoded for place in item.real]
+        blank = np.isin(model.encoder.tokenizer.convert_ids_to_tokens(ids), _WORD_STARTS)
+        spans[blank, 1] = spans[blank, 0]
+    return spans
+
+
 def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
-    from layerscope.models.encoders import TextEncoder, position_table
+    from layerscope.models.encoders import position_table
     from layerscope.models.extraction import token_vectors
     from layerscope.models.loading import load
 
@@ -129,19 +157,13 @@ def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
     encoded = [
         e for at in range(0, len(items), 4096) for e in encoder.encode(items[at : at + 4096])
     ]
-    if any(len(item.spans) != len(item.real) for item in encoded):
-        raise InputError(f"The tokenizer of '{spec.name}' gives no offsets. Use a fast tokenizer.")
     ids = np.array([item.inputs[place] for item in encoded for place in item.real], np.int64)
     arrays = {
         "lengths": np.array([len(item.real) for item in encoded]),
         "ids": ids,
         "places": np.array([place for item in encoded for place in item.real], np.int64),
-        "spans": np.array([span for item in encoded for span in item.spans], int).reshape(-1, 2),
+        "spans": piece_spans(model, encoded),
     }
-    if isinstance(encoder, TextEncoder):
-        vocabulary = encoder.tokenizer.get_vocab()
-        blank = np.isin(ids, [vocabulary[mark] for mark in _WORD_STARTS if mark in vocabulary])
-        arrays["spans"][blank, 1] = arrays["spans"][blank, 0]
     if (positions := position_table(model.stack.module)) is not None:
         arrays["positions"] = positions.to("cpu", torch.float32).numpy()
     upper, lower = encoder.encode(["THE", "the"])
@@ -150,12 +172,4 @@ def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
         "width": token_vectors(model, [upper], 0).shape[1],
         "uncased": upper.inputs == lower.inputs,
     }
-    return arrays, facts | embed.encoding_facts(model, encoded)
-
-
-def token_shard(spec: ModelSpec, kind: str, items: list[str], layer: int) -> Shard:
-    from layerscope.models.extraction import token_vectors
-    from layerscope.models.loading import load
-
-    model = load(spec, kind)
-    return {"vectors": token_vectors(model, model.encoder.encode(items), layer)}, {}
+    return arrays, facts | encoding_facts(model, encoded)

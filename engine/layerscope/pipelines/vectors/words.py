@@ -1,72 +1,102 @@
-"""Joins word pieces to words and their tags, by character offsets."""
+"""One vector for each word in its sentence, at every layer: the mean of its pieces'."""
 
-from itertools import repeat
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from layerscope.analysis.function_words import is_function
+from layerscope.data.dataset import Dataset
+from layerscope.data.shuffle import shuffled
+from layerscope.data.words import WordSample, sample_words
+from layerscope.models.corrections import vectors_key
+from layerscope.models.identity import ModelSpec
+from layerscope.options import ProfileOptions
+from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.vectors import extract
+from layerscope.pipelines.vectors.items import Embedded, ItemUnit, ItemVectors
+from layerscope.pipelines.vectors.sentences import read_sentences
+from layerscope.store.arrays import Shard
+from layerscope.store.files import digest
+from layerscope.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.vectors.tokens import Pieces
+    from layerscope.models.encoders import Encoded
+    from layerscope.models.loading import Model
 
-BLANK = "\u2423"  # how a piece that is only a space shows
-
-
-def word_tables(
-    pieces: "Pieces", validation: np.ndarray, listed: frozenset[str] | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each piece, and one for each word with the number of its `first` piece.
-
-    validation is [sentences]. Words that got no piece are left out, and counted in the notes.
-    """
-    corpus = pieces.sentences
-    words = corpus.words or []
-    sizes = np.array([len(item) + 1 for item in corpus.items])
-    origin = sizes.cumsum() - sizes  # of each sentence, if all stood in one text
-    text = " ".join(corpus.items)
-
-    in_sentence = np.repeat(np.arange(len(corpus)), pieces.lengths)
-    start, end = (pieces.spans + origin[in_sentence, None]).T.copy()
-    start += [len(s := text[a:b]) - len(s.lstrip()) for a, b in zip(start, end, strict=True)]
-
-    of_sentence = np.repeat(np.arange(len(corpus)), [len(each.spans) for each in words])
-    spans = np.array([span for each in words for span in each.spans]) + origin[of_sentence, None]
-    table = pd.DataFrame({"sentence": of_sentence, "word": [text[a:b].lower() for a, b in spans]})
-    table["validation"] = validation[of_sentence]
-    for name in corpus.tagsets():
-        tags = [t for each in words for t in each.tags.get(name) or repeat(None, len(each.spans))]
-        table[f"tag:{name}"] = pd.array(tags, dtype="str")
-
-    solid = np.flatnonzero(end > start)
-    first = solid[np.searchsorted(end[solid], spans[:, 0], side="right").clip(max=len(solid) - 1)]
-    reached = (start[first] < spans[:, 1]) & (end[first] > spans[:, 0])
-    corpus.note(int((~reached).sum()), "word", "Left out {} that the model cut off or ignores.")
-    word_of = np.searchsorted(spans[:, 1], start, side="right").clip(max=len(spans) - 1)
-    is_text = corpus.kind == "text"
-    function = is_function(table, listed).to_numpy(bool) if is_text else np.zeros(len(table), bool)
-
-    shown = [
-        _shown(text, a, b, is_text and a > word_start)
-        for a, b, word_start in zip(start, end, spans[word_of, 0], strict=True)
-    ]
-    by_piece = pd.DataFrame(
-        {
-            "sentence": in_sentence.astype(np.int32),
-            "start": (start - origin[in_sentence]).astype(np.int32),
-            "end": (end - origin[in_sentence]).astype(np.int32),
-            "piece": [piece.lower() for piece in shown] if pieces.facts["uncased"] else shown,
-            "function": function[word_of],
-            "validation": validation[in_sentence],
-        }
-    )
-    return by_piece, table.assign(first=first)[reached].reset_index(drop=True)
+_TOKENS = 8192  # whose vectors of all layers are held at once
 
 
-def _shown(text: str, start: int, end: int, inside_word: bool) -> str:
-    """A piece as it stands in the text, with a hyphen if it continues a word: play, -ing."""
-    if start >= end:
-        return BLANK
-    continues = inside_word and text[start - 1 : start + 1].isalnum()
-    return f"-{text[start:end]}" if continues else text[start:end]
+def read_words(data: Source, options: ProfileOptions) -> WordSample:
+    """The options that count or label items apply to the words, not to their sentences."""
+    whole = replace(options, limit=None, label=None, min_class_size=None)
+    corpus = read_sentences(data, whole, Workspace.locate(options.workspace))
+    return sample_words(shuffled(corpus, options.seed) if options.shuffle else corpus, options)
+
+
+@dataclass(frozen=True)
+class WordUnit(ItemUnit):
+    words: np.ndarray  # [words, 3]: the sentence's row, ascending, and the word's start and end
+
+    def take(self, model: "Model", encoded: list["Encoded"], rows: Any) -> list[Shard]:
+        from layerscope.models.extraction import token_layers
+
+        layers, found, parts = range(model.stack.depth + 1), [], []
+        filled = np.flatnonzero([len(item.real) for item in encoded])
+        group = np.cumsum([len(encoded[place].real) for place in filled]) // _TOKENS
+        for places in (filled[group == number] for number in np.unique(group)):
+            some = [encoded[place] for place in places]
+            pieces = self._pieces(model, some, np.array(rows)[places])
+            if pieces:
+                tokens = token_layers(model, some, layers, self.tap)  # each [tokens, D]
+                found += pieces
+                parts.append(
+                    [np.stack([x[own].mean(0) for own in pieces.values()]) for x in tokens]
+                )
+        vectors = [np.concatenate(each) for each in zip(*parts, strict=True)]
+        return [self.shard(model, encoded, np.array(found, int), vectors)]
+
+    def _pieces(
+        self, model: "Model", encoded: list["Encoded"], rows: np.ndarray
+    ) -> dict[int, np.ndarray]:
+        """For each word that has any, the numbers of its pieces among those of `encoded`."""
+        from layerscope.pipelines.vectors.tokens import piece_spans
+
+        spans, first, pieces = piece_spans(model, encoded), 0, {}
+        for item, row in zip(encoded, rows, strict=True):
+            start, end = spans[first : first + len(item.real)].T
+            for word in range(*np.searchsorted(self.words[:, 0], [row, row + 1])):
+                _, opens, closes = self.words[word]
+                own = first + np.flatnonzero((start < closes) & (end > opens) & (end > start))
+                if len(own):
+                    pieces[word] = own[-1:] if self.pool == "last" else own
+            first += len(item.real)
+        return pieces
+
+
+@dataclass(frozen=True)
+class WordVectors(ItemVectors):
+    unit: WordUnit
+    sentences: Dataset
+
+    @classmethod
+    def of(cls, spec: ModelSpec, sample: WordSample, tap: str, pool: str) -> "WordVectors":
+        words = sample.sentences.words or []
+        places = zip(sample.sentence, sample.place, strict=True)
+        table = np.array([(row, *words[row].spans[place]) for row, place in places])
+        return cls(spec, sample.items, WordUnit(tap, pool, table), sample.sentences)
+
+    @property
+    def key(self) -> str:
+        unit, model = self.unit, vectors_key(self.spec, self.sentences)
+        content = [self.sentences.content_hash(), unit.words.tolist()]
+        return digest("words", extract.VERSION, model, content, unit.tap, unit.pool)
+
+    @property
+    def inputs(self) -> Dataset:
+        return self.sentences
+
+    def obtain(self, workspace: Workspace, scheduler: str | None = None) -> Embedded:
+        embedded = super().obtain(workspace, scheduler)
+        lost = len(self.dataset) - len(embedded.dataset)
+        embedded.dataset.note(lost, "word", "Left out {} that the model cut off or ignores.")
+        return embedded

@@ -1,30 +1,28 @@
-"""Computes a states run: vectors, training, decoding, counts, grounding and the map."""
+"""A states run from top to bottom: vectors, training, decoding, counts, grounding and the map."""
 
 import hashlib
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from layerscope import progress
 from layerscope.analysis import grounding, network
 from layerscope.analysis.counts import count_tables
-from layerscope.data.dataset import Dataset
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.recipe import Recipe
-from layerscope.models.identity import ModelSpec
 from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.running.record import Record
 from layerscope.pipelines.states.fit import fit
+from layerscope.pipelines.states.plan import StatesPlan, condition, title
 from layerscope.pipelines.states.state_map import map_tables
+from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.pipelines.vectors.tokens import TokenSource
-from layerscope.pipelines.vectors.words import word_tables
 from layerscope.store.folder import Folder, write_folder
-from layerscope.store.workspace import Workspace
+from layerscope.store.manifest import ModelFacts, Scores, StatesManifest, TokenCounts
 from layerscope.tensors import full_precision
 
 _MOST_BY_DEFAULT = 2000
@@ -33,34 +31,21 @@ _FEWEST_TOKENS_PER_STATE = 5
 _COLLAPSED = 0.25  # of the states that k-means keeps active
 
 
-@dataclass(frozen=True)
-class Inputs:
-    spec: ModelSpec
-    corpus: Dataset
-    validation: np.ndarray  # [sentences]
-    layer: int | None  # None: the last
-    recipe: Recipe
-    function_words: frozenset[str] | None
-    model_title: str
-    training_key: str
-
-
-def compute_states(
-    path: Path, inputs: Inputs, options: StatesOptions, workspace: Workspace, record: Record
-) -> Folder:
+def compute_states(plan: StatesPlan) -> Folder:
+    options, workspace, record = plan.options, plan.workspace, Record(plan.options, plan.command)
     with record.timing("embed"):
-        source = TokenSource.of(inputs.spec, inputs.corpus, workspace, options.scheduler)
-        sentences, held_out = source.pieces.sentences, inputs.validation[source.pieces.rows]
+        source = TokenSource.of(plan.spec, plan.corpus, workspace, options.scheduler)
+        sentences, held_out = source.pieces.sentences, plan.validation[source.pieces.rows]
         if held_out.all() or not held_out.any():
             raise InputError("The model finds no token in the training or the validation data.")
-        pieces, words = word_tables(source.pieces, held_out, inputs.function_words)
+        pieces, words = word_tables(source.pieces, held_out, plan.function_words)
         is_training = ~pieces["validation"].to_numpy()
         count = _state_count(options, int(is_training.sum()))
         if options.select == "aligned" and not grounding.tagsets(words):
             raise InputError(
                 "--select aligned needs tagged validation data. Use CoNLL-U or --spacy."
             )
-        layer = _layer_number(inputs.layer, source)
+        layer = _layer_number(plan.layer, source)
         corpus, control = _vectors(source, layer, is_training, options)
 
     with record.timing("train"), full_precision():
@@ -69,9 +54,9 @@ def compute_states(
             source.pieces.ids,
             ~held_out,
             count,
-            inputs.recipe,
+            plan.recipe,
             options.seed,
-            arrays=workspace.arrays(inputs.training_key),
+            arrays=workspace.arrays(plan.training_key),
             assess=lambda states: _assess(words, states),
             select=options.select,
         )
@@ -88,27 +73,24 @@ def compute_states(
     tables["sentences"] = pd.DataFrame({"text": sentences.items, "validation": held_out})
 
     active = words.loc[words["validation"], ["state", "kmeans"]].nunique()
-    condition = f"layer {layer}" if options.control == "none" else f"{options.control} control"
-    manifest = {
-        "kind": "states",
-        "title": f"{inputs.model_title}, {condition}, on {sentences.name}",
-        "model": inputs.spec.describe(),
-        "data": {"name": sentences.name, "kind": sentences.kind, "items": len(sentences)},
-        "items_hash": sentences.content_hash(),
-        "layer": layer if options.control == "none" else None,
-        "condition": condition,
-        "states": count,
-        "states_hash": hashlib.sha256(model.states.tobytes()).hexdigest()[:16],
-        "active_states": int(active["state"]),
-        "tokens": {"train": int(is_training.sum()), "validation": int((~is_training).sum())},
-        "recipe": asdict(inputs.recipe),
-        "tags": tag_source(options) if scores["grounding"] else None,
-        "scores": scores,
-        "notes": sentences.notes + _notes(active, count, scores, options),
-        **record.manifest(corpus.device),
-    }
+    manifest = StatesManifest(
+        title=title(plan.spec, sentences, condition(options, layer)),
+        model=ModelFacts(**plan.spec.describe()),
+        items_hash=sentences.content_hash(),
+        layer=layer if options.control == "none" else None,
+        condition=condition(options, layer),
+        states=count,
+        states_hash=hashlib.sha256(model.states.tobytes()).hexdigest()[:16],
+        active_states=int(active["state"]),
+        tokens=TokenCounts(int(is_training.sum()), int((~is_training).sum())),
+        recipe=asdict(plan.recipe),
+        tags=tag_source(options) if scores["grounding"] else None,
+        scores=msgspec.convert(scores, Scores),
+        notes=sentences.notes + _notes(active, count, scores, options),
+        **record.facts(sentences, corpus.device),
+    )
     matrices = {"states": model.states, "centres": model.centres, "mean": model.mean, **control}
-    return write_folder(path, manifest, tables, {"state_model": matrices})
+    return write_folder(plan.path, manifest, tables, {"state_model": matrices})
 
 
 def _layer_number(layer: int | None, source: TokenSource) -> int:

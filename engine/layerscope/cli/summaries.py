@@ -1,0 +1,91 @@
+"""What the commands print of a profile, a states run, a grounding or a series."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from layerscope.cli.output import print_json, print_notes, print_table, tell
+from layerscope.measures import registry
+from layerscope.results.grounding import Grounding
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Stored, records
+from layerscope.results.series import Series
+from layerscope.results.states import StatesRun
+
+
+def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[str] = ()) -> None:
+    summary = result.summary()
+    summary["notes"] = [*summary["notes"], *remarks]
+    if as_json:
+        print_json(summary)
+        return
+    if isinstance(result, Series):
+        _series(result)
+    elif isinstance(result, ProfileRun):
+        _profile(summary, result.record.device)
+    elif isinstance(result, StatesRun):
+        of = f"{summary['active_states']:,} of {summary['states']:,} states are active"
+        tell(f"Run {result.id}: {of}; computed on {result.record.device}")
+        _scores(summary)
+    else:
+        tell(f"Run {summary['run']}: {summary['active_states']:,} states are active")
+        _scores(summary)
+    print_notes(summary["notes"])
+
+
+def _series(series: Series) -> None:
+    """Profiles in full; states runs as a row each. A note that all runs have is said once."""
+    tell(f"Series {series.id}: {series.name}")
+    labels, notes = series.labels(), [run.notes for run in series.runs]
+    common = [note for note in (notes or [[]])[0] if all(note in own for own in notes)]
+    if series.states:
+        print_table(records(series.table()))
+    for run, own in zip(series.runs, notes, strict=True):
+        if isinstance(run, ProfileRun):
+            tell(f"\n{labels[run.id]}")
+            _profile(run.summary(), run.record.device)
+        print_notes(f"{labels[run.id]}: {note}" for note in own if note not in common)
+    print_notes(common)
+
+
+def _profile(summary: dict[str, Any], device: str) -> None:
+    tell(
+        f"Run {summary['run']}: {summary['model'] or 'imported vectors'}, "
+        f"{summary['items']:,} items, k = {summary['k']}; computed on {device}"
+    )
+    rows = [_layer(row) for row in summary["layers"]]
+    shown = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    print_table([{name: row[name] for name in shown} for row in rows])
+    phases, best = summary["phases"], summary["suggested"]
+    found = [f"peak at layer {phases['peak']}"] if phases["peak"] is not None else []
+    found += [f"{n} {phases[n][0]} to {phases[n][1]}" for n in ("plateau", "ascent") if phases[n]]
+    tell(f"Phases: {', '.join(found) or 'none'}")
+    if best:
+        heuristic = "a heuristic: the lowest ID after the peak"
+        basis = heuristic if best["heuristic"] else f"best overlap with '{summary['label']}'"
+        if best["nn_gain"] is not None:
+            basis += f"; 1-NN accuracy {best['nn_gain']:+.3f} over the last layer"
+        tell(f"Suggested layer: {best['layer']} ({basis})")
+
+
+def _layer(row: dict[str, Any]) -> dict[str, Any]:
+    """The curves, and what bears on the ID. --json has every figure."""
+    interval = row["id_low"] and f"{row['id_low']:.1f}-{row['id_high']:.1f}"
+    shown = {"layer": row["layer"], "id": row["id"], "95%": interval, "drift": row["id_error"]}
+    shown["id_deduped"] = row["id_deduped"] if row["near_copies"] else None
+    for name in (name for name, measure in registry().items() if measure.is_curve):
+        shown |= row[name] if isinstance(row.get(name), dict) else {name: row.get(name)}
+    return shown
+
+
+def _scores(summary: dict[str, Any]) -> None:
+    kmeans, word = (summary["baselines"][name] for name in ("kmeans", "word"))
+    print_table(
+        [
+            {"tags": tags, **scores}
+            | {
+                "k-means accuracy": kmeans[tags]["accuracy"],
+                "word accuracy": word[tags]["accuracy"],
+            }
+            for tags, scores in summary["grounding"].items()
+        ]
+    )

@@ -1,0 +1,25 @@
+"""What a measure consists of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from layerscope.pipelines.profile.layer import Layer
+
+Need = Literal["vectors", "neighbours", "labels"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str  # its column and JSON key
+    title: str
+    meaning: str  # one sentence, for the pages and the methods paragraph
+    # None for the overlaps, which have tables of their own with every k and label.
+    function: Callable[["Layer"], float | None] | None
+    needs: Need = "vectors"  # each includes those before it; a layer that lacks it gets null
+    version: int = 1  # raise it when the same vectors would give another number
+    is_curve: bool = True  # otherwise it qualifies a curve, as a count or an interval does
+    evidence: Callable[["Layer"], dict[str, pd.DataFrame]] | None = None  # further tables

@@ -1,0 +1,137 @@
+"""What a profile will measure, and under which id."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from layerscope import catalog
+from layerscope.data.dataset import Dataset
+from layerscope.data.read import prepare, read_table, vector_items
+from layerscope.data.shuffle import shuffled
+from layerscope.data.vectors import read_vectors
+from layerscope.errors import InputError
+from layerscope.models.identity import identify
+from layerscope.options import GeometryOptions, ProfileOptions, flag
+from layerscope.pipelines.profile.sound import is_sound
+from layerscope.pipelines.running.plan import Plan
+from layerscope.pipelines.running.released import released
+from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.vectors.imported import ImportedVectors
+from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
+from layerscope.pipelines.vectors.words import WordVectors, read_words
+from layerscope.store.files import digest
+from layerscope.store.manifest import ProfileManifest
+from layerscope.store.workspace import Workspace
+
+VERSION = 1  # raise it when the same vectors would give other numbers
+_FEWEST_ITEMS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfilePlan(Plan):
+    options: GeometryOptions
+    source: ItemVectors | ImportedVectors
+    version: int
+
+
+def plan_profile(model: Any, data: Source, options: ProfileOptions) -> ProfilePlan:
+    _check_unit(options)
+    if options.unit == "word":
+        sample = read_words(data, options)
+        check(sample.items, options)
+        source: ItemVectors = WordVectors.of(
+            identify(model, options), sample, options.tap, options.pool
+        )
+    else:
+        dataset = data.read(options)
+        check(dataset, options)
+        dataset = shuffled(dataset, options.seed) if options.shuffle else dataset
+        source = ItemVectors(identify(model, options), dataset, ItemUnit(options.tap, options.pool))
+    title = catalog.short_name(source.spec.name) + " untrained" * options.untrained + " on "
+    title += "words of " * (options.unit == "word") + "shuffled " * options.shuffle
+    words = ["profile", source_name(model, "MODEL"), data.name]
+    return _plan(source, options, title + source.dataset.name, words)
+
+
+def _check_unit(options: ProfileOptions) -> None:
+    if options.unit == "word" and options.pool == "cls":
+        raise InputError("A word has no class token. With --unit word, use --pool mean or last.")
+    for name in ("spacy", "tags_from", "max_words") if options.unit == "item" else ():
+        if getattr(options, name):
+            raise InputError(f"{flag(name)} applies to words. Add --unit word, or drop it.")
+
+
+def plan_import(arrays: Any, items: Any, options: GeometryOptions) -> ProfilePlan:
+    read = read_vectors(arrays)
+    table = read.columns if items is None else read_table(items, options, read.notes, own=True)
+    whole = vector_items(table, read.items, options)
+    own_ids = read.columns.get("id")
+    if items is not None and own_ids and whole.has_ids and whole.ids != own_ids:
+        raise InputError(
+            "The ids of the table are not those of the arrays, row by row. "
+            "Pass it as --labels-from to join it on id."
+        )
+    whole.name, whole.notes = read.name, read.notes
+    dataset = prepare(whole, options)
+    place = {id: row for row, id in enumerate(whole.ids)}
+    rows = np.array([place[id] for id in dataset.ids])
+    source = ImportedVectors(dataset, list(range(len(read.readers))), lambda n: read.layer(n)[rows])
+    check(source.dataset, options)
+    words = ["import", source_name(arrays, "ARRAYS")]
+    words += [] if items is None else ["--items", source_name(items, "TABLE")]
+    return _plan(source, options, f"{source.dataset.name} (imported)", words)
+
+
+def check(dataset: Dataset, options: GeometryOptions) -> None:
+    if len(dataset) < _FEWEST_ITEMS:
+        raise InputError(
+            f"Too few items: '{dataset.name}' gives {len(dataset)}, and an intrinsic dimension "
+            f"needs at least {_FEWEST_ITEMS}. Use more; a thousand or more is best."
+        )
+    if options.k >= len(dataset):
+        raise InputError(f"-k is {options.k}, with {len(dataset)} items. Use a smaller -k.")
+    if options.exclude_same and dataset.column(options.exclude_same) == dataset.label:
+        raise InputError(
+            f"--exclude-same {options.exclude_same} removes every neighbour with the item's own "
+            "label. Exclude by a finer column than --label."
+        )
+
+
+def _plan(
+    source: ItemVectors | ImportedVectors, options: GeometryOptions, title: str, words: list[str]
+) -> ProfilePlan:
+    workspace = Workspace.locate(options.workspace)
+    return ProfilePlan(
+        id=_run_id(source, options, workspace),
+        options=options,
+        workspace=workspace,
+        command=options.command(*words),
+        title=title,
+        source=source,
+        version=VERSION,
+    )
+
+
+def _run_id(
+    source: ItemVectors | ImportedVectors, options: GeometryOptions, workspace: Workspace
+) -> str:
+    dataset, key = source.dataset, source.key
+    content = [dataset.ids, dataset.items, dataset.columns, dataset.label]
+    excluded = options.exclude_same and dataset.column(options.exclude_same)
+    settings = options.pick("k", "dedupe", "kept_fraction", "seed")
+    if isinstance(source, ImportedVectors) and source.layers != list(range(len(source.layers))):
+        settings["layers"] = source.layers
+
+    def id_with(*notes: list[str]) -> str:
+        return digest("profile", VERSION, key, [*content, *notes], excluded, settings)[:12]
+
+    if workspace.run_path(id_with()).exists():
+        return id_with()
+    same_vectors = [
+        folder
+        for folder in workspace.runs()[0]
+        if isinstance(folder.record, ProfileManifest) and folder.record.arrays.key == key
+    ]
+    old = released(same_vectors, id_with)
+    return old.path.name if old and is_sound(old, source) else id_with()

@@ -1,0 +1,148 @@
+"""Which states will be induced, from which sentences, and under which id."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from layerscope import catalog
+from layerscope.data.dataset import Dataset, row_ids
+from layerscope.data.read import is_source
+from layerscope.data.text import read_text
+from layerscope.errors import InputError
+from layerscope.induction.recipe import RECIPES, Recipe
+from layerscope.models.corrections import vectors_key
+from layerscope.models.identity import ModelSpec, identify
+from layerscope.options import ReadOptions, StatesOptions
+from layerscope.pipelines.running.plan import Plan
+from layerscope.pipelines.running.released import released
+from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.vectors import extract
+from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
+from layerscope.store.files import digest
+from layerscope.store.workspace import Workspace
+
+VERSION = 1  # raise it when the same vectors would give other states
+_HELD_OUT = 0.2
+_FEWEST_SENTENCES = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatesPlan(Plan):
+    options: StatesOptions
+    spec: ModelSpec
+    corpus: Dataset
+    validation: np.ndarray  # [sentences]
+    layer: int | None  # None: the last, whose number the config does not always tell
+    recipe: Recipe
+    function_words: frozenset[str] | None
+    training_key: str  # of the checkpoints
+
+
+def plan_states(model: Any, data: Source, options: StatesOptions) -> StatesPlan:
+    options = replace(options, validation=_sources(options.validation))
+    workspace = Workspace.locate(options.workspace)
+    corpus, validation = _read(data, options, workspace)
+    listed = _function_words(options.function_words)
+    spec = identify(model, options)
+    depth = spec.sizes(corpus.kind).depth
+    layer = _layer(options, depth)
+    settings = {name: getattr(options, name, None) for name in asdict(Recipe())}
+    given = {name: value for name, value in settings.items() if value is not None}
+    recipe = replace(RECIPES[options.recipe], **given)
+    vectors = [extract.VERSION, vectors_key(spec, corpus), corpus.content_hash()]
+    chosen = options.pick("control", "states", "seed", "select")
+    training_key = digest(
+        ["states", VERSION, *vectors, validation.tolist()],
+        [layer, recipe.key(), chosen, annotation_hash(corpus)],
+    )
+
+    def id_with(*notes: list[str]) -> str:
+        shown = [options.map, sorted(listed or []), *notes, tag_source(options)]
+        return digest(training_key, shown)[:12]
+
+    old = None if workspace.run_path(id_with()).exists() else released(workspace.runs()[0], id_with)
+    return StatesPlan(
+        id=old.path.name if old else id_with(),
+        options=options,
+        workspace=workspace,
+        command=options.command("states", source_name(model, "MODEL"), data.name),
+        title=title(spec, corpus, condition(options, depth if layer is None else layer)),
+        spec=spec,
+        corpus=corpus,
+        validation=validation,
+        layer=layer,
+        recipe=recipe,
+        function_words=listed,
+        training_key=training_key,
+    )
+
+
+def condition(options: StatesOptions, layer: int) -> str:
+    return f"layer {layer}" if options.control == "none" else f"{options.control} control"
+
+
+def title(spec: ModelSpec, corpus: Dataset, condition: str) -> str:
+    model = catalog.short_name(spec.name) + " untrained" * (spec.untrained_seed is not None)
+    return f"{model}, {condition}, on {corpus.name}"
+
+
+def _sources(validation: Any) -> list[Any]:
+    """One source, or a list of paths and built-in names, or a list of sentences."""
+    if not isinstance(validation, list | tuple):
+        return [] if validation is None else [validation]
+    is_prose = (
+        isinstance(validation, list)
+        and validation
+        and all(isinstance(each, str) and not is_source(each) for each in validation)
+    )
+    return [validation] if is_prose else list(validation)
+
+
+def _read(data: Source, options: StatesOptions, workspace: Workspace) -> tuple[Dataset, np.ndarray]:
+    """All sentences, and which of them [sentences] are for validation."""
+    corpus = read_sentences(data, options, workspace)
+    size = len(corpus)
+    if size < _FEWEST_SENTENCES:
+        raise InputError(
+            f"Too few sentences: '{corpus.name}' gives {size}, and training needs at least "
+            f"{_FEWEST_SENTENCES}. Use more; some thousands are best."
+        )
+    if not options.validation:
+        rank = np.random.default_rng([options.seed, 1]).permutation(size)
+        return corpus, rank < round(_HELD_OUT * size)
+    about_data = {
+        name: getattr(ReadOptions(), name)
+        for name in ("limit", "labels_from", "min_class_size", "label")
+    }
+    for source in options.validation:
+        part = read_sentences(Source(source), replace(options, **about_data), workspace)
+        if part.kind != corpus.kind:
+            raise InputError(f"The data is {corpus.kind}, but the validation data is {part.kind}.")
+        corpus.items += part.items
+        corpus.words = (corpus.words or []) + (part.words or [])
+        corpus.notes += [f"Validation data: {note}" for note in part.notes]
+    corpus.ids, corpus.columns = row_ids(len(corpus)), {}
+    seen = set(corpus.items[:size])
+    shared = sum(item in seen for item in corpus.items[size:])
+    corpus.note(shared, "validation sentence", "The training data also holds {}.")
+    return corpus, np.arange(len(corpus)) >= size
+
+
+def _function_words(path: str | Path | None) -> frozenset[str] | None:
+    if path is None:
+        return None
+    if not Path(path).is_file():
+        raise InputError(f"There is no file '{path}' for --function-words. Check the path.")
+    return frozenset(read_text(Path(path), None, []).lower().split())
+
+
+def _layer(options: StatesOptions, blocks: int) -> int | None:
+    if options.layer == "last":
+        return None
+    if options.control != "none":
+        raise InputError("A control replaces the layer's vectors. Drop --layer or --control.")
+    if not str(options.layer).isdecimal() or 0 < blocks < int(options.layer):
+        raise InputError(f"There is no layer '{options.layer}'. Use 0 to {blocks or 'N'}, or last.")
+    return None if 0 < blocks == int(options.layer) else int(options.layer)

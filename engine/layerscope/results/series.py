@@ -1,0 +1,95 @@
+"""Runs that differ in named options, such as the seed, the layer or the model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from layerscope.errors import InputError, listing
+from layerscope.results import comparison
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run, Stored
+from layerscope.results.states import StatesRun
+from layerscope.store.folder import Folder
+from layerscope.store.manifest import SeriesManifest
+from layerscope.store.workspace import Workspace
+
+
+class Series(Stored):
+    record: SeriesManifest
+
+    def __init__(
+        self, folder: Folder, workspace: Workspace, runs: list[Run], remarks: Sequence[str] = ()
+    ) -> None:
+        """`runs` are those of its members that are still there."""
+        super().__init__(folder, workspace, remarks)
+        self.runs = runs
+        varied = {member.run: member.varied for member in self.record.members}
+        self.varied = [varied[run.id] for run in runs]
+        if gone := list(varied.keys() - {run.id for run in runs}):
+            self.remarks.append(
+                f"Removed or damaged: {listing(sorted(gone))}. "
+                f"This brings them back: {self.record.command}"
+            )
+
+    @property
+    def profiles(self) -> list[ProfileRun]:
+        return [run for run in self.runs if isinstance(run, ProfileRun)]
+
+    @property
+    def states(self) -> list[StatesRun]:
+        return [run for run in self.runs if isinstance(run, StatesRun)]
+
+    def labels(self) -> dict[str, str]:
+        """By id, what sets each run apart."""
+        return {
+            run.id: ", ".join(
+                str(value) if name in ("model", "condition") else f"{name} {value}"
+                for name, value in varied.items()
+            )
+            for run, varied in zip(self.runs, self.varied, strict=True)
+        }
+
+    def summary(self) -> dict[str, Any]:
+        runs = [r.summary() | {"varied": v} for r, v in zip(self.runs, self.varied, strict=True)]
+        return {"series": self.id, "runs": runs, "notes": self.notes}
+
+    def table(self, name: str | None = None) -> pd.DataFrame:
+        """The runs' curves or scores, or their tables of this name, beside the values that vary."""
+        if name in self.folder.names():
+            return self.folder.table(name or "")
+        parts = []
+        for run, varied in zip(self._present(), self.varied, strict=True):
+            own = run.table(name) if name else _main_table(run)
+            own = own.drop(columns="thumbnail", errors="ignore")
+            front = {"run": run.id} | {key: v for key, v in varied.items() if key not in own}
+            columns = {key: [value] * len(own) for key, value in front.items()}
+            parts.append(own.assign(**columns)[[*front, *own.columns]])
+        return pd.concat(parts, ignore_index=True)
+
+    def chart(self) -> Any:
+        """The curves overlaid, or the states' scores side by side."""
+        from layerscope.charts import matrices
+        from layerscope.results.figures import overview
+
+        self._present()
+        if self.profiles:
+            return overview(self.profiles)
+        table = comparison.grounding_table(self.states)
+        if table.empty:
+            raise InputError("These states have no tags to score. Chart one of `runs`.")
+        return matrices.grounding(table.assign(run=table["run_id"].map(self.labels())))
+
+    def _present(self) -> list[Run]:
+        if not self.runs:
+            raise InputError(f"No run of this series is left. Run again: {self.record.command}")
+        return self.runs
+
+
+def _main_table(run: Run) -> pd.DataFrame:
+    if isinstance(run, ProfileRun):
+        return run.curves
+    assert isinstance(run, StatesRun)
+    record = run.record
+    scores = {f"{tags}_accuracy": own["accuracy"] for tags, own in record.scores.grounding.items()}
+    return pd.DataFrame([{"active_states": record.active_states, **scores}])

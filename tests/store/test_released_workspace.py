@@ -1,0 +1,92 @@
+"""A workspace that release bc7e3b1 wrote, with the model and the files that it was made from."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import layerscope as ls
+from layerscope.pipelines.profile.layer_map import layer_map
+from layerscope.results.methods import methods
+
+ZIP = Path(__file__).parents[1] / "release" / "workspace.zip"
+STATES = {"limit": 45, "states": 8, "epochs": 1, "recipe": "tuned"}
+
+
+@pytest.fixture
+def then(tmp_path, monkeypatch):
+    """What the release printed for each command."""
+    zipfile.ZipFile(ZIP).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return json.loads((tmp_path / "summaries.json").read_text())
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def assert_within(old, new):
+    if isinstance(old, dict):
+        # With one scale the release gave a drift of 0, and it suggested layers at chance.
+        for key in old.keys() - {"id_error", "suggested"}:
+            assert_within(old[key], new[key])
+    elif isinstance(old, list):
+        assert len(new) >= len(old)
+        for pair in zip(old, new, strict=False):
+            assert_within(*pair)
+    else:
+        assert new == old
+
+
+def test_it_opens_whole(then, model_passes):
+    profile, states = ls.load("my profile"), ls.load("my states")
+    assert_within(then["profile"], json.loads(json.dumps(profile.summary())))
+    assert_within(then["states"], states.summary())
+    assert_within(then["ground"], states.groundings()[1].summary())
+    assert states.marks() == {2: {"category": "SYN", "name": "a mark"}}
+    assert layer_map(profile, 1, "tsne").path.name == "tsne-1"
+    assert [len(side.table("pieces")) > 0 for side in states.folder.sides("sentence")] == [True]
+    assert not model_passes
+
+
+def test_its_commands_find_their_runs_without_the_model(then, model_passes, workspace):
+    before = contents(workspace / "runs")
+    states = ls.induce_states("model", "toy.conllu", **STATES)
+    found = {
+        "profile": ls.profile("model", "toy.csv", limit=50).id,
+        "import": ls.import_arrays("x.npy", "toy.csv", limit=50).id,
+        "states": states.id,
+        "ground": ls.ground(states, "more.conllu", limit=25).summary()["run"],
+    }
+    assert found == {command: summary["run"] for command, summary in then.items()}
+    assert len(states.groundings()) == 2
+    assert before.items() <= contents(workspace / "runs").items()
+    assert ls.profile("model", "toy.csv", limit=50, k=3).id not in found.values()
+    assert not model_passes
+
+
+def test_a_profile_gains_new_measures_from_its_vectors(then, cli, tmp_path):
+    shutil.rmtree(tmp_path / "model")
+    old = ls.load("my profile")
+    assert old.curves["anisotropy"].isna().all() and "Anisotropy" not in methods(old)
+    layers = cli("measure", "my profile", "--json").json["layers"]
+    x = old.embeddings(1).astype(float)
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    assert layers[1]["anisotropy"] == pytest.approx((x @ x.T)[~np.eye(50, dtype=bool)].mean())
+    assert [row["id"] for row in layers] == [row["id"] for row in then["profile"]["layers"]]
+    assert "Anisotropy" in methods(ls.load("my profile"))
+
+    cli("export", "my profile", "run.zip", "--slim")
+    carried = cli("import", "run.zip", "--workspace", "other", "--json").json["layers"]
+    assert carried == layers
+
+
+def test_without_its_vectors_it_says_how_to_get_them(then, cli):
+    cli("cache", "--prune")
+    failed = cli("measure", "my profile")
+    assert failed.returncode == 2 and "--restore" in failed.stderr
+    restored = cli("profile", "model", "toy.csv", "--limit", 50, "--restore", "--json").json
+    assert restored["run"] == then["profile"]["run"] and restored["layers"][0]["anisotropy"]
