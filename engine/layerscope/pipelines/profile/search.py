@@ -56,7 +56,7 @@ def search(run: ProfileRun | str, queries: Any, **options: Any) -> pd.DataFrame:
 def _queries(run: ProfileRun, spec: ModelSpec, queries: Any, options: SearchOptions) -> ItemVectors:
     """In a profile of words, each word of the queries is one."""
     own, reading = run.record.options, options.pick(*(each.name for each in fields(ReadOptions)))
-    asked = ProfileOptions(**reading | {"workspace": run.workspace.root})
+    asked = ProfileOptions.of(reading | {"workspace": run.workspace.root})
     if own.unit == "word":
         return WordVectors.of(spec, read_words(Source(queries), asked), own.tap, own.pool)
     return ItemVectors(spec, Source(queries).read(asked), ItemUnit(own.tap, own.pool))

@@ -40,7 +40,8 @@ class WordUnit(ItemUnit):
     def take(self, model: "Model", encoded: list["Encoded"], rows: Any) -> list[Shard]:
         from layerscope.models.extraction import token_layers
 
-        layers, found, parts = range(model.stack.depth + 1), [], []
+        layers, parts = range(model.stack.depth + 1), []
+        found: list[int] = []
         filled = np.flatnonzero([len(item.real) for item in encoded])
         group = np.cumsum([len(encoded[place].real) for place in filled]) // _TOKENS
         for places in (filled[group == number] for number in np.unique(group)):
