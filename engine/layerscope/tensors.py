@@ -7,12 +7,13 @@ from functools import cache
 
 import torch
 from torch import Tensor, nn
+from torch.backends.cpu import get_cpu_capability
 from torch.nn import functional
 
 from layerscope.errors import InputError, first_line
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_ONEDNN = torch.backends.mkldnn.is_available()
+_ONEDNN = torch.backends.mkldnn.is_available() and "AVX512" in get_cpu_capability()
 _WORTH_ONEDNN = 20_000_000  # multiplications; below this, set-up costs more than it saves
 
 
@@ -90,8 +91,9 @@ def full_precision() -> Iterator[None]:
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x [..., D] times weight [M, D] transposed, plus bias: [..., M].
 
-    On a CPU, torch sends products to MKL but convolutions to oneDNN, which is twice as fast
-    on AMD processors. A 1 x 1 convolution is the same float32 sum, gradients included.
+    On a CPU, torch sends products to MKL but convolutions to oneDNN, and only oneDNN uses the
+    AVX-512 of AMD processors. A 1 x 1 convolution is the same float32 sum, gradients included.
+    Without AVX-512 it gains nothing, and at some shapes it is four times slower.
     """
     suits = _ONEDNN and x.is_cpu and x.dtype == torch.float32 and weight.dim() == 2
     if not suits or x.numel() * len(weight) < _WORTH_ONEDNN:

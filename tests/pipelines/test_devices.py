@@ -29,7 +29,8 @@ def test_no_tensor_strays_to_the_default_device(runs, tiny, files, tmp_path):
     assert states.summary() == runs["last"].summary()
 
 
-def test_the_fast_product_equals_the_plain_one_with_its_gradients():
+def test_the_fast_product_equals_the_plain_one_with_its_gradients(monkeypatch):
+    monkeypatch.setattr(tensors, "_ONEDNN", torch.backends.mkldnn.is_available())
     torch.manual_seed(0)
     inputs = [
         torch.randn(shape, requires_grad=True) for shape in ((5, 60, 200), (400, 200), (400,))
