@@ -1,11 +1,15 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from layerscope.geometry import neighbours, search
 from layerscope.geometry.backends import STRIP, by_symmetry
-from layerscope.geometry.neighbours import Space
+from layerscope.geometry.neighbours import Space, Streamed
+from layerscope.geometry.search import Search
 
 backends = pytest.mark.parametrize("backend", ["torch", "faiss"])
 
@@ -58,7 +62,7 @@ def test_the_symmetric_search_equals_brute_force(size, layout):
     points, (index, distance) = torch.from_numpy(x).float(), brute_force(x, 12)
     assert Space(points).search(12).index.tolist() == index.tolist()
     # A second search could hide poor candidates, so they are checked too.
-    found, rough = by_symmetry(points, 12)
+    found, rough = by_symmetry(torch.arange(size), points.__getitem__, 12, 2 * STRIP)
     squares = (points[found] - points[:, None]).square().sum(2)
     norms = points.square().sum(1)
     assert (
@@ -77,3 +81,56 @@ def test_narrowing_equals_a_search_of_the_subset(backend, seed, groups, k):
     found = space.narrow(space.search(6), k, torch.from_numpy(members), torch.from_numpy(group))
     allowed = np.isin(np.arange(70), members) & (group[:, None] != group)
     assert found.index.tolist() == brute_force(x, k, allowed)[0][members].tolist()
+
+
+def awkward(layout, size=2500):
+    """Whole numbers, so that every distance within a cluster is exact."""
+    random = np.random.default_rng(0)
+    x = random.integers(0, 60, (size, 6)).astype("f4")
+    if layout == "far clusters":
+        x += 100_000 * random.integers(0, 9, (5, 6))[np.arange(size) % 5]
+    elif layout == "one huge dimension":
+        x[:, 0] = random.choice([-1e6, 1e6], size)
+    elif layout == "mostly one point":
+        x[size // 10 :] = x[7]
+    elif layout == "ten of each":
+        x = x[np.arange(size) % (size // 10)]
+    return x
+
+
+LAYOUTS = ["far clusters", "one huge dimension", "mostly one point", "ten of each"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_awkward_data_is_exact_and_measures_few_candidates(layout, monkeypatch):
+    x, measured, measure = awkward(layout), [], Search._measure
+
+    def counting(self, queries, candidates, valid):
+        measured.append(candidates.numel())
+        return measure(self, queries, candidates, valid)
+
+    monkeypatch.setattr(Search, "_measure", counting)
+    monkeypatch.setattr(search, "_MOST_STRIPS", 1)  # several tiles
+    space = Space(torch.from_numpy(x))
+    assert space.search(20).index.tolist() == brute_force(x, 20)[0].tolist()
+    assert sum(measured) < 2 * 20 * len(x)
+    groups = np.arange(len(x)) // 400
+    found = space.search(20, groups=torch.from_numpy(groups))
+    assert found.index.tolist() == brute_force(x, 20, groups[:, None] != groups)[0].tolist()
+
+
+@backends
+@given(seed=st.integers(0, 999), values=st.integers(2, 40), grouped=st.booleans())
+def test_streaming_equals_brute_force(backend, seed, values, grouped):
+    random = np.random.default_rng(seed)
+    x = random.integers(0, values, (70, 2)).astype("f4")
+    group = random.integers(0, 4, 70) if grouped else np.arange(70)
+    queries, members = (np.flatnonzero(random.random(70) < share) for share in (0.4, 0.6))
+    points = Streamed(x.__getitem__, 70, 2, torch.device("cpu"), torch.tensor(queries), backend)
+    with patch.object(neighbours, "BLOCK", 2 * 23):
+        found = points.narrow(
+            points.search(6), 5, torch.tensor(members), torch.tensor(group) if grouped else None
+        )
+    allowed = np.isin(np.arange(70), members) & (group[:, None] != group)
+    expected = brute_force(x, 5, allowed)[0][np.intersect1d(queries, members)]
+    assert found.index.tolist() == expected.tolist()

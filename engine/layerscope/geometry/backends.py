@@ -39,48 +39,65 @@ def by_torch(
         places = first[:, None] + reach
         bars = scores.new_zeros(places.shape).masked_fill(places < last[:, None], torch.inf)
         scores.scatter_add_(1, by_group[places.clamp_max(size - 1)], bars)
-        values, index = _smallest(scores, count)
+        index, values = _smallest(scores, count)
         found.append(index.clamp_max(size - 1))
         rough.append(values)
     return torch.cat(found), torch.cat(rough)
 
 
-def by_symmetry(points: Tensor, count: int) -> Candidates:
+def by_symmetry(
+    members: Tensor, fetch: Callable[[Tensor], Tensor], count: int, tile: int
+) -> Candidates:
     """Each strip meets only the points up to its own end, and the earlier ones read it by column.
 
+    `fetch` gives the centred points of some members [M], at most a tile of whole strips at once.
     Needs more than `count` points in the first strip.
     """
     # In sorted data, a whole strip can beat every earlier list; in shuffled data few points do.
-    order = torch.randperm(len(points), generator=generator(0, points.device), device=points.device)
-    points = points.index_select(0, order)
-    padded, squares = _padded(points)
-    found = torch.empty(len(points), count, dtype=torch.long, device=points.device)
-    rough = points.new_empty(found.shape)  # here whole squared distances, which are symmetric
-    for start in range(0, len(points), STRIP):
-        own, reach = slice(start, min(start + STRIP, len(points))), start + STRIP
-        scores = linear(-2 * points[own], padded[:reach], squares[:reach])  # [strip, reach]
-        scores += squares[own, None]
-        scores.diagonal(start).fill_(torch.inf)
-        rough[own], found[own] = _smallest(scores, count)
-        if start:
-            _admit(found[:start], rough[:start], scores[:, :start], start)
+    size, device = len(members), members.device
+    order = torch.randperm(size, generator=generator(0, device), device=device)
+    found = members.new_empty(size, count)
+    rough = torch.empty(found.shape, device=device)  # whole squared distances, which are symmetric
+    lengths = rough.new_empty(size)
+    for first in range(0, size, tile):
+        held = fetch(members[order[first : first + tile]])
+        padded, squares = _padded(held)
+        for start in range(first, size, STRIP):
+            own, before = slice(start, start + STRIP), min(start - first, len(held))
+            x = held[before:][:STRIP] if before < len(held) else fetch(members[order[own]])
+            lengths[own] = torch.linalg.vector_norm(x, dim=1).square()
+            scores = linear(-2 * x, padded[: before + STRIP], squares[: before + STRIP])
+            scores += lengths[own, None]  # [strip, points up to its end]
+            scores.diagonal(before).fill_(torch.inf)
+            index, values = _smallest(scores, count)
+            new = (first + index).clamp_max(size - 1), values
+            found[own], rough[own] = merged((found[own], rough[own]), new) if first else new
+            if before:
+                earlier = slice(first, first + before)
+                _admit(found[earlier], rough[earlier], scores[:, :before], start)
     back = order.argsort()
-    return order[found[back]], (rough - squares[: len(points), None])[back]
+    return order[found[back]], (rough - lengths[:, None])[back]
+
+
+def merged(first: Candidates, second: Candidates) -> Candidates:
+    """The best of two lists, as many as the first has."""
+    found, rough = (torch.cat(both, 1) for both in zip(first, second, strict=True))
+    rough, place = rough.topk(first[0].shape[1], largest=False, sorted=False)
+    return found.gather(1, place), rough
 
 
 def _admit(found: Tensor, rough: Tensor, scores: Tensor, start: int) -> None:
     """Update the lists [M, C] with scores [strip, M]. Few of those beat a list's worst."""
     newcomer, point = (scores < rough.amax(1)).nonzero(as_tuple=True)
+    if not len(point):
+        return
     point, order = point.sort(stable=True)
     newcomer = newcomer[order]
     slot = torch.arange(len(point), device=point.device) - torch.searchsorted(point, point)
-    count, extra = found.shape[1], int(slot.max()) + 1 if len(slot) else 0
-    values = functional.pad(rough, (0, extra), value=torch.inf)
-    index = functional.pad(found, (0, extra))
-    values[point, count + slot] = scores[newcomer, point]
-    index[point, count + slot] = start + newcomer
-    rough[:], place = values.topk(count, largest=False, sorted=False)
-    found[:] = index.gather(1, place)
+    values = rough.new_full((len(rough), int(slot.max()) + 1), torch.inf)
+    index = found.new_zeros(values.shape)
+    values[point, slot], index[point, slot] = scores[newcomer, point], start + newcomer
+    found[:], rough[:] = merged((found, rough), (index, values))
 
 
 def _padded(points: Tensor) -> tuple[Tensor, Tensor]:
@@ -95,13 +112,13 @@ def _smallest(scores: Tensor, count: int) -> Candidates:
     """`topk`, several times faster: the C smallest lie in the C folds with the smallest minima."""
     width = scores.shape[1] // _FOLD
     if width < 2 * count:
-        values, index = scores.topk(count, largest=False, sorted=False)
-        return values, index
+        values, index = scores.topk(min(count, scores.shape[1]), largest=False, sorted=False)
+        return index, values
     folded = scores.view(len(scores), _FOLD, width)
     folds = folded.amin(1).topk(count, largest=False, sorted=False).indices  # [block, C]
     finalists = folded.gather(2, folds[:, None].expand(-1, _FOLD, -1)).flatten(1)
     values, place = finalists.topk(count, largest=False, sorted=False)
-    return values, place // count * width + folds.gather(1, place % count)
+    return place // count * width + folds.gather(1, place % count), values
 
 
 def by_faiss(
