@@ -2,11 +2,10 @@
 
 import time
 
-import msgspec
 import streamlit as st
 
 from layerscope.jobs.queue import Job, Queue
-from layerscope.jobs.requests import AnyRequest, NewRun, Profile
+from layerscope.jobs.requests import NewRun, Profile
 from layerscope.store.workspace import Workspace
 from pages.widgets import controls, draft, literal, shell, view
 
@@ -24,8 +23,6 @@ def submit(job: Job) -> None:
 
 def offer(job: Job, button: str) -> None:
     """A button for a result that is not there yet, and then the job's progress."""
-    if isinstance(job.request, str):  # Job(title, pipeline, arguments, options)
-        job = Job(job.title, msgspec.convert([job.request, *job.state], AnyRequest))
     known = queue().get(job.id)
     if known and known.active:
         _watch([job.id], _states([job.id]))
@@ -46,6 +43,8 @@ def start(job: Job) -> None:
         return
     if st.button("Start", type="primary", icon=":material/play_arrow:"):
         with st.spinner("Checking the data and the model"):
+            assert isinstance(job.request, NewRun)
+            job.request.check(queue().workspace.root)
             submit(job)
         if (earlier := draft.values().pop("replaces", None)) not in (None, job.id):
             queue().forget(earlier)

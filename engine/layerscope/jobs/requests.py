@@ -1,34 +1,64 @@
 """What a page may ask of the worker. Each request is checked when it is made, and runs itself."""
 
+import shlex
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
 from layerscope.errors import InputError
-from layerscope.options import DeviceOptions, Options, ProfileOptions, ReuseOptions, StatesOptions
+from layerscope.options import (
+    DeviceOptions,
+    GeometryOptions,
+    Options,
+    ProfileOptions,
+    ReuseOptions,
+    StatesOptions,
+    flag,
+)
 from layerscope.pipelines.profile.cross_cka import cross_cka
+from layerscope.pipelines.profile.gain import measure
 from layerscope.pipelines.profile.layer_map import layer_map
-from layerscope.pipelines.profile.run import profile
+from layerscope.pipelines.profile.plan import plan_import, plan_profile
+from layerscope.pipelines.profile.run import import_arrays, profile
+from layerscope.pipelines.running.series import is_series, plan_series
+from layerscope.pipelines.running.source import Source
 from layerscope.pipelines.states.ground import decode_sentence
+from layerscope.pipelines.states.plan import plan_states
 from layerscope.pipelines.states.run import induce_conditions, induce_states
+from layerscope.pipelines.vectors.sentences import tag_source
+from layerscope.results.run import Stored
 
 
 class Made(NamedTuple):
     run: str | None = None  # the id of what there is to open
     message: str = ""
 
+    @classmethod
+    def of(cls, result: Stored) -> "Made":
+        """A series' own notes say which of its runs failed."""
+        return cls(result.id, " ".join(result.notes if result.kind == "series" else result.remarks))
+
 
 class Request(Struct, frozen=True, kw_only=True, array_like=True):
     """Stored as [tag, arguments..., options]."""
 
     takes: ClassVar[type[Options]] = DeviceOptions
-    options: dict[str, Any] = {}  # the fields of `takes` that are not left to their defaults
+    # The keywords of its function: the fields of `takes` that are not at their defaults, and `each`.
+    options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
-        if self.options.get("trust_remote_code"):
+        varied = (name.strip("-").replace("-", "_") for name in self.each)
+        if self.options.get("trust_remote_code") or "trust_remote_code" in varied:
             raise InputError("A job never runs remote code. Use the command line for this model.")
-        self.takes.of(self.options)
+        self.chosen()
+
+    @property
+    def each(self) -> dict[str, list[Any]]:
+        return dict(self.options.get("each") or {})
+
+    def chosen(self, **changes: Any) -> Any:
+        return self.takes.of({n: v for n, v in self.options.items() if n != "each"} | changes)
 
     def execute(self, workspace: Path) -> Made:
         raise NotImplementedError
@@ -38,45 +68,103 @@ class NewRun(Request, frozen=True):
     """What the form of New run sends."""
 
     title: ClassVar[str]
-    model: str
+
+    def command(self) -> str:
+        raise NotImplementedError
+
+    def check(self, workspace: Path) -> None:
+        """Refuses, by planning it, what the worker would refuse before it loads a model."""
+        raise NotImplementedError
+
+
+class OfModel(NewRun, frozen=True):
+    model: str  # or several, as on the command line
     data: str
 
     def command(self) -> str:
         words = (self.__struct_config__.tag, self.model, self.data)
-        return self.takes.of(self.options).command(*words)
+        each = (
+            f" --each {shlex.quote(flag(name).lstrip('-') + '=' + ','.join(map(spelt, values)))}"
+            for name, values in self.each.items()
+        )
+        return self.chosen().command(*words) + "".join(each)
+
+    def check(self, workspace: Path) -> None:
+        options = self.chosen(workspace=workspace)
+        if options.spacy or "spacy" in self.each:
+            tag_source(options)  # planning would tag the corpus, which is the worker's task
+        else:
+            self._plan(Source(self.data), options)
+
+    def _plan(self, data: Source, options: Any) -> object:
+        plan: Any = plan_profile if isinstance(self, Profile) else plan_states
+        if is_series(self.model, self.each):
+            return plan_series("", plan, self.model, data, options, self.each)
+        return plan(self.model, data, options)
 
 
-class Profile(NewRun, frozen=True, tag="profile"):
-    """How the items' intrinsic dimension and neighbours change from layer to layer."""
+def spelt(value: Any) -> str:
+    """As --each reads it."""
+    return str(value).lower() if isinstance(value, bool | None) else str(value)
+
+
+class Profile(OfModel, frozen=True, tag="profile"):
+    """How the intrinsic dimension and the neighbours of items or words change with depth."""
 
     title, takes = "Layer geometry", ProfileOptions
 
     def execute(self, workspace: Path) -> Made:
-        return Made(profile(self.model, self.data, **self.options, workspace=workspace).id)
+        return Made.of(profile(self.model, self.data, **self.options, workspace=workspace))
 
 
-class States(NewRun, frozen=True, tag="states"):
-    """Groups the tokens of one layer into states that can be read as word lists."""
+class States(OfModel, frozen=True, tag="states"):
+    """Groups the tokens of a layer, or of every layer, into states that read as word lists."""
 
     title, takes = "Latent states", StatesOptions
 
     def execute(self, workspace: Path) -> Made:
-        return Made(induce_states(self.model, self.data, **self.options, workspace=workspace).id)
+        return Made.of(induce_states(self.model, self.data, **self.options, workspace=workspace))
 
 
-class Conditions(NewRun, frozen=True, tag="conditions"):
-    """States of the first and the last layer, beside positional and random controls."""
+class Conditions(OfModel, frozen=True, tag="conditions"):
+    """States of the first and the last layer, beside the controls of Fu and Lapata."""
 
-    title, takes = "States in four conditions", StatesOptions
+    title, takes = "States and their controls", StatesOptions
 
     def execute(self, workspace: Path) -> Made:
-        series = induce_conditions(self.model, self.data, **self.options, workspace=workspace)
-        return Made(series.runs[-1].id, " ".join(series.notes))
+        return Made.of(
+            induce_conditions(self.model, self.data, **self.options, workspace=workspace)
+        )
+
+
+class Import(NewRun, frozen=True, tag="import"):
+    title, takes = Profile.title, GeometryOptions
+    data: str
+    items: str | None
+
+    def command(self) -> str:
+        return self.chosen().command(
+            "import", self.data, *["--items", self.items] * bool(self.items)
+        )
+
+    def check(self, workspace: Path) -> None:
+        plan_import(self.data, self.items, self.chosen(workspace=workspace))
+
+    def execute(self, workspace: Path) -> Made:
+        return Made.of(import_arrays(self.data, self.items, **self.options, workspace=workspace))
+
+
+class Measures(Request, frozen=True, tag="measures"):
+    run: str
+
+    def execute(self, workspace: Path) -> Made:
+        measure(self.run, **self.options, workspace=workspace)
+        return Made()
 
 
 class LayerMap(Request, frozen=True, tag="layer_map"):
     run: str
-    layer: int
+    layer: int | str
     method: str
 
     def execute(self, workspace: Path) -> Made:
@@ -103,5 +191,5 @@ class Sentence(Request, frozen=True, tag="sentence"):
         return Made()
 
 
-NEW_RUNS: tuple[type[NewRun], ...] = (Profile, States, Conditions)
-AnyRequest = Profile | States | Conditions | LayerMap | CrossCka | Sentence
+NEW_RUNS: tuple[type[OfModel], ...] = (Profile, States, Conditions)
+AnyRequest = Profile | States | Conditions | Import | Measures | LayerMap | CrossCka | Sentence
