@@ -88,7 +88,9 @@ def test_damaged_names_are_a_warning_both_ways_and_stay_as_they_are(workspace):
 def test_a_series_travels_whole_and_never_takes_a_run_that_was_there(laptop, slim):
     runs, here = [imported(seed, name=f"run {seed}") for seed in range(3)], Workspace.locate()
     members = [Member(run.id, {"seed": seed}) for seed, run in enumerate(runs)]
-    record = SeriesManifest(title="Seeds", created="2026", command="layerscope x", members=members)
+    record = SeriesManifest(
+        title="Seeds", created="2026", command="layerscope profile a b", members=members
+    )
     series = write_folder(here.run_path("a" * 12), record, {})
     here.user.rename("a" * 12, "three seeds")
     read_bundle(exported(runs[1].folder), laptop)

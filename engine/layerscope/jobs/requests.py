@@ -44,7 +44,7 @@ class Request(Struct, frozen=True, kw_only=True, array_like=True):
     """Stored as [tag, arguments..., options]."""
 
     takes: ClassVar[type[Options]] = DeviceOptions
-    # The keywords of its function: the fields of `takes` that are not at their defaults, and `each`.
+    # The keywords of its function: `each`, and the fields of `takes` that are not at a default.
     options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
@@ -91,10 +91,10 @@ class OfModel(NewRun, frozen=True):
 
     def check(self, workspace: Path) -> None:
         options = self.chosen(workspace=workspace)
-        if options.spacy or "spacy" in self.each:
-            tag_source(options)  # planning would tag the corpus, which is the worker's task
-        else:
-            self._plan(Source(self.data), options)
+        if options.spacy:  # tagging is the worker's task, so the tags' columns are not there yet
+            tag_source(options)
+            options = self.chosen(workspace=workspace, spacy=None, label=None, exclude_same=None)
+        self._plan(Source(self.data), options)
 
     def _plan(self, data: Source, options: Any) -> object:
         plan: Any = plan_profile if isinstance(self, Profile) else plan_states

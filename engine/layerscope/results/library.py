@@ -1,5 +1,6 @@
 """Opens runs and series by id or name."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -12,81 +13,98 @@ from layerscope.results.series import Series
 from layerscope.results.states import StatesRun
 from layerscope.store.folder import DamagedError, Folder
 from layerscope.store.manifest import SeriesManifest
-from layerscope.store.workspace import Workspace
+from layerscope.store.workspace import Workspace, gallery_folder
 
+FRONT = "front.txt"  # in the gallery: the ids that Home shows, in order
 _KINDS: dict[str, type[ProfileRun | StatesRun]] = {"profile": ProfileRun, "states": StatesRun}
 
 
 def load(run: str, workspace: str | Path | None = None) -> ProfileRun | StatesRun | Series:
     """A finished run or a series, by its id, the start of its id, or its name."""
     place = Workspace.locate(workspace)
-    folder = Folder(place.find(run))
-    return (
-        open_series(folder.path, place) if folder.record.kind == "series" else _open(folder, place)
-    )
+    found = _open(place.find(run), place)
+    return open_series(found.path, place) if isinstance(found, Folder) else found
 
 
 def open_series(path: Path, workspace: Workspace, remarks: Sequence[str] = ()) -> Series:
-    folder, paths, runs = Folder(path), workspace.run_paths(), []
-    for run_id in dict.fromkeys(each.run for each in folder.record_of(SeriesManifest).members):
+    found, paths, runs = _open(path, workspace), workspace.run_paths(), {}
+    folder = found if isinstance(found, Folder) else found.folder
+    for member in folder.record_of(SeriesManifest).members:
         with suppress(InputError, KeyError):  # the series says which are gone
-            runs.append(_open(Folder(paths[run_id]), workspace))
-    return Series(folder, workspace, [*runs], remarks)
+            if isinstance(run := _open(paths[member.run], workspace), Run):
+                runs[run.id] = run
+    return _series(folder, workspace, tuple(runs.values()), *remarks)
 
 
 def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]:
-    """The user's runs, newest first, then the gallery by corpus; and a message for each damaged."""
-    runs, _, faults = _everything(Workspace.locate(workspace))
-    return runs, faults
+    """The user's runs, newest first, then the gallery's; and a message for each that is damaged."""
+    found, faults = _everything(Workspace.locate(workspace))
+    return [each for each in found if isinstance(each, Run)], faults
 
 
 def all_series(workspace: str | Path | None = None) -> list[Series]:
-    return _everything(Workspace.locate(workspace))[1]
+    found, _ = _everything(Workspace.locate(workspace))
+    return [each for each in found if isinstance(each, Series)]
 
 
 def entries(workspace: str | Path | None = None) -> tuple[list[Stored], list[str]]:
     """As `all_runs`, with a series in the place of the runs that were computed for it."""
-    runs, series, faults = _everything(Workspace.locate(workspace))
+    found, faults = _everything(Workspace.locate(workspace))
+    series = (each for each in found if isinstance(each, Series))
     inside = {member.run for each in series for member in each.record.members if member.own}
-    listed: list[Stored] = [*series, *(run for run in runs if run.id not in inside)]
-    own = [each for each in listed if not each.in_gallery]
-    own.sort(key=lambda each: each.record.created, reverse=True)
-    return own + [each for each in listed if each.in_gallery], faults
+    return [each for each in found if each.id not in inside], faults
 
 
-def _everything(place: Workspace) -> tuple[list[Run], list[Series], list[str]]:
-    folders, faults = place.runs()
-    runs: list[Run] = []
-    series = []
-    for folder in folders:
+def front() -> list[str]:
+    """The ids of the gallery's best entries. The others are outdone, and open all the same."""
+    file = gallery_folder() / FRONT
+    return file.read_text().split() if file.exists() else []
+
+
+def _everything(place: Workspace) -> tuple[list[Stored], list[str]]:
+    opened, faults = {}, place.user.faults()
+    for key, path in place.run_paths().items():
         try:
-            if folder.record.kind == "series":
-                series.append(open_series(folder.path, place))
-            else:
-                runs.append(_open(folder, place))
+            opened[key] = _open(path, place)
         except InputError as error:
             faults.append(str(error))
-    runs.sort(key=lambda run: run.record.created)
-    series.sort(key=lambda each: each.record.created, reverse=True)
-    shipped = [run for run in runs if run.in_gallery]
-    corpora = [run.record.data.name for run in shipped]
-    gallery = sorted(shipped, key=lambda run: (run.kind, corpora.index(run.record.data.name)))
-    return [run for run in reversed(runs) if not run.in_gallery] + gallery, series, faults
+    runs = {key: each for key, each in opened.items() if isinstance(each, Run)}
+    found: dict[str, Stored] = {**runs}
+    for key, each in opened.items():
+        if isinstance(each, Folder):
+            members = (member.run for member in each.record_of(SeriesManifest).members)
+            found[key] = _series(each, place, tuple({runs[m]: m for m in members if m in runs}))
+    by_age = sorted(found.values(), key=lambda each: each.record.created)
+    gallery = gallery_folder()
+    own = [each for each in reversed(by_age) if each.folder.path.parent != gallery]
+    best = [each for key in front() if key in found for each in (found[key], *found[key].runs)]
+    return list(dict.fromkeys([*own, *best, *by_age])), faults
 
 
-def _open(folder: Folder, workspace: Workspace) -> ProfileRun | StatesRun:
-    written = (folder.path / "manifest.json").stat().st_mtime_ns
-    gained = tuple(sorted(folder.path.glob("side/measure-*")))
-    return _shared(folder.path, workspace, written, gained)
+def _open(path: Path, workspace: Workspace) -> ProfileRun | StatesRun | Folder:
+    """A run, or the folder of a series. It is read and verified again only if a file changed."""
+    try:
+        files = [(each.name, each.stat()) for each in os.scandir(path) if each.is_file()]
+    except OSError as error:  # it is being removed
+        raise DamagedError(path, "its folder is unreadable") from error
+    written = frozenset((name, stat.st_size, stat.st_mtime_ns) for name, stat in files)
+    return _shared(path, workspace, written, frozenset(path.glob("side/measure-*")))
 
 
-@lru_cache(maxsize=1024)
-def _shared(path: Path, workspace: Workspace, *state: object) -> ProfileRun | StatesRun:
+@lru_cache(maxsize=4096)
+def _shared(path: Path, workspace: Workspace, *state: object) -> ProfileRun | StatesRun | Folder:
     """One object for all viewers of a run, so that they share its tables in memory."""
     folder = Folder(path)
+    if folder.record.kind == "series":
+        return folder
     if folder.record.kind not in _KINDS:
         raise DamagedError(path, "it is of no known kind")
     return _KINDS[folder.record.kind](folder, workspace)
+
+
+@lru_cache(maxsize=256)
+def _series(folder: Folder, workspace: Workspace, runs: tuple[Run, ...], *remarks: str) -> Series:
+    return Series(folder, workspace, [*runs], remarks)
 
 
 def profile_run(run: Stored | str, workspace: str | Path | None = None) -> ProfileRun:
