@@ -27,6 +27,8 @@ def hub(tiny, tmp_path):
             status, body, headers = 404, b"", {"X-Error-Code": "EntryNotFound"}
             if "gated" in parts:
                 status, headers = 401, {"X-Error-Code": "GatedRepo"}
+            elif "barred" in parts:
+                status, headers = 403, {}
             elif "busy" in parts:
                 status, headers = 429, {"Retry-After": "0"}
             elif parts[:3] == ["lab", "toy", "resolve"]:
@@ -65,6 +67,7 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
         return processes.run("profile", model, files / "toy.csv", "--json", *more, env=hub.env)
 
     assert "is gated" in processes.refusal(profile("lab/gated"))
+    assert "403 Forbidden" in processes.refusal(profile("lab/barred"))
     assert "rate limited by the hub. Try later" in processes.refusal(profile("lab/busy"))
     assert "Check the spelling" in processes.refusal(profile("lab/nothing"))
     assert "no revision 'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))

@@ -9,6 +9,7 @@ import transformers as t
 
 import layerscope as ls
 from layerscope.models.identity import identify
+from layerscope.models.kinds import require_kind
 from layerscope.models.sizes import Sizes
 from layerscope.options import ModelOptions
 from layerscope.store.files import digest
@@ -64,3 +65,19 @@ def test_sizes_come_from_the_tower_that_reads_the_items(name, tmp_path):
 def test_the_rough_count_is_near_that_of_bert_base(tmp_path):
     t.BertConfig().save_pretrained(tmp_path)
     assert identify(tmp_path, ModelOptions()).parameters == pytest.approx(109.5e6, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("family", "reads"),
+    [
+        *(("bert", "text"), ("gpt2", "text"), ("dna", "text"), ("vit", "image"), ("igpt", "image")),
+        *((family, "protein") for family in ("esm2", "esmc", "protbert", "prott5")),
+    ],
+)
+def test_a_model_for_other_data_is_refused_from_its_small_files(tiny, family, reads):
+    spec = identify(tiny(family), ModelOptions())
+    require_kind(spec, reads)
+    for other in {"text", "protein", "image", "dna"} - {reads}:
+        if (family, other) != ("bert", "protein"):  # its tiny vocabulary leaves that to loading
+            with pytest.raises(ls.InputError, match=f"reads {reads}"):
+                require_kind(spec, other)

@@ -8,18 +8,20 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from layerscope.data.dataset import BETWEEN_TURNS, Turns
 from layerscope.errors import InputError, first_line
 from layerscope.models.encoders import Encoded, Span, TextEncoder
 
-Turns = list[dict[str, str]]  # each with a role and its content
-
 _OPEN, _CLOSE = "\U0010fffc", "\U0010fffd"  # private characters, to find the turns' own text
 _DATE = datetime(2025, 1, 1)
-_BETWEEN_TURNS = 2  # characters, in an item's plain text
 
 
 class ChatEncoder(TextEncoder):
     """The template's tokens are seen by the model, but only the turns' text is the item's own."""
+
+    def __init__(self, tokenizer: Any, limit: int | None) -> None:
+        super().__init__(tokenizer, limit)
+        self.has_cls = False  # the template's first token is the same for every item
 
     def encode(self, items: Sequence[Any]) -> list[Encoded]:
         return [
@@ -84,7 +86,7 @@ class ChatEncoder(TextEncoder):
         for number, turn in enumerate(turns):
             if core := turn["content"].strip():
                 spoken.append((number, core, origin + turn["content"].index(core)))
-            origin += len(turn["content"]) + _BETWEEN_TURNS
+            origin += len(turn["content"]) + len(BETWEEN_TURNS)
         if "".join(parts) != text or parts[1::2] != [core for _, core, _ in spoken]:
             raise _refusal(turns, "it drops, moves or rewrites the text of a turn")
         places, at = [], 0

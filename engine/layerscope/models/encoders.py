@@ -50,6 +50,12 @@ class Encoder(ABC):
     @abstractmethod
     def encode(self, items: Sequence[Any]) -> list[Encoded]: ...
 
+    def encode_whole(self, items: Sequence[Any]) -> list[Encoded]:
+        """With no window taken."""
+        plain = copy(self)
+        plain.window = None
+        return plain.encode(items)
+
     @abstractmethod
     def collate(self, items: Sequence[Encoded]) -> Batch: ...
 
@@ -63,10 +69,8 @@ class TokenEncoder(Encoder):
     _SAMPLES: tuple[str, str]
 
     def samples(self) -> list[Encoded]:
-        """A short item and a longer one, with no window taken."""
-        plain = copy(self)
-        plain.window = None
-        return plain.encode(self._SAMPLES)
+        """A short item and a longer one."""
+        return self.encode_whole(self._SAMPLES)
 
     def probe(self) -> Batch:
         return self.collate(self.samples())

@@ -13,23 +13,17 @@ import torch
 import transformers
 from torch import nn
 
-from layerscope import catalog, progress
+from layerscope import progress
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.models import fair_esm, pretrained, probes
 from layerscope.models.encoders import Encoder, TokenEncoder
 from layerscope.models.identity import ADAPTER, ModelSpec
 from layerscope.models.images import ImageEncoder
+from layerscope.models.kinds import require_kind, require_same
 from layerscope.models.stack import Stack
 from layerscope.models.vocabularies import require_template, token_encoder
 
 _TOWERS = {"image": ("vision_model", "vision_tower"), "text": ("text_model", "language_model")}
-_WANTED = {"text": "text", "protein": "protein sequences", "image": "images", "dna": "DNA or RNA"}
-_REMEDIES = {
-    ("protein", "text"): " If the items really are proteins, pass --kind protein.",
-    ("protein", "dna"): " Translate them first, or pass --kind protein if they are proteins.",
-    ("text", "protein"): " To read the items as text all the same, pass --kind text.",
-    ("text", "dna"): " If it was trained on nucleotides, pass --kind text.",
-}
 _IMPORT = "Compute the vectors yourself and use `layerscope import`."
 
 
@@ -61,20 +55,21 @@ def load(spec: ModelSpec, kind: str, *, head: bool = False) -> Model:
 
 
 def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:
+    require_kind(spec, kind)
     with progress.step("Loading the model"), _quiet(), _within_memory(spec), torch.device("cpu"):
         if spec.origin == "fair-esm":
             whole, processor, notes = None, None, []
-            _require_inputs(spec, processor, kind)
+            require_template(spec, processor)
             module, encoder = fair_esm.load(spec)
         else:
             whole, processor = spec.loaded or _from_pretrained(spec, kind, head)
-            _require_inputs(spec, processor, kind)
+            require_template(spec, processor)
             module, notes = _trunk(whole, _reads(spec.name, whole.config, kind))
             if hasattr(processor, "get_vocab"):
                 encoder = token_encoder(processor, module, spec)
             else:
                 encoder = ImageEncoder(processor, module.config)
-        _require_kind(spec.name, encoder.kind, kind)
+        require_same(spec.name, encoder.kind, kind)
         if getattr(processor, "chat_template", None) and kind == "text" and not spec.chat:
             notes.append(
                 "The model has a chat template, which was not applied. If the items are prompts "
@@ -95,17 +90,14 @@ def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:
 
 def _from_pretrained(spec: ModelSpec, kind: str, head: bool) -> tuple[nn.Module, Any]:
     """All that can be refused is refused before gigabytes are downloaded."""
-    for known in catalog.MODELS.values():
-        if known.hub_id == spec.source:
-            _require_kind(spec.name, known.kind, kind)
     with pretrained.explained(spec):
         config = pretrained.config(spec)
         if _reads(spec.name, config, kind) == "image":
-            _require_kind(spec.name, "image", kind)
+            require_same(spec.name, "image", kind)
             processor = pretrained.image_processor(spec)
         else:
             processor = pretrained.tokenizer(spec, config)
-        _require_inputs(spec, processor, kind)
+        require_template(spec, processor)
         return pretrained.weights(spec, config, head=head), processor
 
 
@@ -159,21 +151,6 @@ def _origin_notes(spec: ModelSpec) -> list[str]:
             "If you trust that code, pass --trust-remote-code."
         )
     return notes
-
-
-def _require_inputs(spec: ModelSpec, processor: Any, kind: str) -> None:
-    if spec.window and kind == "image":
-        raise InputError("--window takes tokens from text or sequences, not images. Drop it.")
-    if spec.chat:
-        require_template(spec.name, processor)
-
-
-def _require_kind(name: str, reads: str, given: str) -> None:
-    if reads != given:
-        raise InputError(
-            f"Model '{name}' reads {_WANTED[reads]}, but the data is {_WANTED[given]}. Choose a "
-            f"model for this data (see `layerscope models`).{_REMEDIES.get((reads, given), '')}"
-        )
 
 
 @contextmanager

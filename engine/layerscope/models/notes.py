@@ -47,7 +47,7 @@ def encoding_notes(facts: Sequence[dict[str, Any]], kind: str) -> list[str]:
         if counts[name]
     ]
     if counts["short"] and not counts["tokens"]:
-        raise InputError(f"No item has {window} {unit}s. Use a smaller --window.")
+        raise InputError(f"No item has {window} {unit}s. Use longer items or a smaller --window.")
     counted_all = all("tokens" in each["counts"] for each in facts)
     share = counts["unknown"] / counts["tokens"] if counted_all and counts["tokens"] else 0
     said = f"{share:.0%} of the {unit}s are unknown to the model, which reads them all alike."

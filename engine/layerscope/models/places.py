@@ -54,8 +54,14 @@ def hub_file(repository: str, name: str, revision: str | None) -> Path | None:
             f"Model '{repository}' has no revision '{revision}'. Use a branch, tag or commit."
         ) from error
     except Exception as error:  # the hub client passes on its HTTP library's own errors
-        if isinstance(error, errors.HFValidationError) or status_of(error) in (400, 401, 403, 404):
+        if isinstance(error, errors.HFValidationError) or status_of(error) in (400, 401, 404):
             raise unknown(repository) from error
+        if status_of(error) == 403:
+            raise InputError(
+                f"The hub refuses to give model '{repository}' (403 Forbidden). Check its name, "
+                "that your token may read it (`hf auth login`), and that any proxy or mirror lets "
+                "it through; or give a local folder."
+            ) from error
         if status_of(error) == 429:
             raise rate_limited(repository) from error
         raise UnreachableError(

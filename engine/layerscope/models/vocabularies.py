@@ -12,25 +12,23 @@ from layerscope.models.encoders import (
     position_table,
 )
 from layerscope.models.identity import ModelSpec
+from layerscope.models.kinds import spells_proteins
 
-_RESIDUES = "ACDEFGHIKLMNPQRSTVWYX"
 _NO_LIMIT = 1_000_000
 
 
 def token_encoder(tokenizer: Any, module: Any, spec: ModelSpec) -> TokenEncoder:
-    """A vocabulary of hardly more than the amino acids marks a protein model."""
     config, most = module.config, spec.max_tokens or _NO_LIMIT
     limit = min(tokenizer.model_max_length, _positions(module), most)
     words = set(tokenizer.get_vocab()) - set(tokenizer.all_special_tokens)
+    if not spells_proteins(words):
+        text = ChatEncoder if spec.chat else TextEncoder
+        return text(tokenizer, limit if limit < _NO_LIMIT else None)
     vocabulary = {
         word.lstrip("▁"): tokenizer.convert_tokens_to_ids(word)
         for word in sorted(words)  # "▁A", which ProtT5 was trained on, sorts after "A" and wins
         if not word.startswith("<")
     }
-    if len(vocabulary) > 60 or not set(_RESIDUES) <= set(vocabulary):
-        return (ChatEncoder if spec.chat else TextEncoder)(
-            tokenizer, limit if limit < _NO_LIMIT else None
-        )
     if config.model_type == "esm":
         limit = min(limit, config.max_position_embeddings - 2)
     else:  # ProtT5's tokenizer states a limit that the model does not have
@@ -50,12 +48,13 @@ def needs_spaces(tokenizer: Any) -> bool:
     return len(ids) != 5 or tokenizer.unk_token_id in ids
 
 
-def require_template(name: str, tokenizer: Any) -> None:
-    if not getattr(tokenizer, "chat_template", None):
+def require_template(spec: ModelSpec, tokenizer: Any) -> None:
+    name = spec.name
+    if spec.chat and not getattr(tokenizer, "chat_template", None):
         raise InputError(
             f"Model '{name}' has no chat template. Use an instruction-tuned model, or drop --chat."
         )
-    if not tokenizer.is_fast:
+    if spec.chat and not tokenizer.is_fast:
         raise InputError(
             f"The tokenizer of '{name}' gives no offsets, which --chat needs. Drop it."
         )

@@ -12,6 +12,7 @@ from layerscope.data.shuffle import shuffled
 from layerscope.data.vectors import read_vectors
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
+from layerscope.models.kinds import require_kind
 from layerscope.options import GeometryOptions, ProfileOptions, flag
 from layerscope.pipelines.profile.sound import is_sound
 from layerscope.pipelines.running.plan import Plan
@@ -48,6 +49,7 @@ def plan_profile(model: Any, data: Source, options: ProfileOptions) -> ProfilePl
         check(dataset, options)
         dataset = shuffled(dataset, options.seed) if options.shuffle else dataset
         source = ItemVectors(identify(model, options), dataset, ItemUnit(options.tap, options.pool))
+    require_kind(source.spec, source.inputs.kind)
     title = catalog.short_name(source.spec.name) + " untrained" * options.untrained + " on "
     title += "words of " * (options.unit == "word") + "shuffled " * options.shuffle
     words = ["profile", source_name(model, "MODEL"), data.name]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from layerscope.errors import InputError
-from layerscope.models.identity import ModelSpec
+from layerscope.models.identity import ModelSpec, Window
 from layerscope.options import ProfileOptions, ReadOptions, SearchOptions
 from layerscope.pipelines.running.reuse import model_of
 from layerscope.pipelines.running.source import Source
@@ -57,6 +57,8 @@ def _queries(run: ProfileRun, spec: ModelSpec, queries: Any, options: SearchOpti
     """In a profile of words, each word of the queries is one."""
     own, reading = run.record.options, options.pick(*(each.name for each in fields(ReadOptions)))
     asked = ProfileOptions.of(reading | {"workspace": run.workspace.root})
+    if own.window:  # cut as the run's items were, or length would decide what is near
+        spec = replace(spec, window=Window(own.window, own.seed))
     if own.unit == "word":
         return WordVectors.of(spec, read_words(Source(queries), asked), own.tap, own.pool)
     return ItemVectors(spec, Source(queries).read(asked), ItemUnit(own.tap, own.pool))

@@ -14,6 +14,7 @@ from layerscope.errors import InputError
 from layerscope.induction.recipe import RECIPES, Recipe
 from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec, identify
+from layerscope.models.kinds import require_kind
 from layerscope.options import ReadOptions, StatesOptions
 from layerscope.pipelines.running.plan import Plan
 from layerscope.pipelines.running.released import released
@@ -46,6 +47,7 @@ def plan_states(model: Any, data: Source, options: StatesOptions) -> StatesPlan:
     corpus, validation = _read(data, options, workspace)
     listed = _function_words(options.function_words)
     spec = identify(model, options)
+    require_kind(spec, corpus.kind)
     depth = spec.sizes(corpus.kind).depth
     layer = _layer(options, depth)
     settings = {name: getattr(options, name, None) for name in asdict(Recipe())}

@@ -37,7 +37,8 @@ class Extraction:
 
     def complete(self, disk: float, memory: float, scheduler: str | None = None) -> None:
         """Compute the shards that are missing, if the bytes that the whole work needs are free."""
-        shards, content = self.unit.split(self.dataset), self.dataset.images or self.dataset.items
+        shards, turns = self.unit.split(self.dataset), self.spec.chat and self.dataset.turns
+        content: Sequence[Any] = turns or self.dataset.images or self.dataset.items
         task = partial(_extract, self.spec, self.dataset.kind, self.unit, self.arrays)
         tasks = [
             partial(task, number, rows, [content[row] for row in rows])

@@ -166,7 +166,7 @@ def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
     }
     if (positions := position_table(model.stack.module)) is not None:
         arrays["positions"] = positions.to("cpu", torch.float32).numpy()
-    upper, lower = encoder.encode(["THE", "the"])
+    upper, lower = encoder.encode_whole(["THE", "the"])
     facts = {
         "depth": model.stack.depth,
         "width": token_vectors(model, [upper], 0).shape[1],

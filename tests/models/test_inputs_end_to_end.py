@@ -1,0 +1,38 @@
+"""--chat and --window through the real command, against a plain forward pass."""
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoTokenizer
+
+import layerscope as ls
+from tests.support import corpus
+from tests.support.tiny_models import build
+
+TEXTS = list(dict.fromkeys(corpus.sentences(60)))
+
+
+@torch.no_grad()
+def test_each_vector_is_that_of_one_window_and_short_items_are_counted(cli, tmp_path):
+    whole, tokenizer = build("gpt2", tmp_path / "model")
+    (file := tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    ids = tokenizer(TEXTS).input_ids
+    size = int(np.median(list(map(len, ids))))
+    long = [torch.tensor(each) for each in ids if len(each) >= size]
+    told = cli("profile", tmp_path / "model", file, "--window", size, "--seed", 3, "--json").json
+    run = ls.load(told["run"])
+    assert f"Skipped {len(ids) - len(long)} items shorter than the window" in str(told["notes"])
+    for ours, each in zip(run.embeddings(3), long, strict=True):
+        windows = whole.transformer(each.unfold(0, size, 1)).last_hidden_state.mean(1)
+        assert np.abs(windows.numpy() - ours).max(1).min() < 1e-5
+    assert ls.search(run, file, k=1)["distance"].max() < 1e-4
+    with pytest.raises(ls.InputError, match=f"No item has {size} tokens"):
+        ls.search(run, ["a"])
+
+
+@pytest.mark.parametrize("options", [{"chat": True}, {"window": 5}])
+def test_states_take_only_the_items_own_tokens(tiny, options):
+    lengths = map(len, AutoTokenizer.from_pretrained(tiny("chat"))(TEXTS).input_ids)
+    own = sum(lengths) if "chat" in options else 5 * sum(length >= 5 for length in lengths)
+    run = ls.induce_states(tiny("chat"), TEXTS, states=8, epochs=1, **options)
+    assert sum(run.summary()["tokens"].values()) == own
