@@ -4,7 +4,7 @@ import streamlit as st
 
 from layerscope.charts import matrices
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import CrossCka
+from layerscope.jobs.requests import CrossCka, Measures
 from layerscope.results.comparison import display_names
 from pages.widgets import figures, literal, pickers, shell, vectors, view
 
@@ -22,7 +22,7 @@ with shell.page("Compare layers"):
             "k", "k", [k for k in run.ks if other is run or k <= stored], min(10, run.k)
         )
     names = display_names([run, other])
-    literal.terms("overlap", "k", "CKA")
+    literal.terms("overlap", "k", "CKA", "imbalance")
     if len(same_items) == 1:
         st.caption("To compare two models, profile both on the same data.")
     for column, measure in zip(st.columns(2), ("overlap", "cka"), strict=True):
@@ -38,3 +38,14 @@ with shell.page("Compare layers"):
                 subtitle = f"k = {k}" if measure == "overlap" else "all items"
                 chart = matrices.layers(table, measure, names[run.id], names[other.id], subtitle)
                 figures.chart(chart, table, measure)
+    if other.id == run.id and len(run.spread_layers()) > 1:
+        with st.columns(2)[0], shell.guarded():
+            table = run.matrix("imbalance", k)
+            if table is None:
+                st.caption("This run was made before the information imbalance was measured.")
+                job = Job(f"New measures: {run.name}", Measures(run.id))
+                vectors.offer(job, "the imbalance", [run])
+            else:
+                name, subtitle = names[run.id], "from the row's layer to the column's"
+                chart = matrices.layers(table, "imbalance", name, name, subtitle)
+                figures.chart(chart, table, "imbalance")

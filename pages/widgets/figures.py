@@ -17,6 +17,7 @@ from layerscope.results.run import Run
 from pages.widgets import view
 
 Row = dict[str, Any]
+Click = Callable[[Row], None]
 
 _RUN_CHOICES = ("runs", "grounded", "run", "other", "states", "beside")
 
@@ -27,16 +28,17 @@ def chart(
     figure: Any,
     data: pd.DataFrame,
     key: str,
-    on_click: Callable[[Row], None] | None = None,
+    on_click: Click | None = None,
     *,
     runs: Sequence[Run] = (),
     verbatim: bool = False,
     printed: Callable[[], Any] | None = None,
+    caption: str = "",
 ) -> None:
     """`data` is what the CSV download holds. `on_click` gets the clicked mark's fields.
 
     Files name `runs`, by default all that the page has chosen. `printed` draws their figure, if
-    that is not the one on the page.
+    that is not the one on the page, and `caption` replaces the usual one.
     """
     state = f"chart:{key}:{view.arrivals()}"
 
@@ -55,7 +57,7 @@ def chart(
 
     def picture(form: str) -> bytes:
         drawn = printed() if printed else figure
-        return style.picture(drawn, form, captions.caption(runs, choices))
+        return style.picture(drawn, form, caption or captions.caption(runs, choices))
 
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.caption(figure.description, width="stretch")
@@ -95,7 +97,7 @@ def download(label: str, make: Callable[[], bytes], file: str, **look: Any) -> N
     st.download_button(label, make, file, key=f"download:{file}", on_click="ignore", **look)
 
 
-def leading_to(page: str, choices: Callable[[Row], Row]) -> Callable[[Row], None]:
+def leading_to(page: str, choices: Callable[[Row], Row]) -> Click:
     """A click that opens another page. Callbacks cannot switch pages, so the next run does."""
 
     def handle(row: Row) -> None:
@@ -115,7 +117,7 @@ def _column(name: str, kind: str) -> Any:
 def table(
     rows: pd.DataFrame,
     key: str,
-    on_click: Callable[[Row], None] | None = None,
+    on_click: Click | None = None,
     *,
     hidden: tuple[str, ...] = (),
     height: int = 330,

@@ -12,6 +12,7 @@ STYLE = f"""<style>
 .ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;
   padding: .55rem .9rem; overflow-wrap: anywhere; }}
 .ls-title {{ font-size: 1.15rem; font-weight: 600; overflow-wrap: anywhere; }}
+.ls-lead {{ font-size: 1.05rem; overflow-wrap: anywhere; }}
 .ls-small {{ font-size: .875rem; opacity: .7; overflow-wrap: anywhere; }}
 .ls-line {{ margin: 0 0 .45rem; font-size: .92rem; overflow-wrap: anywhere; }}
 .ls-line mark {{ background: {FUNCTION}66; color: inherit; border-radius: 3px; }}
@@ -39,6 +40,10 @@ def message(text: str) -> None:
 
 def title(text: str) -> None:
     _block("title", text)
+
+
+def lead(text: str) -> None:
+    _block("lead", text)
 
 
 def small(text: str) -> None:

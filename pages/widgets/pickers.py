@@ -9,7 +9,7 @@ from layerscope.errors import InputError
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
 from layerscope.results import comparison
-from layerscope.results.library import all_runs
+from layerscope.results.library import all_runs, all_series
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.states import StatesRun
@@ -66,8 +66,10 @@ def _select(runs: dict[str, R], name: str, label: str, default: str | None, know
     return runs[view.select(label, name, options, default)]
 
 
-def many(runs: dict[str, R], name: str, lead: str, default: str | None = None) -> list[R]:
-    """By default, the run chosen under `lead` and others on the same data."""
+def many(
+    runs: dict[str, R], name: str, lead: str, default: str | None = None, usual: Sequence[str] = ()
+) -> list[R]:
+    """By default the `usual` ones, or else the run chosen under `lead` and others on its data."""
     first = runs.get(view.get(lead) or "") or runs[default or next(iter(runs))]
     alike = [run.id for run in companions(first, runs) if not comparison.is_control(run)]
     wanted = view.listed(name) or []
@@ -75,7 +77,9 @@ def many(runs: dict[str, R], name: str, lead: str, default: str | None = None) -
         literal.message(_not_here(missing))
     elif wanted and view.get(lead) in runs.keys() - wanted and name not in st.query_params:
         view.put(**{name: [*wanted, first.id]})  # it was chosen on another page
-    chosen = view.several("Runs", name, labels(list(runs.values())), [first.id, *alike][:4])
+    chosen = view.several(
+        "Runs", name, labels(list(runs.values())), usual or [first.id, *alike][:4]
+    )
     if not chosen:
         raise InputError("Choose at least one run above.")
     if view.get(lead) not in chosen:
@@ -88,6 +92,34 @@ def profiles() -> tuple[dict[str, ProfileRun], str]:
     runs, queue = available(ProfileRun), Queue(Workspace.locate())
     of_demo = {known.run for job in demo.JOBS if (known := queue.get(job.id))}
     return runs, min(runs, key=lambda run: run in of_demo)
+
+
+def overlaid() -> list[ProfileRun]:
+    """The runs of Curves: any that the user chooses, or a whole series in one click."""
+    runs, first = profiles()
+    series = {each.id: each for each in all_series() if each.profiles}
+    wanted = view.get("series")
+    if wanted and wanted not in series:
+        literal.message(_not_here([wanted]))
+    if not (wanted or view.get("runs") or view.get("run")):  # the latest run may be of a series
+        own = (s for s in series.values() for m in s.record.members if m.own and m.run == first)
+        view.put(series=next((each.id for each in own), None))
+    left, right = st.columns([3, 1]) if series else (st.container(), None)
+    members: list[str] = []
+    if right:
+        with right:
+            names = {"": "None"} | {key: each.name for key, each in series.items()}
+            if chosen := view.select("Series", "series", names):
+                members = [run.id for run in series[chosen].profiles]
+    if members and view.get("run") not in members:
+        view.put(
+            run=next((r for r in members[::-1] if not comparison.is_control(runs[r])), members[0])
+        )
+    with left:
+        found = many(runs, "runs", "run", first, members)
+    if [run.id for run in found] == members:
+        view.omit("runs")
+    return found
 
 
 def companions(run: Run, runs: dict[str, R]) -> list[R]:

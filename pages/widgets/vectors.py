@@ -17,13 +17,30 @@ _ITEMS = 1000
 
 def offer(job: Job, what: str, runs: Sequence[ProfileRun]) -> None:
     """A button that computes `what`; or, if vectors are missing, the way to get some."""
-    shipped = [run for run in runs if run.in_gallery]
-    if not shipped:
-        for run in runs:
-            run.require_vectors()
-        jobs.offer(job, f"Compute {what}")
+    if any(run.in_gallery for run in runs):
+        own_run(what, runs)
         return
-    data = _BUILT_IN[shipped[0].record.data.kind]
+    for run in runs:
+        run.require_vectors()
+    jobs.offer(job, f"Compute {what}")
+
+
+def offer_all(waiting: Sequence[Job], button: str) -> None:
+    """One button for several jobs, and then the progress of the first."""
+    known = [jobs.queue().get(job.id) for job in waiting]
+    if started := [job for job in known if job and job.state in ("queued", "running", "failed")]:
+        jobs.offer(started[0], button)
+        return
+    shell.require_writing()
+    if st.button(button, type="primary"):
+        for job in waiting:
+            jobs.submit(job)
+        st.rerun()
+
+
+def own_run(what: str, runs: Sequence[ProfileRun]) -> None:
+    """Some of these runs are precomputed: offer runs of their models that keep their vectors."""
+    data = _BUILT_IN[next(run for run in runs if run.in_gallery).record.data.kind]
     literal.message(
         f"The vectors are needed for {what}, and precomputed runs come without them and without "
         f"their data. A run of your own has them, such as one on {_ITEMS:,} items of the built-in "

@@ -12,6 +12,8 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
     "states": ("state", "edge", "sentence", "bar_left", "template"),
     "run": ("item", "classes"),
     "label": ("classes",),
+    "series": ("runs",),
+    "runs": ("series",),
     "word": ("state",),
     "search": ("state",),
     "length": ("template",),
@@ -91,6 +93,11 @@ def use(name: str, value: T) -> T:
     return value
 
 
+def omit(name: str) -> None:
+    """Leave out of the URL a choice that follows from another."""
+    st.session_state["used"].pop(name, None)
+
+
 def number(name: str, allowed: Sequence[int] | range) -> int | None:
     """A choice that has no control of its own, such as a clicked item."""
     text = get(name) or ""
@@ -111,9 +118,15 @@ def link(page: str, **values: object) -> str:
 
 
 def _control(widget: Callable[..., Any], label: str, name: str, value: T, **settings: Any) -> T:
-    key = f"control:{name}"
+    key, also = f"control:{name}", settings.pop("on_change", None)
+
+    def changed() -> None:
+        put(**{name: st.session_state[key]})
+        if also:
+            also()
+
     st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: put(**{name: st.session_state[key]}), **settings)
+    widget(label, key=key, on_change=changed, **settings)
     return use(name, value)
 
 
@@ -169,8 +182,8 @@ def slider(label: str, name: str, options: Sequence[T], default: T) -> T:
     return _control(st.select_slider, label, name, value, options=options)
 
 
-def toggle(label: str, name: str, default: bool = False) -> bool:
-    value = _control(st.toggle, label, name, _chosen(name, [False, True], default))
+def toggle(label: str, name: str, default: bool = False, **settings: Any) -> bool:
+    value = _control(st.toggle, label, name, _chosen(name, [False, True], default), **settings)
     if default:
         use(name, str(value))
     return value

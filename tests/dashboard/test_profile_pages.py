@@ -1,7 +1,5 @@
 """Curves, the Layer explorer and Compare layers."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +11,7 @@ from layerscope.jobs.queue import Queue
 from layerscope.pipelines.profile.cross_cka import cross_cka
 from layerscope.store.workspace import Workspace
 from tests.support.pages import checked, drawn, messages, table_with, text, visit
+from tests.support.released import as_released
 
 ESM2_SIZES, ESM2_35M = ["fcd997a76419", "9566f394ccaf", "2356205bbc70"], "9566f394ccaf"
 
@@ -29,6 +28,22 @@ def families():
     items = pd.DataFrame({"era": eras, "family": [f"f{n // 4}" for n in range(80)]})
     items["text"] = [f"item {n} " + "long " * 100 + "end" for n in range(80)]
     return ls.import_arrays([x, x[:, :4]], items, text="text", label="era", exclude_same="family")
+
+
+@pytest.fixture
+def jobs(workspace, monkeypatch):
+    """Does the queued jobs in this process, and returns the ids of their runs."""
+    monkeypatch.setattr(Queue, "wake_worker", lambda self: None)
+
+    def work():
+        queue, made = Queue(Workspace.locate()), []
+        for job in queue.jobs():
+            made.append(job.request.execute(workspace).run)
+            with queue.editing(job.id) as stored:
+                stored.state = "done"
+        return made
+
+    return work
 
 
 @pytest.mark.parametrize("name", ["bert", "unlabelled", "images"])
@@ -48,7 +63,7 @@ def test_curves_follow_k_and_label(runs):
     run = runs["bert"]
     app = visit("curves", runs=run.id, depth="layer", k=50, label="opener")
     stored = run.table("label_overlap").query("k == 50 and label == 'opener'")
-    found = drawn(app, "Overlap with labels", "value", "low")["value"]
+    found = drawn(app, "Overlap with the labels", "value", "low")["value"]
     assert found.tolist() == pytest.approx(stored["overlap"].tolist())
 
 
@@ -70,10 +85,55 @@ def test_a_run_chosen_on_another_page_joins_the_curves(runs):
 @pytest.mark.parametrize(("choice", "alike"), [({}, 1), ({"k": 5}, 0), ({"label": "fold"}, 0)])
 def test_the_published_overlap_is_drawn_only_like_for_like(gallery, choice, alike):
     app = visit("curves", runs=ESM2_35M, published=True, **choice)
-    titles = [json.loads(chart.proto.spec)["title"] for chart in app.get("vega_lite_chart")]
-    assert "ProteinNet" in titles[0]["subtitle"]
-    assert ("k = 10, superfamily" in titles[1].get("subtitle", "")) == alike
+    captions = [each.value for each in app.caption if "Crosses" in each.value]
+    assert "ProteinNet" in captions[0] and ("k = 10, superfamily" in captions[-1]) == alike
     assert ("published overlap is left out" in text(app)) != alike
+
+
+def test_near_copies_are_drawn_named_and_shown():
+    x = np.concatenate([cloud(300), cloud(300)[:60] + 1e-3])
+    run, deduped = ls.import_arrays([x]), ls.import_arrays([x], dedupe=True)
+    app = visit("curves", runs=f"{run.id},{deduped.id}")
+    assert "near-copies (counted once; kept)" in messages(app)
+    dashed = drawn(app, "Intrinsic dimension", "guide")
+    assert dashed["value"].tolist() == pytest.approx([deduped.curves["id"][0]], rel=0.05)
+    app = visit("layers", run=run.id)
+    assert "Near-copies pull" in messages(app)
+    pairs = table_with(app, "near_copy")[["near_copy", "original"]].astype(int)
+    assert set(pairs["near_copy"] - pairs["original"]) == {300}
+
+
+def test_a_series_is_overlaid_from_its_link(tiny, files):
+    series = ls.profile(tiny("bert"), files / "toy.csv", each={"max_tokens": [8, 4, 5, 6, 7]})
+    app = visit("curves", series=series.id, heat=True, y="id")
+    assert app.multiselect("control:runs").value == [run.id for run in series.runs]
+    cells = drawn(app, "Intrinsic dimension", "start").query("run == 'max tokens 4'")
+    assert cells["value"].tolist() == pytest.approx(series.runs[1].curves["id"].tolist())
+    assert app.code[1].value.startswith(f"layerscope plot {series.id} -y id")
+    assert visit("curves").selectbox("control:series").value == series.id
+    checked(app.multiselect("control:runs").unselect(series.runs[0].id).run())
+    assert app.selectbox("control:series").value == ""
+    assert drawn(app, "Intrinsic dimension", "start")["run"].nunique() == 4
+
+
+def test_one_click_computes_and_draws_both_controls(runs, jobs):
+    run = runs["bert"]
+    assert "Not computed yet" in text(visit("curves", runs=run.id, controls=True)) and not jobs()
+    app = checked(visit("curves", runs=run.id).toggle("control:controls").set_value(True).run())
+    made = [ls.load(job) for job in jobs()]
+    assert [each.record.options.shuffle for each in made] == [True, False]
+    lines = drawn(checked(app.run()), "Intrinsic dimension", "value", "low")
+    assert lines["run_id"].unique().tolist() == [run.id, *(each.id for each in made)]
+
+
+def test_an_older_run_is_offered_the_measure_that_it_lacks(families, jobs):
+    expected = families.curves["anisotropy"].tolist()
+    app = visit("curves", runs=as_released(families).id, y="anisotropy")
+    assert "Made before Anisotropy" in messages(app)
+    checked(app.button[0].click().run())
+    jobs()
+    found = drawn(checked(app.run()), "Anisotropy", "value")["value"]
+    assert found.tolist() == pytest.approx(expected)
 
 
 def test_one_scale_has_no_drift(families):

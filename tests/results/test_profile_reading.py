@@ -11,6 +11,7 @@ from layerscope.analysis.classes import in_order
 from layerscope.analysis.phases import Phases, find_phases
 from layerscope.charts import style
 from layerscope.results import captions, figures
+from tests.support.released import as_released
 
 
 def test_no_layer_is_suggested_at_chance():
@@ -83,3 +84,22 @@ def test_embeddings_are_in_the_order_of_the_items():
     assert np.array_equal(run.embeddings("last"), x[1, rows])
     with pytest.raises(ls.InputError, match="Use 0 to 1, or last"):
         run.embeddings(2)
+
+
+def test_the_curves_in_words(gallery):
+    run = ls.load("9566f394ccaf")
+    curves = run.curves
+    assert f"peaks with {curves['id'].max():.1f} at layer 3 and falls to" in run.finding()
+    best = curves["overlap_label"].idxmax()
+    assert f"at layer {best}: {curves['overlap_label'][best]:.0%}, against" in run.finding()
+    assert "no early peak" in ls.load("49ec95821566").finding()
+
+
+def test_a_released_run_gets_the_near_copy_warning_and_no_false_drift():
+    x = np.random.default_rng(0).normal(size=(120, 12)).astype("f4")
+    run = as_released(ls.import_arrays([np.concatenate([x, x[:40] + 1e-3])]))
+    assert "near-copies probably pull the ID down" in run.notes[-1]
+    layer = run.summary()["layers"][0]
+    assert (layer["id_error"], layer["near_copies"], layer["id_deduped"]) == (None, None, None)
+    gained = ls.measure(run)
+    assert f"{gained.curves['id_deduped'][0]:.1f} without the 40 items" in gained.notes[-1]

@@ -10,12 +10,19 @@ from layerscope.charts import style
 _MEASURES = {
     "overlap": ("Neighbourhood overlap", "Bright cells are layers that agree on who is near whom."),
     "cka": ("Linear CKA", "Bright cells are layers that agree on the main directions of variance."),
+    "imbalance": (
+        "Information imbalance",
+        "Bright cells are where the row's layer predicts the neighbours of the column's layer; "
+        "a cell brighter than its mirror image says that the row holds more than the column.",
+    ),
 }
 
 
 def layers(table: pd.DataFrame, measure: str, rows: str, columns: str, subtitle: str = "") -> Any:
     title, reading = _MEASURES[measure]
     scale = alt.Scale(domain=[0, 1], scheme="viridis")
+    if measure == "imbalance":  # low is alike, and neighbouring layers lie far below 0.1
+        scale = alt.Scale(domain=[0, 1], scheme="viridis", type="sqrt", reverse=True, clamp=True)
     chart = alt.Chart(table).mark_rect()
     chart = chart.encode(
         alt.X(

@@ -20,7 +20,7 @@ _RAMP = ("#F0B83A", "#4FAE7C", "#2A7FB8", "#5B3A9B")  # ever darker, so its orde
 INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
 FORMATS = ("pdf", "svg", "png")
-_EXPORT_WIDTH = 760
+_EXPORT_WIDTH, _PPI = 760, 300
 _OF_THE_WHOLE = ("$schema", "autosize", "config", "datasets", "padding", "params", "usermeta")
 _COMPACT = {  # Streamlit's theme leaves wide gaps around the axes, at the cost of the plot
     "axis": {"labelPadding": 4, "titlePadding": 8},
@@ -123,7 +123,7 @@ def specification(chart: Any) -> dict[str, Any]:
 
 
 def picture(chart: Any, format: str, caption: str = "") -> bytes:
-    """One of `FORMATS`, with the caption below it."""
+    """One of `FORMATS`, with the caption below it. A pixel of the chart is a point, 1/72 inch."""
     import vl_convert
 
     spec = specification(chart)
@@ -133,11 +133,13 @@ def picture(chart: Any, format: str, caption: str = "") -> bytes:
         return vl_convert.vegalite_to_svg(spec).encode()
     if format == "pdf":
         return vl_convert.vegalite_to_pdf(spec)
-    return vl_convert.vegalite_to_png(spec, ppi=300)
+    return vl_convert.vegalite_to_png(spec, ppi=_PPI)
 
 
 def _captioned(spec: dict[str, Any], caption: str) -> dict[str, Any]:
     whole = {key: spec.pop(key) for key in _OF_THE_WHOLE if key in spec}
-    lines = textwrap.wrap(caption, 150 if spec.get("width") == _EXPORT_WIDTH else 70)
-    look = {"orient": "bottom", "anchor": "start", "fontSize": 9, "fontWeight": 400, "offset": 10}
+    width = spec.get("width") or whole.get("usermeta", {}).get("width", _EXPORT_WIDTH)
+    size = 9 if width > _EXPORT_WIDTH / 2 else 6
+    lines = textwrap.wrap(caption, int(2.1 * width / size))
+    look = {"orient": "bottom", "anchor": "start", "fontSize": size, "fontWeight": 400, "offset": 8}
     return whole | {"vconcat": [spec], "title": {"text": lines, "color": "#444", **look}}

@@ -2,11 +2,11 @@
 
 import sys
 
-from layerscope.cli import compute, manage, output, serve
+from layerscope.cli import compute, manage, output, plot, serve
 from layerscope.cli.command import app
 from layerscope.errors import InputError
 
-__all__ = ["compute", "main", "manage", "serve"]  # importing these registers their commands
+__all__ = ["compute", "main", "manage", "plot", "serve"]  # importing these registers their commands
 
 
 def main() -> None:

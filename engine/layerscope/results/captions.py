@@ -10,9 +10,11 @@ from layerscope.results.run import Run
 from layerscope.store.manifest import StatesManifest
 
 
-def caption(runs: Sequence[Run], choices: Mapping[str, str]) -> str:
+def caption(
+    runs: Sequence[Run], choices: Mapping[str, str], names: Mapping[str, str] | None = None
+) -> str:
     """Each run with what is its own, then what they share, then the other `choices` of the view."""
-    names, facts = display_names(runs), [_facts(run, choices) for run in runs]
+    names, facts = names or display_names(runs), [_facts(run, choices) for run in runs]
     shared = [fact for fact in facts[0] if all(fact in each for each in facts)] if runs[1:] else []
     sentences = [
         f"{names[run.id]}: {', '.join(fact for fact in own if fact not in shared)}"
@@ -37,7 +39,9 @@ def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
     if isinstance(run, ProfileRun):
         k, label = _measured(run, choices)
         facts += [
-            f"{run.size:,} items of {data}",
+            f"{run.size:,} {run.noun}s of {data}",
+            run.record.options.shuffle and "shuffled",
+            run.queried < run.size and f"{run.queried:,} of them as queries",
             f"{run.record.pool} pooling" if model else "imported vectors",
             model and f"tap {run.record.tap}",
             run.record.options.dedupe and "near-copies counted once",

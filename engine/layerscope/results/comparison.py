@@ -11,6 +11,11 @@ from layerscope.results.run import Run
 from layerscope.results.states import StatesRun
 from layerscope.store.manifest import ProfileManifest, StatesManifest
 
+_OF_A_PROFILE = (
+    "unit", "tap", "pool", "k", "exclude_same", "dedupe", "seed", "revision", "dtype",
+    "chat", "window", "max_tokens", "kept_fraction",
+)  # fmt: skip
+
 
 def display_names(runs: Sequence[Run]) -> dict[str, str]:
     """By id. Runs of one name are told apart by the options in which they differ."""
@@ -18,23 +23,23 @@ def display_names(runs: Sequence[Run]) -> dict[str, str]:
     shown = dict(names)
     for name in set(names.values()):
         twins = [run for run in runs if names[run.id] == name]
-        settings = [_settings(run) for run in twins]
-        differing = [k for k in settings[0] if len({str(each.get(k)) for each in settings}) > 1]
-        for run, each in zip(twins, settings, strict=True):
+        own = [settings(run) for run in twins]
+        differing = [key for key in own[0] if len({str(each.get(key)) for each in own}) > 1]
+        for run, each in zip(twins, own, strict=True):
             details = [f"{key} {each.get(key)}" for key in differing[:3]]
             shown[run.id] += f" ({', '.join(details)})" if details else ""
     return dict(zip(shown, distinct(list(shown.values())), strict=True))
 
 
-def _settings(run: Run) -> dict[str, object]:
+def settings(run: Run) -> dict[str, object]:
+    """What changes a run's numbers, besides its model and data and being a control."""
     stored = run.record
-    settings: dict[str, object] = {"items": stored.data.items}
+    items: dict[str, object] = {"items": stored.data.items}
     if isinstance(stored, StatesManifest):
         options = stored.options.pick("seed", "revision", "dtype", "recipe")
-        return settings | {"states": stored.states} | options | stored.recipe
+        return items | {"states": stored.states} | options | stored.recipe
     assert isinstance(stored, ProfileManifest)
-    keys = ("tap", "pool", "k", "exclude_same", "dedupe", "seed", "revision", "dtype")
-    return settings | {"label": stored.label} | stored.options.pick(*keys, "chat", "window")
+    return items | {"label": stored.label} | stored.options.pick(*_OF_A_PROFILE)
 
 
 def model_key(run: Run) -> str:
@@ -43,7 +48,9 @@ def model_key(run: Run) -> str:
 
 def is_control(run: Run) -> bool:
     """Whether this is a profile of an untrained model or of shuffled items."""
-    return isinstance(run, ProfileRun) and run.record.options.untrained
+    return isinstance(run, ProfileRun) and any(
+        run.record.options.pick("untrained", "shuffle").values()
+    )
 
 
 def model_order(runs: Sequence[Run]) -> list[str]:
@@ -61,7 +68,7 @@ def overlay(
         own_k, own_label = run.own(k, label)
         about: dict[str, object] = {"run": names[run.id], "run_id": run.id, "model": model_key(run)}
         chosen = {"k": own_k, "label": own_label, "excluded": run.excluded}
-        about["control"] = is_control(run)
+        about |= {"control": is_control(run), "kind": run.record.data.kind}
         tables.append(run.curves_at(own_k, own_label).assign(**about, **chosen))
     return pd.concat(tables, ignore_index=True)
 
@@ -71,6 +78,7 @@ def differences(runs: Sequence[ProfileRun], curves: pd.DataFrame) -> list[str]:
     facts = {
         "data": {run.record.data.name for run in runs},
         "number of items": {f"{run.size:,}" for run in runs},
+        "unit": {run.record.options.unit for run in runs},
         "tap": {run.record.tap or "imported" for run in runs},
         "pooling": {run.record.pool or "imported" for run in runs},
         "excluded neighbours": {run.excluded or "none" for run in runs},
@@ -82,8 +90,9 @@ def differences(runs: Sequence[ProfileRun], curves: pd.DataFrame) -> list[str]:
         "label": set(curves["label"].dropna()),
     }
     found = [f"{what} ({'; '.join(sorted(seen))})" for what, seen in facts.items() if len(seen) > 1]
-    same_name = len(facts["data"]) == len(facts["number of items"]) == 1
-    if same_name and len({run.record.items_hash for run in runs}) > 1:
+    same_name = all(len(facts[fact]) == 1 for fact in ("data", "number of items", "unit"))
+    unshuffled = {run.record.items_hash for run in runs if not run.record.options.shuffle}
+    if same_name and len(unshuffled) > 1:
         found.insert(0, "data (other items under one name)")
     return found
 
@@ -118,7 +127,10 @@ def findings(
                 else f"{best.nn_gain:+.3f}",
             }
         )
-    return pd.DataFrame(rows)
+        probe = run.curves_at(*run.own(k, label)).set_index("layer").get("probe_accuracy")
+        if probe is not None and probe.notna().any():
+            rows[-1]["best layer by probe"] = f"{probe.idxmax()} ({probe.max():.3f})"
+    return pd.DataFrame(rows).fillna("")
 
 
 def grounding_table(

@@ -1,25 +1,13 @@
-"""Profile runs drawn together."""
+"""Previews of profile runs, for their cards."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import altair as alt
 import numpy as np
 
-from layerscope.charts import curves, previews, style
+from layerscope.charts import previews, style
 from layerscope.results import comparison
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
-
-
-def overview(runs: Sequence[ProfileRun]) -> Any:
-    """ID and overlaps in a row, for a notebook."""
-    table = comparison.overlay(runs)
-    shown = [m for m in ("id", "overlap_next", "overlap_label") if table[m].notna().any()]
-    charts = [curves.curve(table, m, height=220).properties(width=280) for m in shown or ["id"]]
-    for chart in charts:
-        chart.params = chart.config = chart.padding = alt.Undefined  # for whole figures only
-    return alt.hconcat(*charts)
 
 
 def highest_id(runs: Sequence[Run]) -> float:

@@ -9,12 +9,15 @@ import pandas as pd
 
 from layerscope.analysis.classes import in_order
 from layerscope.data.dataset import find_column
+from layerscope.data.numeric import as_numbers
+from layerscope.data.words import CLOSE, OPEN
 from layerscope.errors import InputError
 from layerscope.results.measured import MeasuredRun
 from layerscope.store.folder import finished
 from layerscope.store.manifest import ProfileManifest
 
 NO_LABEL = "No label"
+_LEAD_IN = 28  # characters before a word, so that a narrow table still shows the word
 
 
 class ProfileItems(MeasuredRun):
@@ -23,6 +26,27 @@ class ProfileItems(MeasuredRun):
     @property
     def size(self) -> int:
         return self.record.data.items
+
+    @property
+    def of_words(self) -> bool:
+        return self.record.options.unit == "word"
+
+    @property
+    def noun(self) -> str:
+        if not self.of_words:
+            return "item"
+        return "word" if self.record.data.kind == "text" else "residue"
+
+    @property
+    def queried(self) -> int:
+        """How many items have neighbours: all, unless --queries drew a sample."""
+        return int(self.is_query().sum())
+
+    def is_query(self) -> np.ndarray:
+        """[N]"""
+        if not getattr(self.record.options, "queries", None):
+            return np.ones(self.size, bool)
+        return self.kept("is query", lambda: (self._views("neighbours")[:, :, 0] >= 0).any(0))
 
     @property
     def layers(self) -> list[int]:
@@ -62,6 +86,24 @@ class ProfileItems(MeasuredRun):
     def label_values(self, label: str) -> pd.Series:
         return self.table("labels")[label]
 
+    @property
+    def properties(self) -> list[str]:
+        """The numeric columns given as --property."""
+        return (
+            list(self.table("properties")["property"].unique())
+            if self.has_table("properties")
+            else []
+        )
+
+    def property_values(self, column: str) -> np.ndarray:
+        """[N], with NaN where an item has no value."""
+        if not self.folder.has("labels") or column not in self.table("labels"):
+            raise self.lacking(f"the values of '{column}'")
+        values = self.label_values(column).fillna("").tolist()
+        return self.kept(
+            ("property", column), lambda: as_numbers(values, column, self.items()["id"].tolist())
+        )
+
     def items(self, label: str | None = None) -> pd.DataFrame:
         """Each item's id, its label and, unless this is a slim copy, the item itself."""
         table = self.table("items")
@@ -97,12 +139,42 @@ class ProfileItems(MeasuredRun):
         if images := self.thumbnails(list(rows)):
             table.insert(0, "thumbnail", images)
             return table.drop(columns="item")
+        if self.of_words and "item" in table:
+            marked = self.in_context(rows)
+            table["item"] = [
+                "…" * (a > _LEAD_IN)
+                + f"{text[max(0, a - _LEAD_IN) : a]}{OPEN}{text[a:b]}{CLOSE}{text[b:]}"
+                for text, a, b in marked
+            ]
+            table.insert(0, self.noun, [text[a:b] for text, a, b in marked])
+            table["id"] = table.pop("id")
         return table
 
+    def in_context(self, rows: Sequence[int]) -> list[tuple[str, int, int]]:
+        """For words: each one's sentence, and where in it the word starts and ends."""
+        found = []
+        for text in self.table("content")["item"].iloc[list(rows)]:
+            before, _, rest = text.partition(OPEN)
+            word, _, after = rest.partition(CLOSE)
+            found.append((before + word + after, len(before), len(before) + len(word)))
+        return found
+
+    def _words(self) -> pd.Series | None:
+        """Lower-cased, if the items are words and this copy holds them."""
+        held = self.of_words and self.folder.has("labels")
+        return self.table("labels").get("word") if held else None
+
     def find(self, text: str, items: pd.DataFrame) -> list[int]:
-        """The rows of `items` in which some column holds the text, whatever its case."""
-        hits = [items[c].str.contains(text, case=False, regex=False, na=False) for c in items]
-        return np.flatnonzero(np.any(hits, axis=0)).tolist()
+        """The rows of `items` in which some column holds the text, whatever its case.
+
+        Among words, a word that was sampled finds its own occurrences, and not those around it.
+        """
+        words = self._words()
+        found = np.zeros(self.size, bool) if words is None else words.str.lower() == text.lower()
+        if not found.any():
+            hits = [items[c].str.contains(text, case=False, regex=False, na=False) for c in items]
+            found = np.any(hits, axis=0)
+        return np.flatnonzero(found & self.is_query()).tolist()
 
     def kin(self, item: int) -> np.ndarray | None:
         """Which items [N] share this one's `excluded` value. None if the run does not hold it."""
@@ -142,6 +214,8 @@ class ProfileItems(MeasuredRun):
             if labels is not None:
                 own = labels.iloc[item]
                 row["same_label"] = NO_LABEL if pd.isna(own) else _share(labels.iloc[near] == own)
+            if (words := self._words()) is not None and label != "word":
+                row[f"same_{self.noun}"] = _share(words.iloc[near] == words.iloc[item])
             rows.append(row)
             nearest.append(near[:1])
             before = near

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import trust
+from layerscope.analysis import findings, trust
 from layerscope.analysis.classes import ordered
 from layerscope.analysis.matrices import cross_overlap, mirrored, transposed
 from layerscope.analysis.phases import Phases, Suggestion, find_phases, suggest_layer
@@ -19,7 +19,8 @@ from layerscope.results.run import records
 from layerscope.store.arrays import LayerVectors
 from layerscope.store.folder import finished
 
-CURVE_COLUMNS = ["layer", "depth", *registry()]
+CURVE_COLUMNS = ["layer", "depth", *(name for name in registry() if name != "properties")]
+PROPERTY = "property:"  # and its column's name: the curve of one property
 
 
 class ProfileRun(ProfileItems):
@@ -39,9 +40,9 @@ class ProfileRun(ProfileItems):
 
     @property
     def notes(self) -> list[str]:
-        layers, deduped = self.table("layers"), self.record.options.dedupe
-        if "id_deduped" in layers:
+        if "id_deduped" in self.record.measures:  # it was made with the near-copy test
             return super().notes
+        layers, deduped = self.table("layers"), self.record.options.dedupe
         return super().notes + trust.near_copy_notes(layers, self.table("scales"), deduped=deduped)
 
     @property
@@ -65,7 +66,7 @@ class ProfileRun(ProfileItems):
     @property
     def curves(self) -> pd.DataFrame:
         """A row for each layer, at the run's own k and label."""
-        return self.curves_at()[CURVE_COLUMNS]
+        return self.curves_at()[CURVE_COLUMNS + [PROPERTY + name for name in self.properties]]
 
     def curves_at(self, k: int | None = None, label: str | None = None) -> pd.DataFrame:
         """The curves at any stored k and label, with 95% intervals and chance levels."""
@@ -95,7 +96,17 @@ class ProfileRun(ProfileItems):
                 table[name + suffix] = source[column].to_numpy(float)
             chance = source.get("chance", pd.Series(k / (self.size - 1), source.index))
             table[f"{name}_chance"] = chance.to_numpy(float)
-        return table
+        for name in self.properties:
+            rows = self.table("properties")
+            rows = rows[(rows["property"] == name) & (rows["k"] == k)].set_index("layer")
+            table[PROPERTY + name] = table["layer"].map(rows["spearman"]).astype(float)
+        if label != self.label:  # the probe is fitted to the run's own label
+            table["probe_accuracy"] = np.nan
+        elif label and "probe_accuracy" in table and self.folder.has("labels"):
+            table["probe_accuracy_chance"] = (
+                self.label_values(label).value_counts(normalize=True).max()
+            )
+        return table.assign(imbalance_to_last_chance=1.0)
 
     def own(self, k: int | None, label: str | None) -> tuple[int, str | None]:
         """This k and label where the run has them, and else its own."""
@@ -135,8 +146,14 @@ class ProfileRun(ProfileItems):
     def suggestion(self, k: int | None = None, label: str | None = None) -> Suggestion | None:
         return suggest_layer(self.curves_at(k, label))
 
+    def finding(self, k: int | None = None, label: str | None = None) -> str:
+        """What the curves say, in a sentence or two."""
+        return findings.in_words(self.curves_at(k, label), label or self.label)
+
     def summary(self) -> dict[str, Any]:
-        suggestion = self.suggestion()
+        suggestion, layers = self.suggestion(), records(self.curves)
+        for row in layers:
+            row["properties"] = {name: row.pop(PROPERTY + name) for name in self.properties}
         return {
             "run": self.id,
             "model": self.model,
@@ -145,14 +162,14 @@ class ProfileRun(ProfileItems):
             "k": self.k,
             "label": self.label,
             "notes": self.notes,
-            "layers": records(self.curves),
+            "layers": layers,
             "phases": asdict(self.phases),
             "suggested": asdict(suggestion) if suggestion else None,
         }
 
     def chart(self) -> Any:
         """ID and both overlaps against relative depth."""
-        from layerscope.results.figures import overview
+        from layerscope.results.overlay import overview
 
         return overview([self])
 
@@ -166,10 +183,15 @@ class ProfileRun(ProfileItems):
     def matrix(
         self, measure: str, k: int, other: "ProfileRun | None" = None
     ) -> pd.DataFrame | None:
-        """`overlap` or `cka` for each `layer` of this run and each `other` layer.
+        """`overlap`, `cka` or `imbalance` for each `layer` of this run and each `other` layer.
 
-        Between two runs k is at most 10, and CKA is None until it has been computed.
+        Between two runs k is at most 10, and CKA is None until it has been computed. The
+        imbalance is within one run, from `layer` to `other`, and None if the run is older than it.
         """
+        if measure == "imbalance":
+            if other is not None and other.id != self.id:
+                raise InputError("The imbalance is measured within one run. Use overlap or cka.")
+            return self.table("imbalance") if self.has_table("imbalance") else None
         if other is None or other.id == self.id:
             table = self.table("cka" if measure == "cka" else "layer_overlap")
             return mirrored(table[table["k"] == k] if measure == "overlap" else table, measure)
@@ -181,8 +203,13 @@ class ProfileRun(ProfileItems):
             return transposed(side.table("cka")) if side else None
         if k > (most := self.stored_neighbours):
             raise InputError(f"Runs keep {most} neighbours of each item. Use k up to {most}.")
-        lists = [{n: r.neighbours(n)[:, :k] for n in r.spread_layers()} for r in (self, other)]
-        return self.kept(("cross", other.id, k), lambda: cross_overlap(*lists))
+        if not (both := self.is_query() & other.is_query()).any():
+            raise InputError("These runs share no queries. Use the same --queries and --seed.")
+
+        def lists(run: ProfileRun) -> dict[int, np.ndarray]:
+            return {layer: run.neighbours(layer)[both, :k] for layer in run.spread_layers()}
+
+        return self.kept(("cross", other.id, k), lambda: cross_overlap(lists(self), lists(other)))
 
     def vectors(self) -> LayerVectors:
         stored = self.record.arrays

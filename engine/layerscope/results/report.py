@@ -10,10 +10,10 @@ import pandas as pd
 import vl_convert
 
 from layerscope.analysis import network
-from layerscope.charts import curves, matrices, states, style, transitions
+from layerscope.charts import matrices, states, style, transitions
 from layerscope.results import comparison
-from layerscope.results.library import all_runs
 from layerscope.results.methods import methods
+from layerscope.results.overlay import Overlay
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.states import StatesRun
@@ -71,15 +71,10 @@ def report(runs: Sequence[Run]) -> str:
 
 
 def _overlay(runs: list[ProfileRun]) -> list[str]:
-    table = comparison.overlay(runs)
-    models = comparison.model_order(all_runs(runs[0].workspace.root)[0])
-    parts = ["<h2>Layer geometry</h2>"]
-    if differing := comparison.differences(runs, table):
-        parts.append(f"<p>These runs differ in {escape(', '.join(differing))}.</p>")
-    for measure in curves.MEASURES:
-        if table[measure].notna().any():
-            parts.append(_figure(curves.curve(table, measure, models=models)))
-    return [*parts, _table(comparison.findings(runs))]
+    drawn = Overlay(runs)
+    parts = ["<h2>Layer geometry</h2>", *(f"<p>{escape(note)}</p>" for note in drawn.warnings())]
+    parts += [_figure(drawn.curves(name).chart()) for name in drawn.measures if drawn.holds(name)]
+    return [*parts, _table(drawn.findings())]
 
 
 def _states(run: StatesRun) -> list[str]:

@@ -70,7 +70,7 @@ class Series(Stored):
     def chart(self) -> Any:
         """The curves overlaid, or the states' scores side by side."""
         from layerscope.charts import matrices
-        from layerscope.results.figures import overview
+        from layerscope.results.overlay import overview
 
         self._present()
         if self.profiles:

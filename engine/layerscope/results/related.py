@@ -1,0 +1,75 @@
+"""The runs that belong with a profile: its controls, and the states of its layers."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from layerscope.data.builtin import SOURCES
+from layerscope.errors import InputError
+from layerscope.options import Options
+from layerscope.results import comparison
+from layerscope.results.library import all_runs, all_series
+from layerscope.results.profile import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states import StatesRun
+
+CONTROLS = {"shuffle": "shuffled", "untrained": "untrained"}  # by the option that makes each
+_OF_THAT_CALL = ("workspace", "name", "scheduler", "device", "restore")
+
+
+def controls(run: ProfileRun) -> dict[str, ProfileRun | None]:
+    """By option, each control that this run can have; None if it is not computed."""
+    if run.record.model is None or comparison.is_control(run):
+        return {}
+    alike = [
+        other
+        for other in all_runs(run.workspace.root)[0]
+        if isinstance(other, ProfileRun)
+        and (other.model, other.record.data) == (run.model, run.record.data)
+        and comparison.settings(other) == comparison.settings(run)
+    ]
+
+    def is_one(other: ProfileRun, option: str) -> bool:
+        if other.record.options.pick(*CONTROLS) != {name: name == option for name in CONTROLS}:
+            return False
+        if option == "untrained":
+            return other.record.items_hash == run.record.items_hash
+        return _weights(other) == _weights(run) and other.items()["id"].equals(run.items()["id"])
+
+    options = ["untrained"] if run.record.data.kind == "image" else CONTROLS
+    return {name: next((o for o in alike if is_one(o, name)), None) for name in options}
+
+
+def states_by_layer(run: ProfileRun) -> dict[int, StatesRun]:
+    """States of the same weights and data: those of the largest series, then the newest others."""
+    root = run.workspace.root
+    series = sorted(all_series(root), key=lambda each: -len({r.layer for r in each.states}))
+    found: dict[int, StatesRun] = {}
+    for other in [*(member for each in series for member in each.states), *all_runs(root)[0]]:
+        if not isinstance(other, StatesRun) or other.layer is None:
+            continue
+        if (_weights(other), other.record.data.name) == (_weights(run), run.record.data.name):
+            found.setdefault(other.layer, other)
+    return {} if run.record.options.shuffle else found
+
+
+def _weights(run: Run) -> object:
+    model = run.record.model
+    return model and (model.revision, model.untrained_seed)
+
+
+def inputs(run: ProfileRun, takes: type[Options]) -> tuple[str, str, dict[str, Any]]:
+    """The run's model and data, and the options that it set among those of `takes`."""
+    model, (_, named, data) = run.record.model, run.record.arguments[:3]
+    assert model
+    if model.origin == "memory":
+        raise InputError("This run's model was given in Python, so compute that there too.")
+    if run.in_gallery or not (data in SOURCES or Path(data).expanduser().exists()):
+        raise InputError(f"That needs the run's data, '{data}', which is not found from here.")
+    given = vars(run.record.options)
+    options = {
+        each.name: given[each.name]
+        for each in fields(takes)
+        if given.get(each.name) not in (None, each.default, []) and each.name not in _OF_THAT_CALL
+    }
+    return named if model.origin == "hub" else model.source, data, options

@@ -1,0 +1,161 @@
+"""Runs drawn together: `compare`, `plot`, and the runs that belong with a profile."""
+
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import layerscope as ls
+from layerscope.analysis.steps import progression
+from layerscope.charts import style
+from layerscope.options import ProfileOptions
+from layerscope.results import related
+from layerscope.results.overlay import overlay
+from tests.support import corpus
+
+ESM2 = ["fcd997a76419", "9566f394ccaf", "49ec95821566"]  # 8M, 35M, and 35M untrained
+
+
+def words(svg):
+    return re.findall(r">([^<]+)</text>", svg)
+
+
+def points(svg):
+    """What the picture's own marks say of themselves: run, layer and value."""
+    marks = re.findall(r'aria-label="([^"]*)"[^>]*aria-roledescription="(?:point|rect mark)"', svg)
+    return pd.DataFrame(dict(part.split(": ", 1) for part in mark.split("; ")) for mark in marks)
+
+
+def test_plot_draws_the_runs_numbers_and_prints_their_caption(cli, gallery, tmp_path):
+    out = tmp_path / "figure.svg"
+    said = cli("plot", *ESM2, "-y", "id", "-y", "overlap_label", "-k", 5, "-o", out, "--json").json
+    svg, run = out.read_text(), ls.load(ESM2[1])
+    own = points(svg).query("run == 'ESM-2 35M'")
+    for title, column in (("ID (TwoNN)", "id"), ("Label overlap", "overlap_label")):
+        drawn = own[title].dropna().astype(float).tolist()
+        assert drawn == pytest.approx(run.curves_at(5)[column].tolist(), abs=1e-6)
+    assert {"(a)", "(b)", "chance", "ESM-2 8M", "ESM-2 35M untrained"} <= set(words(svg))
+    facts = ("2,990 items", "k = 5", "mean pooling", run.record.model.revision[:8], "95% interval")
+    assert all(fact in said["caption"] for fact in facts) and said["notes"] == []
+
+
+@pytest.mark.parametrize(("width", "measures"), [(3.3, 1), (7, 3)])
+def test_a_figure_has_the_width_asked_for_and_a_pdf_holds_its_fonts(gallery, width, measures):
+    y = ["id", "overlap_label", "overlap_next"][:measures]
+    chart = ls.compare(ESM2, y, **({"width": width} if measures > 1 else {}))
+    pdf = style.picture(chart, "pdf")
+    box = re.search(rb"/MediaBox \[0 0 ([\d.]+)", pdf)
+    assert float(box[1]) == pytest.approx(72 * width, abs=3)
+    assert re.search(rb"/FontFile\d", pdf) and b"/Subtype /Image" not in pdf
+
+
+def test_a_png_has_300_dots_to_the_inch(cli, gallery, tmp_path):
+    result = cli("plot", ESM2[0], "-o", tmp_path / "figure.PNG")
+    assert Image.open(tmp_path / "figure.PNG").width == pytest.approx(990, abs=12)
+    assert "Caption: ID (TwoNN) by layer." in result.stdout
+
+
+def test_published_curves_stand_only_beside_what_they_match(gallery):
+    chart = ls.compare(ESM2[1], ["id", "overlap_label"], k=5, published=True)
+    crosses = points(style.picture(chart, "svg").decode()).query("run == 'Valeriani et al. 2023'")
+    assert len(crosses) == 13 and crosses["Label overlap"].isna().all()
+    assert "overlap is left out" in chart.usermeta["notes"][0]
+    text = ls.compare("2af39fd5e5e9", published=True)
+    assert "No published curve" in text.usermeta["notes"][0] and "Crosses" not in text.description
+    drawn = overlay(ESM2[0])
+    drawn.table["model"] = "pythia-160m"
+    (cheng,) = drawn.published("id_gride")
+    assert cheng.points().set_index("layer")["value"].idxmax() == 12
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ([ESM2[0], "-o", "x.jpg"], ".pdf, .svg or .png"),
+        ([ESM2[0], "-y", "idd"], "overlap_label"),
+        ([ESM2[0], "-k", 7], "no k = 7"),
+        ([ESM2[0], "--label", "colour"], "superfamily"),
+        ([ESM2[0], "--width", 0], "inches"),
+        (["2ce9b667225a", "-y", "overlap_label"], "--label"),
+        (["e9f5ec427547"], "holds states"),
+    ],
+)
+def test_plot_refuses_with_a_remedy(cli, gallery, tmp_path, monkeypatch, words, said):
+    monkeypatch.chdir(tmp_path)
+    result = cli("plot", *words)
+    assert result.returncode == 2 and said in result.stderr and not list(tmp_path.glob("*.*"))
+
+
+def test_unlike_runs_get_a_note(gallery):
+    notes = ls.compare([ESM2[0], "2ce9b667225a"], "overlap_label").usermeta["notes"]
+    assert "differ in data" in notes[0] and "missing for" in notes[1] and "GPT-2" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("option", "values", "order"),
+    [
+        ("revision", ["step8000", "main", "step512"], [2, 0, 1]),
+        ("model", ["out/checkpoint-100", "out/checkpoint-20"], [1, 0]),
+        ("model", ["esm2-3b", "esm2-650m", "esm2-8m"], [2, 1, 0]),
+        ("window", [20, 5], [1, 0]),
+        ("model", ["gpt2", "t5-small"], None),
+        ("seed", [0, 1], None),
+        ("pool", ["mean", "last"], None),
+    ],
+)
+def test_which_series_are_progressions(option, values, order):
+    assert progression([{option: value, "k": 5} for value in values]) == order
+    assert progression([{option: value, "k": k} for k, value in enumerate(values)]) is None
+
+
+def test_a_progression_darkens_step_by_step_and_has_a_heat_map(cli, tiny, files, tmp_path):
+    series = ls.profile(tiny("bert"), files / "toy.csv", each={"max_tokens": [12, 4, 6]})
+    drawn = overlay(series)
+    assert list(drawn.colours) == ["max tokens 4", "max tokens 6", "max tokens 12"]
+    greys = [np.dot(list(bytes.fromhex(c[1:])), [0.3, 0.59, 0.11]) for c in drawn.colours.values()]
+    assert (np.diff(greys) < -40).all()
+    command = drawn.command(drawn.panels("overlap_next"), heat=True)
+    assert series.id in command
+    assert not cli(*command[1:-1], tmp_path / "heat.svg").returncode, shlex.join(command)
+    cells = points((tmp_path / "heat.svg").read_text()).query("run == 'max tokens 4'")
+    found = cells["Overlap with next layer"].astype(float).tolist()
+    assert found == pytest.approx(series.runs[1].curves["overlap_next"].dropna().tolist())
+
+
+def test_controls_are_found_grey_and_like_for_like(runs, tiny, files):
+    run = runs["bert"]
+    ls.profile(tiny("bert"), files / "toy.csv", shuffle=True, pool="cls")  # of another run
+    assert related.controls(run) == {"shuffle": None, "untrained": None}
+    model, data, options = related.inputs(run, ProfileOptions)
+    made = {name: ls.profile(model, data, **options, **{name: True}) for name in related.CONTROLS}
+    assert {n: found.id for n, found in related.controls(run).items()} == {
+        name: control.id for name, control in made.items()
+    }
+    drawn = overlay([*made.values(), run])
+    assert [colour == style.GREY for colour in drawn.colours.values()] == [False, True, True]
+    assert drawn.warnings() == [] and "shuffled" in drawn.caption(drawn.panels("id"))
+    assert list(related.controls(runs["images"])) == ["untrained"]
+    with pytest.raises(ls.InputError, match="not found from here"):
+        related.inputs(runs["unlabelled"], ProfileOptions)
+
+
+def test_a_word_profile_knows_the_states_of_its_layers(runs, tiny, files):
+    run = ls.profile(tiny("bert"), files / "toy.conllu", unit="word", limit=200)
+    found = {layer: states.id for layer, states in related.states_by_layer(run).items()}
+    assert found == {0: runs["first"].id, 3: runs["last"].id}
+    assert related.states_by_layer(runs["gpt2"]) == {}
+
+
+def test_a_word_is_shown_in_its_sentence(tiny):
+    sentences = corpus.sentences(60)
+    run = ls.profile(tiny("bert"), sentences, unit="word", limit=200)
+    rows = run.find("Otter", run.items())
+    assert set(run.rows(rows)["word"].str.lower()) == {"otter"}
+    for text, start, end in run.in_context(rows):
+        assert text in sentences and text[start:end].lower() == "otter"
+    near = run.label_values("word").iloc[run.nearest(rows[0], 0)]
+    same = run.neighbourhoods(rows[0])["same_word"][0]
+    assert same == f"{(near == 'otter').sum()} of 10"
