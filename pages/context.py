@@ -1,18 +1,50 @@
-"""A token before and after contextualisation: its states in two runs."""
+"""Tokens through the layers of a series, or before and after contextualisation in any two runs."""
 
 import streamlit as st
 
 from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
-from pages.widgets import figures, literal, pickers, shell, state_parts, view
+from layerscope.results.depth import DepthSeries
+from layerscope.results.library import all_series
+from pages.widgets import depth, figures, literal, pickers, shell, state_parts, view
 
-with shell.page("Contextualisation"):
+_PAIR = "pair"
+_VIEWS = {
+    "river": ("A word's river", depth.river),
+    "family": ("A state's family", depth.family),
+    "sentence": ("A sentence", depth.sentence),
+    "look": ("Where to look", depth.look),
+}
+
+
+def _series(series: DepthSeries) -> None:
+    left, right = st.columns([3, 1], gap="medium")
+    with left:
+        curves = series.curves()
+        figures.chart(curves.chart(), curves.table, "depth", runs=[series.first])
+    with right:
+        if series.is_chained:
+            st.caption(
+                "Each layer's states start from those of the layer before, so that they can be "
+                "followed. That gives them a memory: they are late to show what a layer gains, "
+                "and keep what it has let go. The dashed k-means starts afresh at each layer, so "
+                "rest a claim about one layer on it, or on the overlap."
+            )
+        else:
+            st.caption("These layers were trained apart. `--layer all` chains them, and adds IDs.")
+        literal.terms("ID", "tag overlap", "accuracy", "word baseline", "kept")
+        literal.notes(series.notes)
+    along = view.segments("Follow", "along", {key: title for key, (title, _) in _VIEWS.items()})
+    _VIEWS[along][1](series)
+
+
+def _pair() -> None:
     run, validation = pickers.states_run()
     beside = pickers.counterpart(run, same_corpus=True)
     if beside is None:
         raise InputError(
-            "This view compares two runs. Compute layer 0 and the last layer on one corpus, "
-            "for instance with `layerscope conditions MODEL DATA`."
+            "This view compares two runs on one corpus, or follows a series of layers. "
+            "Compute one with `layerscope states MODEL DATA --layer all`."
         )
     if beside.model != run.model:
         literal.message("These runs differ in model, so more than the context has changed.")
@@ -38,6 +70,27 @@ with shell.page("Contextualisation"):
         with column:
             literal.title(f"'{token}' {side}")
             literal.small(names[each.id])
-            state_parts.state_table(
-                each, each.states_of(token, validation), side, validation, height=520
-            )
+            state_parts.state_table(each, each.states_of(token, validation), side, height=520)
+
+
+def _default(known: dict[str, DepthSeries]) -> str:
+    """The series of the chosen run. A link to a run outside any, or to a pair, opens the pair."""
+    if {"beside", "token"} & {*st.query_params}:
+        return _PAIR
+    holding = [key for key, each in known.items() if view.get("states") in each.labels()]
+    return [*holding, *[_PAIR] * ("states" in st.query_params), *known][0]
+
+
+with shell.page("Through depth"):
+    known = {each.id: each for each in all_series() if isinstance(each, DepthSeries)}
+    options = {key: each.name for key, each in known.items()} | {_PAIR: "Any two runs"}
+    if view.get("series") not in (None, "", *options):
+        view.unselected("Series", "series", options)
+        raise InputError("That series is not here. Choose another above, or import it on Home.")
+    chosen = view.select("Series", "series", options, _default(known)) if known else _PAIR
+    if chosen != _PAIR:
+        _series(known[chosen])
+    else:
+        _pair()
+        if not known:
+            st.caption("To follow words through every layer, choose all layers on New run.")

@@ -7,38 +7,29 @@ from layerscope.charts import transitions as charts
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Sentence
 from layerscope.results.states import StatesRun
-from pages.widgets import constructions, figures, jobs, literal, pickers, shell, state_text, view
-
-_MOST_OFFERED = 50
+from pages.widgets import (
+    constructions,
+    figures,
+    jobs,
+    literal,
+    pickers,
+    shell,
+    state_parts,
+    state_text,
+)
 
 
 def _path(run: StatesRun, validation: bool) -> tuple[pd.DataFrame | None, int | None]:
     """The decoded pieces of the typed or picked sentence, and its number in the corpus."""
-    sentences = run.sentences()
-    left, right = st.columns([1, 2])
-    with left:
-        wanted = view.text("Find in the corpus", "contains", "A word or phrase")
-    texts = run.sentences(wanted, validation)
-    offered = texts.head(_MOST_OFFERED).str.slice(0, 160).to_dict()
-    if (linked := view.number("sentence", range(len(sentences)))) is not None and not wanted:
-        offered[linked] = sentences[linked][:160]
-    with right:
-        number = (
-            view.select(f"Sentence ({len(offered)} of {len(texts):,})", "sentence", offered)
-            if offered
-            else None
-        )
-    if typed := view.text("Or type your own", "typed", "It is decoded by the run's model"):
-        pieces = run.typed(typed)
-        if pieces is None:
-            jobs.offer(Job(f"Decode a sentence: {run.name}", Sentence(run.id, typed)), "Decode it")
-        for note in run.typed_notes(typed):
-            literal.message(note)
-        return pieces, None
-    if number is None:
-        literal.message("No sentence holds that text.")
-        return None, None
-    return run.sentence(number), number
+    chosen = state_parts.chosen_sentence(run, validation)
+    if not isinstance(chosen, str):
+        return run.sentence(chosen), chosen
+    pieces = run.typed(chosen)
+    if pieces is None:
+        jobs.offer(Job(f"Decode a sentence: {run.name}", Sentence(run.id, chosen)), "Decode it")
+    for note in run.typed_notes(chosen):
+        literal.message(note)
+    return pieces, None
 
 
 def _show(run: StatesRun, pieces: pd.DataFrame, number: int | None) -> None:

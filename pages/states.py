@@ -75,11 +75,15 @@ def _states(run: StatesRun, validation: bool) -> None:
     with right:
         state_parts.heading(run.states(validation), state, split=is_text)
         state_text.counted(words.head(24))
-        if not is_text and run.has_sentences:
+        if run.has_logos:
             logo = run.logo(state, validation)
             figures.chart(proteins.logo(logo), logo, "logo")
         state_parts.concordance(run, state, validation)
         state_parts.mark_editor(run, state)
+        with st.container(horizontal=True):
+            if st.button("See it in the network", icon=":material/hub:"):
+                view.go("transitions", state=state, edge=None, scope="around")
+            state_parts.depth_button(run, state)
     if not is_text and run.has_sentences:
         places = run.places(state, validation=validation)
         figures.chart(proteins.places(places), places, "places")
@@ -95,8 +99,6 @@ def _states(run: StatesRun, validation: bool) -> None:
         with column:
             st.caption(_RELATED[key])
             state_parts.state_table(run, rows, key, here=True)
-    if st.button("See it in the network", icon=":material/hub:"):
-        view.go("transitions", state=state, edge=None, scope="around")
     _tags(run, state)
 
 

@@ -63,6 +63,17 @@ TERMS = {
     "construction": "States that follow one another far more often than by chance, with at least "
     "three different fillings and not inside one word.",
     "fillings": "How many different sequences of words go through the same states.",
+    "recurrence": "How much of a state comes back with other seeds: its Jaccard index with its "
+    "best partner, in the seed where that is lowest. From 0.5 it recurs.",
+    "kept": "The share of tokens that go to the commonest successor of their state at the layer "
+    "before.",
+    "tag overlap": "The share of a word's nearest neighbours, among other words, that carry its "
+    "tag.",
+    "line": "A state followed from layer to layer, for as long as each step keeps two thirds of "
+    "the tokens of both states.",
+    "split": "A word splits when its occurrences spread over more states than at the first layer; "
+    "one bit is a split into two halves.",
+    "merge": "Two words merge when they come to share the states in which they began apart.",
     "backbone": "The transitions that take an unusually large share of a state's traffic.",
     "community": "A group of states with more transitions among them than to the others.",
     "kappa": "How strongly a token is drawn to the state most like its vector.",

@@ -25,7 +25,7 @@ PAGES = {  # group: {file: (title, icon)}
         "transitions": ("Transitions", "hub"),
         "sentences": ("Sentence paths", "route"),
         "histograms": ("Histograms", "bar_chart"),
-        "context": ("Contextualisation", "compare_arrows"),
+        "context": ("Through depth", "waterfall_chart"),
         "grounding": ("Grounding", "label"),
         "marks": ("Marks", "edit_note"),
         "training": ("Training", "monitoring"),

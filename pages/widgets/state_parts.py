@@ -6,11 +6,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from layerscope.errors import InputError
+from layerscope.results.depth import DepthSeries
+from layerscope.results.library import all_series
 from layerscope.results.states import StatesRun
 from layerscope.store.user import CATEGORIES
 from pages.widgets import figures, literal, shell, state_text, view
 
 _MOST_ROWS = 2000
+_MOST_OFFERED = 50
 _SCROLL = """<i id="shown-{0}"></i><script>
 document.getElementById("shown-{0}").scrollIntoView({{block: "center"}})</script>"""
 
@@ -22,6 +26,24 @@ def chosen_state(states: pd.DataFrame, preferred: pd.DataFrame | None = None) ->
         literal.message(f"No token here takes state {view.get('state')}, so another is shown.")
     first = states.nlargest(1, "score") if preferred is None or preferred.empty else preferred
     return view.use("state", int(first["state"].iloc[0])) if chosen is None else chosen
+
+
+def chosen_sentence(run: StatesRun, validation: bool) -> int | str:
+    """The text that the user typed, or else the number of the sentence picked from the corpus."""
+    sentences, (left, right) = run.sentences(), st.columns([1, 2])
+    with left:
+        wanted = view.text("Find in the corpus", "contains", "A word or phrase")
+    texts = run.sentences(wanted, validation)
+    offered = texts.head(_MOST_OFFERED).str.slice(0, 160).to_dict()
+    if (linked := view.number("sentence", range(len(sentences)))) is not None and not wanted:
+        offered[linked] = sentences[linked][:160]
+    with right:
+        label = f"Sentence ({len(offered)} of {len(texts):,})"
+        number = view.select(label, "sentence", offered) if offered else None
+    chosen = view.text("Or type your own", "typed", "It is decoded by the run's model") or number
+    if chosen is None:
+        raise InputError("No sentence holds that text.")
+    return chosen
 
 
 def choose(row: figures.Row) -> None:
@@ -69,8 +91,16 @@ def word_list(
     run: StatesRun, state: int, validation: bool, key: str = "words", height: int = 330
 ) -> None:
     figures.table(run.words(state, validation), key, height=height, empty="Only rare words.")
-    if run.folder.is_slim:
+    if not run.has_sentences:
         st.caption("This copy lists only words seen at least three times.")
+
+
+def depth_button(run: StatesRun, state: int) -> None:
+    """If the run is a layer of a series."""
+    holding = [s for s in all_series() if isinstance(s, DepthSeries) and run.id in s.labels()]
+    if holding and st.button("Follow it through depth", icon=":material/waterfall_chart:"):
+        chosen = {"states": run.id, "state": state, "along": "family", "branch": None}
+        view.go("context", series=holding[0].id, **chosen)
 
 
 def open_button(run: StatesRun, state: int, key: str = "open") -> None:

@@ -1,8 +1,15 @@
 """The pages that list, count, ground and mark states, with real clicks."""
 
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
-from tests.support import processes
+from layerscope.charts import style
+from tests.support import planted, processes
 from tests.support.browser import click_mark, click_row, go, query, settle
 
 
@@ -25,6 +32,44 @@ def test_from_a_mark_through_the_histograms_to_a_word_list(runs, app, open_page)
     settle(page)
     top = runs["first"].groundings()[0].aligned("deprel")["state"].iloc[0]
     assert (query(page)["states"], query(page)["state"]) == (runs["first"].id, str(top))
+
+
+def test_histograms_paint_each_kind_of_word_over_its_true_area(app, open_page):
+    draw = np.random.default_rng(0)
+    states = draw.permutation(np.repeat(np.arange(2000), 3 + 4000 // np.arange(1, 2001)))
+    is_function = draw.random(len(states)) < draw.beta(0.3, 0.9, 2000)[states]
+    table = pd.DataFrame({"sentence": np.arange(len(states)) // 20, "piece": "w", "state": states})
+    table["tag"] = np.where(is_function, "DET", "NOUN")
+    run, _ = planted.run(table), planted.run(planted.tokens())  # side by side, bars are thinnest
+    for noun in ("state", "transition"):
+        page = open_page(f"{app}/histograms?states={run.id}&of={noun}")
+        settle(page)
+        picture = page.get_by_test_id("stVegaLiteChart").first.locator(".marks").screenshot()
+        pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"), int)
+        function, content = (
+            (abs(pixels - ImageColor.getrgb(colour)).sum(axis=2) < 120).sum()
+            for colour in (style.FUNCTION, style.CONTENT)
+        )
+        bars = run.counts(f"{noun}s").head(2000)
+        area = np.average(bars["function"] / bars["count"], weights=np.log(bars["count"] + 1))
+        assert function / (function + content) == pytest.approx(area, abs=0.01)
+
+
+def test_a_related_state_and_a_branch_of_a_river_come_into_view(app, open_page):
+    series = planted.series(planted.layers())
+    page = open_page(f"{app}/states?states={series.at(3).id}&state=41")
+    settle(page)
+    click_row(page, 0, table=3)
+    expect(page.locator(".ls-title")).to_contain_text(": the")
+    expect(page.locator(".ls-title")).to_be_in_viewport()
+
+    page.get_by_role("button", name="Follow it through depth").click()
+    page.get_by_text("A word's river").click()
+    expect(page.get_by_text("The river of “like”").first).to_be_visible()
+    settle(page)
+    click_mark(page, r"layer\s+3\s+state\s+41", chart=1)
+    expect(page.locator(".ls-title")).to_have_text("Layer 3: like, as a preposition")
+    expect(page.locator(".ls-kwic .before").first).to_contain_text("s ")
 
 
 def test_a_typed_sentence_is_decoded_by_the_worker(runs, app, open_page):

@@ -14,7 +14,7 @@ from layerscope.analysis import grounding, network
 from layerscope.analysis.counts import count_tables
 from layerscope.store.files import digest
 from layerscope.store.folder import write_folder
-from layerscope.store.manifest import StatesManifest
+from layerscope.store.manifest import Member, SeriesManifest, StatesManifest
 from layerscope.store.workspace import Workspace
 
 ROLES = {  # role: (tag, its pieces)
@@ -115,6 +115,25 @@ def run(table, layer=2, seed=0, kind="text"):
     path = Workspace.locate().run_path(key[:12])
     write_folder(path, msgspec.convert(manifest, StatesManifest), tables)
     return ls.load(key[:12])
+
+
+def series(tables):
+    """Stores a run for each layer's table, as a series."""
+    members = [Member(run(table, layer).id, {"layer": layer}) for layer, table in tables.items()]
+    record = SeriesManifest(title="Planted", created="2026", command="layerscope", members=members)
+    key = digest([member.run for member in members])[:12]
+    write_folder(Workspace.locate().run_path(key), record, {})
+    return ls.load(key)
+
+
+def layers():
+    """By layer. At 0 each piece is a state. At 1 the months merge, and at 3 "like" splits."""
+    table = tokens()
+    by_piece = pd.Series(pd.factorize(table["piece"])[0])
+    merged = by_piece.mask(table["role"] == "month", 40)
+    split = merged.mask(table["role"] == "as", 41)
+    states = {0: by_piece, 1: merged, 3: split, 4: 41 - split}
+    return {layer: table.assign(state=own) for layer, own in states.items()}
 
 
 def _released_manifest():

@@ -23,14 +23,14 @@ def kept(before: np.ndarray, after: np.ndarray) -> float:
 
 
 def line(states: pd.DataFrame, layer: int, state: int) -> dict[int, int]:
-    """A state at each layer, for as long as each step keeps over half of both states' tokens."""
+    """A state at each layer, for as long as each step keeps 2/3 of both states' tokens."""
     layers, found = states.columns.tolist(), {layer: state}
     at = layers.index(layer)
     for direction in (layers[at:], layers[at::-1]):
         for here, there in pairwise(direction):
             moved = states.loc[states[here] == found[here], there].value_counts()
             larger = max(moved.sum(), (states[there] == moved.index[0]).sum())
-            if 2 * moved.iloc[0] <= larger:
+            if 3 * moved.iloc[0] < 2 * larger:
                 break
             found[there] = int(moved.index[0])
     return dict(sorted(found.items()))
@@ -118,10 +118,19 @@ def merges(states: pd.DataFrame, words: pd.Series) -> pd.DataFrame:
     least = np.minimum(counts.to_numpy()[first], counts.to_numpy()[second])
     table = pd.DataFrame({"word": counts.index[first], "other": counts.index[second]})
     table = table.assign(count=least, **_rise(curves, states.columns))
+    table["state"] = _common_state(roots, first, second, states.columns.get_indexer(table["layer"]))
     table = table[(table["before"] < 0.1) & (table["word"].str[:3] != table["other"].str[:3])]
     sure = table["gain"] * table["count"] / (table["count"] + _FREQUENT)
     table = table.loc[sure.sort_values(ascending=False, kind="stable").index]
     return table[~table[["word", "other"]].stack().duplicated().groupby(level=0).any()[table.index]]
+
+
+def _common_state(
+    roots: list[sparse.csr_array], first: np.ndarray, second: np.ndarray, at: np.ndarray
+) -> np.ndarray:
+    """The state that each pair of words shares most, at the pair's own layer."""
+    best = np.stack([(root[first] * root[second]).argmax(axis=1) for root in roots])
+    return best[at, np.arange(len(at))]
 
 
 def _rise(curves: np.ndarray, layers: pd.Index) -> dict[str, np.ndarray]:

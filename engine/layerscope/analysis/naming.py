@@ -7,12 +7,11 @@ named by the context that best tells it from the word's other occurrences.
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import counts, traits, uses
+from layerscope.analysis import counts, quality, traits, uses
 from layerscope.analysis.traits import ENDING, START
 
 ONE_WORD, USE, CLASS, MIXED = KINDS = ("one word", "a use of a word", "a class", "mixed")
 RARE = "(rare words)"
-_DOMINANT = 0.8  # of a state's tokens, for it to be one word
 _ALONE = 0.9  # of a word's tokens, for it to have no other use
 _ENOUGH = 30  # tokens at which a state has half its score
 _DULL = {
@@ -63,7 +62,8 @@ def kinds(sizes: pd.Series, words: pd.DataFrame) -> pd.Series:
     listed = words.groupby("state")["count"].agg(["size", "sum"]).reindex(sizes.index, fill_value=0)
     variety = listed["size"] + counts.fewest_unlisted(sizes - listed["sum"])
     share = top["count"].fillna(0) / sizes
-    cases = [share >= _DOMINANT, (variety > 50) & (share <= 0.05)]
+    is_bin = (variety > quality.CATCH_ALL_PIECES) & (share <= quality.CATCH_ALL_SHARE)
+    cases = [share >= quality.ONE_WORD, is_bin]
     single = np.where(top["of_word"] >= _ALONE, ONE_WORD, USE)
     return pd.Series(np.select(cases, [single, MIXED], CLASS), sizes.index, dtype="str")
 

@@ -30,7 +30,7 @@ _COMPACT = {  # Streamlit's theme leaves wide gaps around the axes, at the cost 
 
 
 def finish(
-    chart: Any, title: str, reading: str, height: int, subtitle: str = "", *, canvas: bool = False
+    chart: Any, title: str, reading: str, height: Any, subtitle: str = "", *, canvas: bool = False
 ) -> Any:
     """`reading` is the one sentence on how to read it. Thousands of marks need a `canvas`.
 

@@ -26,10 +26,18 @@ def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[st
         of = f"{summary['active_states']:,} of {summary['states']:,} states are active"
         tell(f"Run {result.id}: {of}; computed on {result.record.device}")
         _scores(summary)
+        _best(result)
     else:
         tell(f"Run {summary['run']}: {summary['active_states']:,} states are active")
         _scores(summary)
     print_notes(summary["notes"])
+
+
+def _best(run: StatesRun) -> None:
+    for title, table in run.best().items():
+        if len(table):
+            tell(f"\nThe {title} most worth reading")
+            print_table(records(table))
 
 
 def _series(series: Series) -> None:

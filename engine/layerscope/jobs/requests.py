@@ -27,7 +27,9 @@ from layerscope.pipelines.states.ground import decode_sentence
 from layerscope.pipelines.states.plan import plan_states
 from layerscope.pipelines.states.run import induce_conditions, induce_states
 from layerscope.pipelines.vectors.sentences import tag_source
+from layerscope.results.library import load
 from layerscope.results.run import Stored
+from layerscope.results.series import Series
 
 
 class Made(NamedTuple):
@@ -183,11 +185,13 @@ class CrossCka(Request, frozen=True, tag="cross_cka"):
 
 class Sentence(Request, frozen=True, tag="sentence"):
     takes = ReuseOptions
-    run: str
+    run: str  # or a series, each of whose runs decodes it
     text: str
 
     def execute(self, workspace: Path) -> Made:
-        decode_sentence(self.run, self.text, **self.options, workspace=workspace)
+        found = load(self.run, workspace)
+        for run in found.states if isinstance(found, Series) else [found]:
+            decode_sentence(run.id, self.text, **self.options, workspace=workspace)
         return Made()
 
 

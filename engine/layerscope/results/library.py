@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from layerscope.errors import InputError
+from layerscope.results.depth import DepthSeries
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
@@ -104,7 +105,10 @@ def _shared(path: Path, workspace: Workspace, *state: object) -> ProfileRun | St
 
 @lru_cache(maxsize=256)
 def _series(folder: Folder, workspace: Workspace, runs: tuple[Run, ...], *remarks: str) -> Series:
-    return Series(folder, workspace, [*runs], remarks)
+    varied = {name for each in folder.record_of(SeriesManifest).members for name in each.varied}
+    of_states = any(isinstance(run, StatesRun) for run in runs)
+    kind = DepthSeries if of_states and varied == {"layer"} else Series
+    return kind(folder, workspace, [*runs], remarks)
 
 
 def profile_run(run: Stored | str, workspace: str | Path | None = None) -> ProfileRun:

@@ -18,6 +18,10 @@ class StateText(StateCounts):
     def has_sentences(self) -> bool:
         return self.folder.has("pieces")
 
+    @property
+    def has_logos(self) -> bool:
+        return not self.splits_function_words and (self.has_sentences or self.folder.has("logos"))
+
     def sentences(self, holding: str = "", validation: bool = False) -> pd.Series:
         """The text of the sentences that hold a word or phrase, by their numbers."""
         table = self.table("sentences")
@@ -91,6 +95,8 @@ class StateText(StateCounts):
 
     def logo(self, state: int, validation: bool = False) -> pd.DataFrame:
         """A protein state's sequence logo: the `bits` of each `residue` at each `offset`."""
+        if self.folder.has("logos"):  # of all chains, in a copy that has none
+            return self.table("logos").query("state == @state").drop(columns="state")
         return residues.logo(self._pieces(validation), state)
 
     def places(self, state: int, most: int = 12, validation: bool = False) -> pd.DataFrame:

@@ -40,7 +40,7 @@ class StatesRun(StateText):
 
     def best(self, most: int = 10) -> dict[str, pd.DataFrame]:
         """The states and the constructions that are most worth reading."""
-        found = self.constructions(most=most, wordy=True)
+        found = self.constructions(most=most, wordy=self.splits_function_words)
         return {
             "states": self.ranked().head(most)[["state", "name", "kind", "score", "count"]],
             "constructions": found[["states", "pattern", "npmi", "count"]],

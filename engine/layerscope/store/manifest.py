@@ -123,6 +123,7 @@ class StatesManifest(RunManifest, kw_only=True, tag="states"):
     tags: str | None
     scores: Scores
     quality: Figures | None = None
+    chained_from: int | None = None  # the layer whose states these started from
 
     @cached_property
     def options(self) -> StatesOptions:

@@ -29,7 +29,7 @@ _FIELDS = {
     "format", "kind", "title", "created", "command", "options", "model", "data", "items_hash",
     "versions", "device", "timings", "notes", "tap", "pool", "label", "arrays", "measures",
     "layer", "condition", "states", "states_hash", "active_states", "tokens", "recipe", "tags",
-    "scores", "quality", "members", "hub_models", "seed",
+    "scores", "quality", "chained_from", "members", "hub_models", "seed",
 }  # fmt: skip
 _FILES = {
     "layers", "scales", "fit", "label_overlap", "class_overlap", "layer_overlap", "cka", "items",

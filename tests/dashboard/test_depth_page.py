@@ -1,0 +1,61 @@
+"""Through depth: a series' views, and any two runs."""
+
+import pytest
+
+import layerscope as ls
+from layerscope.jobs.requests import Sentence
+from tests.support import corpus, planted
+from tests.support.pages import checked, drawn, messages, table_with, text, visit
+
+MONTHS = 40
+
+
+@pytest.fixture
+def series():
+    return planted.series(planted.layers())
+
+
+def button(app, label):
+    return next(each for each in app.button if each.label == label)
+
+
+def test_it_opens_on_the_word_that_splits_most(series):
+    app = visit("context", branch="3:41")
+    bars = drawn(app, "The river of “like”", "name", "tag").query("layer == 3")
+    assert set(bars["name"]) == {"like, as a verb", "like, as a preposition"}
+    assert "Layer 3: like, as a preposition" in text(app) and "ADP 100%" in text(app)
+    assert "The line of state 41 runs from layer 3 to layer 4" in text(
+        checked(button(app, "Its family").click().run())
+    )
+    look = visit("context", along="look")
+    assert drawn(look, "Unlike words that merge", "words")["words"].tolist() == ["june + march"]
+
+
+def test_a_name_is_carried_along_a_line(series):
+    run = series.at(3)
+    app = visit("context", along="family", states=run.id, state=MONTHS)
+    assert button(app, "Carry them along its line").disabled
+    checked(app.text_input(f"mark:{run.id}:{MONTHS}:name").set_value("calendar").run())
+    checked(button(app, "Carry them along its line").click().run())
+    assert "Carried to layers 1, 4." in messages(app)
+    bars = drawn(app, "The family of state 40 at layer 3", "name")
+    assert bars.query("name == 'calendar'")["layer"].tolist() == [1, 3, 4]
+
+
+def test_any_two_runs_are_still_compared(series):
+    pair = {"states": series.at(1).id, "beside": series.at(0).id, "token": "june"}
+    app = visit("context", series="pair", **pair)
+    assert table_with(app, "change")["piece"][0] == "march"
+    assert [table.value["name"][0][:6] for table in app.dataframe[1:]] == ["june", "months"]
+    assert "That series is not here" in messages(visit("context", series="0123"))
+
+
+def test_a_typed_sentence_is_decoded_at_every_layer(tiny, workspace):
+    small = {"states": 8, "epochs": 1, "each": {"layer": [0, "last"]}}
+    series = ls.induce_states(tiny("bert"), corpus.sentences(60), **small)
+    assert button(visit("context", along="sentence", typed="the fox"), "Decode it")
+    Sentence(series.id, "the fox").execute(workspace)
+    app = visit("context", along="sentence", typed="the fox")
+    cells = drawn(app, "A sentence through depth", "piece", "state").query("layer == 0")
+    assert cells["state"].tolist() == series.at(0).typed("the fox")["state"].tolist()
+    assert len(series.grid("the fox").table) == 4
