@@ -234,7 +234,7 @@ def overview(runs: Sequence[ProfileRun]) -> Any:
     for chart in charts:
         chart.width = 280
         chart.params = chart.config = chart.padding = alt.Undefined  # for whole figures only
-    return alt.concat(*charts, columns=3).resolve_scale(color="independent", shape="independent")
+    return alt.hconcat(*charts).resolve_scale(color="independent", shape="independent")
 
 
 def _series_of(runs: Sequence[ProfileRun]) -> Series | None:
