@@ -33,6 +33,7 @@ def _series(series: DepthSeries) -> None:
         else:
             st.caption("These layers were trained apart. `--layer all` chains them, and adds IDs.")
         literal.terms("ID", "tag overlap", "accuracy", "word baseline", "kept")
+        depth.word_curves(series)
         literal.notes(series.notes)
     along = view.segments("Follow", "along", {key: title for key, (title, _) in _VIEWS.items()})
     _VIEWS[along][1](series)
@@ -84,10 +85,10 @@ def _default(known: dict[str, DepthSeries]) -> str:
 with shell.page("Through depth"):
     known = {each.id: each for each in all_series() if isinstance(each, DepthSeries)}
     options = {key: each.name for key, each in known.items()} | {_PAIR: "Any two runs"}
-    if view.get("series") not in (None, "", *options):
-        view.unselected("Series", "series", options)
+    if view.get("depth") not in (None, "", *options):
+        view.unselected("Series", "depth", options)
         raise InputError("That series is not here. Choose another above, or import it on Home.")
-    chosen = view.select("Series", "series", options, _default(known)) if known else _PAIR
+    chosen = view.select("Series", "depth", options, _default(known)) if known else _PAIR
     if chosen != _PAIR:
         _series(known[chosen])
     else:

@@ -4,9 +4,11 @@ import streamlit as st
 
 from layerscope.analysis.depth import OTHER
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import Sentence
+from layerscope.jobs.requests import Profile, Sentence
+from layerscope.options import ProfileOptions
+from layerscope.results import related
 from layerscope.results.depth import DepthSeries, Flow
-from pages.widgets import figures, jobs, literal, shell, state_parts, state_text, view
+from pages.widgets import draft, figures, jobs, literal, shell, state_parts, state_text, view
 
 _MOST_SENTENCES = 10
 
@@ -51,6 +53,20 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
             with st.container(horizontal=True):
                 state_parts.open_button(series.at(layer), state)
                 st.button("Its family", on_click=_show_family, args=(series, layer, state))
+
+
+def word_curves(series: DepthSeries) -> None:
+    """The way to a profile of the same words, or to the form that computes one."""
+    found, icon = related.word_profile(series.first), ":material/show_chart:"
+    if found:
+        if st.button("Open the curves of words", icon=icon):
+            view.go("curves", run=found.id, runs=[found.id])
+    elif shell.may_write() and st.button("Compute the curves of words", icon=icon):
+        with shell.guarded():
+            model, data, options = related.inputs(series.first, ProfileOptions)
+            options = {name: value for name, value in options.items() if name != "limit"}
+            options |= {"unit": "word", "exclude_same": "word"}
+            draft.open_form(Profile(model, data, options=options))
 
 
 def river(series: DepthSeries) -> None:

@@ -4,7 +4,7 @@ The input has a row for each piece, in order: `sentence`, `piece`, `state`, `fun
 `validation`. Each table counts all sentences, and under `validation_` the held-out ones.
 """
 
-from collections.abc import Collection, Container
+from collections.abc import Container
 from itertools import combinations
 
 import pandas as pd
@@ -60,12 +60,24 @@ def scoped(table: pd.DataFrame, validation_only: bool) -> pd.DataFrame:
 
 def top_words(state_words: pd.DataFrame, most: int) -> pd.Series:
     """Each state's commonest pieces, as one string."""
-    return state_words.groupby("state").head(most).groupby("state")["piece"].agg(" ".join)
+    top = state_words.groupby("state").head(most)
+    return _summed(top["piece"] + " ", top["state"]).str.removesuffix(" ")
 
 
-def joined(pieces: Collection[str]) -> str:
-    """Marks are set apart by spaces alone, or a comma would be lost among commas."""
-    return (", " if all(any(map(str.isalnum, each)) for each in pieces) else " ").join(pieces)
+def joined(pieces: pd.Series, by: pd.Series) -> pd.Series:
+    """Each group's pieces as a list. Marks are set apart by spaces, or a comma would be lost."""
+    of_words = has_letter(pieces).groupby(by).transform("all")
+    gaps = pd.Series(" ", pieces.index, "str").mask(of_words, ", ").where(by.duplicated(), "")
+    return _summed(gaps + pieces, by)
+
+
+def has_letter(pieces: pd.Series) -> pd.Series:
+    """Or a digit, in any script."""
+    return pieces.map(lambda piece: any(map(str.isalnum, piece))).astype(bool)
+
+
+def _summed(texts: pd.Series, by: pd.Series) -> pd.Series:
+    return texts.astype(object).groupby(by).sum().astype("str")  # quicker than a join by group
 
 
 def fold(pieces: pd.Series) -> pd.Series:

@@ -34,9 +34,9 @@ def describe(
     """
     kind, typical, heading = kinds(sizes, words), _typical(words, sizes), _headings(own, sizes)
     fitting = typical[~traits.belies(typical["piece"], typical["state"].map(heading))]
-    leading = fitting.groupby("state").head(3).groupby("state")["shown"]
-    label = leading.first().reindex(sizes.index, fill_value=RARE)
-    listed = leading.agg(counts.joined).reindex(sizes.index, fill_value=RARE)
+    leading = fitting.groupby("state").head(3)
+    label = leading.groupby("state")["shown"].first().reindex(sizes.index, fill_value=RARE)
+    listed = counts.joined(leading["shown"], leading["state"]).reindex(sizes.index, fill_value=RARE)
     prefix = heading.map(traits.plural).mask((heading == "") & (kind == MIXED), "mixed")
     name = listed.mask(prefix != "", prefix + ": " + listed)
 
@@ -44,7 +44,7 @@ def describe(
     is_single, word = kind.isin([ONE_WORD, USE]), commonest["shown"]
     told = uses.tell_apart(commonest.loc[kind == USE, "piece"], words, contexts)
     told = told.reindex(sizes.index).fillna({"said": "in varied contexts", "contrast": 0})
-    lead = (word + ", ").where(word.str.contains(r"\w"), "“" + word + "” ")
+    lead = (word + ", ").where(counts.has_letter(word.fillna("")), "“" + word + "” ")
     name = name.mask(kind == ONE_WORD, word).mask(kind == USE, lead + told["said"])
 
     clarity = _clarity(typical, own, heading, sizes) / np.where(kind == MIXED, 4, 1)

@@ -116,8 +116,7 @@ class DepthSeries(Series):
                     else f"There is no sentence {sentence}. Use 0 to {len(run.sentences()) - 1}."
                 )
             own = pieces[["piece", "state"]].assign(position=range(len(pieces)), layer=layer)
-            kinds = run.states().set_index("state")["kind"]
-            cells.append(run.named(own).assign(kind=own["state"].map(kinds)))
+            cells.append(run.named(own, "state", "kind"))
         table = pd.concat(cells, ignore_index=True)
         return View(table, partial(_charts().grid, table, MOST_TOKENS))
 

@@ -53,12 +53,23 @@ def states_by_layer(run: ProfileRun) -> dict[int, StatesRun]:
     return {} if run.record.options.shuffle else found
 
 
+def word_profile(run: StatesRun) -> ProfileRun | None:
+    """The newest curves of words for the same weights and data."""
+    alike = (
+        other
+        for other in all_runs(run.workspace.root)[0]
+        if isinstance(other, ProfileRun) and other.of_words and not other.record.options.shuffle
+        if (_weights(other), other.record.data.name) == (_weights(run), run.record.data.name)
+    )
+    return next(alike, None)
+
+
 def _weights(run: Run) -> object:
     model = run.record.model
     return model and (model.revision, model.untrained_seed)
 
 
-def inputs(run: ProfileRun, takes: type[Options]) -> tuple[str, str, dict[str, Any]]:
+def inputs(run: ProfileRun | StatesRun, takes: type[Options]) -> tuple[str, str, dict[str, Any]]:
     """The run's model and data, and the options that it set among those of `takes`."""
     model, (_, named, data) = run.record.model, run.record.arguments[:3]
     assert model

@@ -66,9 +66,12 @@ class StateCounts(Run):
         The user's name replaces the run's own, in `name` and in the short `label`.
         """
         table = self.kept(("overview", validation), lambda: self._overview(validation))
-        table = table.join(self._reading()[0], on="state")
+        return table.join(self._described(), on="state")
+
+    def _described(self) -> pd.DataFrame:
+        table = self._reading()[0]
         marks = pd.DataFrame.from_dict(self.marks(), "index", "str", ["category", "name"])
-        marks = marks.reindex(table["state"]).fillna("").set_axis(table.index)
+        marks = marks.reindex(table.index).fillna("")
         given = {c: table[c].mask(marks["name"] != "", marks["name"]) for c in ("name", "label")}
         return table.assign(**given, mark=marks["category"])
 
@@ -79,9 +82,9 @@ class StateCounts(Run):
         table["function_share"] = table["function"] / table["count"]
         return table.merge(self.table("state_map")).merge(self.table("roles"), how="left")
 
-    def named(self, rows: pd.DataFrame, column: str = "state") -> pd.DataFrame:
-        """The rows, with the `name` and `mark` of the state in `column`."""
-        about = self.states().set_index("state")[["name", "mark"]]
+    def named(self, rows: pd.DataFrame, column: str = "state", *more: str) -> pd.DataFrame:
+        """The rows, with the `name` and `mark` of the state in `column`, and `more`, as `kind`."""
+        about = self._described()[["name", "mark", *more]]
         table = rows.drop(columns=list(about), errors="ignore").join(about, on=column)
         return table.fillna({"name": "(not in the corpus)", "mark": ""})
 

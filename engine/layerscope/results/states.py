@@ -133,8 +133,8 @@ class StatesRun(StateText):
                 pairs, left_on=["state", "piece"], right_on=[state, own]
             )
             usual = near.groupby(["state", other])["count"].sum().sort_values(ascending=False)
-            usual = usual.groupby("state").head(5).reset_index().groupby("state")[other]
-            return usual.agg(counts.joined).reindex(table["state"], fill_value="").tolist()
+            usual = usual.groupby("state").head(5).reset_index()
+            return counts.joined(usual[other], usual["state"]).reindex(table["state"], fill_value="").tolist()
 
         first = [name for each in self.groundings()[:1] for name in each.shares["tagset"].unique()]
         tags = tags[tags["state"].isin(table["state"]) & tags["tagset"].isin(first)]
