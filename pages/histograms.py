@@ -32,7 +32,7 @@ def _column(
         literal.small(
             f"The top {HEAD_STATES} states hold {spread['in_head_states']:.0%} of the function "
             f"words; {spread['states_for_90_percent']:,} states hold 90% of them; "
-            f"{spread['mixed_states']:.0%} of the states are mixed (10% to 90% function words)."
+            f"{spread['mixed_states']:.0%} of the states hold both (10% to 90% function words)."
         )
     rank = view.number(f"bar_{side}", range(1, len(ranked) + 1)) or 1
     row = ranked.iloc[rank - 1]

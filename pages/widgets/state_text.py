@@ -105,7 +105,8 @@ def uses(run: StatesRun, table: pd.DataFrame, validation: bool) -> None:
     """Rows of `run.uses`, side by side."""
     cards = []
     for _, row in table.iterrows():
-        facts = [f"{row['share']:.0%} of “{row['piece']}”", f"{row['count']:,} tokens", row["tags"]]
+        share = f"{row['share']:.0%}" if row["share"] >= 0.01 else "under 1%"
+        facts = [f"{share} of “{row['piece']}”", f"{row['count']:,} tokens", row["tags"]]
         parts = [
             _heading(run, row),
             f'<div class="ls-share"><div style="width: {row["share"]:.1%}"></div></div>',

@@ -114,7 +114,7 @@ def test_filters(run):
 def test_the_uses_of_a_word(run):
     enjoy, simile = run.uses("like").to_dict("records")
     assert (enjoy["share"], enjoy["tags"], enjoy["after"]) == (0.5, "VERB", "the")
-    assert (simile["tags"], set(simile["before"].split(", "))) == (
+    assert (simile["tags"], set(simile["before"].split(" · "))) == (
         "ADP",
         {"looks", "sounds", "feels"},
     )

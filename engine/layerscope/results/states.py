@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from msgspec import to_builtins
 
-from layerscope.analysis import constructions, contrast, counts, paths, uses
+from layerscope.analysis import constructions, contrast, paths, uses
 from layerscope.errors import InputError
 from layerscope.results.state_text import StateText
 
@@ -134,7 +134,8 @@ class StatesRun(StateText):
             )
             usual = near.groupby(["state", other])["count"].sum().sort_values(ascending=False)
             usual = usual.groupby("state").head(5).reset_index()
-            return counts.joined(usual[other], usual["state"]).reindex(table["state"], fill_value="").tolist()
+            listed = usual.groupby("state")[other].agg(" · ".join)
+            return listed.reindex(table["state"], fill_value="").tolist()
 
         first = [name for each in self.groundings()[:1] for name in each.shares["tagset"].unique()]
         tags = tags[tags["state"].isin(table["state"]) & tags["tagset"].isin(first)]
