@@ -64,7 +64,7 @@ def _uploaded() -> str | None:
                 workspace.keep_upload(file.name, file.getvalue())
             )
 
-    about = "Text, CSV, TSV, JSON, Parquet, xlsx, FASTA, CoNLL, or a zip or tar of images"
+    about = "Text, a table, sequences, a tagged corpus, vectors, or a zip or tar of a folder"
     in_field = st.file_uploader(about, key="upload", on_change=keep)
     kept = draft.values().get("upload")
     if kept and not in_field:
@@ -122,4 +122,4 @@ def _read(source: str, version: int, options: dict[str, Any], sentences: bool) -
 
 @st.cache_data(max_entries=8, show_spinner=False)
 def _columns(source: str, version: int, options: dict[str, Any]) -> list[str]:
-    return column_names(source, ReadOptions(**options))
+    return column_names(source, ReadOptions(**options), Workspace.locate().downloads)

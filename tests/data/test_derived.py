@@ -71,7 +71,7 @@ def test_quantities_are_told_from_class_codes():
 )
 def test_tags_join_on_id(read, tmp_path, name, content):
     (tmp_path / name).write_text(content)
-    tagged = with_tags(read("p.fa", FASTA), [f"ss={tmp_path / name}"], ReadOptions())
+    tagged = with_tags(read("p.fa", FASTA), [f"ss={tmp_path / name}"], ReadOptions(), tmp_path)
     assert [words.tags["ss"] for words in tagged.words] == [[*"CHHC"], [*"--hHEE"], ["", ""]]
     assert tagged.notes == ["Found no 'ss' tags for 1 item."]
 
@@ -87,13 +87,13 @@ def test_tags_join_on_id(read, tmp_path, name, content):
 def test_tags_that_do_not_fit_are_refused_by_id(read, tmp_path, content, said):
     (tmp_path / "t.fa").write_text(content)
     with pytest.raises(InputError, match=said):
-        with_tags(read("p.fa", FASTA), [f"ss={tmp_path / 't.fa'}"], ReadOptions())
+        with_tags(read("p.fa", FASTA), [f"ss={tmp_path / 't.fa'}"], ReadOptions(), tmp_path)
 
 
-def test_real_secondary_structure_from_files_that_add_up(shared):
+def test_real_secondary_structure_from_files_that_add_up(shared, tmp_path):
     folder = shared / "data/secondary-structure"
     sources = [f"ss3={folder / name}.ss3.fa.gz" for name in ("cb513", "ts115")]
-    tagged = with_tags(checked(folder / "ts115.fa.gz"), sources, ReadOptions())
+    tagged = with_tags(checked(folder / "ts115.fa.gz"), sources, ReadOptions(), tmp_path)
     tags = Counter(tag for words in tagged.words for tag in words.tags["ss3"])
     assert (set(tags), tags.total()) == (set("CEH"), 29_704)
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import layerscope as ls
-from layerscope.data.images import ImageFile
+from layerscope.data.images.files import ImageFile
 from layerscope.pipelines.running.check import checked
 from tests.support import corpus
 
@@ -115,7 +115,6 @@ def test_a_table_in_another_order_than_the_arrays(tmp_path):
     ids = [f"n{row}" for row in range(40)]
     np.savez(tmp_path / "x.npz", vectors=X[0], ids=ids)
     (tmp_path / "t.csv").write_text("id,label\n" + "".join(f"{id},{id[-1]}\n" for id in ids[::-1]))
-    with pytest.raises(ls.InputError, match="--labels-from"):
-        ls.import_arrays(tmp_path / "x.npz", tmp_path / "t.csv")
-    joined = ls.import_arrays(tmp_path / "x.npz", labels_from=tmp_path / "t.csv")
-    assert joined.items("label")["label"].tolist() == [id[-1] for id in ids]
+    for way in ("items", "labels_from"):
+        joined = ls.import_arrays(tmp_path / "x.npz", **{way: tmp_path / "t.csv"})
+        assert joined.items("label")["label"].tolist() == [id[-1] for id in ids]

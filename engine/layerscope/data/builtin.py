@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from layerscope import progress
-from layerscope.data import proteins
 from layerscope.data.sentences import split_text
+from layerscope.data.sequences import fasta
 from layerscope.errors import InputError, first_line
 
 
@@ -86,7 +86,7 @@ def _download(source: Source, folder: Path) -> Path:
     found = pooch.retrieve(source.url, source.checksum, name, folder, processor=unzip)
     path = Path(found[0] if unzip else found)
     # SCOPe publishes no checksum, and answers some clients with a web page.
-    if not source.checksum and not proteins.looks_like_fasta(path.read_text("latin-1")):
+    if not source.checksum and not fasta.looks_like(path.read_text("latin-1")):
         path.unlink()
         raise ValueError("the site sent something other than FASTA")
     return path

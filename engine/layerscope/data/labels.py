@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from layerscope.data.dataset import Column, Dataset, fold
-from layerscope.data.items import describe, id_column
-from layerscope.data.tables import Table
+from layerscope.data.tables.cells import Table
+from layerscope.data.tables.items import describe, id_column
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
@@ -24,22 +24,31 @@ def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
         raise InputError(
             f"The data has no ids to match the label table's '{key}'. Give it such a column."
         )
-    rows: dict[str, int] = {}
-    for row, id in enumerate(side.ids):
-        if any(c[rows.setdefault(id, row)] != c[row] for c in side.columns.values()):
-            raise InputError(f"The label table gives id '{id}' two different rows. Keep one.")
-    found = matching_rows(ids, side.ids)
-    if all(row is None for row in found):
-        raise InputError(
-            f"No id of the label table ({listing(side.ids, 3)}) is an id of the data "
-            f"({listing(ids, 3)}). Pass --id-column, or make the ids agree."
-        )
+    found = rows_for(ids, side, "the label table")
     dataset.note(found.count(None), "item", "The label table has no row for {}.")
     dataset.note(len(set(side.columns) & set(dataset.columns)), "column", "It replaces {}.")
     for name, values in side.columns.items():
-        dataset.columns[name] = [None if row is None else values[row] for row in found]
+        dataset.columns[name] = picked(values, found)
     only = next(iter(side.columns)) if len(side.columns) == 1 else None
     dataset.label = side.label or only or dataset.label
+
+
+def rows_for(ids: list[str], side: Dataset, what: str) -> list[int | None]:
+    first: dict[str, int] = {}
+    for row, id in enumerate(side.ids):
+        if any(c[first.setdefault(id, row)] != c[row] for c in side.columns.values()):
+            raise InputError(f"In {what}, id '{id}' has two different rows. Keep one.")
+    found = matching_rows(ids, side.ids)
+    if all(row is None for row in found):
+        raise InputError(
+            f"No id of {what} ({listing(side.ids, 3)}) is an id of the data "
+            f"({listing(ids, 3)}). Pass --id-column, or make the ids agree."
+        )
+    return found
+
+
+def picked(values: Column, rows: list[int | None]) -> Column:
+    return [None if row is None else values[row] for row in rows]
 
 
 def matching_rows(ids: Sequence[str], theirs: Sequence[str]) -> list[int | None]:
@@ -81,6 +90,23 @@ def tidy(dataset: Dataset) -> None:
             said = f"In '{name}', {listing(dotted, 3)} and the same without the full stop"
             dataset.notes.append(f"{said} count as different labels.")
         dataset.columns[name] = tidied
+
+
+def drop_placeholders(dataset: Dataset) -> None:
+    """Among class codes, -1 and -100 mean no label. Beside only 0 and 1, -1 may be a class."""
+    name = dataset.label
+    codes = set(filter(None, dataset.columns[name])) if name else set()
+    marks = codes & {"-1", "-100"}
+    if not name or not marks or not all(map(str.isdecimal, codes - marks)):
+        return
+    if "-100" not in marks and codes != marks and codes <= {"-1", "0", "1"}:
+        if "0" in codes:
+            dataset.notes.append(f"In '{name}', -1 is a class. If it means no label, empty it.")
+        return
+    dataset.columns[name] = [None if code in marks else code for code in dataset.columns[name]]
+    dataset.notes.append(f"In '{name}', read {' and '.join(sorted(marks))} as no label.")
+    if codes == marks:
+        dataset.label = None
 
 
 def without_small_classes(dataset: Dataset, least: int) -> Dataset:

@@ -42,3 +42,7 @@ def _number(value: str | None) -> float:
     if typed.casefold() in _MISSING:
         return np.nan
     return float(typed.replace("\u2212", "-")) if _NUMBER.fullmatch(typed) else np.inf
+
+
+def is_number(value: str) -> bool:
+    return bool(_NUMBER.fullmatch(value.strip()))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sentencex
 
@@ -57,3 +57,14 @@ def spaced(forms: Iterable[str], gap: str = " ") -> list[tuple[int, int]]:
         spans.append((start, start + len(form)))
         start += len(form) + len(gap)
     return spans
+
+
+def from_words(sentences: Sequence[tuple[list[str], dict[str, list[str]]]]) -> Dataset:
+    """Words joined by spaces are the text; each word keeps its characters and its tags."""
+    used = {name for _, tags in sentences for name, values in tags.items() if any(values)}
+    words = [
+        Words(spaced(forms), {name: tags[name] for name in tags if name in used})
+        for forms, tags in sentences
+    ]
+    items = [" ".join(forms) for forms, _ in sentences]
+    return Dataset("text", items, row_ids(len(items)), words=words)

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from layerscope.data import items, labels, proteins, read
+from layerscope.data import labels, read
 from layerscope.data.dataset import NO_TAG, Dataset, Words, fold
 from layerscope.data.sentences import plain_words
-from layerscope.data.tables import ITEM_COLUMNS
-from layerscope.data.text import read_text
+from layerscope.data.sequences import fasta
+from layerscope.data.tables import items
+from layerscope.data.tables.cells import ITEM_COLUMNS
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
 
-def with_tags(corpus: Dataset, sources: Sequence[str], options: ReadOptions) -> Dataset:
+def with_tags(
+    corpus: Dataset, sources: Sequence[str], options: ReadOptions, downloads: Path
+) -> Dataset:
     """`sources` are NAME=FILE. Files of one NAME add up, as for training and validation data."""
     files: dict[str, list[str]] = {}
     for source in sources:
@@ -28,7 +32,7 @@ def with_tags(corpus: Dataset, sources: Sequence[str], options: ReadOptions) -> 
     for name, group in files.items():
         if name in corpus.tagsets():
             raise InputError(f"The data has a tag set '{name}'. Give --tags-from another name.")
-        found = _joined(corpus, name, group, options)
+        found = _joined(corpus, name, group, options, downloads)
         tagged.note(found.count(None), "item", f"Found no '{name}' tags for {{}}.")
         words = [
             Words(each.spans, each.tags | {name: _tags(typed, len(each.spans), name, id)})
@@ -37,11 +41,13 @@ def with_tags(corpus: Dataset, sources: Sequence[str], options: ReadOptions) -> 
     return replace(tagged, words=words)
 
 
-def _joined(corpus: Dataset, name: str, files: list[str], options: ReadOptions) -> list[str | None]:
+def _joined(
+    corpus: Dataset, name: str, files: list[str], options: ReadOptions, downloads: Path
+) -> list[str | None]:
     found: dict[int, str] = {}
     seen: list[str] = []
     for file in files:
-        keys, typed, by_id = _records(file, name, options)
+        keys, typed, by_id = _records(file, name, options, downloads)
         if by_id and not corpus.has_ids:
             raise InputError(f"The data has no ids to match those of '{file}'. Give it some.")
         seen += keys[:2]
@@ -61,13 +67,16 @@ def _joined(corpus: Dataset, name: str, files: list[str], options: ReadOptions) 
     return [found.get(row) for row in range(len(corpus))]
 
 
-def _records(file: str, name: str, options: ReadOptions) -> tuple[list[str], list[str], bool]:
+def _records(
+    file: str, name: str, options: ReadOptions, downloads: Path
+) -> tuple[list[str], list[str], bool]:
     """Keys, the tags as typed, and whether the keys are ids. If not, they are the items."""
-    path = read.existing(file)
-    if read.format_of(path, ReadOptions()) == "fasta":
-        records = proteins.records(read_text(path, None, []), [])
-        return [each.id for each in records], [each.annotation() for each in records], True
-    table = read.read_table(path, options, [])
+    with read.opened(file, read.beside(options), downloads) as source:
+        if read.table_format(source).name == "fasta":
+            found = fasta.records(source.text, [])
+            lines = slice(1, 2) if fasta.is_annotated(found) else slice(None)
+            return [each.id for each in found], [" ".join(r.lines[lines]) for r in found], True
+        table = read.read_table(source)
     ids = items.id_column(table, options)
     key = ids or items.known_column(table, ITEM_COLUMNS) or next(iter(table), "")
     others = [each for each in table if each != key]

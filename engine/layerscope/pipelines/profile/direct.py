@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from layerscope.analysis.trust import lowered
-from layerscope.data.vectors import as_floats
+from layerscope.data.vectors.arrays import as_floats
 from layerscope.errors import InputError
 from layerscope.geometry import dimension
 from layerscope.geometry.neighbours import Space

@@ -1,20 +1,18 @@
 """What a profile will measure, and under which id."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from layerscope import catalog
 from layerscope.data.dataset import Dataset
-from layerscope.data.read import prepare, read_table, vector_items
 from layerscope.data.shuffle import shuffled
-from layerscope.data.vectors import read_vectors
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.models.kinds import require_kind
 from layerscope.options import GeometryOptions, ProfileOptions, flag
 from layerscope.pipelines.profile.sound import is_sound
+from layerscope.pipelines.running.given import given_vectors
 from layerscope.pipelines.running.plan import Plan
 from layerscope.pipelines.running.released import released
 from layerscope.pipelines.running.source import Source, source_name
@@ -65,20 +63,9 @@ def _check_unit(options: ProfileOptions) -> None:
 
 
 def plan_import(arrays: Any, items: Any, options: GeometryOptions) -> ProfilePlan:
-    read = read_vectors(arrays)
-    table = read.columns if items is None else read_table(items, options, read.notes, own=True)
-    whole = vector_items(table, read.items, options)
-    own_ids = read.columns.get("id")
-    if items is not None and own_ids and whole.has_ids and whole.ids != own_ids:
-        raise InputError(
-            "The ids of the table are not those of the arrays, row by row. "
-            "Pass it as --labels-from to join it on id."
-        )
-    whole.name, whole.notes = read.name, read.notes
-    dataset = prepare(whole, options)
-    place = {id: row for row, id in enumerate(whole.ids)}
-    rows = np.array([place[id] for id in dataset.ids])
-    source = ImportedVectors(dataset, list(range(len(read.readers))), lambda n: read.layer(n)[rows])
+    given = given_vectors(arrays, items, options)
+    read = partial(given.vectors.layer, rows=given.rows)
+    source = ImportedVectors(given.dataset, given.vectors.numbers, read)
     check(source.dataset, options)
     words = ["import", source_name(arrays, "ARRAYS")]
     words += [] if items is None else ["--items", source_name(items, "TABLE")]

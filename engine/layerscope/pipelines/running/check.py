@@ -1,12 +1,11 @@
 """How data is read, before any model loads."""
 
-from pathlib import Path
 from typing import Any
 
 from layerscope.data.dataset import Dataset
-from layerscope.data.read import read, vector_items
-from layerscope.data.vectors import read_vectors
+from layerscope.data.read import holds_vectors, read
 from layerscope.options import ReadOptions
+from layerscope.pipelines.running.given import given_vectors
 from layerscope.store.workspace import Workspace
 
 _PREVIEW = 5
@@ -14,13 +13,16 @@ _PREVIEW = 5
 
 def checked(data: Any, *, verify: bool = True, **options: Any) -> Dataset:
     chosen = ReadOptions.of(options)
-    if not (isinstance(data, str | Path) and Path(data).suffix.lower() in (".npy", ".npz")):
-        return read(data, chosen, Workspace.locate(chosen.workspace).downloads, verify=verify)
-    source = read_vectors(data)
-    widths = {source.layer(layer).shape[1] for layer in range(len(source.readers))}
-    dataset = vector_items(source.columns, source.items, chosen)
-    dataset.notes = [f"Layers: {len(source.readers)}; widths: {sorted(widths)}.", *source.notes]
-    return dataset
+    downloads = Workspace.locate(chosen.workspace).downloads
+    if not (chosen.axes or chosen.keys or holds_vectors(data, chosen, downloads)):
+        return read(data, chosen, downloads, verify=verify)
+    given = given_vectors(data, None, chosen)
+    vectors, numbers = given.vectors, given.vectors.numbers
+    places = range(len(numbers))
+    widths = {vectors.layer(n).shape[1] if verify else vectors.width(n) for n in places}
+    span = f"{len(numbers)}, numbered {numbers[0]} to {numbers[-1]}"
+    given.dataset.notes.insert(0, f"Layers: {span}; widths: {sorted(widths)}.")
+    return given.dataset
 
 
 def reading(dataset: Dataset) -> dict[str, Any]:

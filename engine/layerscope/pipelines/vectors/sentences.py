@@ -40,7 +40,7 @@ def read_sentences(data: Source, options: TaggingOptions, workspace: Workspace) 
     elif corpus.words is None:
         corpus.words = sentences.plain_words(corpus.kind, corpus.items)
     if options.tags_from:
-        corpus = with_tags(corpus, options.tags_from, options)
+        corpus = with_tags(corpus, options.tags_from, options, workspace.downloads)
     if options.max_words:
         sentences.shorten(corpus, options.max_words)
     return corpus

@@ -1,35 +1,38 @@
-"""Tagged corpora: CoNLL-U, other files of one word a line, and parallel token and label files."""
+"""Files of one word a line with its tags, and parallel files of tokens and labels."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+from pathlib import Path
 
 from layerscope.data import limits
-from layerscope.data.dataset import NO_TAG, TAG_SEPARATOR, Dataset, Words, add_note, row_ids
-from layerscope.data.text import lines
+from layerscope.data.dataset import NO_TAG, TAG_SEPARATOR, Dataset, add_note
+from layerscope.data.sentences import from_words
+from layerscope.data.source import Source
+from layerscope.data.text import lines, read_text
 from layerscope.errors import InputError
 
 Line = tuple[int, list[str]]  # its number and its fields
 
-_UD_TAGS = {"upos": 3, "xpos": 4, "deprel": 7}
+SUFFIXES = ".conll .iob .iob2 .bio"
 _IOB = re.compile(r"O|[BIESLU]-\S+")
+_CHUNKS = {"NP", "VP", "PP", "NC", "VC", "PC"}
 _NONE = {"_", "-", "O", "N/A", ""}
 _MOST_TAGS = 200  # an unnamed column with more values holds lemmas or the like
 
 
-def looks_like_conllu(text: str) -> bool:
-    return bool(re.match(r"(\s*#.*\n)*\s*\d[\d.-]*(\t[^\t\n]*){9}\n", text[:99999]))
-
-
-def looks_like_columns(top: list[str]) -> bool:
-    """Whether these first lines have a word and its tags, the last of them IOB."""
-    rows = [line.split() for line in top[:-1] if not line.startswith("#")]
+def sniff(source: Source) -> bool:
+    """Whether the first lines have a word and its tags, the last of them IOB."""
+    options = source.options
+    rows = [line.split() for line in source.top[:-1] if not line.startswith("#")]
     even = len(rows) > 3 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
-    return even and all(_IOB.fullmatch(row[-1]) for row in rows)
+    is_table = source.suffix in (".tsv", ".tab") and (options.text or options.header_row == 0)
+    return not is_table and bool(options.tag or (even and all(_IOB.fullmatch(r[-1]) for r in rows)))
 
 
 def _sentences(text: str) -> Iterator[list[Line]]:
-    tabbed = "\t" in text
+    tabbed = bool(re.search(r"(?m)^[^#\s][^\t\n]*\t", text))
     sentence: list[Line] = []
     for number, line in enumerate(lines(text + "\n\n"), 1):
         fields = [f.strip() for f in line.rstrip("\n").split("\t")] if tabbed else line.split()
@@ -47,56 +50,30 @@ def _is_comment(line: str, fields: list[str], tabbed: bool, inside: bool) -> boo
         return line.startswith("#")
     if tabbed:
         return " " in fields[0]
-    return not inside and bool(re.match(r"#+ [\w .]+[=:] ", line))
+    return not inside and bool(re.match(r"#+ ([\w .]+[=:] |.*(\t|\w=\w))", line))
 
 
-def _dataset(sentences: Sequence[tuple[list[str], dict[str, list[str]]]]) -> Dataset:
-    """Words joined by spaces are the text; each word keeps its characters and its tags."""
-    used = {name for _, tags in sentences for name, values in tags.items() if any(values)}
-    items, words = [], []
-    for forms, tags in sentences:
-        spans, start = [], 0
-        for form in forms:
-            spans.append((start, start + len(form)))
-            start += len(form) + 1
-        items.append(" ".join(forms))
-        words.append(Words(spans, {name: tags[name] for name in tags if name in used}))
-    return Dataset("text", items, row_ids(len(items)), words=words)
+def _without_headings(sentences: list[list[Line]], width: int) -> list[list[Line]]:
+    """A # that opens a sentence is a comment, if its line is unlike those of the words."""
+    rows = [fields for each in sentences for _, fields in each if fields[0] != "#"]
+    indexed = bool(rows) and all(fields[0].isdigit() for fields in rows)
+
+    def is_heading(fields: list[str]) -> bool:
+        return fields[0] == "#" and (indexed or len(fields) < width or any(fields[width:]))
+
+    kept = (list(dropwhile(lambda line: is_heading(line[1]), each)) for each in sentences)
+    return [each for each in kept if each]
 
 
-def read_conllu(text: str, notes: list[str]) -> Dataset:
-    sentences, skipped = [], Counter[str]()
-    for sentence in limits.capped(_sentences(text), limits.ITEMS, "sentences"):
-        rows: list[list[str]] = []
-        for number, fields in sentence:
-            if (
-                len(fields) < 10
-                or any(fields[10:])
-                or not re.fullmatch(r"\d+([-.]\d+)?", fields[0])
-            ):
-                raise InputError(
-                    f"Line {number} is not a CoNLL-U word: an index and nine more fields, between "
-                    "tabs. Mend it, or pass --format columns."
-                )
-            if not fields[0].isdigit():
-                skipped["range" if "-" in fields[0] else "node"] += 1
-            elif fields[0] == "1" and rows:
-                raise InputError(f"A sentence starts on line {number}. Put a blank line above it.")
-            else:
-                rows.append(fields)
-        tags = {n: [NO_TAG if r[c] == "_" else r[c] for r in rows] for n, c in _UD_TAGS.items()}
-        sentences.append(([row[1] for row in rows], tags))
-    add_note(notes, skipped["range"], "multiword token", "Read {} as their separate words.")
-    add_note(notes, skipped["node"], "empty node", "Skipped {}.")
-    return _dataset(sentences)
-
-
-def read_columns(text: str, named: Sequence[str], notes: list[str]) -> Dataset:
-    sentences = list(limits.capped(_sentences(text), limits.ITEMS, "sentences"))
+def read(source: Source) -> Dataset:
+    named, notes = source.options.tag, source.notes
+    sentences = list(limits.capped(_sentences(source.text), limits.ITEMS, "sentences"))
+    widths = Counter(len(f) for each in sentences for _, f in each if f[0] != "#")
+    if not widths:
+        return from_words([])
+    width = widths.most_common(1)[0][0]
+    sentences = _without_headings(sentences, width)
     rows = [line for sentence in sentences for line in sentence]
-    if not rows:
-        return _dataset([])
-    width = Counter(len(fields) for _, fields in rows).most_common(1)[0][0]
     for number, fields in rows:
         if len(fields) < width or any(fields[width:]):
             raise InputError(
@@ -113,7 +90,7 @@ def read_columns(text: str, named: Sequence[str], notes: list[str]) -> Dataset:
         joined = sum(bool(word.search(fields[indexed])) for _, fields in rows)
         add_note(notes, joined, "word", "Read ~ as a space in {}.")
     is_iob = {c: all(_IOB.fullmatch(f[c]) for _, f in rows) for c in chosen.values()}
-    return _dataset(
+    return from_words(
         [
             (
                 [word.sub(" ", fields[indexed]) for _, fields in sentence],
@@ -144,7 +121,9 @@ def _recognised_columns(columns: dict[int, list[str]]) -> dict[str, int]:
     for column, values in columns.items():
         tags = set(values)
         if all(map(_IOB.fullmatch, tags)) and len(tags) > 1:
-            chosen["entity"] = column  # the last one: CoNLL-2003 has its chunks before it
+            # The last one: CoNLL-2003 has its chunks before it.
+            if "entity" not in chosen or not _is_inner(values, columns[chosen["entity"]]):
+                chosen["entity"] = column
         elif (
             sum(bool(re.search(r"(?i)[\\/]\(*(np?|s|pp)\b", v)) for v in values) > len(values) / 10
         ):
@@ -155,8 +134,25 @@ def _recognised_columns(columns: dict[int, list[str]]) -> dict[str, int]:
     return chosen or {f"column{column + 1}": column for column in few}
 
 
-def read_parallel(tokens: str, labels: str) -> Dataset:
+def _is_inner(tags: list[str], outer: list[str]) -> bool:
+    """Whether these mark the few entities that lie inside those of `outer`."""
+    around = [other for tag, other in zip(tags, outer, strict=True) if tag != "O"]
+    few = len(around) < (len(outer) - outer.count("O")) / 2
+    return few and around.count("O") <= len(around) / 10 and not _CHUNKS & {t[2:] for t in outer}
+
+
+def _labels_beside(source: Source) -> Path:
+    return source.path.with_name(source.path.name.replace("tokens", "labels"))
+
+
+def has_parallel(source: Source) -> bool:
+    return _labels_beside(source) != source.path and _labels_beside(source).is_file()
+
+
+def read_parallel(source: Source) -> Dataset:
     """BERT ConceptNet: a sentence a line, and a line of its words' comma-joined labels."""
+    tokens, labels = source.text, read_text(_labels_beside(source), source.options.encoding, [])
+    source.notes.append("Read a label for each word from the file beside it (see --format lines).")
     forms, marks = ([line.split() for line in lines(t.rstrip())] for t in (tokens, labels))
     if len(forms) != len(marks):
         raise InputError(
@@ -171,4 +167,4 @@ def read_parallel(tokens: str, labels: str) -> Dataset:
             )
         tags = [NO_TAG if t == "N/A" else TAG_SEPARATOR.join(sorted(t.split(","))) for t in typed]
         sentences.append((words, {"concept": tags}))
-    return _dataset(sentences)
+    return from_words(sentences)

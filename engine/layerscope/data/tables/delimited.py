@@ -8,7 +8,16 @@ from itertools import islice
 
 from layerscope.data import limits
 from layerscope.data.dataset import add_note
-from layerscope.data.tables import HEADER_REACH, Row, Table, filled, from_rows, names_a_column
+from layerscope.data.source import Source
+from layerscope.data.tables.cells import Table
+from layerscope.data.tables.header import (
+    HEADER_REACH,
+    Row,
+    filled,
+    from_rows,
+    header_place,
+    names_a_column,
+)
 from layerscope.data.text import lines
 from layerscope.errors import InputError
 from layerscope.options import ReadOptions
@@ -16,7 +25,33 @@ from layerscope.options import ReadOptions
 _SEPARATORS = ",\t;|"
 
 
-def read_delimited(text: str, usual: str, options: ReadOptions, notes: list[str]) -> Table:
+def is_tsv(source: Source) -> bool:
+    return _has_header(source, "\t")
+
+
+def is_csv(source: Source) -> bool:
+    return bool(source.options.delimiter) or _has_header(source, ",") or _has_header(source, ";")
+
+
+def _has_header(source: Source, separator: str) -> bool:
+    top = source.top
+    cells = [cell.strip('"') for cell in "".join(top[:1]).split(separator)]
+    short = all(len(cell.split()) <= 2 for cell in cells)
+    # A header of unknown names is bare words, with no space after a separator.
+    bare = len(top) > 5 and all(re.fullmatch(r"[A-Za-z_]\w*", cell) for cell in cells)
+    even = bare and sum(separator in line for line in top) > 0.9 * len(top)
+    return len(cells) > 1 and short and (even or names_a_column(cells, source.options))
+
+
+def read_tsv(source: Source) -> Table:
+    return _read(source.text, "\t", source.options, source.notes)
+
+
+def read_csv(source: Source) -> Table:
+    return _read(source.text, ",", source.options, source.notes)
+
+
+def _read(text: str, usual: str, options: ReadOptions, notes: list[str]) -> Table:
     """`usual` is the separator that the file's name suggests."""
     csv.field_size_limit(limits.TEXT_BYTES)
     given = {"tab": "\t", "\\t": "\t"}.get(options.delimiter or "", options.delimiter)
@@ -25,10 +60,21 @@ def read_delimited(text: str, usual: str, options: ReadOptions, notes: list[str]
     stated = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
     text = text[stated.end() :] if stated else text
     separator = given or (stated[1] if stated else _separator(text, usual, options))
+    if text.count("\n") >= limits.ITEMS:
+        _count_rows(text, separator, options)
     rows = _read_rows(text, separator, options, notes)
     spanning = sum("\n" in cell for _, cells in rows for cell in cells)
     add_note(notes, spanning, "quoted cell", "Read line breaks inside {} (see --quotes).")
     return from_rows(((number + bool(stated), cells) for number, cells in rows), options, notes)
+
+
+def _count_rows(text: str, separator: str, options: ReadOptions) -> None:
+    """A quick refusal, which holds no rows."""
+    found = _rows(text, separator, quoted=options.quotes != "literal", strict=False)
+    rows = (row for row in found if any(row[1]))
+    top = [row for row in islice(rows, HEADER_REACH) if filled(row[1])]
+    body = top[header_place(top, options) + 1 :] if top and options.header_row != 0 else top
+    limits.check(len(body) + sum(1 for _ in islice(rows, limits.ITEMS + 1)), limits.ITEMS, "rows")
 
 
 def _rows(text: str, separator: str, *, quoted: bool, strict: bool = True) -> Iterator[Row]:
@@ -39,10 +85,9 @@ def _rows(text: str, separator: str, *, quoted: bool, strict: bool = True) -> It
         skipinitialspace=quoted and separator in ",;|",
         strict=strict,
     )
-    start, count = 1, 0
+    start = 1
     try:
         for cells in reader:
-            limits.check(count := count + bool(cells), limits.ITEMS, "rows")
             limits.check(len(cells), limits.COLUMNS, "columns")
             yield start, cells
             start = reader.line_num + 1

@@ -1,19 +1,39 @@
-"""From a table, or from plain lines, to items: which column is which, and what kind they are."""
+"""From a table to items: which column is which, and what kind of items they are."""
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from layerscope.data import images, limits, posts, proteins
-from layerscope.data.dataset import Column, Dataset, find_column, fold, row_ids
-from layerscope.data.tables import ID_COLUMNS, ITEM_COLUMNS, LABEL_COLUMNS, OPAQUE, Table
-from layerscope.data.text import lines
+import pandas as pd
+
+from layerscope.data import sense
+from layerscope.data.dataset import Column, Dataset, find_column, fold, plain_text, row_ids
+from layerscope.data.images.files import ImageFile, has_image_suffix
+from layerscope.data.sequences import residues
+from layerscope.data.tables import chats, posts
+from layerscope.data.tables.cells import (
+    ID_COLUMNS,
+    ITEM_COLUMNS,
+    LABEL_COLUMNS,
+    OPAQUE,
+    Chat,
+    Picture,
+    Table,
+)
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
 _DEBRIS = re.compile(r"\x1b\[[\d;]*m|\x00")
-_LABELLED = re.compile(r"(?:__label__(\S+)|(\d{1,2}))[ \t]+(\S.*)")
+_BODY = re.compile(r"text|body|content|review|article|abstract|document|comment|descr|message|post")
+
+
+def as_frame(values: list[Any]) -> pd.DataFrame:
+    if not all(isinstance(v, str) or (isinstance(v, list) and chats.as_turns(v)) for v in values):
+        raise InputError(
+            "Give the data as a path, a list of strings or of conversations, or a DataFrame."
+        )
+    return pd.DataFrame({"text": values})
 
 
 def known_column(table: Table, known: Sequence[str]) -> str | None:
@@ -27,52 +47,13 @@ def id_column(table: Table, options: ReadOptions) -> str | None:
     return known_column(table, ID_COLUMNS)
 
 
-def from_lines(text: str, *, labelled: bool | None) -> tuple[Table, list[str]]:
-    """One item a line. With `labelled` None, a label before every line is recognised."""
-    limits.check(sum(1 for _ in re.finditer(r"(?m)^[^\S\n]*\S", text)), limits.ITEMS, "items")
-    typed = [line.rstrip("\n") for line in lines(text)]
-    plain: Table = {"text": list(typed)}
-    if labelled is False:
-        return plain, []
-    if labelled is None and _is_wrapped(typed):
-        paragraphs: Column = [" ".join(part.split()) for part in re.split(r"\n\s*\n", text)]
-        note = "Joined wrapped lines into paragraphs; --format lines reads one item a line."
-        return {"text": paragraphs}, [note]
-    matches = [_LABELLED.fullmatch(line.strip()) for line in typed if line.strip()]
-    found = [match for match in matches if match]
-    labels: Column = [match[1] or match[2] for match in found]
-    if labelled and len(found) < len(matches):
-        raise InputError("Some lines do not start with a number as their label. Check --format.")
-    if not labelled and (len(found) < max(10, len(matches)) or len(set(labels)) > len(found) / 4):
-        return plain, []
-    note = "Read the first word of each line as its label; --format lines keeps it as text."
-    return {"text": [match[3] for match in found], "label": labels}, [note]
-
-
-def _is_wrapped(typed: list[str]) -> bool:
-    """Paragraphs between blank lines, whose inner lines are full and stop in mid-sentence."""
-    inner = [a.rstrip() for a, b in pairwise(typed[:5000]) if a.strip() and b.strip()]
-    if len(inner) < 5 or len(inner) > 40 * sum(not line.strip() for line in typed[:5000]):
-        return False
-    width = sorted(map(len, inner))[len(inner) * 9 // 10]
-    full = [line for line in inner if 0.75 * width < len(line) < width + 10]
-    unfinished = sum(line[-1] not in ".!?" for line in full)
-    has_prose = sum(line.rstrip().endswith((".", "!", "?")) for line in typed[:5000]) > 1
-    return (
-        has_prose
-        and 50 <= width <= 120
-        and len(full) > 0.85 * len(inner)
-        and unfinished > 0.7 * len(full)
-    )
-
-
 def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Path) -> Dataset:
     """`folder` is where relative image paths start."""
     if not any(table.values()):
         return Dataset("text", [], [])
     item_name = _item_column(table, options, notes)
-    typed = table[item_name]
-    if OPAQUE in typed:
+    typed = _with_chats(table[item_name])
+    if any(OPAQUE in item for item in typed if item):
         raise InputError(
             f"Column '{item_name}' holds binary or nested data. Pass --text with a column of "
             "text or image paths."
@@ -80,6 +61,12 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
     dataset = describe({name: table[name] for name in table if name != item_name}, options)
     dataset.ids = dataset.ids or row_ids(len(typed))
     dataset.items, dataset.notes = [(item or "").strip() for item in typed], notes
+    if _holds(typed, Chat):
+        return _conversations(dataset, typed)
+    if _holds(typed, Picture):
+        dataset.kind = "image"
+        dataset.images = [getattr(item, "file", None) for item in typed]
+        return without_empty(dataset)
     padded = sum(bool(new) and new != old for new, old in zip(dataset.items, typed, strict=True))
     dataset.note(padded, "item", "Trimmed white space around {}.")
     odd = sum(bool(_DEBRIS.search(item)) for item in dataset.items)
@@ -89,14 +76,44 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
     if dataset.kind == "image":
         if not dataset.has_ids:
             dataset.ids, dataset.has_ids = _as_paths(dataset.items), True
-        dataset.images = [images.ImageFile(folder / item) for item in _as_paths(dataset.items)]
+        dataset.images = [ImageFile(folder / item) for item in _as_paths(dataset.items)]
     elif dataset.kind in ("protein", "dna"):
-        dataset = without_empty(proteins.clean(dataset, options))
+        dataset = without_empty(residues.clean(dataset, options))
     elif posts.are_posts(dataset.items) and not options.keep_headers:
         dataset.items = [posts.body(item) for item in dataset.items]
         text = "Dropped the headers, quotes and signatures of {} (see --keep-headers)."
         dataset.note(len(dataset), "post", text)
         dataset = without_empty(dataset)
+    return dataset
+
+
+def _holds(values: Column, kind: type) -> bool:
+    return any(isinstance(value, kind) for value in values)
+
+
+def _with_chats(values: Column) -> Column:
+    """A text table holds a conversation as the text of a list."""
+    return [
+        (Chat.of(chats.parsed(v)) or v) if v and v.startswith("[{") and v.endswith("]") else v
+        for v in values
+    ]
+
+
+def _conversations(dataset: Dataset, typed: Column) -> Dataset:
+    dataset.turns = [
+        item.turns if isinstance(item, Chat) else [{"role": "user", "content": text}]
+        for item, text in zip(typed, dataset.items, strict=True)
+    ]
+    dataset.items = [
+        text and plain_text(turns) for text, turns in zip(dataset.items, dataset.turns, strict=True)
+    ]
+    dataset.notes.append(
+        "The items are conversations. Without --chat, which applies the model's template, their "
+        "turns are joined by a blank line and the roles are left out."
+    )
+    dataset = without_empty(dataset)
+    silent = sum(not turn["content"] for turns in dataset.turns or [] for turn in turns)
+    dataset.note(silent, "turn", "Found no text in {}, such as a tool call or an image.")
     return dataset
 
 
@@ -124,6 +141,8 @@ def _as_paths(items: list[str]) -> list[str]:
 def _item_column(table: Table, options: ReadOptions, notes: list[str]) -> str:
     if options.text:
         return find_column(options.text, list(table))
+    pictures = {name: values for name, values in table.items() if _holds(values[:99], Picture)}
+    table = pictures or table  # their paths may stand beside them
     fitting = {name: values for name, values in table.items() if _fits_its_name(name, values)}
     if name := known_column(fitting, ITEM_COLUMNS):
         if len(fitting) > 1:
@@ -131,16 +150,40 @@ def _item_column(table: Table, options: ReadOptions, notes: list[str]) -> str:
         if f"{name}#2" not in table:
             return name
         raise InputError(f"Two columns are called '{name}'. Pass --text {name} or '{name}#2'.")
-    length = {name: sum(len(v or "") for v in values) for name, values in table.items()}
-    longest, *others = sorted(table, key=lambda name: -length[name])
+    rich = [n for n, v in table.items() if _holds(v, Picture) or _holds(_with_chats(v[:9]), Chat)]
+    prose = [name for name, values in table.items() if _is_prose(values)]
+    rivals = rich or [name for name in table if not (prose and _are_links(table[name]))]
+    length = {name: sum(len(value or "") for value in table[name]) for name in rivals}
+    longest, *others = sorted(rivals, key=lambda name: -length[name])
+    if len(rich) == 1:
+        notes.append(f"Took the items from '{longest}' (see --text).")
+        return longest
+    if rich or (len(prose) > 1 and longest in prose and not _BODY.search(fold(longest))):
+        raise InputError(
+            f"The items could be in any of {listing(rich or prose)}. Pass --text COLUMN, "
+            "and --header-row 0 if the table has no header."
+        )
     looks_like_a_name = len(longest) <= 30 and len(longest.split()) <= 3
     if looks_like_a_name and all(length[longest] >= 3 * length[name] for name in others):
-        notes.append(f"Took the items from '{longest}', by far the longest column (see --text).")
+        among = "" if len(rivals) == len(table) else " apart from URLs and paths"
+        said = f"Took the items from '{longest}', by far the longest column{among}"
+        notes.append(f"{said} (see --text).")
         return longest
     raise InputError(
         f"Cannot tell which column holds the items: {listing(table)}. Pass --text COLUMN, "
         "and --header-row 0 if the table has no header."
     )
+
+
+def _is_prose(values: Column) -> bool:
+    """Several words each, and seldom the same: no names, dates or classes."""
+    some = sense.sample(values)
+    words = sum(len(re.findall(r"[^\W\d]{2,}", v[:200])) for v in some if " " in v)
+    return words >= 3 * len(some) > 0 and len(set(some)) > len(some) / 2 and not _are_links(values)
+
+
+def _are_links(values: Column) -> bool:
+    return sense.are_addresses(values) and _kind(sense.sample(values)) != "image"
 
 
 def _fits_its_name(name: str, values: Column) -> bool:
@@ -154,6 +197,6 @@ def _fits_its_name(name: str, values: Column) -> bool:
 
 
 def _kind(items: list[str]) -> str:
-    if items and sum(map(images.has_image_suffix, items)) >= 0.9 * len(items):
+    if items and sum(map(has_image_suffix, items)) >= 0.9 * len(items):
         return "image"
-    return "protein" if proteins.are_sequences(items) else "text"
+    return "protein" if residues.are_sequences(items) else "text"

@@ -8,7 +8,9 @@ from typing import Any
 
 from layerscope.data import limits
 from layerscope.data.dataset import add_note, fold
-from layerscope.data.tables import Table
+from layerscope.data.source import Source
+from layerscope.data.tables.cells import Chat, Table
+from layerscope.data.tables.chats import ROLES, as_turns
 from layerscope.errors import InputError, listing
 
 _SPACE = re.compile(r"[\s\ufeff\x1e]*")
@@ -16,7 +18,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_CONTAINERS = 3 * limits.ITEMS  # parsed, each takes some hundred bytes
 
 
-def read_json(text: str, notes: list[str]) -> Table:
+def sniff(source: Source) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', source.text))
+
+
+def read(source: Source) -> Table:
+    text, notes = source.text, source.notes
     limits.check(text.count("{") + text.count("["), _MOST_CONTAINERS, "JSON objects and lists")
     repeated: list[str] = []
     values = list(limits.capped(_values(text, repeated), limits.ITEMS, "records"))
@@ -27,8 +34,17 @@ def read_json(text: str, notes: list[str]) -> Table:
     table: Table = {}
     names: dict[str, str] = {}
     halves = 0
+
+    def mend(typed: str) -> str:
+        nonlocal halves
+        typed, found = _SURROGATE.subn("\ufffd", typed.replace("\r\n", "\n"))
+        halves += found
+        return typed
+
     for row, record in enumerate(records):
-        if isinstance(record, list):
+        if isinstance(record, list) and as_turns(record):
+            record = {"messages": record}
+        elif isinstance(record, list):
             record = {f"column{place}": value for place, value in enumerate(record, 1)}
         cells = dict(_flat(record if isinstance(record, dict) else {"text": record}))
         clashing = len({fold(key) for key in cells}) < len(cells)
@@ -38,9 +54,11 @@ def read_json(text: str, notes: list[str]) -> Table:
                 table[name] = [None] * len(records)
                 limits.check(len(table), limits.COLUMNS, "columns")
                 limits.check(len(table) * len(records), 50 * limits.ITEMS, "cells")
-            if cell is not None:
-                table[name][row], found = _SURROGATE.subn("\ufffd", cell.replace("\r\n", "\n"))
-                halves += found
+            if isinstance(cell, Chat):
+                mended = [turn | {"content": mend(turn["content"])} for turn in cell.turns]
+                table[name][row] = Chat.of(mended)
+            elif cell is not None:
+                table[name][row] = mend(cell)
     add_note(notes, halves, "broken character", "Replaced {} (half of an emoji) with U+FFFD.")
     return table
 
@@ -80,6 +98,8 @@ def _records(value: Any) -> list[Any]:
     if {"columns", "data"} <= set(lists) and all(isinstance(r, list) for r in lists["data"]):
         return [dict(zip(map(str, lists["columns"]), r, strict=False)) for r in lists["data"]]
     nested = [key for key, each in lists.items() if isinstance(each[0], dict)]
+    if any((as_turns(lists[key]) or [{}])[0].get("role") in ROLES for key in nested):
+        return [value]  # one conversation
     if len(nested) > 1:
         raise InputError(f"The JSON holds several lists of records: {listing(nested)}. Keep one.")
     if nested:
@@ -112,5 +132,7 @@ def _text(value: Any, depth: int) -> str | None:
     if isinstance(value, bool):
         return json.dumps(value)
     limits.check(depth + 1, limits.JSON_DEPTH, "JSON levels", "Flatten it.")
+    if isinstance(value, list) and (chat := Chat.of(value)) is not None:
+        return chat
     parts = value.values() if isinstance(value, dict) else value
     return " ".join(filter(None, (_text(part, depth + 1) for part in parts)))

@@ -1,0 +1,1 @@
+"""Readers that give sentences with tagged words."""

@@ -1,0 +1,1 @@
+"""Readers that give proteins or DNA."""

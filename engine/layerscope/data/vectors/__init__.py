@@ -1,0 +1,1 @@
+"""Readers that give vectors which were computed elsewhere."""

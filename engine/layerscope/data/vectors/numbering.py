@@ -1,0 +1,71 @@
+"""The order and the numbers of layers, from the names of their arrays."""
+
+import re
+from collections.abc import Sequence
+
+from natsort import natsorted
+
+from layerscope.errors import InputError, listing
+
+_NUMBER = re.compile(
+    r"(?:(?<![A-Za-z\d])-|(?<=_)(?:neg|minus)_?)?\d+"
+)  # layer-1 is 1, layer_-1 not
+_FIRST = re.compile(r"(?i)emb|input|wte|initial|first")
+_LAST = re.compile(r"(?i)final|last|out|ln_f|norm")
+_LAYER = re.compile(r"(?i)layer|block|hidden|resid|stage|(?<![a-z])(h|hs|l)[\W_]*\d")
+_ITEM = re.compile(r"(?i)seq|prot|var|mut|sample|item|prompt|sent|doc|example|im(a?g)|(?<![a-z])id")
+MOST_LAYERS = 256  # beyond any model, so a longer axis is likelier to be items
+
+
+def are_layers(names: Sequence[str], rows: int) -> bool:
+    """Whether many arrays of one shape, with so many rows, are layers rather than items."""
+    if sum(bool(_LAYER.search(name)) for name in names) > len(names) / 2:
+        return True
+    numbers = sorted(_numbers(names).values())
+    counts_up = numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
+    return counts_up and len(names) < min(rows, MOST_LAYERS) and not _ITEM.search(names[0])
+
+
+def numbered(names: Sequence[str], notes: list[str], *, chosen: bool) -> dict[str, int]:
+    """Each layer's number, from the first layer to the last.
+
+    Names that were `chosen` with --keys are all kept, in that order unless their numbers give one.
+    """
+    numbers = _numbers(names)
+    if len(names) == 1:
+        return {names[0]: numbers.get(names[0], 0) if _LAYER.search(names[0]) else 0}
+    clash = len(set(numbers.values())) < len(numbers)
+    if clash or min(numbers.values(), default=0) < 0 <= max(numbers.values(), default=0):
+        if not chosen:
+            raise InputError(
+                f"The arrays {listing(natsorted(names), 6)} do not number one stack of layers. "
+                f"Choose one with --keys, as a pattern such as '{_NUMBER.sub('*', names[-1])}', "
+                "or as names in their order, between commas."
+            )
+        numbers = {}
+    if not numbers:
+        ends = {name: bool(_LAST.search(name)) - bool(_FIRST.search(name)) for name in names}
+        order = names if chosen else sorted(natsorted(names), key=ends.__getitem__)
+        notes.append(f"The layers are the arrays {listing(order)}, in that order (see --keys).")
+        return {name: number for number, name in enumerate(order)}
+    low, high = min(numbers.values()), max(numbers.values())
+    for name in natsorted(set(names) - set(numbers)):
+        if _FIRST.search(name) and not _LAST.search(name) and low - 1 not in numbers.values():
+            numbers[name] = low - 1
+        elif chosen or (_LAST.search(name) and "pool" not in name):
+            numbers[name] = high = high + 1
+        said = f"is layer {numbers[name]}" if name in numbers else "is left out"
+        notes.append(f"'{name}' has no number, and {said} (see --keys).")
+    order = sorted(numbers, key=numbers.__getitem__)
+    notes.append(f"The layers are the arrays {listing(order, 3)}, by the numbers in their names.")
+    return {name: numbers[name] for name in order}
+
+
+def _numbers(names: Sequence[str]) -> dict[str, int]:
+    """Of each name, the number that varies among them: N in esm2_t6.layer_N.ln1."""
+    found = {name: each for name in names if (each := _NUMBER.findall(name))}
+    shared = min(map(len, found.values()), default=0)
+    place = max(range(shared), key=lambda n: len({each[n] for each in found.values()}), default=-1)
+    if (len(found) == 1 and len(names) > 1) or len(names) == 1:
+        place = -1
+    return {name: int(re.sub(r"\D+", "-", each[place])) for name, each in found.items()}
