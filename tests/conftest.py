@@ -97,7 +97,8 @@ def _computed(tmp_path_factory, tiny, files):
         "protein": ls.induce_states(tiny("esm2"), files / "toy.fa", **small),
     }
     conditions = induce_conditions(tiny("bert"), files / "toy.conllu", **small).runs
-    runs |= dict(zip(("positional", "random", "first", "last"), conditions, strict=True))
+    names = ("positional", "random", "first", "last", "untrained")
+    runs |= dict(zip(names, conditions, strict=True))
     return folder, {name: run.id for name, run in runs.items()}
 
 

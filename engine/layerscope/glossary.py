@@ -54,6 +54,9 @@ TERMS = {
     "k-means baseline": "The same score for plain k-means clusters of the same vectors, to show "
     "what training adds.",
     "word baseline": "The score from giving each word its own commonest tag, with no context.",
+    "catch-all": "A state of over 50 different pieces, none above 5% of its tokens.",
+    "loss recovered": "How much of its skill at the next token a model keeps when each vector is "
+    "replaced by its state's mean: 0 as with one mean for all, 1 as with the vectors themselves.",
     "npmi": "Normalised pointwise mutual information: 0 when one state follows another as often "
     "as by chance, and 1 when they occur only together.",
     "kind of state": "A state is one word, a use of a word that has other states too, a class of "

@@ -212,13 +212,13 @@ class StatesOptions(TaggingOptions, ModelOptions):
     """Options of `induce_states`. The recipe fills in the training options left at None."""
 
     validation: Any = option((), "Validation data. Default: a seeded 20% of DATA.")
-    layer: int | str = option("last", "Layer number, or last.")
+    layer: int | str = option("last", "Layer number or last; all or 0,4,8 for a series.")
     states: int | None = option(None, "Number of states. Default: by corpus size.", least=2)
     control: Literal["none", "positional", "random"] = option("none", "Use control vectors.")
     function_words: str | None = option(None, "File of function words, one a line.")
     map: Literal["tsne", "umap"] = option("tsne", "Projection of the state map.")
     select: Literal["objective", "aligned"] = option("objective", "How the best epoch is chosen.")
-    recipe: Literal["tuned", "paper"] = option("tuned", "Base training settings.")
+    recipe: Literal["balanced", "tuned", "paper"] = option("balanced", "Base training settings.")
     epochs: int | None = option(None, "Passes over the training sentences.", least=1)
     kappa: float | None = option(None, "Scale of the emission potential.", least=1e-6)
     gamma: float | None = option(None, "Scale of the transition potential.", least=0)
@@ -227,3 +227,5 @@ class StatesOptions(TaggingOptions, ModelOptions):
     candidates: int | None = option(None, "K1: best states kept at each token.", least=1)
     samples: int | None = option(None, "K2: further states sampled at each token.", least=0)
     vocabulary: int | None = option(None, "How many pieces the decoder tells apart.", least=1)
+    classes: int | None = option(None, "Classes of rarer pieces for the decoder.", least=0)
+    tempering: float | None = option(None, "p: a token weighs its count to the power -p.", least=0)

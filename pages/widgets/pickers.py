@@ -142,7 +142,8 @@ def states_run_alone() -> StatesRun:
     runs = available(StatesRun)
     newest = next(iter(runs.values()))
     deepest = max(
-        [newest, *companions(newest, runs)], key=lambda run: -1 if run.layer is None else run.layer
+        [newest, *companions(newest, runs)],
+        key=lambda run: (not run.record.is_control, run.layer or 0),
     )
     return one(runs, "states", default=deepest.id)
 
@@ -155,7 +156,7 @@ def counterpart(run: StatesRun, *, same_corpus: bool = False) -> StatesRun | Non
     if not others:
         return None
     near = sorted(
-        companions(run, others), key=lambda each: (each.layer is None, each.layer == run.layer)
+        companions(run, others), key=lambda each: (each.record.is_control, each.layer == run.layer)
     )
     return other(others, "beside", "Beside", near[0].id if near else None)
 

@@ -28,7 +28,7 @@ PAGES = {  # group: {file: (title, icon)}
         "context": ("Through depth", "waterfall_chart"),
         "grounding": ("Grounding", "label"),
         "marks": ("Marks", "edit_note"),
-        "training": ("Training", "monitoring"),
+        "training": ("Scorecard", "fact_check"),
     },
 }
 _ICON = (

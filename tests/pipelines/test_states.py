@@ -92,7 +92,7 @@ def test_a_model_without_positions_skips_that_control(tiny, files):
     with pytest.raises(ls.InputError, match="no position embeddings"):
         ls.induce_states(tiny("llama"), files / "toy.conllu", control="positional", states=5000)
     found = induce_conditions(tiny("llama"), files / "toy.conllu", limit=40, epochs=1)
-    assert ([run.layer for run in found.runs], len(found.notes)) == ([None, 0, 3], 1)
+    assert ([run.layer for run in found.runs], len(found.notes)) == ([None, 0, 3, 3], 1)
 
 
 def test_the_seed_decides_the_run_and_tags_do_not(runs, tiny, files, tmp_path):
@@ -123,7 +123,7 @@ def test_collapse_is_reported(tiny, files):
 
 
 def test_options_override_the_recipe(tiny, files):
-    given = {"epochs": 1, "gamma": 0, "vocabulary": 1}
+    given = {"epochs": 1, "gamma": 0, "vocabulary": 1, "classes": 0}
     run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=24, **given)
     assert run.manifest["recipe"].items() >= given.items()
     assert run.table("training")["word_loss"].max() < 1.5  # a choice of two, not of all words

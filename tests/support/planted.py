@@ -92,6 +92,9 @@ def run(table, layer=2, seed=0, kind="text"):
     states, by_sentence = np.arange(count), pieces.groupby("sentence")
     places = dict.fromkeys(["x", "y", "network_x", "network_y"], states / 1)
     tables |= {
+        "training": pd.DataFrame(
+            {"epoch": 1, "split": ["train", "validation"], "kept": True}
+        ).assign(word_loss=2.0, state_loss=1.0, entropy=0.1, active_states=count),
         "roles": network.roles(tables["transitions"], 0),
         "state_map": pd.DataFrame({"state": states, **places}),
         "token_map": pieces[["piece", "state", "function"]].head(9).assign(x=0.0, y=0.0),

@@ -1,4 +1,4 @@
-"""States: their map, their frequencies, and training curves."""
+"""States: their map and their frequencies."""
 
 from collections.abc import Collection
 from typing import Any
@@ -207,35 +207,3 @@ def shares(table: pd.DataFrame, tagset: str) -> Any:
     )
     reading = "The tags of this state's validation words."
     return style.finish(chart, tagset, reading, 250, style.sampled(len(data), len(table), "tags"))
-
-
-TRAINING = {
-    "word_loss": (
-        "Word loss",
-        "-log p(x | z) per token",
-        "Lower means that the states tell more about their words.",
-    ),
-    "state_loss": (
-        "State loss",
-        "-log p(z) per token",
-        "Lower means that the next state is easier to predict.",
-    ),
-    "entropy": ("Entropy", "H(q) per token", "Near zero, each token is sure of its state."),
-    "active_states": ("Active states", "States on validation words", "A steep fall is a collapse."),
-}
-
-
-def training(table: pd.DataFrame, measure: str) -> Any:
-    title, axis, reading = TRAINING[measure]
-    colours = alt.Scale(domain=["train", "validation"], range=[style.GREY, style.PALETTE[2]])
-    chart = (
-        alt.Chart(table.dropna(subset=measure))
-        .mark_line(point=True)
-        .encode(
-            alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, format="d")),
-            alt.Y(f"{measure}:Q", title=axis, scale=alt.Scale(zero=measure == "active_states")),
-            alt.Color("split:N", scale=colours, legend=style.legend(), title=None),
-            tooltip=["epoch:Q", "split:N", alt.Tooltip(f"{measure}:Q", format=",.3~f"), "kept:N"],
-        )
-    )
-    return style.finish(chart, title, reading, 280)

@@ -77,7 +77,7 @@ def states(model: Model, data: Data, each: Each = None, json: Json = False, **op
 
 @command("conditions", StatesOptions, without=("layer", "control"))
 def conditions(model: Model, data: Data, json: Json = False, **options: Any) -> None:
-    """States under the paper's four conditions: positional, random, layer 0 and last layer."""
+    """States under the paper's conditions: positional, random, layer 0, last, untrained."""
     from layerscope.pipelines.states.run import induce_conditions
 
     with output.progress_bars():

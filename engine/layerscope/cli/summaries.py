@@ -26,6 +26,7 @@ def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[st
         of = f"{summary['active_states']:,} of {summary['states']:,} states are active"
         tell(f"Run {result.id}: {of}; computed on {result.record.device}")
         _scores(summary)
+        _quality(summary["quality"])
         _best(result)
     else:
         tell(f"Run {summary['run']}: {summary['active_states']:,} states are active")
@@ -46,13 +47,27 @@ def _series(series: Series) -> None:
     labels, notes = series.labels(), [run.notes for run in series.runs]
     common = [note for note in (notes or [[]])[0] if all(note in own for own in notes)]
     if series.states:
-        print_table(records(series.table()))
+        _states_series(series)
     for run, own in zip(series.runs, notes, strict=True):
         if isinstance(run, ProfileRun):
             tell(f"\n{labels[run.id]}")
             _profile(run.summary(), run.record.device)
         print_notes(f"{labels[run.id]}: {note}" for note in own if note not in common)
     print_notes(common)
+
+
+def _states_series(series: Series) -> None:
+    rows, summary = records(series.table()), series.summary()
+    depth = {row["layer"]: row for row in summary.get("depth", [])}
+    print_table([row | depth.get(row.get("layer"), {}) for row in rows])
+    if stability := summary.get("stability"):
+        tell("Stability: " + ", ".join(f"{name} {value:.3f}" for name, value in stability.items()))
+
+
+def _quality(quality: dict[str, dict[str, float | None]]) -> None:
+    known = [name for name, value in quality["states"].items() if value is not None]
+    rows = [{"of": of} | {name: own.get(name) for name in known} for of, own in quality.items()]
+    print_table([row for row in rows if any(row[name] is not None for name in known)])
 
 
 def _profile(summary: dict[str, Any], device: str) -> None:

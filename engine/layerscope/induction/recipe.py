@@ -33,6 +33,7 @@ class Recipe:
 
 
 RECIPES = {
+    "balanced": Recipe(vocabulary=1000, classes=500, tempering=0.25, hidden=64),
     "tuned": Recipe(),
     "paper": Recipe(
         epochs=50,

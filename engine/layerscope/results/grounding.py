@@ -7,15 +7,19 @@ import pandas as pd
 from msgspec import to_builtins
 
 from layerscope.analysis import grounding
+from layerscope.results.scores import scores
 from layerscope.store.folder import Folder
-from layerscope.store.manifest import GroundingManifest, StatesManifest
+from layerscope.store.manifest import GroundingManifest, Scores, StatesManifest
 
 
 class Grounding:
     def __init__(self, run_id: str, folder: Folder) -> None:
         self.run_id, self.folder, self.manifest = run_id, folder, folder.manifest
         self.record = cast(StatesManifest | GroundingManifest, folder.record)
-        self.scores = self.record.scores
+
+    @cached_property
+    def scores(self) -> Scores:
+        return scores(self.folder, self.record)
 
     @property
     def corpus(self) -> str:
@@ -23,7 +27,7 @@ class Grounding:
 
     @property
     def tagsets(self) -> list[str]:
-        return list(self.scores.grounding)
+        return list(self.record.scores.grounding)
 
     def title(self, tagset: str) -> str:
         """The tag set's name, and its corpus unless that is the run's own."""

@@ -10,6 +10,7 @@ from layerscope.errors import InputError
 from layerscope.results.depth import DepthSeries
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run, Stored
+from layerscope.results.seeds import SeedSeries
 from layerscope.results.series import Series
 from layerscope.results.states import StatesRun
 from layerscope.store.folder import DamagedError, Folder
@@ -107,7 +108,8 @@ def _shared(path: Path, workspace: Workspace, *state: object) -> ProfileRun | St
 def _series(folder: Folder, workspace: Workspace, runs: tuple[Run, ...], *remarks: str) -> Series:
     varied = {name for each in folder.record_of(SeriesManifest).members for name in each.varied}
     of_states = any(isinstance(run, StatesRun) for run in runs)
-    kind = DepthSeries if of_states and varied == {"layer"} else Series
+    kind: type[Series] = DepthSeries if of_states and varied == {"layer"} else Series
+    kind = SeedSeries if folder.has("stability") else kind
     return kind(folder, workspace, [*runs], remarks)
 
 

@@ -79,6 +79,14 @@ def _states(record: StatesManifest) -> str:
         if recipe["spherical"]
         else "States started from small random values."
     )
+    if record.chained_from is not None:
+        start = (
+            "Vectors were centred and scaled to unit length, and each state started from the mean "
+            f"of the tokens that it held at layer {record.chained_from}."
+        )
+    if recipe.get("tempering"):
+        start += f" A token weighed its piece's count to the power -{recipe['tempering']:g}."
+    classes = f" and {recipe['classes']:,} classes of others" if recipe.get("classes") else ""
     tags = f" Tags are {record.tags}, and never enter the loss." if record.tags else ""
     best = "number of aligned states" if options.select == "aligned" else "objective"
     return (
@@ -88,6 +96,6 @@ def _states(record: StatesManifest) -> str:
         f"Training ran for {recipe['epochs']} epochs with kappa {recipe['kappa']:g}, gamma "
         f"{recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, K1 "
         f"{recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "
-        f"{recipe['vocabulary']:,} pieces; the epoch with the best validation "
+        f"{recipe['vocabulary']:,} pieces{classes}; the epoch with the best validation "
         f"{best} was kept and decoded by Viterbi.{tags}"
     )

@@ -1,6 +1,6 @@
 """A states run, and the ways to read it: its best states, a word's uses, and constructions."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,12 @@ from msgspec import to_builtins
 
 from layerscope.analysis import constructions, contrast, paths, uses
 from layerscope.errors import InputError
+from layerscope.results import scores
 from layerscope.results.state_text import StateText
+from layerscope.store.manifest import Figures
+
+if TYPE_CHECKING:
+    from layerscope.results.scorecard import Scorecard
 
 
 class StatesRun(StateText):
@@ -23,6 +28,7 @@ class StatesRun(StateText):
 
     def summary(self) -> dict[str, Any]:
         record, control = self.record, self.record.options.control
+        own = scores.scores(self.folder, record)
         return {
             "run": self.id,
             "model": self.model,
@@ -33,10 +39,20 @@ class StatesRun(StateText):
             "notes": self.notes,
             "tokens": to_builtins(record.tokens),
             "tags": record.tags,
-            "grounding": record.scores.grounding,
-            "baselines": to_builtins(record.scores.baselines),
-            "quality": record.quality,
+            "grounding": own.grounding,
+            "baselines": to_builtins(own.baselines),
+            "quality": self.quality(),
         }
+
+    def quality(self) -> Figures:
+        """The scorecard's figures for the `states`, for `kmeans` and for the `word` alone."""
+        return self.kept("quality", lambda: scores.quality(self.folder, self.record))
+
+    def scorecard(self) -> "Scorecard":
+        """Whether these states are any good, and what to change if not."""
+        from layerscope.results.scorecard import Scorecard
+
+        return Scorecard(self)
 
     def best(self, most: int = 10) -> dict[str, pd.DataFrame]:
         """The states and the constructions that are most worth reading."""

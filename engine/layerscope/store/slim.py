@@ -29,12 +29,13 @@ _FIELDS = {
     "format", "kind", "title", "created", "command", "options", "model", "data", "items_hash",
     "versions", "device", "timings", "notes", "tap", "pool", "label", "arrays", "measures",
     "layer", "condition", "states", "states_hash", "active_states", "tokens", "recipe", "tags",
-    "scores", "quality", "chained_from", "members", "hub_models", "seed",
+    "scores", "quality", "chained_from", "depth", "members", "hub_models", "seed",
 }  # fmt: skip
 _FILES = {
     "layers", "scales", "fit", "label_overlap", "class_overlap", "layer_overlap", "cka", "items",
     "labels", "layer_views", "near_copy_pairs", "map", "states", "state_words", "transitions",
     "bigrams", "alignment", "state_tags", "state_map", "token_map", "nearest", "roles", "training",
+    "stability", "recurrence",
 }  # fmt: skip
 _OPTIONS = {
     "seed", "text", "label", "limit", "min_class_size", "id_column", "kind", "format", "encoding",
@@ -43,7 +44,7 @@ _OPTIONS = {
     "window", "k", "exclude_same", "dedupe", "kept_fraction", "neighbors", "restore", "tap",
     "pool", "max_words", "layer", "states", "control", "map", "select", "recipe", "epochs",
     "kappa", "gamma", "prior_weight", "beta", "candidates", "samples", "vocabulary", "unit",
-    "shuffle",
+    "shuffle", "classes", "tempering",
 }  # fmt: skip
 _PATH_OPTIONS = {"validation", "labels_from", "function_words", "spacy", "model", "tags_from"}
 

@@ -57,12 +57,12 @@ def needs(spec: ModelSpec, dataset: Dataset, *, items: int = 0, training_epochs:
     return Needs(disk, loaded + _LAYER_COPIES * layer, weights, operations)
 
 
-def require(disk: float, memory: float, folder: Path) -> None:
+def require(disk: float, memory: float, folder: Path, less: str = "--limit") -> None:
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if disk > (free := shutil.disk_usage(existing).free):
         raise InputError(
             f"This needs about {readable_size(disk)} of disk, and {readable_size(free)} is free. "
-            "Use --limit, another --workspace, or `layerscope cache --prune`."
+            f"Use {less}, another --workspace, or `layerscope cache --prune`."
         )
     if memory > (total := psutil.virtual_memory().total):
         raise InputError(

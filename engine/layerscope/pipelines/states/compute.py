@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from layerscope import progress
-from layerscope.analysis import grounding, network
+from layerscope.analysis import grounding, network, verdicts
 from layerscope.analysis.counts import count_tables
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
@@ -17,11 +17,12 @@ from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.running.record import Record
 from layerscope.pipelines.states.fit import fit
 from layerscope.pipelines.states.plan import StatesPlan, condition, title
+from layerscope.pipelines.states.quality import loss_recovered, quality
 from layerscope.pipelines.states.state_map import map_tables
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.pipelines.vectors.tokens import TokenSource
-from layerscope.store.folder import Folder, write_folder
+from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import ModelFacts, Scores, StatesManifest, TokenCounts
 from layerscope.tensors import full_precision
 
@@ -46,6 +47,9 @@ def compute_states(plan: StatesPlan) -> Folder:
                 "--select aligned needs tagged validation data. Use CoNLL-U or --spacy."
             )
         layer = _layer_number(plan.layer, source)
+        previous = _previous_states(plan)
+        if plan.further_layers:
+            source.extract([layer, *plan.further_layers])
         corpus, control = _vectors(source, layer, is_training, options)
 
     with record.timing("train"), full_precision():
@@ -59,14 +63,23 @@ def compute_states(plan: StatesPlan) -> Folder:
             arrays=workspace.arrays(plan.training_key),
             assess=lambda states: _assess(words, states),
             select=options.select,
+            previous=previous,
         )
     with record.timing("decode"), progress.step("Decoding and counting"), full_precision():
         pieces["state"] = model.decode(corpus).astype(np.int32)
         words["state"] = pieces["state"].to_numpy()[words["first"]]
-        words["kmeans"] = model.cluster(corpus)[words["first"]].astype(np.int32)
+        clusters = model.cluster(corpus).astype(np.int32)
+        words["kmeans"] = clusters[words["first"]]
         tables, scores = grounding.ground(words, options.seed)
         tables |= count_tables(pieces, count)
         tables["roles"] = network.roles(tables["transitions"], options.seed)
+    with record.timing("score"), full_precision():
+        figures = quality(model, corpus, pieces, clusters)
+        if options.control == "none":
+            groups = {"states": pieces["state"].to_numpy(), "kmeans": clusters}
+            groups["word"] = source.pieces.ids
+            for method, share in loss_recovered(source, layer, held_out, groups).items():
+                figures[method]["loss_recovered"] = share
     with record.timing("map"), progress.step("Drawing the state map"):
         tables |= map_tables(model, corpus, pieces, options.map, options.seed)
     tables |= {"pieces": pieces, "words": words, "training": curves}
@@ -78,6 +91,8 @@ def compute_states(plan: StatesPlan) -> Folder:
         model=ModelFacts(**plan.spec.describe()),
         items_hash=sentences.content_hash(),
         layer=layer if options.control == "none" else None,
+        depth=source.pieces.facts["depth"],
+        chained_from=plan.previous.layer if plan.previous else None,
         condition=condition(options, layer),
         states=count,
         states_hash=hashlib.sha256(model.states.tobytes()).hexdigest()[:16],
@@ -86,11 +101,21 @@ def compute_states(plan: StatesPlan) -> Folder:
         recipe=asdict(plan.recipe),
         tags=tag_source(options) if scores["grounding"] else None,
         scores=msgspec.convert(scores, Scores),
+        quality=figures,
         notes=sentences.notes + _notes(active, count, scores, options),
         **record.facts(sentences, corpus.device),
     )
+    manifest.notes += verdicts.warnings(manifest, manifest.scores)
     matrices = {"states": model.states, "centres": model.centres, "mean": model.mean, **control}
     return write_folder(plan.path, manifest, tables, {"state_model": matrices})
+
+
+def _previous_states(plan: StatesPlan) -> np.ndarray | None:
+    if plan.previous is None:
+        return None
+    if not (folder := finished(plan.previous.path)):
+        raise InputError(f"It starts from layer {plan.previous.layer}, which was not computed.")
+    return folder.table("pieces")["state"].to_numpy()
 
 
 def _layer_number(layer: int | None, source: TokenSource) -> int:
@@ -145,8 +170,8 @@ def _notes(
     if active["state"] < max(2, _COLLAPSED * active["kmeans"]) <= active["kmeans"]:
         notes.append(
             f"Training collapsed: {active['state']:,} of {count:,} states are active, against "
-            f"{active['kmeans']:,} for k-means. Use --recipe tuned, a higher --kappa, or a lower "
-            "--prior-weight or --gamma."
+            f"{active['kmeans']:,} for k-means. Use --recipe balanced, a higher --kappa, or a "
+            "lower --prior-weight or --gamma."
         )
     elif active["state"] < _COLLAPSED * count:
         notes.append(

@@ -11,7 +11,8 @@ import torch
 
 from layerscope.errors import InputError
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.kmeans import kmeans
+from layerscope.induction.kmeans import carried, kmeans
+from layerscope.induction.lexicon import token_weights
 from layerscope.induction.recipe import Recipe
 from layerscope.induction.training import Trainer, decode
 from layerscope.store.arrays import Arrays, Shard
@@ -55,10 +56,12 @@ def fit(
     arrays: Arrays,
     assess: Callable[[np.ndarray], dict[str, float]],
     select: str,
+    previous: np.ndarray | None = None,
 ) -> tuple[StateModel, pd.DataFrame]:
     """The best model by the validation figure `select`, and a row for each epoch and split.
 
-    `assess` turns the decoded validation tokens into further figures.
+    `assess` turns the decoded validation tokens into further figures. `previous` [tokens] holds
+    the states of another layer, to start from. The k-means baseline is plain and fresh either way.
     """
     is_training = np.repeat(training, corpus.lengths)
 
@@ -70,7 +73,19 @@ def fit(
     arrays.ensure("start", start)
     centres = arrays.read("start", "centres")
     model = StateModel(centres, centres, arrays.read("start", "mean"), recipe)
-    trainer = Trainer(model.view(corpus), pieces, training, torch.from_numpy(centres), recipe, seed)
+
+    def first_states() -> Shard:
+        sphere, states = model.on_sphere(corpus), torch.from_numpy(centres)
+        if previous is not None:
+            states = carried(sphere, is_training, previous, count, seed)
+        elif recipe.tempering:
+            weights = token_weights(pieces, is_training, recipe.tempering)
+            states = kmeans(sphere, is_training, count, seed, weights)
+        return {"states": states.cpu().numpy()}, {}
+
+    arrays.ensure("first", first_states)
+    first = torch.from_numpy(arrays.read("first", "states"))
+    trainer = Trainer(model.view(corpus), pieces, training, first, recipe, seed)
     history: list[dict[str, Any]] = []
     with arrays.lock("checkpoint"):
         if arrays.has("checkpoint"):
@@ -80,7 +95,7 @@ def fit(
         for epoch in range(len(history) // 2 + 1, recipe.epochs + 1):
             trained = trainer.train(epoch)
             if not math.isfinite(trained["objective"]):
-                raise InputError("Training diverged. Use a lower --kappa, or --recipe tuned.")
+                raise InputError("Training diverged. Use a lower --kappa, or --recipe balanced.")
             latest = replace(model, states=trainer.states.detach().cpu().numpy().copy())
             held_out = trainer.validate() | assess(latest.decode(corpus, ~training))
             if all(held_out[select] > row[select] for row in history[1::2]):

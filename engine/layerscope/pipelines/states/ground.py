@@ -6,11 +6,12 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import grounding
+from layerscope.analysis import grounding, verdicts
 from layerscope.data.dataset import Dataset
 from layerscope.data.sentences import plain_words
 from layerscope.errors import InputError
 from layerscope.induction.recipe import Recipe
+from layerscope.models.identity import ModelSpec
 from layerscope.options import GroundOptions, ReuseOptions
 from layerscope.pipelines.running.plan import once
 from layerscope.pipelines.running.record import Record
@@ -39,7 +40,9 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
     require_writable(found)
     corpus = read_sentences(Source(data), chosen, found.workspace)
     if not corpus.tagsets():
-        raise InputError(f"'{corpus.name}' has no tags. Give a tagged corpus, or pass --spacy.")
+        raise InputError(
+            f"'{corpus.name}' has no tags. Give a tagged corpus, --spacy or --tags-from."
+        )
     content = corpus.content_hash(), annotation_hash(corpus)
 
     def name_with(*notes: list[str]) -> str:
@@ -57,7 +60,7 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
             seen = set(found.table("sentences").query("not validation")["text"])
             said = "The run was trained on {} of this corpus, so those are not held out."
             corpus.note(sum(item in seen for item in corpus.items), "sentence", said)
-        _, words, notes = _decode(found, corpus, chosen)
+        _, words, notes = decode_corpus(found, corpus, _model(found, chosen))
         both = pd.concat([_training_words(found, words, tag_source(chosen)), words])
         tables, scores = grounding.ground(both, chosen.seed)
         manifest = GroundingManifest(
@@ -67,6 +70,7 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
             notes=notes + grounding_notes(scores, chosen),
             **record.facts(corpus, choose_device(chosen.device)),
         )
+        manifest.notes += verdicts.warnings(found.record, manifest.scores)
         return write_folder(path, manifest, tables)
 
     return Grounding(found.id, once(found.workspace, path, compute))
@@ -84,23 +88,28 @@ def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataF
 
     def compute() -> Folder:
         corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
-        pieces, _, notes = _decode(found, corpus, chosen)
+        pieces, _, notes = decode_corpus(found, corpus, _model(found, chosen))
         return write_folder(path, SentenceManifest(notes=notes), {"pieces": pieces})
 
     return once(found.workspace, path, compute).table("pieces")
 
 
-def _decode(
-    run: StatesRun, corpus: Dataset, options: ReuseOptions
+def _model(run: StatesRun, options: ReuseOptions) -> ModelSpec:
+    if not run.folder.has("state_model"):
+        raise run.lacking("its state matrix")
+    return model_of(run, options)
+
+
+def decode_corpus(
+    run: StatesRun, corpus: Dataset, spec: ModelSpec, scheduler: str | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Its pieces and its words, each with their `state`, and notes on the reading."""
     from layerscope.pipelines.states.fit import StateModel
     from layerscope.pipelines.vectors.tokens import TokenSource
     from layerscope.tensors import full_precision
 
-    if not run.folder.has("state_model"):
-        raise run.lacking("its state matrix")
     stored, settings = run.folder.arrays("state_model"), run.record.options
-    source = TokenSource.of(model_of(run, options), corpus, run.workspace)
+    source = TokenSource.of(spec, corpus, run.workspace, scheduler)
     if settings.control == "random":
         vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings.seed)
     else:

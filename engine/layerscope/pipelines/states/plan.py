@@ -39,6 +39,8 @@ class StatesPlan(Plan):
     recipe: Recipe
     function_words: frozenset[str] | None
     training_key: str  # of the checkpoints
+    previous: "StatesPlan | None" = None  # the layer whose states it starts from
+    further_layers: tuple[int, ...] = ()  # that the same pass of the model should cache
 
 
 def plan_states(model: Any, data: Source, options: StatesOptions) -> StatesPlan:
@@ -145,6 +147,13 @@ def _layer(options: StatesOptions, blocks: int) -> int | None:
         return None
     if options.control != "none":
         raise InputError("A control replaces the layer's vectors. Drop --layer or --control.")
-    if not str(options.layer).isdecimal() or 0 < blocks < int(options.layer):
-        raise InputError(f"There is no layer '{options.layer}'. Use 0 to {blocks or 'N'}, or last.")
-    return None if 0 < blocks == int(options.layer) else int(options.layer)
+    return layer_number(str(options.layer), blocks)
+
+
+def layer_number(layer: str, blocks: int) -> int | None:
+    """None for the last. `blocks` is 0 where the config does not tell."""
+    if layer == "last":
+        return None
+    if not layer.isdecimal() or len(layer) > 6 or 0 < blocks < int(layer):
+        raise InputError(f"There is no layer '{layer:.20}'. Use 0 to {blocks or 'N'}, or last.")
+    return None if 0 < blocks == int(layer) else int(layer)

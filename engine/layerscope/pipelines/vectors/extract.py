@@ -1,5 +1,6 @@
 """One sharded, cached, resumable pass of a model. A `Unit` says which vectors are kept."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,12 +11,14 @@ from layerscope.models.identity import ModelSpec
 from layerscope.pipelines.running import estimate
 from layerscope.pipelines.running.tasks import run_tasks
 from layerscope.store.arrays import Arrays, Shard
+from layerscope.store.files import readable_size
 
 if TYPE_CHECKING:
     from layerscope.models.encoders import Encoded
     from layerscope.models.loading import Model
 
 VERSION = 1  # raise it when the same inputs would give other vectors
+_LARGE = 2e9  # bytes of disk that are announced before they are taken
 
 
 class Unit(Protocol):
@@ -35,8 +38,13 @@ class Extraction:
     unit: Unit
     arrays: Arrays
 
-    def complete(self, disk: float, memory: float, scheduler: str | None = None) -> None:
-        """Compute the shards that are missing, if the bytes that the whole work needs are free."""
+    def complete(
+        self, disk: float, memory: float, scheduler: str | None = None, less: str = "--limit"
+    ) -> None:
+        """Compute the shards that are missing, if the bytes that the whole work needs are free.
+
+        `less` says how to need less disk.
+        """
         shards, turns = self.unit.split(self.dataset), self.spec.chat and self.dataset.turns
         content: Sequence[Any] = turns or self.dataset.images or self.dataset.items
         task = partial(_extract, self.spec, self.dataset.kind, self.unit, self.arrays)
@@ -47,7 +55,10 @@ class Extraction:
         ]
         if tasks:
             here = 0 if scheduler else memory
-            estimate.require(disk * len(tasks) / len(shards), here, self.arrays.folder)
+            estimate.require(disk * len(tasks) / len(shards), here, self.arrays.folder, less)
+            if disk > _LARGE:
+                said = f"The vectors will take about {readable_size(disk)} of disk."
+                logging.getLogger("layerscope").warning(f"{said} For less, use {less}.")
         run_tasks(tasks, "Embedding", scheduler)
 
 

@@ -102,7 +102,8 @@ class TokenSource:
         unit = PieceUnit(tuple(layers))
         disk = 4 * self.pieces.facts["width"] * len(self.pieces.ids) * len(layers)
         extraction = extract.Extraction(self.spec, self.pieces.sentences, unit, self.arrays)
-        extraction.complete(disk, estimate.model_memory(self.spec), self.scheduler)
+        less = "fewer layers (as in --layer 0,4,8) or " * (len(layers) > 1) + "--limit"
+        extraction.complete(disk, estimate.model_memory(self.spec), self.scheduler, less)
 
     def layer(self, layer: int) -> Corpus:
         self.extract([layer])
