@@ -12,6 +12,7 @@ from layerscope.models.loading import Model
 
 _CPU_TOKENS = 1024  # in one batch; more would leave the processor's cache
 _GPU_TOKENS = 32768
+_CPU_PADDING = 40  # tokens in one batch; they cost as much as reading the weights once more
 
 
 def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -> list[np.ndarray]:
@@ -75,12 +76,14 @@ def in_batches(
 ) -> tuple[list[int], list[list[Tensor]]]:
     """Longest first, so that a lack of memory shows at once; then the batch is halved."""
     order = sorted(range(len(items)), key=lambda row: -items[row].length)
-    budget = _CPU_TOKENS if str(model.stack.device) == "cpu" else _GPU_TOKENS
+    on_cpu = str(model.stack.device) == "cpu"
+    budget, most_padding = (_CPU_TOKENS, _CPU_PADDING) if on_cpu else (_GPU_TOKENS, _GPU_TOKENS)
     done, results = 0, []
     while done < len(order):
         length = items[order[done]].length
         part = order[done : done + max(1, budget // length)]
-        part = part if model.pads else [row for row in part if items[row].length == length]
+        padding = np.cumsum([length - items[row].length for row in part])
+        part = part[: np.searchsorted(padding, most_padding * model.pads, "right")]
         try:
             results.append(run(part))
             done += len(part)

@@ -10,28 +10,17 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from layerscope.errors import InputError, first_line
 from layerscope.models.encoders import Batch
-from layerscope.tensors import full_precision, linear
+from layerscope.models.products import FastProducts
+from layerscope.tensors import full_precision
 
 Visitor = Callable[[int, Tensor], object]  # layer, its token vectors [B, T, D]
 
 
 class _StopError(Exception):
     """Ends a forward pass at the layer wanted."""
-
-
-class _FastProducts(TorchFunctionMode):
-    """Sends a model's linear layers through `linear`, without changing the model."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is nn.functional.linear and not kwargs:
-            return linear(*args)
-        if func is torch.addmm and not kwargs and args[0].dim() == 1:  # GPT-2's layers
-            return linear(args[1], args[2].T, args[0])
-        return func(*args, **(kwargs or {}))
 
 
 def _hidden(args: Any, kwargs: dict[str, Any] | None = None) -> Any:
@@ -77,7 +66,7 @@ class Stack:
             for name, value in batch.inputs.items()
         }
         # Models make small tensors on the default device, whatever the caller set that to.
-        with torch.device("cpu"), _FastProducts():
+        with torch.device("cpu"), FastProducts():
             return module(**inputs, **self._settings)
 
     def _inspect(self, probe: Batch) -> None:
