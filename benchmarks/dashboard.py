@@ -11,8 +11,9 @@ from typing import Any
 import psutil
 
 import layerscope as ls
-from benchmarks.gallery import GALLERY, compute
+from benchmarks.gallery import compute, lines
 from benchmarks.timing import medians
+from layerscope.store.workspace import gallery_folder
 from tests.support.browser import chromium, marks, serving, settle
 
 _ONE_CHART = """
@@ -65,9 +66,9 @@ def cold_start(browser: Any, path: str, *command: object) -> float:
 
 def main() -> None:
     profile = ls.profile("minilm", "sotu", limit=10_000).id
-    recipe = (GALLERY / "recipe.txt").read_text().splitlines()
-    line = next(line for line in recipe if line.startswith("conditions"))
-    (states,) = compute(line.replace("conditions", "states").partition(" --name")[0])
+    recipe = lines((gallery_folder() / "recipe.txt").read_text())
+    line = next(line for line in recipe if line.words[0] == "conditions")
+    states = compute(line._replace(words=["states", *line.words[1:-2]])).id
     views = {
         f"/curves?runs={profile}": r"layer\s+(\d+)",
         f"/layers?run={profile}": r"^id\s+(\d+)",

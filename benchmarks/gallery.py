@@ -1,44 +1,122 @@
-"""Rebuilds cache/gallery from its recipe. The work is cached in the workspace, so it resumes."""
+"""Rebuilds cache/gallery from its recipe, or only the entries named on the command line.
+
+The work is cached in the workspace, so it resumes.
+"""
 
 import json
+import math
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from string import Template
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 import layerscope as ls
+from layerscope.results import quotes
+from layerscope.results.library import FRONT
+from layerscope.results.run import Run, Stored
+from layerscope.results.states import StatesRun
+from layerscope.store.folder import Folder, finished, write_folder
+from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.slim import slim_copy
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.store.workspace import gallery_folder
 
-GALLERY = APP_FOLDER / "cache" / "gallery"
+_OUTDONE = "# Outdone"  # the lines after it are left off Home's front
+_SAMPLED_TOKENS = 1000  # of a map that has every token anyway
+_PLACES = 8192  # across the map; rounded places take half the room
 
 
-def compute(line: str) -> list[str]:
-    """Run one line of the recipe. Returns the ids of its runs."""
-    places = {
-        "DATA": os.environ["LAYERSCOPE_TEST_DATA"],
-        "SPACY": os.environ.get("SPACY", "en_core_web_sm"),
-    }
-    words = [Template(word).substitute(places) for word in shlex.split(line)]
+class Line(NamedTuple):
+    words: list[str]
+    name: str | None  # of the entry that it makes; None if it adds to the entry before
+    on_front: bool
+
+
+def lines(recipe: str) -> list[Line]:
+    front, _, outdone = recipe.partition(_OUTDONE)
+    found = []
+    for part, on_front in ((front, True), ("#" + outdone, False)):
+        for words in filter(None, (shlex.split(text, comments=True) for text in part.splitlines())):
+            name = words[words.index("--name") + 1] if "--name" in words else None
+            found.append(Line(words, name, on_front))
+    return found
+
+
+def compute(line: Line) -> Stored:
+    places = {"DATA": os.environ.get("LAYERSCOPE_TEST_DATA", "$LAYERSCOPE_TEST_DATA")}
+    places["SPACY"] = os.environ.get("SPACY", "en_core_web_sm")
+    words = [Template(word).substitute(places) for word in line.words]
     command = [sys.executable, "-m", "layerscope", *words, "--json"]
     result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return [each["run"] for each in result.get("runs", [result])]
+    return ls.load(result.get("series") or result["run"])
 
 
-def main() -> None:
-    kept = set()
-    for line in (GALLERY / "recipe.txt").read_text().splitlines():
-        if line and not line.startswith("#"):
-            print(line, flush=True)
-            for run in map(ls.load, compute(line)):
-                slim_copy(run.folder, GALLERY, title=run.name)
-                kept.add(run.id)
-    for folder in GALLERY.iterdir():
-        if folder.is_dir() and folder.name not in kept:
-            shutil.rmtree(folder)
+def ship(entry: Stored, gallery: Path) -> None:
+    """A run that is there already keeps its title, by which commands may name it."""
+    for each in dict.fromkeys([*entry.runs, entry]):
+        earlier = finished(gallery / each.id) if each is not entry else None
+        title = (
+            earlier.record.title if earlier and isinstance(earlier.record, RunManifest) else None
+        )
+        copy = slim_copy(each.folder, gallery, title=title or each.name)
+        if isinstance(each, Run):
+            _enrich(each, copy)
+
+
+def _enrich(run: Run, copy: Folder) -> None:
+    """Adds what may ship beside a slim copy: where its text stands in `sotu`, or its logos."""
+    record, added = copy.record, {}
+    assert isinstance(record, RunManifest)
+    if record.data.name == "sotu" and not record.given.get("shuffle"):
+        added, record.quoted = quotes.packed(run.table, run.folder.names())
+        if isinstance(run, StatesRun):
+            places = run.table("token_places")
+            step = 2.0 ** round(math.log2(np.ptp(places) / _PLACES))
+            added["token_places"] = (places / step).round() * step
+            sample = copy.table("token_map")
+            added["token_map"] = sample.iloc[:: max(1, len(sample) // _SAMPLED_TOKENS)]
+    elif isinstance(run, StatesRun) and run.has_logos:
+        logos = (run.logo(state).assign(state=state) for state in run.states()["state"])
+        added["logos"] = pd.concat(logos).round(3)
+    tables = {name: copy.table(name) for name in copy.names()}
+    arrays = {name: copy.arrays(name) for name in copy.names(".safetensors")}
+    write_folder(copy.path, record, tables | added, arrays)
+
+
+def tidy(recipe: Sequence[Line], gallery: Path) -> None:
+    """Lists the front, and removes what no entry holds. Of two with one title, the newer counts."""
+    records = {
+        path.parent.name: Folder(path.parent).record for path in gallery.glob("*/manifest.json")
+    }
+    titled = {id: r for id, r in records.items() if isinstance(r, RunManifest | SeriesManifest)}
+    ids = {r.title: id for id, r in sorted(titled.items(), key=lambda pair: pair[1].created)}
+    entries = {ids[line.name]: line.on_front for line in recipe if line.name in ids}
+    (gallery / FRONT).write_text("".join(f"{id}\n" for id, shown in entries.items() if shown))
+    series = [r for id, r in records.items() if id in entries and isinstance(r, SeriesManifest)]
+    for id in records.keys() - entries - {each.run for one in series for each in one.members}:
+        shutil.rmtree(gallery / id)
+
+
+def main(names: Sequence[str]) -> None:
+    gallery = gallery_folder()
+    recipe = lines((gallery / "recipe.txt").read_text())
+    if unknown := set(names) - {line.name for line in recipe}:
+        sys.exit(f"The recipe has no entry named {', '.join(map(repr, unknown))}.")
+    wanted = False
+    for line in recipe:
+        wanted = not names or line.name in names or (wanted and line.name is None)
+        if wanted:
+            print(shlex.join(line.words), flush=True)
+            ship(compute(line), gallery)
+    tidy(recipe, gallery)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from layerscope.errors import InputError, listing
+from layerscope.results import quotes
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.workspace import Workspace
@@ -85,13 +86,18 @@ class Run(Stored):
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's stored tables."""
         if name in self.folder.names():
-            return self.kept(name, lambda: self.folder.table(name)).copy(deep=False)
+            return self.kept(name, lambda: self._read(name)).copy(deep=False)
         if self.folder.is_slim and name in _TEXT_TABLES[self.kind]:
             raise self.lacking("the text of its items")
         raise InputError(
             f"There is no such table as '{name}' in this run. "
             f"Use {listing(self.folder.names(), 30)}."
         )
+
+    def _read(self, name: str) -> pd.DataFrame:
+        if self.record.quoted and name in quotes.RESTORED:
+            return quotes.restored(self.folder, name, self.table)
+        return self.folder.table(name)
 
     def lacking(self, what: str) -> InputError:
         return InputError(
