@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import Field, fields
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
@@ -37,8 +38,17 @@ _LABELS = {  # any other option goes by its name
     "validation": "Validation files",
     "function_words": "File of function words",
     "select": "Best epoch by",
+    "tags_from": "Files of tags",
+    "keys": "Arrays or vector columns",
+    "chat": "Chat template",
+    "window": "Window of tokens",
+    "shuffle": "Shuffled control",
+    "property": "Numeric properties",
+    "probe": "Linear probe",
+    "queries": "Sampled queries",
 }
-_COLUMNS = ("text", "label", "exclude_same")  # options that name a column of the data
+_COLUMNS = ("text", "label", "exclude_same", "property")  # options that name a column of the data
+_FILES = ("labels_from", "tags_from", "validation", "function_words")
 _NOT_OFFERED = ("workspace", "trust_remote_code")
 _OFFERED = {
     each.name: each
@@ -90,16 +100,29 @@ def guarded() -> Iterator[None]:
 class Form:
     """Draws each option of `takes` once, and collects those that are not at their default."""
 
-    def __init__(self, takes: type[Options]) -> None:
+    def __init__(self, takes: type[Options], varied: Iterable[str] = ()) -> None:
+        """The `varied` options get their values elsewhere."""
         self.left = {each.name: each for each in fields(takes) if each.name in _OFFERED}
         self.given: dict[str, Any] = {}
         self.columns: list[str] = []
+        self.files: list[str] = []  # that were uploaded beside the data
+        self.varied = {name: self.left.pop(name) for name in varied if name in self.left}
+
+    def drop(self, *names: str) -> None:
+        """These do not apply."""
+        for name in names:
+            self.left.pop(name, None)
+            self.varied.pop(name, None)
 
     def ask(self, name: str, suggested: Any = None, **look: Any) -> Any:
+        if name not in self.left:
+            return None
         option = self.left.pop(name)
         default = _default(option)
         about = [reworded(option.metadata["help"]), glossary.meaning(label(name)) or ""]
         widget, usual = _widget(option, self.columns)
+        if name in _FILES:
+            usual = _file_choices(name, self.files)
         look = usual | {"help": "\n\n".join(about).strip()} | look
         if "options" in look and widget is st.text_input:
             widget = st.selectbox
@@ -129,6 +152,23 @@ class Form:
         if wanted:
             with st.expander(heading, expanded=is_set):
                 self.grid(wanted)
+
+
+def _file_choices(name: str, files: list[str]) -> dict[str, Any]:
+    """Tags are named after their file: cb513.ss3.fa.gz gives ss3."""
+    shown = {file: Path(file).name for file in files}
+    if name == "tags_from":
+        names = {
+            file: Path(own.removesuffix(".gz")).stem.split(".")[-1] for file, own in shown.items()
+        }
+        shown = {f"{names[file]}={file}": f"{names[file]}={own}" for file, own in shown.items()}
+    return {
+        "options": list(shown),
+        "format_func": lambda each: shown.get(each, each),
+        "accept_new_options": True,
+        "placeholder": f"A further file, or {'NAME=PATH' if name == 'tags_from' else 'a path'}",
+        **({} if _OFFERED[name].default == () else {"index": None}),
+    }
 
 
 def _default(option: Field[Any]) -> Any:

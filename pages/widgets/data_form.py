@@ -11,10 +11,14 @@ import streamlit as st
 from layerscope.data.builtin import SOURCES
 from layerscope.data.dataset import Dataset
 from layerscope.data.read import column_names
-from layerscope.data.sentences import as_sentences
+from layerscope.data.words import DEFAULT_LIMIT
 from layerscope.errors import InputError
-from layerscope.options import ReadOptions
+from layerscope.options import ProfileOptions, ReadOptions, TaggingOptions
 from layerscope.pipelines.running.check import checked, reading
+from layerscope.pipelines.running.given import given_vectors
+from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.vectors.sentences import SPACY_TAGS, read_sentences
+from layerscope.pipelines.vectors.words import read_words
 from layerscope.store.workspace import Workspace
 from pages.widgets import controls, draft, figures, literal
 
@@ -72,38 +76,73 @@ def _uploaded() -> str | None:
     return kept
 
 
-def items(source: str, form: controls.Form, *, sentences: bool) -> Dataset:
-    """Asks how the source is read, and shows its first items (as sentences, for states)."""
+def _further_files() -> list[str]:
+    def keep() -> None:
+        with controls.guarded():
+            workspace, files = Workspace.locate(), st.session_state["further"]
+            kept = [str(workspace.keep_upload(file.name, file.getvalue())) for file in files]
+            draft.values()["further"] = [*dict.fromkeys(draft.values().get("further", []) + kept)]
+
+    with st.expander("Further files"):
+        about = "Tags, labels, validation data or function words. The fields below then offer them"
+        st.file_uploader(about, key="further", on_change=keep, accept_multiple_files=True)
+    return list(draft.values().get("further", []))
+
+
+def items(source: str, form: controls.Form, noun: str) -> Dataset:
+    """Asks how the source is read, and shows its first "items", "words" or "sentences"."""
+    form.files = _further_files()
     form.folded(
-        "If the file is misread", (*_PARSING, *_ARRAYS, "id_column", "keep_headers", "labels_from")
+        "If the file is misread, or holds vectors",
+        (*_PARSING, *_ARRAYS, "id_column", "keep_headers", "labels_from"),
     )
     version = Path(source).stat().st_mtime_ns if os.access(source, os.F_OK) else 0
-    form.columns = _columns(source, version, form.given)
+    form.columns, table = _columns(source, version, form.given), None
     with st.container(horizontal=True):
         if len(form.columns) > 1:
             form.ask("text", placeholder="Automatic")
-        with suppress(InputError):  # the choice of a label may be what mends the reading
-            found = _read(source, version, form.given, sentences).columns
-            form.columns = list(found)
-        if form.columns and not sentences:
-            form.ask("label", placeholder="Automatic")
-        options = dict(form.given)
+        tagging = {name: form.ask(name) for name in ("spacy", "tags_from") if noun != "items"}
+        if noun != "sentences":
+            with suppress(InputError):  # the choice of a label may be what mends the reading
+                found = _read(source, version, _untagged(form.given), noun)
+                if found.kind == "vectors" and (table := _table_of_items(form.files)):
+                    found = _read(source, version, form.given, noun, table)
+                form.columns = [*found.columns, *(SPACY_TAGS if tagging.get("spacy") else ())]
+            if form.columns:
+                form.ask("label", placeholder="Automatic")
+        options = _untagged(form.given)
+        usual = _BUILT_IN_SAMPLE if source in SOURCES else None
         limit = form.ask(
-            "limit", _BUILT_IN_SAMPLE if source in SOURCES else None, placeholder="All"
+            "limit", usual, placeholder=f"{DEFAULT_LIMIT:,}" if noun == "words" else "All"
         )
-    for name in ("text", "label"):
-        form.left.pop(name, None)
-    noun = "sentences" if sentences else "items"
-    dataset = _read(source, version, options, sentences)
-    dataset = dataset.sample(limit, draft.values().get("seed") or 0, noun)
+    form.drop("text", "label")
+    seed = draft.values().get("seed") or 0
+    if noun == "items":
+        dataset = _read(source, version, options, noun, table).sample(limit, seed, noun)
+    else:  # splitting a whole corpus into words would be slow
+        dataset = _read(source, version, options | {"limit": limit, "seed": seed}, noun)
     _preview(dataset, noun)
     return dataset
+
+
+def _untagged(given: dict[str, Any]) -> dict[str, Any]:
+    """The server leaves spaCy's tagging to the worker."""
+    later = "spacy" in given and given.get("label") in SPACY_TAGS
+    return {n: v for n, v in given.items() if n != "spacy" and not (later and n == "label")}
+
+
+def _table_of_items(files: list[str]) -> str | None:
+    look = {"options": files, "format_func": lambda file: Path(file).name, "index": None}
+    typed = {"accept_new_options": True, "placeholder": "A further file, or a path"}
+    return draft.control(
+        st.selectbox, "Table with a row for each vector", "items", None, **look | typed
+    )
 
 
 def _preview(dataset: Dataset, noun: str) -> None:
     found = reading(dataset)
     columns = ", ".join(f"{name} ({n:,} values)" for name, n in found["columns"].items())
-    labels = f" Labels: {dataset.label}." if dataset.label and noun == "items" else ""
+    labels = f" Labels: {dataset.label}." if dataset.label and noun != "sentences" else ""
     literal.small(
         f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}.{labels}"
     )
@@ -115,9 +154,16 @@ def _preview(dataset: Dataset, noun: str) -> None:
 
 
 @st.cache_resource(max_entries=3, show_spinner="Reading the data")
-def _read(source: str, version: int, options: dict[str, Any], sentences: bool) -> Dataset:
-    dataset = checked(source, verify=False, **options)
-    return as_sentences(dataset) if sentences else dataset
+def _read(
+    source: str, version: int, options: dict[str, Any], noun: str, table: str | None = None
+) -> Dataset:
+    if table:
+        return given_vectors(source, table, ReadOptions.of(options)).dataset
+    if noun == "words":
+        return read_words(Source(source), ProfileOptions.of(options)).items
+    if noun == "sentences":
+        return read_sentences(Source(source), TaggingOptions.of(options), Workspace.locate())
+    return checked(source, verify=False, **options)
 
 
 @st.cache_data(max_entries=8, show_spinner=False)

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from layerscope.data.builtin import SOURCES
-from layerscope.jobs.requests import NewRun
+from layerscope.jobs.requests import Import, OfModel, spelt
 from layerscope.store.workspace import Workspace
 from pages.widgets import view
 
@@ -22,7 +22,7 @@ def control(widget: Callable[..., Any], label: str, name: str, default: Any, **l
     key, value = f"draft:{name}", values().get(name, default)
     if look.get("accept_new_options"):
         typed = value if isinstance(value, list) else [value]
-        look["options"] = list(dict.fromkeys([*look["options"], *typed]))
+        look["options"] = [*{each: 0 for each in (*look["options"], *typed) if each is not None}]
     elif "options" in look:
         if isinstance(value, list):
             value = [each for each in value if each in look["options"]]
@@ -33,7 +33,7 @@ def control(widget: Callable[..., Any], label: str, name: str, default: Any, **l
     return value
 
 
-def open_form(request: NewRun, replaces: str | None = None) -> NoReturn:
+def open_form(request: OfModel | Import, replaces: str | None = None) -> NoReturn:
     """Go to New run, filled in. `replaces` is a job that is dismissed when this one starts."""
     if request.data in SOURCES:
         source = {"origin": "Built in", "builtin": request.data, f"fetch {request.data}": True}
@@ -43,11 +43,13 @@ def open_form(request: NewRun, replaces: str | None = None) -> NoReturn:
         source = {"origin": "Path", "path": request.data}
     st.session_state["draft"] = {
         "task": request.title,
-        "model": request.model,
         "replaces": replaces,
         "limit": None,  # the form suggests other values for these two
         "layer": "last",
         **source,
+        **({"model": request.model} if isinstance(request, OfModel) else {"items": request.items}),
         **request.options,
+        "vary": list(request.each),
+        **{f"each {name}": list(map(spelt, listed)) for name, listed in request.each.items()},
     }
     view.go("new_run")

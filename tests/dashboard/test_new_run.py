@@ -1,16 +1,20 @@
 """The form of New run. No worker starts: its lock is held."""
 
-import html
+import shlex
 from dataclasses import fields
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import layerscope as ls
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Profile, States
 from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
 from pages.widgets.controls import reworded
-from tests.support.pages import checked, messages, visit
+from tests.support import corpus
+from tests.support.pages import checked, messages, text, visit
 
 
 @pytest.fixture(autouse=True)
@@ -40,18 +44,16 @@ def form(**draft):
     return checked(app.switch_page("pages/new_run.py").run())
 
 
-def text(app):
-    return html.unescape(" ".join(each.proto.body for each in app.get("html")))
-
-
 @pytest.mark.parametrize("task", [Profile, States])
 def test_every_option_has_a_control_and_none_is_sent_unasked(task, tiny, files, queue):
     app = form(task=task.title, path=str(files / "toy.csv"), model=tiny("bert"))
     drawn = {key.removeprefix("draft:") for e in app.main if (key := getattr(e, "key", None))}
     absent = {each.name for each in fields(task.takes)} - drawn
-    assert absent == {"workspace", "trust_remote_code"} | ({"label"} if task is States else set())
+    unfitting = {"label"} if task is States else {"spacy", "tags_from", "max_words"}
+    assert absent == {"workspace", "trust_remote_code"} | unfitting
     press(app, "Start")
-    assert queue.jobs()[0].request == task(tiny("bert"), str(files / "toy.csv"))
+    suggested = {"layer": 2} if task is States else {}  # of 3
+    assert queue.jobs()[0].request == task(tiny("bert"), str(files / "toy.csv"), options=suggested)
 
 
 def test_the_form_lasts_through_a_visit_and_its_job_has_the_name(tiny, files, queue):
@@ -82,6 +84,82 @@ def test_a_failed_job_is_edited_and_sent_again(tiny, files, queue):
 def test_a_column_of_other_data_is_not_sent(tiny, files):
     app = form(path=str(files / "toy.csv"), model=tiny("bert"), label="gone", exclude_same="gone")
     assert app.code[0].value == f"layerscope profile {tiny('bert')} {files / 'toy.csv'}"
+
+
+@pytest.mark.parametrize(
+    ("family", "lines", "draft", "said"),
+    [
+        ("bert", 12, {}, "Too few items"),
+        ("bert", 30, {"k": 40}, "“Neighbours (k)” is 40"),
+        ("bert", 5, {"task": States.title}, "Too few sentences"),
+        ("esm2", 30, {}, "protein"),
+        ("bert", 30, {"vary": ["k"], "each k": ["two"]}, "Use a whole number"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_the_job(
+    tiny, tmp_path, queue, family, lines, draft, said
+):
+    (tmp_path / "few.txt").write_text("\n".join(corpus.sentences(lines)))
+    app = press(form(path=str(tmp_path / "few.txt"), model=tiny(family), **draft), "Start")
+    assert said in messages(app) and "--" not in messages(app) and not queue.jobs()
+
+
+def test_a_series_is_made_as_its_command_would_make_it(tiny, files, queue, workspace, cli):
+    app = form(path=str(files / "toy.csv"), model=tiny("bert"), models=[tiny("gpt2")], limit=30)
+    fill(app, vary=["shuffle"])
+    assert "last of 4 runs" in text(app)
+    press(app, "Start")
+    (job,) = queue.jobs()
+    series = ls.load(job.request.execute(workspace).run)
+    assert [each["shuffle"] for each in series.varied] == [False, True] * 2
+    assert cli(*shlex.split(job.request.command())[1:], "--json").json["series"] == series.id
+
+    queue.cancel(job.id)
+    edited = checked(press(visit("home"), "Edit").switch_page("pages/new_run.py").run())
+    assert edited.code[0].value == job.request.command()
+
+
+def test_no_series_can_ask_for_remote_code():
+    with pytest.raises(ls.InputError, match="remote code"):
+        Profile("minilm", "sotu", options={"each": {"trust-remote-code": [True]}})
+
+
+def test_words_offer_their_tags_as_labels(tiny, files, queue):
+    app = fill(form(path=str(files / "toy.conllu"), model=tiny("bert")), unit="word")
+    press(fill(app, label="deprel", exclude_same="word", limit=50), "Start")
+    assert "50 words of kind text" in text(app)
+    chosen = {"unit": "word", "label": "deprel", "exclude_same": "word", "limit": 50}
+    assert queue.jobs()[0].request.options == chosen
+
+
+def test_a_further_file_is_offered_as_tags(tiny, files, tmp_path, queue):
+    records = enumerate(corpus.proteins(60))
+    (tags := tmp_path / "toy.ss3.fa").write_text(
+        "".join(f">d{n}\n{'H' * len(s)}\n" for n, s in records)
+    )
+    app = form(
+        task=States.title, path=str(files / "toy.fa"), model=tiny("esm2"), further=[str(tags)]
+    )
+    assert control(app, "tags_from").options == ["ss3=toy.ss3.fa"]
+    assert "ss3 (1 values)" in text(fill(app, tags_from=[f"ss3={tags}"]))
+
+
+def test_vectors_need_no_model(tmp_path, queue, workspace):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).normal(size=(2, 30, 4)))
+    (tmp_path / "x.csv").write_text("side,other\n" + "left,a\nright,a\n" * 15)
+    app = form(path=str(tmp_path / "x.npy"), further=[str(tmp_path / "x.csv")])
+    press(fill(app, items=str(tmp_path / "x.csv"), label="side"), "Start")
+    run = ls.load(queue.jobs()[0].request.execute(workspace).run)
+    assert (run.layers, run.size, run.label) == ([0, 1], 30, "side")
+
+
+def test_a_table_gives_its_vector_column_on_request(tmp_path, queue, workspace):
+    vectors = np.random.default_rng(0).normal(size=(30, 4))
+    table = pd.DataFrame({"text": corpus.sentences(30), "embedding": list(vectors)})
+    table.to_parquet(tmp_path / "x.parquet")
+    press(fill(form(path=str(tmp_path / "x.parquet")), keys="embedding"), "Start")
+    run = ls.load(queue.jobs()[0].request.execute(workspace).run)
+    assert run.embeddings(0) == pytest.approx(vectors)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from layerscope.store.arrays import Shard
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
-_SPACY_TAGS = {"upos": "pos_", "xpos": "tag_", "deprel": "dep_", "entity": "ent_type_"}
+SPACY_TAGS = {"upos": "pos_", "xpos": "tag_", "deprel": "dep_", "entity": "ent_type_"}
 _SPACY_SENTENCES = 2000  # in a cached shard
 _SPACY_CHARACTERS = 20_000  # of a sentence; the model reads fewer
 
@@ -98,7 +98,7 @@ def _tag(pipeline: str, items: list[str]) -> Shard:
     tagged = [
         (
             [(token.idx, token.idx + len(token)) for token in document],
-            {n: [getattr(t, part) or NO_TAG for t in document] for n, part in _SPACY_TAGS.items()},
+            {n: [getattr(t, part) or NO_TAG for t in document] for n, part in SPACY_TAGS.items()},
         )
         for document in _load(pipeline).pipe(item[:_SPACY_CHARACTERS] for item in items)
     ]

@@ -1,0 +1,88 @@
+"""The model, its layer, and what makes a series: further models, or options that vary."""
+
+from dataclasses import fields
+from typing import Any, Literal, get_args, get_origin
+
+import streamlit as st
+
+from layerscope import catalog
+from layerscope.cli.command import varied
+from layerscope.errors import InputError
+from layerscope.models.identity import identify
+from layerscope.options import ModelOptions, Options
+from layerscope.pipelines.running.series import models_of
+from pages.widgets import controls, draft
+
+_USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
+_VARIABLE = (  # and any other that a form was opened with
+    "seed", "layer", "revision", "untrained", "shuffle", "pool", "tap", "window", "chat", "limit",
+    "k", "dedupe", "dtype", "max_tokens", "states", "recipe", "control", "epochs", "kappa", "gamma",
+)  # fmt: skip
+
+
+def models(kind: str, *, several: bool) -> str:
+    """As the command line takes them."""
+    usual = _USUAL.get(kind, "minilm")
+    fitting = [name for name, entry in catalog.MODELS.items() if entry.kind == kind] or [usual]
+    look = {"options": fitting, "accept_new_options": True}
+    left, right = st.columns(2)
+    with left:
+        about = "A pattern of folders, such as out/checkpoint-*, makes a series in their order."
+        first = "Short name, or type any hub id or folder"
+        chosen = [draft.control(st.selectbox, first, "model", usual, help=about, **look)]
+    if several:
+        with right:
+            further = "Further models, for a series"
+            chosen += draft.control(
+                st.multiselect, further, "models", [], placeholder="None", **look
+            )
+    return ",".join(dict.fromkeys(chosen))
+
+
+def last_of(model: str) -> str:
+    return str((models_of(model) or [model])[-1])
+
+
+def layer(form: controls.Form, model: str, kind: str) -> None:
+    """An inner layer is preselected, since the last one is often the worst."""
+    depth = identify(last_of(model), ModelOptions()).sizes(kind).depth
+    is_plain = draft.values().get("control", "none") == "none" and not models_of(model)
+    better = round(2 * depth / 3) if depth and is_plain and "control" not in form.varied else None
+    names = {"all": "All layers, as a series", "last": "Last", better: f"{better} (suggested)"}
+    form.ask(
+        "layer",
+        better,
+        options=["all", *range(depth), "last"],
+        format_func=lambda each: names.get(each, str(each)),
+        accept_new_options=True,
+        help="The last layer often gives the worst states. Type 0,4,8 to follow some layers.",
+    )
+
+
+def each(form: controls.Form, takes: type[Options]) -> dict[str, list[Any]]:
+    """The values of each varied option."""
+    known = [one.name for one in fields(takes) if one.name in (*_VARIABLE, *form.varied)]
+    look = {"options": known, "format_func": controls.label, "placeholder": "None"}
+    about = "One run for each value. Several options multiply."
+    places = st.columns(max(2, len(form.varied) + 1))
+    with places[0]:
+        draft.control(
+            st.multiselect, "Options to vary, for a series", "vary", [], help=about, **look
+        )
+    words = []
+    for place, (name, option) in zip(places[1:], form.varied.items(), strict=False):
+        fixed = ["false", "true"] if option.type is bool else []
+        fixed += get_args(option.type) if get_origin(option.type) is Literal else []
+        look = {
+            "options": fixed,
+            "accept_new_options": not fixed,
+            "placeholder": "Type, then Enter",
+        }
+        with place:
+            title = f"Values of “{controls.label(name)}”"
+            words.append(
+                ",".join(draft.control(st.multiselect, title, f"each {name}", fixed, **look))
+            )
+    if not all(words):
+        raise InputError("Give the values of each option that varies.")
+    return varied([f"{name}={own}" for name, own in zip(form.varied, words, strict=True)], takes)
