@@ -1,73 +1,79 @@
-"""What the tool does, the jobs at work, and every run."""
+"""Three findings from the gallery, the jobs at work, and every run and series."""
+
+from collections.abc import Sequence
+from itertools import groupby
 
 import streamlit as st
 
-from layerscope.results import comparison
-from layerscope.results.library import all_runs
+from layerscope.results import comparison, figures, library
+from layerscope.results.run import Stored
 from layerscope.store.bundle import read_bundle
 from layerscope.store.workspace import Workspace
-from pages.widgets import jobs, literal, run_card, shell, view
+from pages.widgets import finding_cards, jobs, literal, run_card, shell, view
 
 _CARDS = 24
+_KINDS = {"all": "All", "profile": "Geometry", "states": "States"}
+
+
+def _importer() -> None:
+    with st.popover("Import a run", icon=":material/upload:"), shell.guarded():
+        file = st.file_uploader("A run or a series that was exported as .zip", type="zip")
+        if file and st.button("Import"):
+            key, notes = read_bundle(file, Workspace.locate())
+            st.session_state["imported"] = [f"Imported “{library.load(key).name}”.", *notes]
+            st.rerun()
+
+
+def _chosen(entries: Sequence[Stored], front: Sequence[str]) -> list[Stored]:
+    left, middle, right = st.columns([5, 3, 2], vertical_alignment="bottom")
+    with left:
+        words = view.text("Filter", "filter", "Name, model or data")
+    with middle:
+        kind = view.segments("Kind", "kind", _KINDS)
+    with right:
+        everything = not front or view.toggle("Outdone runs too", "outdone") or words
+    found = library.matching(entries, words, None if kind == "all" else kind)
+    return [each for each in found if everything or each.id in front or not each.in_gallery]
+
+
+def _page_of(entries: Sequence[Stored]) -> Sequence[Stored]:
+    pages = {
+        start: f"{start + 1} to {min(len(entries), start + _CARDS)} of {len(entries)}"
+        for start in range(0, len(entries), _CARDS)
+    }
+    first = view.select("Page", "from", pages) if len(pages) > 1 else 0
+    return entries[first : first + _CARDS]
+
 
 with shell.page("layerscope"):
-    st.markdown(
-        "See how a transformer arranges your text, proteins or images, layer by layer.  \n"
-        "Follow its **geometry** through depth, or find the **latent states** of its tokens."
-    )
-    runs, faults = all_runs()
+    (entries, faults), front = library.entries(), library.front()
     with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            "See how a transformer arranges your text, proteins or images, layer by layer.",
+            width="stretch",
+        )
         if st.button("New run", type="primary", icon=":material/add_circle:"):
             view.go("new_run")
         if shell.may_write():
-            with st.popover("Import a run", icon=":material/upload:"), shell.guarded():
-                file = st.file_uploader("A run that was exported as .zip", type="zip")
-                if file and st.button("Import"):
-                    st.session_state["imported"] = read_bundle(file, Workspace.locate())[1]
-                    st.rerun()
-        if all(run.in_gallery for run in runs):
-            browse = "open a precomputed run below, or " if runs else ""
-            st.caption(f"Next: {browse}start a run on your own model and data.")
+            _importer()
     if "imported" in st.session_state:
-        literal.message(" ".join(["Imported the run.", *st.session_state.pop("imported")]))
+        literal.message(" ".join(st.session_state.pop("imported")))
+    finding_cards.row([each for key in front for each in entries if each.id == key])
     jobs.panel(unfinished_only=True)
     for fault in faults:
         literal.message(fault)
 
-    if runs:
-        st.subheader("Runs", anchor=False)
-        left, right = st.columns([3, 2])
-        with left:
-            words = view.text("Filter", "filter", "Name, model or data").lower().split()
-        with right:
-            kind = view.segments(
-                "Kind", "kind", {"all": "All", "profile": "Geometry", "states": "States"}
-            )
-        literal.terms("ID", "state", "active state", "function word")
-        names, models = comparison.display_names(runs), comparison.model_order(runs)
-        shown = [
-            run
-            for run in runs
-            if kind in ("all", run.kind)
-            and all(
-                word in f"{names[run.id]} {run.record.title} {run.model}".lower() for word in words
-            )
-        ]
+    if all(each.in_gallery for each in entries):
+        browse = "click a finding, open a precomputed run, or " if entries else ""
+        st.caption(f"Next: {browse}start a run on your own model and data.")
+    if entries:
+        shown = _page_of(_chosen(entries, front))
         if not shown:
             st.caption("No run fits this filter.")
-        starts = range(0, len(shown), _CARDS)
-        pages = {
-            start: f"{start + 1} to {min(len(shown), start + _CARDS)} of {len(shown)}"
-            for start in starts
-        }
-        first = view.select("Page", "from", pages) if len(pages) > 1 else 0
-        shown = shown[first : first + _CARDS]
-        for start in range(0, len(shown), 3):
-            for column, run in zip(st.columns(3), shown[start : start + 3], strict=False):
-                with (
-                    column,
-                    st.container(border=True, height="stretch", gap="xsmall"),
-                    shell.guarded(),
-                ):
-                    run_card.card(run, names[run.id], models)
-    run_card.dialog(runs)
+        models = comparison.model_order([run for each in entries for run in each.runs])
+        top = figures.highest_id([run for each in shown for run in each.runs])
+        for shipped, cards in groupby(shown, lambda each: each.in_gallery):
+            st.subheader("Precomputed" if shipped else "Your runs", anchor=False)
+            run_card.grid(list(cards), models, top)
+        literal.terms("ID", "state", "active state", "function word")
+    run_card.dialog(entries)

@@ -5,9 +5,10 @@ import time
 import streamlit as st
 
 from layerscope.jobs.queue import Job, Queue
-from layerscope.jobs.requests import NewRun, Profile
+from layerscope.jobs.requests import Import, NewRun, OfModel
+from layerscope.results.library import load
 from layerscope.store.workspace import Workspace
-from pages.widgets import controls, draft, literal, shell, view
+from pages.widgets import controls, draft, literal, run_card, shell
 
 _SHOWN = 6
 
@@ -116,9 +117,7 @@ def _buttons(job: Job) -> None:
         return st.button(label, key=f"{label}:{job.id}", type="tertiary")
 
     if job.run in queue().workspace.run_paths() and pressed("Open"):
-        if isinstance(job.request, Profile):
-            view.go("curves", run=job.run, runs=[job.run])
-        view.go("state_map", states=job.run)
+        run_card.show(load(str(job.run)))
     if not shell.may_write():
         return
     if job.active and pressed("Cancel"):
@@ -129,7 +128,7 @@ def _buttons(job: Job) -> None:
     if pressed("Resume"):
         submit(job)
         st.rerun()
-    if isinstance(job.request, NewRun) and pressed("Edit"):
+    if isinstance(job.request, OfModel | Import) and pressed("Edit"):
         draft.open_form(job.request, replaces=job.id)
     if pressed("Dismiss"):
         queue().forget(job.id)

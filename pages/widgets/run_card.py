@@ -1,72 +1,137 @@
-"""A run as a small preview, with what can be done to it."""
+"""A run or a series as a small preview, with what can be done to it."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NoReturn
 
 import streamlit as st
 
 from layerscope.charts import previews
+from layerscope.errors import counted
 from layerscope.results import comparison, export
+from layerscope.results import figures as drawn
+from layerscope.results.depth import DepthSeries
+from layerscope.results.findings import leading
 from layerscope.results.methods import methods
 from layerscope.results.profile import ProfileRun
-from layerscope.results.run import Run
-from layerscope.store.manifest import StatesManifest
+from layerscope.results.run import Run, Stored
+from layerscope.results.series import Series
+from layerscope.results.states import StatesRun
 from pages.widgets import figures, literal, shell, view
 
+_PER_ROW = 3
 
-def card(run: Run, name: str, models: Sequence[str]) -> None:
-    stored = run.record
-    literal.title(name)
-    if isinstance(run, ProfileRun):
-        facts = f"ID by depth · {run.size:,} items"
-        picture = previews.curve(run.table("layers")["id"], models.index(comparison.model_key(run)))
-    elif isinstance(stored, StatesManifest):
-        tokens = stored.tokens.train + stored.tokens.validation
-        facts = f"{stored.active_states:,} active states · {tokens:,} tokens"
-        picture = run.kept(
-            "preview", lambda: previews.states(run.table("states").merge(run.table("state_map")))
+
+def grid(entries: Sequence[Stored], models: Sequence[str], top: float) -> None:
+    """All curves run from zero to `top`."""
+    names = comparison.display_names([each for each in entries if isinstance(each, Run)])
+    for start in range(0, len(entries), _PER_ROW):
+        for column, entry in zip(st.columns(_PER_ROW), entries[start:], strict=False):
+            with column, st.container(border=True, height="stretch", gap="xsmall"):
+                literal.title(names.get(entry.id) or entry.name)
+                with shell.guarded():  # whatever is wrong with it, it can still be deleted
+                    _preview(entry, models, top)
+                _buttons(entry)
+
+
+def _preview(entry: Stored, models: Sequence[str], top: float) -> None:
+    lead, facts, picture = leading(entry), [], None
+    if isinstance(entry, Series):
+        varied = dict.fromkeys(name.replace("_", " ") for each in entry.varied for name in each)
+        facts.append(f"{counted(len(entry.runs), 'run')} by {' and '.join(varied)}")
+    if isinstance(lead, ProfileRun):
+        facts += ["ID by depth", counted(lead.size, lead.record.options.unit)]
+        picture = drawn.preview([r for r in entry.runs if isinstance(r, ProfileRun)], models, top)
+    elif isinstance(lead, StatesRun):
+        record = lead.record
+        tokens = record.tokens.train + record.tokens.validation
+        facts += [f"{record.active_states:,} active states"] * (lead is entry)
+        facts += [f"{tokens:,} tokens"]
+        picture = lead.kept(
+            "preview", lambda: previews.states(lead.table("states").merge(lead.table("state_map")))
         )
-    literal.small(f"{facts} · {'precomputed' if run.in_gallery else stored.created[:10]}")
-    st.image(picture, width="stretch")
+    when = "precomputed" if entry.in_gallery else entry.record.created[:10]
+    literal.small(" · ".join([*facts, when]) if entry.runs else "None of its runs is left.")
+    if picture:
+        st.image(picture, width="stretch")
+
+
+def _buttons(entry: Stored) -> None:
     with st.container(horizontal=True):
-        if st.button("Open", key=f"open:{run.id}"):
-            if isinstance(run, ProfileRun):
-                view.go("curves", run=run.id, runs=[run.id])
-            view.go("state_map", states=run.id)
-        if st.button("Manage", key=f"manage:{run.id}", type="tertiary"):
-            st.session_state["managed"] = run.id
+        if entry.runs and st.button("Open", key=f"open:{entry.id}"):
+            show(entry)
+        if st.button("Manage", key=f"manage:{entry.id}", type="tertiary"):
+            st.session_state["managed"] = entry.id
 
 
-def dialog(runs: Sequence[Run]) -> None:
+def show(entry: Stored) -> NoReturn:
+    """Go to the page that shows all of it at once."""
+    lead, members = leading(entry), [run.id for run in entry.runs]
+    if isinstance(lead, ProfileRun):
+        chosen = {"series": entry.id} if isinstance(entry, Series) else {"runs": members}
+        view.go("curves", **chosen, run=lead.id)
+    if not isinstance(entry, Series):
+        view.go("state_map", states=entry.id)
+    varied = {name for each in entry.varied for name in each}
+    if isinstance(entry, DepthSeries):
+        view.go("context", depth=entry.id, states=lead.id)
+    if varied != {"seed"} and all(run.groundings() for run in entry.states):
+        view.go("grounding", grounded=members, states=lead.id)
+    view.go("training", states=lead.id)
+
+
+def dialog(entries: Sequence[Stored]) -> None:
     """Drawn on every rerun until it is closed, so that the end of a job leaves it as it is."""
-    for run in runs:
-        if run.id == st.session_state.get("managed"):
-            _manage(run)
+    for entry in entries:
+        if entry.id == st.session_state.get("managed"):
+            noun = "series" if isinstance(entry, Series) else "run"
+            st.dialog(f"Manage this {noun}", width="medium", on_dismiss=_close)(_manage)(
+                entry, noun
+            )
 
 
 def _close() -> None:
     st.session_state.pop("managed", None)
 
 
-@st.dialog("Manage this run", width="medium", on_dismiss=_close)
-def _manage(run: Run) -> None:
-    literal.small(methods(run))
-    st.code(run.record.command, "bash", wrap_lines=True)
+def _manage(entry: Stored, noun: str) -> None:
+    if isinstance(entry, Series):
+        _members(entry)
+    elif isinstance(entry, Run):
+        literal.small(methods(entry))
+    st.code(entry.record.command, "bash", wrap_lines=True)
     with st.container(horizontal=True):
-        if not run.folder.is_slim:
-            figures.download("Export", partial(export.bundle, run), f"{run.id}.zip")
-        slim = partial(export.bundle, run, slim=True)
-        figures.download("Export without the corpus text", slim, f"{run.id}-slim.zip")
+        if not all(run.folder.is_slim for run in entry.runs):
+            figures.download("Export", partial(export.bundle, entry), f"{entry.id}.zip")
+        slim = partial(export.bundle, entry, slim=True)
+        figures.download("Export without the corpus text", slim, f"{entry.id}-slim.zip")
     with shell.guarded():
         shell.require_writing()
-        name = st.text_input("Name", run.name, max_chars=120)
+        name = st.text_input("Name", entry.name, max_chars=120)
         if st.button("Rename"):
-            run.workspace.user.rename(run.id, name)
+            entry.workspace.user.rename(entry.id, name)
             _close()
             st.rerun()
-        if not run.in_gallery:
-            sure = st.checkbox("Yes, delete this run for good")
+        if not entry.in_gallery:
+            along = ", and the runs that were computed for it alone," * (noun == "series")
+            sure = st.checkbox(f"Yes, delete this {noun}{along} for good")
             if st.button("Delete", disabled=not sure, icon=":material/delete:"):
-                run.workspace.remove(run.id)
+                entry.workspace.remove(entry.id)
                 _close()
                 st.rerun()
+
+
+def _members(series: Series) -> None:
+    """They have no cards of their own."""
+    for note in series.notes:
+        literal.message(note)
+    if not series.runs:
+        return
+    labels = series.labels()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        run = st.selectbox("One of its runs", labels, format_func=labels.__getitem__)
+        member = next(each for each in series.runs if each.id == run)
+        if st.button("Open this run"):
+            _close()
+            show(member)
+    literal.small(methods(member))

@@ -57,6 +57,19 @@ def entries(workspace: str | Path | None = None) -> tuple[list[Stored], list[str
     return [each for each in found if each.id not in inside], faults
 
 
+def matching(listed: Sequence[Stored], words: str, kind: str | None = None) -> list[Stored]:
+    """Those of this kind that have every word in a name, title or model, or in their runs'."""
+    names, wanted = listed[0].workspace.user.names() if listed else {}, words.lower().split()
+
+    def fits(entry: Stored) -> bool:
+        parts = [f"{names.get(each.id, '')} {each.record.title}" for each in (entry, *entry.runs)]
+        about = " ".join(parts + [run.model or "" for run in entry.runs]).lower()
+        return all(word in about for word in wanted)
+
+    of_kind = (each for each in listed if not kind or any(run.kind == kind for run in each.runs))
+    return list(filter(fits, of_kind))
+
+
 def front() -> list[str]:
     """The ids of the gallery's best entries. The others are outdone, and open all the same."""
     file = gallery_folder() / FRONT
