@@ -1,5 +1,7 @@
 """--chat and --window through the real command, against a plain forward pass."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,26 @@ from tests.support import corpus
 from tests.support.tiny_models import build
 
 TEXTS = list(dict.fromkeys(corpus.sentences(60)))
+
+
+@torch.no_grad()
+def test_conversations_reach_the_model_with_their_roles(cli, tmp_path):
+    whole, tokenizer = build("chat", tmp_path / "model")
+    talks = [
+        [{"role": "system", "content": first}, {"role": "user", "content": second}]
+        for first, second in zip(TEXTS[:24], TEXTS[::-1], strict=False)
+    ]
+    file = tmp_path / "talks.jsonl"
+    file.write_text("\n".join(json.dumps({"messages": talk}) for talk in talks))
+    words = ["profile", tmp_path / "model", file, "--json"]
+    run = ls.load(cli(*words, "--chat", "--pool", "last").json["run"])
+    prompts = tokenizer.apply_chat_template(talks, add_generation_prompt=True)["input_ids"]
+    plain = [whole.model(torch.tensor([ids])).last_hidden_state[0, -1] for ids in prompts]
+    np.testing.assert_allclose(run.embeddings(3), torch.stack(plain), atol=1e-5)
+    assert ls.search(run, file, k=1)["distance"].max() < 1e-4
+    without = cli(*words, "--pool", "last").json
+    assert without["run"] != run.id and "pass --chat" in " ".join(without["notes"])
+    assert "adds no leading token" in cli(*words, "--chat", "--pool", "cls").stderr
 
 
 @torch.no_grad()
