@@ -32,7 +32,7 @@ def _series(series: DepthSeries) -> None:
             )
         else:
             st.caption("These layers were trained apart. `--layer all` chains them, and adds IDs.")
-        literal.terms("ID", "tag overlap", "accuracy", "word baseline", "kept")
+        literal.terms("ID", "tag overlap", "accuracy", "word baseline", "kept", "loss recovered")
         depth.word_curves(series)
         literal.notes(series.notes)
     along = view.segments("Follow", "along", {key: title for key, (title, _) in _VIEWS.items()})

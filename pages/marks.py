@@ -35,7 +35,7 @@ with shell.page("Marks"):
         if state is None:
             literal.message("Every state is aligned or marked. Change marks under Word lists.")
         else:
-            state_parts.heading(states, state, split=run.splits_function_words)
+            state_parts.heading(run.with_recurrence(states), state, split=run.splits_function_words)
             state_text.counted(run.words(state, validation).head(40))
             state_parts.mark_editor(run, state)
             with st.container(horizontal=True):

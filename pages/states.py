@@ -26,9 +26,11 @@ def _listing(run: StatesRun, validation: bool) -> int:
         least = int(view.select("Tokens", "size", {"": "any"} | _SIZES) or 1)
     states = run.states(validation)
     listed = run.ranked(validation, search=wanted, kind=kind, tag=tag, least=least)
+    listed = run.with_recurrence(listed)
+    recurrence = ["recurrence"] * ("recurrence" in listed)
     if len(pieces := run.spelling(wanted)) > 1:
         literal.small(f"Read as the pieces {' '.join(pieces)}")
-    shown = listed[["name", *["mark"] * bool(run.marks()), "count", "score", "state"]]
+    shown = listed[["name", *["mark"] * bool(run.marks()), *recurrence, "count", "score", "state"]]
     figures.table(
         shown,
         "all",
@@ -44,6 +46,7 @@ def _listing(run: StatesRun, validation: bool) -> int:
         "piece",
         "kind of state",
         "reading score",
+        *recurrence,
         *["function word"] * run.splits_function_words,
     )
     return state_parts.chosen_state(states, listed)
@@ -73,7 +76,7 @@ def _states(run: StatesRun, validation: bool) -> None:
         state = _listing(run, validation)
     words, is_text = run.words(state, validation), run.splits_function_words
     with right:
-        state_parts.heading(run.states(validation), state, split=is_text)
+        state_parts.heading(run.with_recurrence(run.states(validation)), state, split=is_text)
         state_text.counted(words.head(24))
         if run.has_logos:
             logo = run.logo(state, validation)

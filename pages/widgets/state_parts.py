@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from layerscope.analysis.stability import RECURS
 from layerscope.errors import InputError
 from layerscope.results.depth import DepthSeries
 from layerscope.results.library import all_series
@@ -80,11 +81,16 @@ def heading(states: pd.DataFrame, state: int, *, split: bool) -> None:
         row["kind"].capitalize(),
         f"{row['count']:,} tokens",
         f"{row['function_share']:.0%} function words" * split,
+        _recurs(row["recurrence"]) if pd.notna(row.get("recurrence")) else "",
         row["mark"],
     ]
     literal.small(" · ".join(filter(None, facts)))
     if moment := st.session_state.pop("scroll", None):
         st.html(_SCROLL.format(moment), unsafe_allow_javascript=True)
+
+
+def _recurs(jaccard: float) -> str:
+    return f"{'recurs' if jaccard >= RECURS else 'does not recur'} with other seeds ({jaccard:.2f})"
 
 
 def word_list(

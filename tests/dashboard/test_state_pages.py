@@ -3,9 +3,10 @@
 import pytest
 from streamlit import config
 
+import layerscope as ls
 from layerscope.jobs.requests import Sentence
 from layerscope.store.slim import slim_copy
-from tests.support import planted
+from tests.support import corpus, planted
 from tests.support.pages import STATES, checked, drawn, messages, table_with, text, visit
 from tests.support.planted import STATE
 
@@ -90,6 +91,17 @@ def test_a_typed_sentence_that_was_cut_says_so(runs):
     run, typed = runs["last"], "the fox " * 400
     Sentence(run.id, typed.strip()).execute(run.workspace.root)
     assert "Cut 1 " in messages(visit("sentences", states=run.id, typed=typed))
+
+
+def test_each_state_says_whether_it_recurs_with_other_seeds(tiny):
+    small = {"states": 8, "epochs": 1, "each": {"seed": [0, 1]}}
+    run, other = ls.induce_states(tiny("bert"), corpus.sentences(60), **small).runs
+    app = visit("states", states=run.id)
+    best = table_with(app, "recurrence").iloc[0]
+    own, theirs = run.table("pieces")["state"] == best["state"], other.table("pieces")["state"]
+    jaccard = max((own & (theirs == s)).sum() / (own | (theirs == s)).sum() for s in set(theirs))
+    assert best["recurrence"] == pytest.approx(jaccard)
+    assert f"with other seeds ({jaccard:.2f})" in text(app)
 
 
 def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):

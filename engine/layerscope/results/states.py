@@ -54,6 +54,13 @@ class StatesRun(StateText):
 
         return Scorecard(self)
 
+    def with_recurrence(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows, with each `state`'s `recurrence` if the run is in a series over seeds."""
+        seeds = self.scorecard().seeds
+        return (
+            rows.assign(recurrence=rows["state"].map(seeds.recurrence(self.id))) if seeds else rows
+        )
+
     def best(self, most: int = 10) -> dict[str, pd.DataFrame]:
         """The states and the constructions that are most worth reading."""
         found = self.constructions(most=most, wordy=self.splits_function_words)
