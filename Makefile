@@ -39,6 +39,7 @@ bench: setup .venv-dadapy
 	DADAPY_PYTHON=.venv-dadapy/bin/python $(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.dashboard
+	$(BIN)/python -m benchmarks.home
 	$(BIN)/python -m benchmarks.demo
 
 # It takes the machine's own torch and fetches nothing. SKIP=faiss leaves a stage out.
@@ -54,7 +55,7 @@ gpu-wheels:
 		--platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 $(GPU_WHEELS)
 
 gallery: setup
-	$(BIN)/python -m benchmarks.gallery
+	$(BIN)/python -m benchmarks.gallery $(ENTRIES)
 
 # DADApy needs an older NumPy than layerscope does.
 .venv-dadapy:

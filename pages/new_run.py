@@ -13,6 +13,7 @@ from layerscope.jobs.requests import NEW_RUNS, Conditions, Import, OfModel, Prof
 from layerscope.options import ModelOptions
 from layerscope.pipelines.running.estimate import forecast
 from layerscope.pipelines.running.series import models_of
+from layerscope.pipelines.states.chain import is_chain
 from pages.widgets import controls, data_form, draft, jobs, literal, model_form, shell
 
 _TASKS = {request.title: request for request in NEW_RUNS}
@@ -54,7 +55,7 @@ def _of_model(task: type[OfModel], source: str, dataset: Dataset, form: controls
     needs = forecast(last, dataset, training_epochs=epochs)
     count = len(models_of(model) or [model]) * prod(map(len, each.values()))
     scope = f" for the last of {count} runs" * (count > 1)
-    if task is Conditions or (task is States and chosen.layer == "all"):
+    if task is Conditions or (task is States and is_chain(chosen)):
         scope = " for one run of the series"
     literal.small(f"Rough estimate{scope}. " + " · ".join(f"{k}: {v}" for k, v in needs.items()))
     return request

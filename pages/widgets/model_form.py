@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 
 from layerscope import catalog
+from layerscope.analysis.verdicts import suggested_layer
 from layerscope.cli.command import varied
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
@@ -47,7 +48,7 @@ def layer(form: controls.Form, model: str, kind: str) -> None:
     """An inner layer is preselected, since the last one is often the worst."""
     depth = identify(last_of(model), ModelOptions()).sizes(kind).depth
     is_plain = draft.values().get("control", "none") == "none" and not models_of(model)
-    better = round(2 * depth / 3) if depth and is_plain and "control" not in form.varied else None
+    better = suggested_layer(depth) if depth and is_plain and "control" not in form.varied else None
     names = {"all": "All layers, as a series", "last": "Last", better: f"{better} (suggested)"}
     form.ask(
         "layer",

@@ -24,8 +24,7 @@ from layerscope.pipelines.profile.run import import_arrays, profile
 from layerscope.pipelines.running.series import is_series, plan_series
 from layerscope.pipelines.running.source import Source
 from layerscope.pipelines.states.ground import decode_sentence
-from layerscope.pipelines.states.plan import plan_states
-from layerscope.pipelines.states.run import induce_conditions, induce_states
+from layerscope.pipelines.states.run import induce_conditions, induce_states, planned
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.results.library import load
 from layerscope.results.run import Stored
@@ -96,13 +95,10 @@ class OfModel(NewRun, frozen=True):
         if options.spacy:  # tagging is the worker's task, so the tags' columns are not there yet
             tag_source(options)
             options = self.chosen(workspace=workspace, spacy=None, label=None, exclude_same=None)
-        self._plan(Source(self.data), options)
+        self._plan(options)
 
-    def _plan(self, data: Source, options: Any) -> object:
-        plan: Any = plan_profile if isinstance(self, Profile) else plan_states
-        if is_series(self.model, self.each):
-            return plan_series("", plan, self.model, data, options, self.each)
-        return plan(self.model, data, options)
+    def _plan(self, options: Any) -> object:
+        return planned(self.model, self.data, options, self.each)
 
 
 def spelt(value: Any) -> str:
@@ -114,6 +110,11 @@ class Profile(OfModel, frozen=True, tag="profile"):
     """How the intrinsic dimension and the neighbours of items or words change with depth."""
 
     title, takes = "Layer geometry", ProfileOptions
+
+    def _plan(self, options: Any) -> object:
+        if is_series(self.model, self.each):
+            return plan_series("", plan_profile, self.model, Source(self.data), options, self.each)
+        return plan_profile(self.model, Source(self.data), options)
 
     def execute(self, workspace: Path) -> Made:
         return Made.of(profile(self.model, self.data, **self.options, workspace=workspace))
