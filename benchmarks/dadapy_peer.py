@@ -25,12 +25,21 @@ def values() -> dict[str, Any]:
     return {
         "twonn": [Data(x).compute_id_2NN(mu_fraction=0.9)[0] for x in layers],
         "gride": [Data(x).return_id_scaling_gride(range_max=32)[0].tolist() for x in layers],
+        "imbalance": imbalances(*(layer[:1000] for layer in layers)),
         "overlap_next": {k: compared[0].return_data_overlap(layers[1], k=k) for k in ks},
         "overlap_label": {
             k: [each.return_label_overlap(labels, k=k, weighted=False) for each in compared]
             for k in ks
         },
     }
+
+
+def imbalances(first: np.ndarray, second: np.ndarray) -> list[float]:
+    """There and back, with whole lists: DADApy draws a rank at random where its list ends."""
+    both, width = np.hstack([first, second]), first.shape[1]
+    halves = list(range(width)), list(range(width, both.shape[1]))
+    compared = MetricComparisons(both, maxk=len(both) - 1)
+    return list(map(float, compared.return_inf_imb_two_selected_coords(*halves)))
 
 
 def seconds(path: str) -> float:

@@ -160,6 +160,9 @@ class GeometryOptions(ComputeOptions, ReadOptions):
 
     k: int = option(10, "Neighbours in the overlaps.", least=1)
     exclude_same: str | None = option(None, "Ignore neighbours that share this column's value.")
+    property: Sequence[str] = option((), "A column of numbers for the neighbours to predict.")
+    probe: bool = option(False, "Also score a linear probe for the label.")
+    queries: int | None = option(None, "Measure a sample of this size against all items.", least=20)
     dedupe: bool = option(False, "Count each group of near-copies once in the ID.")
     kept_fraction: float = option(0.9, "Share of distance ratios in the TwoNN fit.", least=0.1)
     neighbors: Literal["torch", "faiss"] = option("torch", "Back end of the exact search.")

@@ -83,7 +83,7 @@ def test_distinct_points_are_no_copies(change, dtype):
         x += float(change)
     x = x.astype(dtype)
     found = estimate(x)
-    assert not copies.all_coincide(Space.of(x, CPU).points)
+    assert not copies.all_coincide(Space.of(x, CPU))
     assert found.duplicates == 0
     assert found.id == pytest.approx(estimate(gaussian(8)).id, rel=0.1)
 
@@ -92,7 +92,7 @@ def test_round_off_copies_are_copies_even_as_the_majority():
     x = (gaussian(32, 100) + 3).astype("f4")
     jitter = 1 + np.random.default_rng(0).integers(-1, 2, (900, 32)).astype("f4") * 2**-23
     assert estimate(np.vstack([x, x[0] * jitter])).duplicates == 900
-    assert copies.all_coincide(torch.from_numpy(x[0] * jitter))
+    assert copies.all_coincide(Space.of(x[0] * jitter, CPU))
 
 
 @pytest.mark.parametrize("shift", [1e4, 1e9])

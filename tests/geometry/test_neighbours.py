@@ -126,7 +126,7 @@ def test_streaming_equals_brute_force(backend, seed, values, grouped):
     x = random.integers(0, values, (70, 2)).astype("f4")
     group = random.integers(0, 4, 70) if grouped else np.arange(70)
     queries, members = (np.flatnonzero(random.random(70) < share) for share in (0.4, 0.6))
-    points = Streamed(x.__getitem__, 70, 2, torch.device("cpu"), torch.tensor(queries), backend)
+    points = Streamed.of(x.__getitem__, 70, torch.device("cpu"), queries, backend)
     with patch.object(neighbours, "BLOCK", 2 * 23):
         found = points.narrow(
             points.search(6), 5, torch.tensor(members), torch.tensor(group) if grouped else None

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import layerscope as ls
-from layerscope.geometry import cka, maps, overlap
+from layerscope.geometry import maps, neighbours, overlap
+from layerscope.geometry.moments import Moments, cka
 from layerscope.geometry.neighbours import Space
 from tests.geometry.manifolds import rotated, two_layers
 from tests.geometry.test_neighbours import brute_force
@@ -37,13 +38,16 @@ def test_overlap_with_labels_equals_its_definition(seed, exclude):
     assert found.chance == pytest.approx((relatives / allowed.sum(1))[queries].mean())
 
 
-def test_the_interval_is_that_of_resampling_the_queries():
+@pytest.mark.parametrize(
+    ("size", "k", "share"), [(400, 10, 0.3), (30, 1, 0.9), (100, 50, 0.02), (50, 5, 1)]
+)
+def test_the_interval_is_that_of_resampling_the_queries(size, k, share):
     random = np.random.default_rng(0)
-    shares = random.binomial(10, 0.3, 400) / 10
-    means = random.choice(shares, (20_000, 400)).mean(1)
-    found = overlap.mean_with_interval(torch.from_numpy(shares), 0)
+    shares = random.binomial(k, share, size) / k
+    means = random.choice(shares, (20_000, size)).mean(1)
+    found = overlap.mean_with_interval(shares, k)
     assert [found["low"], found["high"]] == pytest.approx(
-        np.quantile(means, [0.025, 0.975]), abs=0.0015
+        np.quantile(means, [0.025, 0.975]), abs=0.0005
     )
 
 
@@ -58,14 +62,21 @@ def test_classes_average_to_the_whole():
     assert rows["overlap"]["3"] == pytest.approx(own.mean())
 
 
-@pytest.mark.parametrize("size", [20, 300])
-def test_cka_equals_the_kernel_formula(size):
+@pytest.mark.parametrize("size", [20, 35, 300])
+def test_moments_equal_their_formulas_in_blocks_too(size, monkeypatch):
+    monkeypatch.setattr(neighbours, "BLOCK", 40 * 70)
     x, y, _ = two_layers(size)
+    x, y = x + 1000, y[:, :30] ** 2
     centring = np.eye(size) - 1 / size
-    a, b = (centring @ (m @ m.T) @ centring for m in (x, y**2))
-    x, y = torch.from_numpy(x), torch.from_numpy(y**2)
-    found = cka.normalise(cka.alignment(x, y), cka.alignment(x, x), cka.alignment(y, y))
-    assert found == pytest.approx((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum()), rel=1e-4)
+    a, b = (centring @ m @ m.T @ centring for m in (x, y))
+    x, y = (Moments(Space(torch.from_numpy(m))) for m in (x, y))
+    found = cka(x.alignment(y), x.alignment(x), y.alignment(y))
+    assert found == pytest.approx((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum()), rel=1e-5)
+    values, axes = np.linalg.eigh(a)
+    assert x.participation_ratio() == pytest.approx(values.sum() ** 2 / (values**2).sum(), rel=1e-5)
+    xy, shown = x.principal_map()
+    assert shown == pytest.approx(values[-2:].sum() / values.sum(), rel=1e-5)
+    np.testing.assert_allclose(pdist(xy), pdist(axes[:, -2:] * values[-2:] ** 0.5), atol=1e-3)
 
 
 @pytest.mark.parametrize("width", [5, 300])

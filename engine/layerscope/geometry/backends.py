@@ -6,7 +6,9 @@ both. It returns the indices [Q, C] of the points of other groups that seem near
 `by_symmetry` gives the same for all points among themselves, with half the product.
 """
 
+import logging
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -130,6 +132,11 @@ def by_faiss(
     flat = faiss.IndexFlatL2(points.shape[1])
     if points.is_cuda and wanted <= _FAISS_GPU_MOST and faiss.get_num_gpus():
         flat = faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), points.device.index, flat)
+    elif not points.is_cpu:
+        _say_once(
+            "faiss searches on the CPU: on a GPU it needs CUDA, the package faiss-gpu, and at most "
+            f"{_FAISS_GPU_MOST:,} candidates a query. Drop --neighbors faiss to search on the GPU."
+        )
     flat.add(points.cpu().numpy())
     found, rough = [], []
     step = max(1, (1 << 24) // wanted)
@@ -142,6 +149,11 @@ def by_faiss(
         found.append(index.gather(1, place))
         rough.append(values)
     return torch.cat(found), torch.cat(rough)
+
+
+@cache
+def _say_once(text: str) -> None:
+    logging.getLogger("layerscope").warning(text)
 
 
 BACKENDS: dict[str, Callable[[Tensor, Tensor, int, Tensor, Tensor], Candidates]] = {

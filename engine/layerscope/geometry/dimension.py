@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from layerscope.geometry import copies
-from layerscope.geometry.copies import all_coincide as all_coincide
 from layerscope.geometry.estimators import fit_points, gride, log_ratios, twonn
-from layerscope.geometry.neighbours import Neighbours, Space
+from layerscope.geometry.neighbours import Neighbours, Points
 
 FEWEST_POINTS = 20
 FEWEST_IN_SUBSET = 100
@@ -32,6 +31,7 @@ class Dimension:
     id_low: float | None = None
     id_high: float | None = None
     id_deduped: float | None = None
+    near_copies: int = 0  # with a sample of queries, their share of all points
     pairs: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))  # near-copy, original
 
     @property
@@ -51,10 +51,6 @@ class Dimension:
     def id_gride(self) -> float | None:
         return self.gride.get(8)
 
-    @property
-    def near_copies(self) -> int:
-        return len(self.pairs)
-
     def row(self) -> dict[str, float]:
         """The numbers by name, with NaN for those that do not apply."""
         values = {n: getattr(self, n) for n in ("points", "duplicates", "near_copies", *_IDS)}
@@ -62,7 +58,7 @@ class Dimension:
 
 
 def estimate(
-    space: Space,
+    points: Points,
     known: Neighbours,
     *,
     kept_fraction: float = 0.9,
@@ -70,37 +66,44 @@ def estimate(
     seed: int = 0,
 ) -> Dimension:
     """The ID with copies counted once, and with `dedupe` near-copies too."""
-    kept = copies.distinct(space, known)
-    found = without = _estimate(space, known, kept, kept_fraction, seed)
-    pairs = _near_copies(space, known, kept)
+    kept = copies.distinct(points, known)
+    found = without = _estimate(points, known, kept, len(kept), kept_fraction, seed)
+    pairs, count = _near_copies(points, known, kept), 0
     if len(pairs):
-        kept = kept[~torch.isin(kept, pairs[:, 0])]
-        without = _estimate(space, known, kept, kept_fraction, seed)
-    return replace(without if dedupe else found, id_deduped=without.id, pairs=pairs.cpu().numpy())
+        rest = kept[~torch.isin(kept, pairs[:, 0])]
+        size = round(len(kept) * len(points.asked(rest)) / len(points.asked(kept)))
+        without, count = _estimate(points, known, rest, size, kept_fraction, seed), len(kept) - size
+    chosen = without if dedupe else found
+    return replace(chosen, id_deduped=without.id, near_copies=count, pairs=pairs.cpu().numpy())
 
 
-def _near_copies(space: Space, known: Neighbours, kept: Tensor) -> Tensor:
+def _near_copies(points: Points, known: Neighbours, kept: Tensor) -> Tensor:
     """Each near-copy with its original [n, 2], closest first. Dropping some shows others."""
-    pairs = kept.new_empty(0, 2)
+    pairs, radii = kept.new_empty(0, 2), known.distance.new_zeros(points.size)
     for _ in range(_PASSES):
-        if len(kept) < FEWEST_POINTS:
+        if len(asked := points.asked(kept)) < FEWEST_POINTS:
             break
-        near = _widest(space, known, kept)
+        near = _widest(points, known, kept)
         ranks = _gride(near.distance, (8, 16))
         usual, wider = ranks.get(8, 1), ranks.get(16, 0)
         dimension = wider if usual < wider / 2 else usual  # groups of over 8 collapse rank 8
-        original = copies.originals(kept, near, copies.near_radius(near.distance, dimension))
-        if (original < 0).all():
+        radius = copies.near_radius(near.distance, dimension)
+        original = copies.originals(asked, near, radius)
+        new = torch.stack([asked, original], 1)[original >= 0]
+        if points.is_sampled:
+            # Once the queries are clean they pass the test, but their lists refill untested.
+            radii[asked] = torch.maximum(radii[asked], radius)
+            new = torch.cat([new, copies.within_lists(points, asked, near, radii[asked])])
+        if not len(new):
             break
-        pairs = torch.cat([pairs, torch.stack([kept, original], 1)[original >= 0]])
-        kept = kept[original < 0]
-    return pairs[(space.points[pairs[:, 0]] - space.points[pairs[:, 1]]).norm(dim=1).argsort()]
+        pairs, kept = torch.cat([pairs, new]), kept[~torch.isin(kept, new[:, 0])]
+    return pairs[copies.gaps(points, pairs).argsort()]
 
 
-def _widest(space: Space, known: Neighbours, kept: Tensor) -> Neighbours:
+def _widest(points: Points, known: Neighbours, kept: Tensor) -> Neighbours:
     """Lists for the near-copy test, and for rank 16 if that needs no new search."""
     reach = REACH if known.index.shape[1] >= REACH else copies.REACH
-    return space.narrow(known, min(reach, len(kept) - 1), kept)
+    return points.narrow(known, min(reach, len(kept) - 1), kept)
 
 
 def _gride(distance: Tensor, ranks: tuple[int, ...]) -> dict[int, float]:
@@ -109,27 +112,20 @@ def _gride(distance: Tensor, ranks: tuple[int, ...]) -> dict[int, float]:
 
 
 def _estimate(
-    space: Space, known: Neighbours, kept: Tensor, kept_fraction: float, seed: int
+    points: Points, known: Neighbours, kept: Tensor, size: int, kept_fraction: float, seed: int
 ) -> Dimension:
     """TwoNN at N, N/2, N/4 and N/8 of the kept points, and Gride at each rank."""
-    found = Dimension(len(kept), len(space.points) - len(kept))
-    if len(kept) < FEWEST_POINTS:
+    found = Dimension(size, points.size - size)
+    if len(points.asked(kept)) < FEWEST_POINTS:
         return found
     random = np.random.default_rng(seed)
     influences, shared = [], 0.0
-    for parts in (m for m in (1, 2, 4, 8) if m == 1 or len(kept) // m >= FEWEST_IN_SUBSET):
+    for parts in (m for m in (1, 2, 4, 8) if m == 1 or size // m >= FEWEST_IN_SUBSET):
         order = random.permutation(len(kept)) if parts > 1 else np.arange(len(kept))
-        slopes, influence = [], np.zeros(len(space.points))
-        nearest = np.arange(len(space.points))
-        for subset in kept[torch.from_numpy(order).to(kept.device)].tensor_split(parts):
-            members = subset.sort().values
-            index, distance = space.narrow(known, 2, members)
-            slope, moves = twonn(log_ratios(distance), kept_fraction)
-            slopes.append(slope)
-            rows = members.cpu().numpy()
-            influence[rows], nearest[rows] = moves / parts, index[:, 0].cpu().numpy()
-        if math.isfinite(mean := float(np.mean(slopes))):
-            found.scales[len(kept) // parts] = mean
+        subsets = kept[torch.from_numpy(order).to(kept.device)].tensor_split(parts)
+        mean, influence, nearest = _scale(points, known, subsets, kept_fraction)
+        if math.isfinite(mean):
+            found.scales[size // parts] = mean
             influences.append(influence)
             # Two points that are each other's nearest share their r1, so they err together.
             mutual = nearest[nearest] == np.arange(len(nearest))
@@ -140,6 +136,25 @@ def _estimate(
     mean = float(np.mean(list(found.scales.values())))
     factor = math.exp(1.96 * error / mean)  # the error is relative, so the interval is in logs
     found.id_low, found.id_high = mean / factor, mean * factor
-    distance = _widest(space, known, kept).distance
+    distance = _widest(points, known, kept).distance
     found.gride, found.fit = _gride(distance, GRIDE_RANKS), fit_points(log_ratios(distance))
     return found
+
+
+def _scale(
+    points: Points, known: Neighbours, subsets: tuple[Tensor, ...], kept_fraction: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """TwoNN within subsets, with each point's influence on it [N] and nearest neighbour [N]."""
+    ratios, nearest, fits = np.zeros(points.size), np.arange(points.size), []
+    for subset in subsets:
+        members = subset.sort().values
+        index, distance = points.narrow(known, 2, members)
+        fits.append(rows := points.asked(members).cpu().numpy())
+        ratios[rows], nearest[rows] = log_ratios(distance), index[:, 0].cpu().numpy()
+    if points.is_sampled:  # a subset's few queries would fit badly alone
+        fits = [np.concatenate(fits)]
+    slopes, influence = [], np.zeros(points.size)
+    for rows in fits:
+        slope, influence[rows] = twonn(ratios[rows], kept_fraction)
+        slopes.append(slope)
+    return float(np.mean(slopes)), influence / len(fits), nearest

@@ -14,6 +14,8 @@ from layerscope.geometry.search import Search, twins
 
 BLOCK = 1 << 25  # floats of a layer at once
 
+Reader = Callable[[np.ndarray], np.ndarray]  # ascending rows -> a new array [rows, D]
+
 
 def as_points(array: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """Vectors [N, D] in float32. True doubles move to the origin first, to keep their digits."""
@@ -40,7 +42,7 @@ class Points(ABC):
 
     @abstractmethod
     def rows(self, index: Tensor) -> Tensor:
-        """The points [M, D] of ascending indices [M], with all their digits."""
+        """A copy [M, D] of the points at ascending indices, in doubles only if they need them."""
 
     @abstractmethod
     def search(
@@ -58,9 +60,18 @@ class Points(ABC):
     def everyone(self) -> Tensor:
         return torch.arange(self.size, device=self.device)
 
+    def spans(self, width: int = 0) -> tuple[Tensor, ...]:
+        """All indices in blocks. `width` is that of anything wider that goes with each block."""
+        return self.everyone().split(max(1, BLOCK // max(self.width, width)))
+
     def blocks(self, width: int = 0) -> Iterator[Tensor]:
-        """All points in turn. `width` is that of anything wider that goes with each block."""
-        return map(self.rows, self.everyone().split(max(1, BLOCK // max(self.width, width))))
+        return map(self.rows, self.spans(width))
+
+    def gather(self, index: Tensor) -> Tensor:
+        """The points [..., D] of indices [...] in any order."""
+        rows, places = np.unique(index.cpu().numpy(), return_inverse=True)
+        x = self.rows(torch.from_numpy(rows))
+        return x[torch.from_numpy(places).view(index.shape).to(x.device)]
 
     def asked(self, members: Tensor) -> Tensor:
         """The queries among members."""
@@ -138,15 +149,35 @@ class Space(Points):
 class Streamed(Points):
     """Points that are read a block at a time, so that memory does not grow with their number."""
 
-    read: Callable[[np.ndarray], np.ndarray]  # ascending rows -> [rows, D]
+    read: Reader
     size: int
     width: int
     device: torch.device
     queries: Tensor
-    backend: str = "torch"
+    backend: str
+
+    @classmethod
+    def of(
+        cls,
+        read: Reader,
+        size: int,
+        device: torch.device,
+        queries: np.ndarray | None = None,
+        backend: str = "torch",
+    ) -> "Streamed":
+        asked = torch.arange(size) if queries is None else torch.from_numpy(queries)
+        return cls(read, size, read(np.arange(1)).shape[1], device, asked.to(device), backend)
+
+    @cached_property
+    def _dtype(self) -> torch.dtype:
+        if self.read(np.arange(1)).dtype != np.float64:
+            return torch.float32
+        blocks = (torch.from_numpy(self.read(some.cpu().numpy())) for some in self.spans())
+        return torch.float64 if any(map(_has_more_digits, blocks)) else torch.float32
 
     def rows(self, index: Tensor) -> Tensor:
-        return _placed(torch.from_numpy(self.read(index.cpu().numpy())), self.device)
+        x = torch.from_numpy(self.read(index.cpu().numpy()))
+        return _placed(x.to(self._dtype), self.device)
 
     def search(
         self,

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from layerscope.geometry.neighbours import Neighbours, Space
+from layerscope.geometry.neighbours import Neighbours, Points
 
-_RESAMPLES = 2000
+_SIGMAS = 8  # of a resampled sum on each side of its mean, beyond which nothing lies
 
 
 class LabelOverlap(NamedTuple):
@@ -19,31 +19,45 @@ class LabelOverlap(NamedTuple):
     chance: float
 
 
-def between_layers(a: Tensor, b: Tensor, ks: Sequence[int]) -> Tensor:
-    """From two layers' neighbour indices [N, K] to each item's share [N, len(ks)]."""
-    ordered, rank_in_b = b.sort(1)
-    place = torch.searchsorted(ordered, a.contiguous()).clamp_max(b.shape[1] - 1)
-    rank_in_b = rank_in_b.gather(1, place).masked_fill(ordered.gather(1, place) != a, b.shape[1])
-    return torch.stack([(rank_in_b[:, :k] < k).sum(1) / k for k in ks], dim=1)
+def between_layers(a: Tensor, b: Tensor, ks: Sequence[int]) -> np.ndarray:
+    """From two layers' neighbour indices [Q, K] to each query's share [len(ks), Q]."""
+    bits = a.shape[1].bit_length()
+    ranks = np.tile(np.arange(a.shape[1]), 2)
+    # Sorted, a common neighbour stands twice in a row, the second time with its later rank.
+    keys = np.sort(torch.cat([a, b], 1).cpu().numpy() << bits | ranks)
+    query, place = np.nonzero((keys[:, 1:] ^ keys[:, :-1]) < 1 << bits)
+    later = keys[query, place + 1] & (1 << bits) - 1
+    counts = np.bincount(later * len(a) + query, minlength=a.numel()).reshape(-1, len(a))
+    return counts.cumsum(0)[np.array(ks) - 1] / np.array(ks)[:, None]
 
 
 def with_labels(
-    space: Space, known: Neighbours, labels: Tensor, groups: Tensor | None = None
+    points: Points, known: Neighbours, labels: Tensor, groups: Tensor | None = None
 ) -> LabelOverlap | None:
     """Labels [N] count from 0, with -1 for none. Items of one group [N] are not neighbours."""
     members = (labels >= 0).nonzero()[:, 0]
-    if not len(members):
+    if not len(asked := points.asked(members)):
         return None
-    own = labels[members]
+    own, places = labels[members], torch.searchsorted(members, asked)
     group = members if groups is None else groups[members]
-    relatives = _sizes(own) - _sizes(own, group)
+    relatives = (_sizes(own) - _sizes(own, group))[places]
     is_query = relatives > 0
     if not is_query.any():
         return None
-    index = space.narrow(known, known.index.shape[1], members, groups).index[is_query]
-    same = (labels[index] == own[is_query, None]) & (index >= 0)
-    chance = (relatives / (len(members) - _sizes(group)))[is_query].mean()
-    return LabelOverlap(members[is_query], same.cumsum(1) / (index >= 0).cumsum(1), float(chance))
+    index = points.narrow(known, known.index.shape[1], members, groups).index[is_query]
+    same = (labels[index] == labels[asked[is_query], None]) & (index >= 0)
+    chance = (relatives / (len(members) - _sizes(group)[places]))[is_query].mean()
+    return LabelOverlap(asked[is_query], same.cumsum(1) / (index >= 0).cumsum(1), float(chance))
+
+
+def with_values(
+    points: Points, known: Neighbours, values: np.ndarray, groups: Tensor | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """From values [N], NaN for none, to the queries' own [Q] and their neighbours' means [Q, K]."""
+    members = torch.from_numpy(np.flatnonzero(~np.isnan(values))).to(points.device)
+    index = points.narrow(known, known.index.shape[1], members, groups).index.cpu().numpy()
+    own, index = (x[index[:, 0] >= 0] for x in (values[points.asked(members).cpu().numpy()], index))
+    return own, np.where(index >= 0, values[index], 0).cumsum(1) / (index >= 0).cumsum(1)
 
 
 def _sizes(first: Tensor, second: Tensor | None = None) -> Tensor:
@@ -58,13 +72,15 @@ def _sizes(first: Tensor, second: Tensor | None = None) -> Tensor:
     return torch.from_numpy(counts[inverse]).to(first.device)
 
 
-def mean_with_interval(shares: Tensor, seed: int) -> dict[str, float]:
-    """The mean of shares [Q] and its 95% bootstrap interval.
+def mean_with_interval(shares: np.ndarray, k: int) -> dict[str, float]:
+    """The mean of shares [Q] of k neighbours, and its 95% bootstrap interval.
 
-    Shares take few values, so resampling the queries is one multinomial draw over those.
+    Shares are whole counts over k, so the law of a resampled sum is a convolution power of their
+    histogram, and nothing needs drawing. The convolution is circular, on a window round the mean.
     """
-    values, counts = np.unique(shares.cpu().numpy().astype(float), return_counts=True)
-    total = counts.sum()
-    draws = np.random.default_rng(seed).multinomial(total, counts / total, _RESAMPLES)
-    low, high = np.quantile(draws @ values / total, [0.025, 0.975])
-    return {"overlap": float(counts @ values / total), "low": float(low), "high": float(high)}
+    counts, mean = np.rint(shares * k).astype(int), float(shares.mean(dtype=float))
+    size = 1 << int(2 * _SIGMAS * (counts.std() * len(counts) ** 0.5 + k)).bit_length()
+    law = np.fft.irfft(np.fft.rfft(np.bincount(counts) / len(counts), size) ** len(counts))
+    below = np.roll(law, size // 2 - counts.sum()).cumsum()
+    ends = mean + (np.searchsorted(below, [0.025, 0.975]) - size // 2) / (k * len(counts))
+    return {"overlap": mean, "low": max(0, float(ends[0])), "high": min(1, float(ends[1]))}

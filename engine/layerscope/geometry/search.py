@@ -43,6 +43,11 @@ class _Pass(NamedTuple):
     candidates: int
 
 
+def rounding(length: Tensor, distance: Tensor) -> Tensor:
+    """A product's error in the square of this distance from a query this far from the centre."""
+    return _ROUNDING * (length.square() + (length + distance).square())
+
+
 def twins(points: Tensor, device: torch.device) -> Tensor | None:
     """A number [N] that only identical points [N, D] share; None if none do."""
     direction = torch.randn(points.shape[1], generator=generator(0, torch.device("cpu")))
@@ -117,7 +122,7 @@ class Search:
             own = self._distances(given.centre, queries[rows])
             seeming, order = (rough + own[:, None].square()).sort(1)  # squared distances
             kth = seeming[:, k - 1].clamp_min(0)
-            error = _ROUNDING * (own.square() + (own + kth.sqrt()).square())
+            error = rounding(own, kth.sqrt())
             could_be = seeming.isfinite() & (seeming <= (kth + 2 * error)[:, None])
             sure = ~could_be[:, -1] | (count == len(pool))  # no point left out seems nearer
             unsure.append([part[~sure] for part in (rows, own, (kth + 2 * error).sqrt())])

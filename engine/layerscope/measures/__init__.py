@@ -11,7 +11,7 @@ from layerscope.measures.entry import Measure
 
 __all__ = ["Measure", "registry"]
 
-FILES = ("dimension", "overlaps", "anisotropy")
+FILES = ("dimension", "overlaps", "anisotropy", "spectrum", "imbalance", "probe", "properties")
 
 
 @cache

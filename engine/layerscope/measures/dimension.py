@@ -26,7 +26,9 @@ def _scales_and_fit(layer: "Layer") -> dict[str, pd.DataFrame]:
     fit = pd.DataFrame(found.fit[shown], columns=["log_ratio", "log_survival"])
     return {
         "scales": pd.DataFrame(scales, columns=["estimator", "scale", "id"]),
-        "fit": fit.assign(kept=shown < int(found.points * layer.stack.options.kept_fraction)),
+        "fit": fit.assign(
+            kept=shown < int((len(found.fit) + 1) * layer.stack.options.kept_fraction)
+        ),
     }
 
 

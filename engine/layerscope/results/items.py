@@ -44,7 +44,7 @@ class ProfileItems(MeasuredRun):
 
     def is_query(self) -> np.ndarray:
         """[N]"""
-        if not getattr(self.record.options, "queries", None):
+        if not self.record.options.queries:
             return np.ones(self.size, bool)
         return self.kept("is query", lambda: (self._views("neighbours")[:, :, 0] >= 0).any(0))
 

@@ -54,7 +54,12 @@ def _profile(run: ProfileRun) -> str:
     labels = f", and with the labels '{record.label}'" if record.label else ""
     if options.exclude_same and record.label:
         labels += f", ignoring neighbours of the same '{options.exclude_same}'"
-    held = run.measured().dropna(axis=1, how="all")
+    sampled = ""
+    if options.queries and options.queries < data.items:
+        sampled = (
+            f" Both use a seeded sample of {options.queries:,} queries, searched among all items."
+        )
+    held = [*run.measured().dropna(axis=1, how="all"), *["properties"] * bool(options.property)]
     others = [
         f" {each.title} is {each.meaning[0].lower()}{each.meaning[1:]}"
         for each in registry().values()
@@ -66,6 +71,7 @@ def _profile(run: ProfileRun) -> str:
         f"{'copies and near-copies' if options.dedupe else 'copies'} counted once, "
         f"{scales_used(run.table('scales'))}. Neighbourhood overlap (Valeriani et al. 2023) uses "
         f"the {options.k} exact Euclidean neighbours, between successive layers{labels}."
+        + sampled
         + "".join(others)
     )
 

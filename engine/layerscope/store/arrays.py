@@ -1,8 +1,11 @@
 """Costly, recomputable arrays: safetensors shards in a folder named by their inputs."""
 
 import json
-from collections.abc import Callable
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +13,12 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from layerscope.store.files import locked, write_bytes
+from layerscope.store.files import locked, replacing, write_bytes
 
 Shard = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and JSON facts about them
+
+_WINDOW = 1 << 27  # bytes mapped at once, since the pages that are read count as our memory
+_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I64": "<i8"}
 
 
 def serialise(arrays: dict[str, np.ndarray], facts: dict[str, Any] | None = None) -> bytes:
@@ -37,6 +43,33 @@ class Arrays:
 
     def write(self, shard: str, content: Shard) -> None:
         write_bytes(self._path(shard), serialise(*content))
+
+    def write_layer(
+        self, shard: str, name: str, shape: tuple[int, int], dtype: np.dtype, blocks: Iterable[Any]
+    ) -> None:
+        """A shard of `rows` and one array, block by block, which safetensors' writer cannot do."""
+        rows = np.arange(shape[0], dtype="<i8")
+        end = rows.nbytes + math.prod(shape) * dtype.itemsize
+        kind = f"F{8 * dtype.itemsize}"
+        entries = {
+            "__metadata__": {"facts": "{}"},
+            "rows": {"dtype": "I64", "shape": rows.shape, "data_offsets": [0, rows.nbytes]},
+            name: {"dtype": kind, "shape": shape, "data_offsets": [rows.nbytes, end]},
+        }
+        header = json.dumps(entries).encode()
+        header += b" " * (-len(header) % 8)
+        with replacing(self._path(shard)) as file:
+            file.write(len(header).to_bytes(8, "little") + header + rows.tobytes())
+            for block in blocks:
+                file.write(np.ascontiguousarray(block, _TYPES[kind]).data)
+
+    def mapped(self, shard: str, name: str) -> np.ndarray:
+        """An array that is read only where it is indexed. safetensors can only slice."""
+        with self._path(shard).open("rb") as file:
+            size = int.from_bytes(file.read(8), "little")
+            entry = json.loads(file.read(size))[name]
+            start = 8 + size + entry["data_offsets"][0]
+            return np.memmap(file, _TYPES[entry["dtype"]], "r", start, tuple(entry["shape"]))
 
     def lock(self, shard: str) -> Any:
         return locked(self.folder / f"{shard}.lock")
@@ -82,13 +115,32 @@ class LayerVectors:
     def layer_count(self) -> int:
         return len({name for s in self.shard_names for name in self.arrays.names(s)} - {"rows"})
 
-    def layer(self, layer: int) -> np.ndarray:  # [items, width]
-        name, rows, out = f"layer-{layer}", self.rows(), None
+    @cached_property
+    def _homes(self) -> dict[str, list[tuple[str, np.ndarray]]]:
+        """Layer -> its shards, each with the places of its rows among all."""
+        rows, homes = self.rows(), defaultdict(list)
         for shard in self.shard_names:
-            if name in self.arrays.names(shard):
-                part = self.arrays.read(shard, name)
-                out = np.empty((len(rows), part.shape[1]), part.dtype) if out is None else out
-                out[np.searchsorted(rows, self.arrays.read(shard, "rows"))] = part
-        if out is None:
-            raise KeyError(name)
+            places = np.searchsorted(rows, self.arrays.read(shard, "rows"))
+            for name in self.arrays.names(shard) if len(places) else ():
+                homes[name].append((shard, places))
+        return dict(homes)
+
+    def layer(self, layer: int, places: np.ndarray | None = None) -> np.ndarray:
+        """[items, width], or only the items at some distinct places."""
+        homes = self._homes[name := f"layer-{layer}"]
+        size = 1 + max(own.max() for _, own in homes)
+        places = np.arange(size) if places is None else places
+        slots = np.full(size, -1)
+        slots[places] = np.arange(len(places))
+        like = self.arrays.mapped(homes[0][0], name)
+        out = np.empty((len(places), like.shape[1]), like.dtype)
+        for shard, own in homes:
+            wanted = np.flatnonzero(slots[own] >= 0)
+            windows = wanted * like.strides[0] // _WINDOW
+            for some in np.split(wanted, np.flatnonzero(np.diff(windows)) + 1):
+                if len(some):
+                    out[slots[own[some]]] = self.arrays.mapped(shard, name)[some]
         return out
+
+    def width(self, layer: int) -> int:
+        return self.layer(layer, np.arange(0)).shape[1]

@@ -33,7 +33,8 @@ _FIELDS = {
 }  # fmt: skip
 _FILES = {
     "layers", "scales", "fit", "label_overlap", "class_overlap", "layer_overlap", "cka", "items",
-    "labels", "layer_views", "near_copy_pairs", "map", "states", "state_words", "transitions",
+    "labels", "layer_views", "near_copy_pairs", "imbalance", "properties",
+    "map", "states", "state_words", "transitions",
     "bigrams", "alignment", "state_tags", "state_map", "token_map", "nearest", "roles", "training",
     "stability", "recurrence",
 }  # fmt: skip
@@ -41,7 +42,8 @@ _OPTIONS = {
     "seed", "text", "label", "limit", "min_class_size", "id_column", "kind", "format", "encoding",
     "delimiter", "quotes", "header_row", "sheet", "tag", "keep_headers", "axes", "keys", "device",
     "device_map", "trust_remote_code", "revision", "untrained", "dtype", "max_tokens", "chat",
-    "window", "k", "exclude_same", "dedupe", "kept_fraction", "neighbors", "restore", "tap",
+    "window", "k", "exclude_same", "property", "probe", "queries",
+    "dedupe", "kept_fraction", "neighbors", "restore", "tap",
     "pool", "max_words", "layer", "states", "control", "map", "select", "recipe", "epochs",
     "kappa", "gamma", "prior_weight", "beta", "candidates", "samples", "vocabulary", "unit",
     "shuffle", "classes", "tempering",
@@ -84,10 +86,10 @@ def _thin_labels(tables: dict[str, pd.DataFrame], record: ProfileManifest) -> No
         return
     labels = tables.pop("labels")
     is_short = {c: not labels[c].str.len().max() > _LONGEST_LABEL for c in labels}
+    measured = tables["properties"]["property"] if "properties" in tables else []
+    named = {record.label, *measured}
     kept = [
-        c
-        for c in labels
-        if (is_short[c] and labels[c].nunique() <= len(labels) / 2) or c == record.label
+        c for c in labels if (is_short[c] and labels[c].nunique() <= len(labels) / 2) or c in named
     ]
     if kept:
         tables["labels"] = labels[kept]

@@ -1,5 +1,6 @@
 """Linear CKA between every layer of one profile run and every layer of another."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,19 +24,22 @@ def cross_cka(run: ProfileRun | str, other: ProfileRun | str, **options: Any) ->
     path = first.folder.side_path(f"cka-{second.id}")
 
     def compute() -> Folder:
-        from layerscope.geometry import cka
-        from layerscope.geometry.neighbours import as_points
+        from layerscope.geometry.moments import Moments, cka
+        from layerscope.geometry.neighbours import Streamed
         from layerscope.tensors import choose_device
 
-        device, rows = choose_device(chosen.device), []
-        own: dict[int, float] = {}
+        def moments(run: ProfileRun, layer: int) -> Moments:
+            vectors, place = run.require_vectors(), run.place(layer)
+            read, device = partial(vectors.layer, place), choose_device(chosen.device)
+            return Moments(Streamed.of(read, run.size, device))
+
+        rows, own = [], dict[int, float]()
         for a in progress.track(first.spread_layers(), "Comparing layers"):
-            x = as_points(first.embeddings(a), device)
-            size = cka.alignment(x, x)
+            x = moments(first, a)
             for b in second.spread_layers():
-                y = as_points(second.embeddings(b), device)
-                own[b] = own.get(b) or cka.alignment(y, y)
-                rows.append((a, b, cka.normalise(cka.alignment(x, y), size, own[b])))
+                y = moments(second, b)
+                own[b] = own.get(b) or y.alignment(y)
+                rows.append((a, b, cka(x.alignment(y), x.alignment(x), own[b])))
         table = pd.DataFrame(rows, columns=["layer", "other", "cka"])
         return write_folder(path, CkaManifest(), {"cka": table})
 

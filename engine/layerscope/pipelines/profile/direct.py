@@ -11,6 +11,7 @@ from layerscope.analysis.trust import lowered
 from layerscope.data.vectors.arrays import as_floats
 from layerscope.errors import InputError
 from layerscope.geometry import dimension
+from layerscope.geometry.copies import all_coincide
 from layerscope.geometry.neighbours import Space
 from layerscope.geometry.overlap import between_layers, with_labels
 from layerscope.tensors import choose_device
@@ -28,7 +29,7 @@ def twonn(
         raise InputError(f"kept_fraction is {kept_fraction}. Use a number from 0.1 to below 1.")
     space = _space(x, "x", device)
     found = None
-    if len(space.points) >= dimension.FEWEST_POINTS and not dimension.all_coincide(space.exact):
+    if len(space.points) >= dimension.FEWEST_POINTS and not all_coincide(space):
         known = space.search(min(dimension.REACH, len(space.points) - 1))
         found = dimension.estimate(space, known, kept_fraction=kept_fraction, dedupe=dedupe)
     if found is None or found.id_full is None:

@@ -1,22 +1,28 @@
 """One layer as a measure sees it. What several measures need is worked out once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 import torch
 
 from layerscope.data.dataset import Column, find_column
-from layerscope.geometry import dimension
+from layerscope.data.numeric import as_numbers
+from layerscope.geometry import dimension, overlap
 from layerscope.geometry.copies import all_coincide
-from layerscope.geometry.neighbours import Neighbours, Space
+from layerscope.geometry.imbalance import imbalances
+from layerscope.geometry.moments import Moments
+from layerscope.geometry.neighbours import Neighbours, Points, Space, Streamed
 from layerscope.measures.entry import Need
 from layerscope.options import GeometryOptions
-from layerscope.store.arrays import LayerVectors, Shard
+from layerscope.store.arrays import LayerVectors
 from layerscope.tensors import choose_device
 
 KS = (1, 2, 5, 10, 20, 30, 50)
+_RANKED = 1000  # queries of the imbalance
+_HELD = 1 << 27  # floats of all layers that may stay in memory between their comparisons
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,52 @@ class Stack:
         codes = self.classes[find_column(self.options.exclude_same, list(self.columns))][0]
         return np.where(codes < 0, self.size + np.arange(self.size), codes)
 
-    def cached(self, what: str) -> str:
-        return f"v{self.version}-{what}"
+    @cached_property
+    def properties(self) -> dict[str, np.ndarray]:
+        """Column -> values [N], NaN for none."""
+        names = (find_column(name, list(self.columns)) for name in self.options.property)
+        return {name: as_numbers(self.columns[name], name, []) for name in names}
+
+    @cached_property
+    def queries(self) -> np.ndarray:
+        """The items whose neighbours are found, ascending."""
+        return self._sample(self.size, self.options.queries or self.size)
+
+    def _sample(self, size: int, count: int) -> np.ndarray:
+        random = np.random.default_rng([self.options.seed, size])  # not the decimation's stream
+        return np.sort(random.choice(size, min(size, count), replace=False))
+
+    @cached_property
+    def spread(self) -> list[int]:
+        """The places of the layers whose items differ."""
+        return [place for place in range(len(self.numbers)) if not self.layer(place).coincide]
+
+    @cached_property
+    def ranked(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """Some queries [R], and their nearest neighbours in each spread layer [R, layers]."""
+        some = self._sample(len(self.queries), _RANKED)
+        nearest = [self.layer(place).neighbours.index[some, 0] for place in self.spread]
+        return torch.from_numpy(self.queries[some]), torch.stack(nearest, 1)
+
+    @cached_property
+    def _held(self) -> dict[int, "Layer"]:
+        places = range(len(self.numbers))
+        floats = self.size * sum(self.vectors.width(place) + 4 * self.reach for place in places)
+        return {place: Layer(self, place) for place in places if floats <= _HELD}
+
+    def layer(self, place: int) -> "Layer":
+        """For comparing layers. Where all fit in memory, each is read only once."""
+        return self._held.get(place) or Layer(self, place)
+
+    def cached(
+        self, what: str, compute: Callable[[], dict[str, np.ndarray]], *names: str
+    ) -> list[np.ndarray]:
+        """The named arrays of a computation, which is kept beside the vectors."""
+        shard = f"v{self.version}-{what}"
+        if len(self.queries) < self.size:
+            shard += f"-queries-{len(self.queries)}-{self.options.seed}"
+        self.vectors.arrays.ensure(shard, lambda: (compute(), {}))
+        return [self.vectors.arrays.read(shard, name) for name in names]
 
 
 @dataclass(frozen=True)
@@ -71,16 +121,30 @@ class Layer:
         return choose_device(self.stack.options.device)
 
     @cached_property
-    def vectors(self) -> np.ndarray:  # [N, D], as stored
-        return self.stack.vectors.layer(self.place)
+    def stored(self) -> Streamed:
+        """The points as they lie on disk, for whatever can go through them in blocks."""
+        stack, read = self.stack, partial(self.stack.vectors.layer, self.place)
+        return Streamed.of(read, stack.size, self.device, stack.queries, stack.options.neighbors)
 
     @cached_property
-    def space(self) -> Space:
-        return Space.of(self.vectors, self.device, self.stack.options.neighbors)
+    def points(self) -> Points:
+        """The points to search. With every item a query, they are best held in memory."""
+        if self.stored.is_sampled:
+            return self.stored
+        return Space.of(self.stack.vectors.layer(self.place), self.device, self.stored.backend)
+
+    @cached_property
+    def groups(self) -> torch.Tensor | None:
+        groups = self.stack.groups
+        return None if groups is None else torch.from_numpy(groups).to(self.device)
 
     @cached_property
     def coincide(self) -> bool:
-        return all_coincide(self.space.exact)
+        return all_coincide(self.stored)
+
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments(self.stored)
 
     def has(self, need: Need) -> bool:
         return need == "vectors" or (
@@ -88,15 +152,15 @@ class Layer:
         )
 
     @cached_property
-    def neighbours(self) -> Neighbours:  # [N, reach]
-        def search() -> Shard:
-            index, distance = self.space.search(self.stack.reach)
-            return {"index": index.int().cpu().numpy(), "distance": distance.cpu().numpy()}, {}
+    def neighbours(self) -> Neighbours:  # [queries, reach]
+        def search() -> dict[str, np.ndarray]:
+            index, distance = self.points.search(self.stack.reach)
+            return {"index": index.int().cpu().numpy(), "distance": distance.cpu().numpy()}
 
-        arrays = self.stack.vectors.arrays
-        shard = self.stack.cached(f"neighbours-{self.place}-{self.stack.reach}")
-        arrays.ensure(shard, search)
-        index, distance = (torch.from_numpy(arrays.read(shard, n)) for n in Neighbours._fields)
+        what = f"neighbours-{self.place}-{self.stack.reach}"
+        index, distance = map(
+            torch.from_numpy, self.stack.cached(what, search, *Neighbours._fields)
+        )
         return Neighbours(index.to(self.device).long(), distance.to(self.device))
 
     @cached_property
@@ -104,4 +168,24 @@ class Layer:
         if self.coincide:
             return dimension.Dimension(1, self.stack.size - 1)
         settings = self.stack.options.pick("kept_fraction", "dedupe", "seed")
-        return dimension.estimate(self.space, self.neighbours, **settings)
+        return dimension.estimate(self.points, self.neighbours, **settings)
+
+    def predicted(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """The queries' values of a property [Q], and the means of their k neighbours [Q, reach]."""
+        values = self.stack.properties[column]
+        return overlap.with_values(self.points, self.neighbours, values, self.groups)
+
+    @cached_property
+    def imbalances(self) -> dict[int, float]:
+        """Layer number -> the information imbalance from that layer to this."""
+        stack = self.stack
+        if self.coincide:
+            return {}
+
+        def rank() -> dict[str, np.ndarray]:
+            if len(stack.spread) == 1:  # its own nearest neighbours have rank 1
+                return {"from": np.array([2 / stack.size])}
+            return {"from": imbalances(self.stored, *stack.ranked)}
+
+        [values] = stack.cached(f"imbalance-{self.place}-{stack.options.seed}", rank, "from")
+        return {stack.numbers[p]: float(v) for p, v in zip(stack.spread, values, strict=True)}

@@ -1,24 +1,25 @@
 """The tasks of a profile: each layer alone, then each against the later ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from layerscope.geometry import cka, maps, overlap
-from layerscope.measures import registry
+from layerscope.geometry import maps, overlap
+from layerscope.geometry.moments import cka
+from layerscope.measures import Measure, registry
 from layerscope.pipelines.profile.layer import Layer, Stack
 from layerscope.pipelines.running.tasks import run_tasks
-from layerscope.store.arrays import Shard
 
 Tables = dict[str, pd.DataFrame]
 
 _STORED_NEIGHBOURS = 10
 _LABELS = ["label", "k", "overlap", "low", "high", "chance", "queries"]
 _CLASSES = ["label", "k", "class", "overlap", "queries"]
-_PAIRS = ["layer", "other", "k", "overlap", "low", "high"]
+_PAIRS = ["other", "k", "overlap", "low", "high"]
 
 
 def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
@@ -26,10 +27,8 @@ def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
     scheduler, places = stack.options.scheduler, range(len(stack.numbers))
     tasks = [partial(_whole_layer, stack, place) for place in places]
     parts, flats, nearest = zip(*run_tasks(tasks, "Measuring layers", scheduler), strict=True)
-    tables = _joined(parts)
-    spread = np.flatnonzero(~tables["layers"]["coincide"]).tolist()
-    pairs = [partial(_compare, stack, spread[first:]) for first in range(len(spread))]
-    tables |= _joined(run_tasks(pairs, "Comparing layers", scheduler) or [_compare(stack, [])])
+    tasks = [partial(_against_others, stack, place) for place in places]
+    tables = _combined(parts, run_tasks(tasks, "Comparing layers", scheduler))
     tables["cka"] = _normalised(tables["cka"])
     aligned: list[np.ndarray] = []
     for flat in flats:
@@ -38,71 +37,89 @@ def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
 
 
 def measure_some(stack: Stack, names: Sequence[str]) -> Tables:
-    tasks = [partial(_some_of_layer, stack, place, names) for place in range(len(stack.numbers))]
-    return _joined(run_tasks(tasks, "Measuring layers", stack.options.scheduler))
+    def stage(title: str, across: bool) -> list[Tables]:
+        chosen = [name for name in names if registry()[name].is_across == across]
+        tasks = [partial(_some_of_layer, stack, n, chosen) for n in range(len(stack.numbers))]
+        return run_tasks(tasks, title, stack.options.scheduler)
+
+    return _combined(stage("Measuring layers", False), stage("Comparing layers", True))
 
 
-def _joined(parts: Sequence[Tables]) -> Tables:
+def _combined(alone: Sequence[Tables], across: Sequence[Tables]) -> Tables:
+    """Both stages give each layer a row of `layers`. Other tables are stacked."""
+    rows = (_stacked([part["layers"] for part in stage]) for stage in (alone, across))
+    tables, parts = {"layers": pd.merge(*rows, on="layer")}, [*alone, *across]
+    for name in {*alone[0], *across[0]} - {"layers"}:
+        tables[name] = _stacked([part[name] for part in parts if name in part])
+    return tables
+
+
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     """An empty part has no types, so it would spoil those of the others."""
-    frames = {name: [part[name] for part in parts if len(part[name])] for name in parts[0]}
-    return {n: pd.concat(own or [parts[0][n]], ignore_index=True) for n, own in frames.items()}
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
 def _numbered(layer: Layer, tables: Tables) -> Tables:
-    return {n: t.assign(layer=layer.number)[["layer", *t.columns]] for n, t in tables.items()}
+    for table in tables.values():
+        if "layer" not in table:
+            table.insert(0, "layer", layer.number)
+    return tables
 
 
-def _measures(layer: Layer, names: Sequence[str]) -> Tables:
+def _measures(layer: Layer, measures: Iterable[Measure], **facts: Any) -> Tables:
     row, tables = {}, {}
-    for measure in map(registry().__getitem__, names):
+    for measure in measures:
         if measure.function:
             value = measure.function(layer) if layer.has(measure.needs) else None
             row[measure.name] = np.nan if value is None else value
         tables |= measure.evidence(layer) if measure.evidence else {}
-    return tables | {"layers": pd.DataFrame([row])}
+    return tables | {"layers": pd.DataFrame([row | facts])}
 
 
 def _some_of_layer(stack: Stack, place: int, names: Sequence[str]) -> Tables:
     layer = Layer(stack, place)
-    return _numbered(layer, _measures(layer, names))
+    return _numbered(layer, _measures(layer, map(registry().__getitem__, names)))
 
 
 def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarray]:
-    """Its tables, its map [N, 2] and its nearest neighbours [N, 10]."""
-    layer = Layer(stack, place)
-    tables = _measures(layer, list(registry())) | _label_tables(layer)
+    """Its tables, its map [N, 2] and its nearest neighbours [N, 10], -1 if it is no query."""
+    layer, own = Layer(stack, place), []
     flat, variance = np.zeros((stack.size, 2), np.float32), 0.0
     nearest = np.full((stack.size, min(_STORED_NEIGHBOURS, stack.reach)), -1, np.int32)
     if not layer.coincide:
-        flat, variance = maps.pca(layer.space.points)
-        nearest = layer.neighbours.index[:, :_STORED_NEIGHBOURS].int().cpu().numpy()
-    tables["layers"] = tables["layers"].assign(
-        width=layer.vectors.shape[1],
+        flat, variance = layer.moments.principal_map()
+        own = [(layer.number, layer.moments.alignment(layer.moments))]
+        nearest[stack.queries] = layer.neighbours.index[:, :_STORED_NEIGHBOURS].cpu().numpy()
+    tables = _measures(
+        layer,
+        (each for each in registry().values() if not each.is_across),
+        width=layer.stored.width,
         coincide=layer.coincide,
         points=layer.dimension.points,
         map_variance=variance,
     )
+    tables |= _label_tables(layer) | {"cka": pd.DataFrame(own, columns=["other", "cka"])}
     return _numbered(layer, tables), flat, nearest
 
 
 def _label_tables(layer: Layer) -> Tables:
     """Every column with two classes or more, at every k."""
     stack, rows, per_class = layer.stack, [], []
-    groups = None if stack.groups is None else torch.from_numpy(stack.groups).to(layer.device)
     for name, (codes, names) in stack.classes.items():
-        if layer.coincide or len(names) < 2:
+        if layer.coincide or len(names) < 2 or (name in stack.properties and name != stack.label):
             continue
         labels = torch.from_numpy(codes).to(layer.device)
-        if (found := overlap.with_labels(layer.space, layer.neighbours, labels, groups)) is None:
+        found = overlap.with_labels(layer.points, layer.neighbours, labels, layer.groups)
+        if found is None:
             continue
         classes = codes[found.queries.cpu().numpy()]
         sizes = np.bincount(classes)
         present = np.flatnonzero(sizes)
         for k in stack.ks:
-            shares = found.shares[:, k - 1]
+            shares = found.shares[:, k - 1].cpu().numpy()
             row = {"label": name, "k": k, "chance": found.chance, "queries": len(classes)}
-            rows.append(row | overlap.mean_with_interval(shares, stack.options.seed))
-            means = np.bincount(classes, shares.cpu().numpy())[present] / sizes[present]
+            rows.append(row | overlap.mean_with_interval(shares, k))
+            means = np.bincount(classes, shares)[present] / sizes[present]
             columns = [name, k, pd.array(names[present], "str"), means.astype("f4"), sizes[present]]
             per_class.append(pd.DataFrame(dict(zip(_CLASSES, columns, strict=True))))
     return {
@@ -111,31 +128,28 @@ def _label_tables(layer: Layer) -> Tables:
     }
 
 
-def _compare(stack: Stack, places: list[int]) -> Tables:
-    """Overlap and unnormalised CKA of the first of some layers with itself and the others."""
-    rows, alignments = [], []
-    if places:
-        own, arrays = Layer(stack, places[0]), stack.vectors.arrays
+def _against_others(stack: Stack, place: int) -> Tables:
+    """Overlap and unnormalised CKA with each later layer, and the measures across layers."""
+    layer, rows = stack.layer(place), []
+    later = [] if layer.coincide else [other for other in stack.spread if other > place]
+    for other in map(stack.layer, later):
+        shares = overlap.between_layers(layer.neighbours.index, other.neighbours.index, stack.ks)
+        for k, own in zip(stack.ks, shares, strict=True):
+            rows.append({"other": other.number, "k": k, **overlap.mean_with_interval(own, k)})
 
-        def align() -> Shard:
-            others = (Layer(stack, place).space.points for place in places)
-            return {"alignment": np.array([cka.alignment(own.space.points, y) for y in others])}, {}
+    def align() -> dict[str, np.ndarray]:
+        others = (stack.layer(other).moments for other in later)
+        return {"with": np.array([layer.moments.alignment(other) for other in others])}
 
-        arrays.ensure(shard := stack.cached(f"alignment-{own.place}"), align)
-        for place, alignment in zip(places, arrays.read(shard, "alignment"), strict=True):
-            alignments.append((own.number, stack.numbers[place], alignment))
-    for other in map(partial(Layer, stack), places[1:]):
-        shares = overlap.between_layers(own.neighbours.index, other.neighbours.index, stack.ks)
-        for k, column in zip(stack.ks, shares.T, strict=True):
-            interval = overlap.mean_with_interval(column, stack.options.seed)
-            rows.append({"layer": own.number, "other": other.number, "k": k, **interval})
-    return {
-        "layer_overlap": pd.DataFrame(rows, columns=_PAIRS),
-        "cka": pd.DataFrame(alignments, columns=["layer", "other", "cka"]),
-    }
+    [alignments] = stack.cached(f"products-{place}", align, "with")
+    tables = _measures(layer, (each for each in registry().values() if each.is_across))
+    tables["layer_overlap"] = pd.DataFrame(rows, columns=_PAIRS)
+    tables["cka"] = pd.DataFrame({"other": [stack.numbers[n] for n in later], "cka": alignments})
+    return _numbered(layer, tables)
 
 
 def _normalised(alignments: pd.DataFrame) -> pd.DataFrame:
+    alignments = alignments.sort_values(["layer", "other"], ignore_index=True)
     own = {a: value for a, b, value in alignments.itertuples(index=False) if a == b}
-    values = [cka.normalise(v, own[a], own[b]) for a, b, v in alignments.itertuples(index=False)]
+    values = [cka(v, own[a], own[b]) for a, b, v in alignments.itertuples(index=False)]
     return alignments.assign(cka=values)

@@ -1,11 +1,13 @@
 """What a profile will measure, and under which id."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
+
+import numpy as np
 
 from layerscope import catalog
 from layerscope.data.dataset import Dataset
+from layerscope.data.numeric import as_numbers
 from layerscope.data.shuffle import shuffled
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
@@ -64,7 +66,10 @@ def _check_unit(options: ProfileOptions) -> None:
 
 def plan_import(arrays: Any, items: Any, options: GeometryOptions) -> ProfilePlan:
     given = given_vectors(arrays, items, options)
-    read = partial(given.vectors.layer, rows=given.rows)
+
+    def read(place: int, some: np.ndarray) -> np.ndarray:
+        return given.vectors.layer(place, given.rows[some])
+
     source = ImportedVectors(given.dataset, given.vectors.numbers, read)
     check(source.dataset, options)
     words = ["import", source_name(arrays, "ARRAYS")]
@@ -85,6 +90,21 @@ def check(dataset: Dataset, options: GeometryOptions) -> None:
             f"--exclude-same {options.exclude_same} removes every neighbour with the item's own "
             "label. Exclude by a finer column than --label."
         )
+    for name in map(dataset.column, options.property):
+        as_numbers(dataset.columns[name], name, dataset.ids)
+    if options.probe and not dataset.label and len(class_columns(dataset, options)) != 1:
+        raise InputError("--probe predicts a label. Name its column with --label, or drop --probe.")
+
+
+def class_columns(dataset: Dataset, options: GeometryOptions) -> list[str]:
+    """Those with two classes or more, some of which several items share."""
+    quantities = set(map(dataset.column, options.property))
+    return [
+        name
+        for name, values in dataset.columns.items()
+        if name not in quantities
+        and 1 < len(set(values) - {None}) < len(values) - values.count(None)
+    ]
 
 
 def _plan(
@@ -109,6 +129,12 @@ def _run_id(
     content = [dataset.ids, dataset.items, dataset.columns, dataset.label]
     excluded = options.exclude_same and dataset.column(options.exclude_same)
     settings = options.pick("k", "dedupe", "kept_fraction", "seed")
+    later = {  # only where set, so that a run without them keeps its id
+        "property": sorted(set(map(dataset.column, options.property))),
+        "probe": options.probe,
+        "queries": (options.queries or 0) < len(dataset) and options.queries,
+    }
+    settings |= {name: value for name, value in later.items() if value}
     if isinstance(source, ImportedVectors) and source.layers != list(range(len(source.layers))):
         settings["layers"] = source.layers
 

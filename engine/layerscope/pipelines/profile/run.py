@@ -1,10 +1,12 @@
 """A profile from top to bottom: plan, vectors, measures, notes, and the stored run."""
 
+import logging
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from layerscope.analysis.trust import id_warnings
@@ -13,7 +15,14 @@ from layerscope.errors import listing
 from layerscope.measures import registry
 from layerscope.options import GeometryOptions, ProfileOptions
 from layerscope.pipelines.profile.gain import gain_measures
-from layerscope.pipelines.profile.plan import ProfilePlan, check, plan_import, plan_profile
+from layerscope.pipelines.profile.plan import (
+    ProfilePlan,
+    check,
+    class_columns,
+    plan_import,
+    plan_profile,
+)
+from layerscope.pipelines.running import estimate
 from layerscope.pipelines.running.record import Record
 from layerscope.pipelines.running.series import is_series, plan_series, run_series
 from layerscope.pipelines.running.source import Source
@@ -65,6 +74,7 @@ def execute(plan: ProfilePlan) -> ProfileRun:
 
 def _compute(plan: ProfilePlan) -> Folder:
     options, record = plan.options, Record(plan.options, plan.command)
+    _foresee(plan)
     with record.timing("embed"):
         vectors, dataset, layers, tap = plan.source.obtain(plan.workspace, options.scheduler)
     check(dataset, options)
@@ -73,8 +83,7 @@ def _compute(plan: ProfilePlan) -> Folder:
     from layerscope.pipelines.profile.measuring import measure_all
     from layerscope.tensors import choose_device
 
-    columns = dataset.columns
-    usable = [name for name, values in columns.items() if _has_classes(values)]
+    columns, usable = dataset.columns, class_columns(dataset, options)
     label = dataset.label or (usable[0] if len(usable) == 1 else None)
     stack = Stack(vectors, layers, len(dataset), columns, label, options, plan.version)
     with record.timing("measure"):
@@ -83,8 +92,8 @@ def _compute(plan: ProfilePlan) -> Folder:
     overlaps = tables["label_overlap"]
     measured = list(overlaps["label"].unique())
     label = dataset.label or (measured[0] if len(measured) == 1 else None)
-    notes = dataset.notes + _label_notes(dataset, label, measured, overlaps)
-    notes += _word_notes(plan)
+    notes = dataset.notes + _label_notes(dataset, label, measured, overlaps, stack.queries)
+    notes += _word_notes(plan) + _sample_notes(dataset, options, tables["properties"])
     notes += id_warnings(tables["layers"], tables["scales"], deduped=options.dedupe)
     source = plan.source if isinstance(plan.source, ItemVectors) else None
     manifest = ProfileManifest(
@@ -103,9 +112,13 @@ def _compute(plan: ProfilePlan) -> Folder:
     return write_folder(plan.path, manifest, tables | _item_tables(dataset), {"layer_views": views})
 
 
-def _has_classes(values: Sequence[str | None]) -> bool:
-    """Two or more, and some that several items share."""
-    return 1 < len(set(values) - {None}) < len(values) - values.count(None)
+def _foresee(plan: ProfilePlan) -> None:
+    """Says before any work if the search cannot fit here, or will be long."""
+    items, widths, queries = len(plan.source.dataset), plan.source.widths, plan.options.queries
+    if not plan.options.scheduler and (queries or items) >= items:
+        estimate.require_layer_fits(4 * items * max(widths))
+    if advice := estimate.long_search(items, widths, queries):
+        logging.getLogger("layerscope").warning(advice)
 
 
 def _item_tables(dataset: Dataset) -> dict[str, pd.DataFrame]:
@@ -131,8 +144,27 @@ def _word_notes(plan: ProfilePlan) -> list[str]:
     ]
 
 
+def _sample_notes(dataset: Dataset, options: GeometryOptions, found: pd.DataFrame) -> list[str]:
+    notes, asked = [], min(len(dataset), options.queries or len(dataset))
+    if asked < len(dataset):
+        notes.append(
+            f"A sample of {asked:,} queries was measured against all {len(dataset):,} items. "
+            "Only those have neighbours to show, and near_copies is estimated from them."
+            + " The probe is fitted and scored on them alone."
+            * options.probe
+        )
+    for name, used in found.groupby("property")["queries"].max().items():
+        text = f"No '{name}', or no possible neighbour with one, for {{}}: left out of that curve."
+        add_note(notes, asked - used, "item", text)
+    return notes
+
+
 def _label_notes(
-    dataset: Dataset, label: str | None, measured: list[str], overlaps: pd.DataFrame
+    dataset: Dataset,
+    label: str | None,
+    measured: list[str],
+    overlaps: pd.DataFrame,
+    queries: np.ndarray,
 ) -> list[str]:
     if label is None:
         return [f"Pass --label to report one of: {listing(measured)}."] if measured else []
@@ -148,7 +180,9 @@ def _label_notes(
             *notes,
             f"No overlap with '{label}': it needs two classes, and items that share one.",
         ]
-    alone = len(values) - int(overlaps.loc[overlaps["label"] == label, "queries"].iloc[0])
+    alone = int(values.index.isin(queries).sum()) - int(
+        overlaps.loc[overlaps["label"] == label, "queries"].iloc[0]
+    )
     text = f"No possible neighbour shares the '{label}' of {{}}: neighbours, but not queries."
     add_note(notes, alone, "item", text)
     return notes

@@ -18,7 +18,9 @@ def is_sound(run: Folder, source: ItemVectors | ImportedVectors) -> bool:
         return True
     copies, nearest = run.table("layers")["duplicates"], run.arrays("layer_views")["neighbours"]
     return all(
-        _is_sound(source.read(place), copies[place], nearest[place, :, 0])
+        _is_sound(
+            source.read(place, np.arange(len(source.dataset))), copies[place], nearest[place, :, 0]
+        )
         for place in range(len(copies))
     )
 

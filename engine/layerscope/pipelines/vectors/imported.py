@@ -1,10 +1,9 @@
 """Vectors that were computed elsewhere, copied into the cache as a model's would be."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -16,34 +15,48 @@ from layerscope.store.arrays import LayerVectors
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
+_BLOCK = 1 << 24  # numbers at once
+
 
 @dataclass(frozen=True)
 class ImportedVectors:
     dataset: Dataset
     layers: list[int]  # the numbers that the file gave them
-    read: Callable[[int], np.ndarray]  # place among the layers -> [items, width]
+    read: Callable[[int, np.ndarray], np.ndarray]  # place among the layers, items -> [items, width]
 
     @cached_property
-    def _hashes(self) -> tuple[list[Any], int]:
-        """Of each layer, and the bytes of all."""
-        hashes, size = [], 0
-        for place in progress.track(range(len(self.layers)), "Reading the arrays"):
-            x = np.ascontiguousarray(self.read(place))
-            hashes.append([x.shape, hashlib.sha256(x.data).hexdigest()])
-            size += x.nbytes
-        return hashes, size
+    def _firsts(self) -> list[np.ndarray]:
+        """Each layer's first vector."""
+        return [self.read(place, np.arange(1))[0] for place in range(len(self.layers))]
 
     @property
+    def widths(self) -> list[int]:
+        return list(map(len, self._firsts))
+
+    def _blocks(self, place: int) -> Iterator[np.ndarray]:
+        count = min(len(self.dataset), 1 + len(self.dataset) * len(self._firsts[place]) // _BLOCK)
+        for items in np.array_split(np.arange(len(self.dataset)), count):
+            yield np.ascontiguousarray(self.read(place, items))
+
+    @cached_property
     def key(self) -> str:
-        return digest("imported", self._hashes[0])
+        hashes = []
+        for place in progress.track(range(len(self.layers)), "Reading the arrays"):
+            content = hashlib.sha256()
+            for block in self._blocks(place):
+                content.update(block.data)
+            hashes.append([(len(self.dataset), self.widths[place]), content.hexdigest()])
+        return digest("imported", hashes)
 
     def obtain(self, workspace: Workspace, scheduler: str | None = None) -> Embedded:
-        vectors, size = LayerVectors(workspace.arrays(self.key), len(self.layers)), self._hashes[1]
+        vectors, size = (
+            LayerVectors(workspace.arrays(self.key), len(self.layers)),
+            len(self.dataset),
+        )
         if not vectors.complete():
-            estimate.require(size, 4 * size / len(self.layers), workspace.root)
-        rows = np.arange(len(self.dataset))
-        for place, shard in enumerate(vectors.shard_names):
+            estimate.require(size * sum(first.nbytes for first in self._firsts), 0, workspace.root)
+        for place, (shard, first) in enumerate(zip(vectors.shard_names, self._firsts, strict=True)):
             if not vectors.arrays.has(shard):
-                content = {"rows": rows, f"layer-{place}": self.read(place)}
-                vectors.arrays.write(shard, (content, {}))
+                name, shape = f"layer-{place}", (size, len(first))
+                vectors.arrays.write_layer(shard, name, shape, first.dtype, self._blocks(place))
         return Embedded(vectors, self.dataset, self.layers, None)

@@ -81,6 +81,12 @@ class ItemVectors:
         """What the model sees."""
         return self.dataset
 
+    @property
+    def widths(self) -> list[int]:
+        """Of each layer, as the config has them."""
+        sizes = self.spec.sizes(self.dataset.kind)
+        return [sizes.width] * (sizes.depth + 1)
+
     def obtain(self, workspace: Workspace, scheduler: str | None = None) -> Embedded:
         arrays = workspace.arrays(self.key)
         needs = estimate.needs(self.spec, self.inputs, items=len(self.dataset))
