@@ -9,7 +9,6 @@ import pytest
 import layerscope as ls
 from layerscope.geometry import neighbours
 from layerscope.pipelines.running import estimate
-from layerscope.pipelines.vectors import imported
 from layerscope.results.methods import methods
 from layerscope.store import arrays
 from tests.geometry.manifolds import two_layers
@@ -20,7 +19,6 @@ from tests.geometry.test_neighbours import brute_force
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(neighbours, "BLOCK", 40 * 900)
-    monkeypatch.setattr(imported, "_BLOCK", 40 * 700)
     monkeypatch.setattr(arrays, "_WINDOW", 4 * 40 * 500)
 
 

@@ -1,7 +1,7 @@
 """What is measured at each layer. Tables, JSON, charts, exports and methods read these entries.
 
 A new measure is a file here with a list `MEASURES`, and its name in `FILES`. Reading loads these
-files too, so a function that needs torch imports it when it is called.
+files too, so they import no torch: what needs it is asked of the layer.
 """
 
 from functools import cache

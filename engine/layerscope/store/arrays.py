@@ -21,6 +21,11 @@ _WINDOW = 1 << 27  # bytes mapped at once, since the pages that are read count a
 _TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I64": "<i8"}
 
 
+def row_blocks(rows: int, width: int) -> list[np.ndarray]:
+    """The row numbers in even blocks, each of which is small beside a large layer."""
+    return np.array_split(np.arange(rows), min(rows, 1 + 8 * rows * width // _WINDOW))
+
+
 def serialise(arrays: dict[str, np.ndarray], facts: dict[str, Any] | None = None) -> bytes:
     packed = {name: np.require(array, requirements="C") for name, array in arrays.items()}
     return save(packed, metadata={"facts": json.dumps(facts or {})})

@@ -5,7 +5,9 @@ from typing import Any
 from layerscope.data.dataset import Dataset
 from layerscope.data.read import holds_vectors, read
 from layerscope.options import ReadOptions
+from layerscope.pipelines.running.estimate import long_search
 from layerscope.pipelines.running.given import given_vectors
+from layerscope.store.arrays import row_blocks
 from layerscope.store.workspace import Workspace
 
 _PREVIEW = 5
@@ -18,10 +20,13 @@ def checked(data: Any, *, verify: bool = True, **options: Any) -> Dataset:
         return read(data, chosen, downloads, verify=verify)
     given = given_vectors(data, None, chosen)
     vectors, numbers = given.vectors, given.vectors.numbers
-    places = range(len(numbers))
-    widths = {vectors.layer(n).shape[1] if verify else vectors.width(n) for n in places}
+    widths = list(map(vectors.width, range(len(numbers))))
+    for place, width in enumerate(widths if verify else ()):
+        for rows in row_blocks(vectors.items, width):
+            vectors.layer(place, rows)
+    given.dataset.notes += filter(None, [long_search(len(given.dataset), widths)])
     span = f"{len(numbers)}, numbered {numbers[0]} to {numbers[-1]}"
-    given.dataset.notes.insert(0, f"Layers: {span}; widths: {sorted(widths)}.")
+    given.dataset.notes.insert(0, f"Layers: {span}; widths: {sorted(set(widths))}.")
     return given.dataset
 
 

@@ -11,11 +11,9 @@ from layerscope import progress
 from layerscope.data.dataset import Dataset
 from layerscope.pipelines.running import estimate
 from layerscope.pipelines.vectors.items import Embedded
-from layerscope.store.arrays import LayerVectors
+from layerscope.store.arrays import LayerVectors, row_blocks
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
-
-_BLOCK = 1 << 24  # numbers at once
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,7 @@ class ImportedVectors:
         return list(map(len, self._firsts))
 
     def _blocks(self, place: int) -> Iterator[np.ndarray]:
-        count = min(len(self.dataset), 1 + len(self.dataset) * len(self._firsts[place]) // _BLOCK)
-        for items in np.array_split(np.arange(len(self.dataset)), count):
+        for items in row_blocks(len(self.dataset), len(self._firsts[place])):
             yield np.ascontiguousarray(self.read(place, items))
 
     @cached_property
