@@ -13,6 +13,7 @@ from layerscope import tensors
 from layerscope.cli import serve
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.options import ALLOW_WRITES
+from layerscope.pipelines.running import tasks
 from layerscope.store import files, workspace
 
 
@@ -72,3 +73,12 @@ def test_on_windows_the_command_waits_for_the_server(tmp_path, monkeypatch, cli)
     monkeypatch.setattr(serve, "sys", SimpleNamespace(platform="win32", executable=sys.executable))
     assert cli("app", "--no-browser").returncode == 7
     assert (tmp_path / "got").read_text() == str(tmp_path / "Program Files" / "app.py")
+
+
+def test_a_cluster_whose_workers_have_ended_is_not_awaited_for_ever(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(tasks, "_WORKER_SECONDS", 0.2)
+    empty = LocalCluster(n_workers=0, host="127.0.0.1", protocol="tcp", dashboard_address=None)
+    with empty, pytest.raises(InputError, match=r"no worker.*check the walltime"):
+        tasks.run_tasks([int], "Embedding", empty.scheduler_address)

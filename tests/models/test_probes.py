@@ -45,7 +45,7 @@ class Picture:
 PICTURES = [Picture(16, 16), Picture(40, 12), Picture(9, 30)]
 
 
-@pytest.mark.parametrize("family", ["fnet", "convbert"])
+@pytest.mark.parametrize("family", ["fnet", "convbert", "mobilebert"])
 def test_a_model_that_sees_padding_gets_none(tiny, family):
     model = load(tiny(family))
     alone = np.concatenate([last_layer(model, [text]) for text in TEXTS])
@@ -204,6 +204,7 @@ HALF = {"dtype": "bf16", "untrained": True}
     ("family", "item", "options", "pool", "was_wrong"),
     [
         ("fnet", "a fox", {}, "mean", True),
+        ("mobilebert", "a fox", {}, "mean", True),
         ("bert", "a fox", HALF, "cls", False),
         ("llama", "a fox", HALF, "mean", True),
         ("llama", "a fox", {"dtype": "bf16"}, "mean", False),

@@ -148,6 +148,7 @@ _QWEN = {
     "vision_config": {"depth": 1, "hidden_size": 32, "num_heads": 4, "intermediate_size": 48},
 }
 _QWEN["text_config"] |= {"head_dim": 32, "linear_key_head_dim": 8, "linear_value_head_dim": 8}
+_MOBILE = {"embedding_size": 16, "intra_bottleneck_size": 16, "pad_token_id": None}
 _AUDIO = MLP | {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 16}
 
 OTHERS = {  # classes by name, since importing each takes time
@@ -158,6 +159,7 @@ OTHERS = {  # classes by name, since importing each takes time
     "esmc": ("EsmcForMaskedLM", MLP, lambda _: t.EsmcTokenizer()),
     "fnet": ("FNetModel", {"hidden_size": 32, "num_hidden_layers": 3}, _wordpiece),
     "convbert": ("ConvBertModel", MLP | {"embedding_size": 32}, _wordpiece),
+    "mobilebert": ("MobileBertModel", MLP | _MOBILE, _wordpiece),
     "gemma3": ("Gemma3ForConditionalGeneration", _TOWERS | {"mm_tokens_per_image": 4}, _gpt2),
     "mistral3": ("Mistral3ForConditionalGeneration", _TOWERS, _gpt2),
     "qwen3.5": ("Qwen3_5ForConditionalGeneration", _QWEN, _gpt2),

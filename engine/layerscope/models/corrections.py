@@ -10,7 +10,7 @@ from layerscope.data.dataset import Dataset
 from layerscope.models.identity import ModelSpec
 from layerscope.store.files import digest
 
-_SAW_PADDING = {"canine", "convbert", "cpmant", "fnet", "nystromformer", "yoso"}
+_SAW_PADDING = {"canine", "convbert", "cpmant", "fnet", "mobilebert", "nystromformer", "yoso"}
 _NO_CLASS_TOKEN = {"aimv2", "idefics3", "ijepa", "smolvlm", "swin2sr", "granite_docling"}
 _TRAILING_TOKENS = {"yolos"}
 
