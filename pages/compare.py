@@ -4,7 +4,7 @@ import streamlit as st
 
 from layerscope.charts import matrices
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import CrossCka, Measures
+from layerscope.jobs.requests import CrossCka
 from layerscope.results.comparison import display_names
 from pages.widgets import figures, literal, pickers, shell, vectors, view
 
@@ -43,8 +43,7 @@ with shell.page("Compare layers"):
             table = run.matrix("imbalance", k)
             if table is None:
                 st.caption("This run was made before the information imbalance was measured.")
-                job = Job(f"New measures: {run.name}", Measures(run.id))
-                vectors.offer(job, "the imbalance", [run])
+                vectors.offer_measures([run])
             else:
                 name, subtitle = names[run.id], "from the row's layer to the column's"
                 chart = matrices.layers(table, "imbalance", name, name, subtitle)

@@ -59,7 +59,7 @@ def chart(
         drawn = printed() if printed else figure
         return style.picture(drawn, form, caption or captions.caption(runs, choices))
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="small"):
         st.caption(figure.description, width="stretch")
         with st.container(horizontal=True, gap="small", width="content"):
             csv(data, key, runs=runs, verbatim=verbatim)

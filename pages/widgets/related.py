@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from layerscope.errors import InputError
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Profile, States
 from layerscope.options import ProfileOptions, StatesOptions
@@ -28,10 +29,14 @@ def missing_controls(run: ProfileRun) -> None:
     missing = [option for option, found in related.controls(run).items() if not found]
     if not missing or view.get("controls") != "True":
         return
-    literal.small(
-        f"Not computed yet: the {' and the '.join(map(related.CONTROLS.get, missing))} control."
+    lacking = (
+        f"Not computed yet: the {' and the '.join(related.CONTROLS[n] for n in missing)} control."
     )
-    model, data, options = related.inputs(run, ProfileOptions)
+    try:
+        model, data, options = related.inputs(run, ProfileOptions)
+    except InputError as error:
+        raise InputError(f"{lacking} {error}") from error
+    literal.small(lacking)
     for option in missing:
         name = f"the {related.CONTROLS[option]} control"
         job = Job(f"{run.name}: {name}", Profile(model, data, options=options | {option: True}))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import Profile
+from layerscope.jobs.requests import Measures, Profile
 from layerscope.options import ProfileOptions
 from layerscope.results import comparison
 from layerscope.results.profile import ProfileRun
@@ -18,15 +18,23 @@ _ITEMS = 1000
 def offer(job: Job, what: str, runs: Sequence[ProfileRun]) -> None:
     """A button that computes `what`; or, if vectors are missing, the way to get some."""
     if any(run.in_gallery for run in runs):
-        own_run(what, runs)
+        _own_run(what, runs)
         return
     for run in runs:
         run.require_vectors()
     jobs.offer(job, f"Compute {what}")
 
 
-def offer_all(waiting: Sequence[Job], button: str) -> None:
-    """One button for several jobs, and then the progress of the first."""
+def offer_measures(runs: Sequence[ProfileRun]) -> None:
+    """One button adds to all these runs the measures that they lack."""
+    own = {run.id: run for run in runs if not run.in_gallery}.values()
+    if not own:
+        _own_run("a new measure", runs[:1])
+        return
+    for run in own:
+        run.require_vectors()
+    waiting = [Job(f"New measures: {run.name}", Measures(run.id)) for run in own]
+    button = "Compute it from the stored vectors"
     known = [jobs.queue().get(job.id) for job in waiting]
     if started := [job for job in known if job and job.state in ("queued", "running", "failed")]:
         jobs.offer(started[0], button)
@@ -38,7 +46,7 @@ def offer_all(waiting: Sequence[Job], button: str) -> None:
         st.rerun()
 
 
-def own_run(what: str, runs: Sequence[ProfileRun]) -> None:
+def _own_run(what: str, runs: Sequence[ProfileRun]) -> None:
     """Some of these runs are precomputed: offer runs of their models that keep their vectors."""
     data = _BUILT_IN[next(run for run in runs if run.in_gallery).record.data.kind]
     literal.message(

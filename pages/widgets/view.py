@@ -156,9 +156,9 @@ def unselected(label: str, name: str, options: Mapping[str, str]) -> None:
     use(name, get(name))
 
 
-def segments(label: str, name: str, options: Mapping[T, str]) -> T:
+def segments(label: str, name: str, options: Mapping[T, str], default: T | None = None) -> T:
     """For our own words only: these options are read as Markdown."""
-    value = _chosen(name, list(options), None)
+    value = _chosen(name, list(options), default)
     return _control(st.segmented_control, label, name, value, required=True, **_named(options))
 
 

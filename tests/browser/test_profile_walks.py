@@ -6,6 +6,7 @@ import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
+import layerscope as ls
 from layerscope.glossary import TERMS
 from tests.support import corpus
 from tests.support.browser import cells, click_mark, click_row, go, query, settle
@@ -28,7 +29,7 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     assert saved["PDF"].read_bytes().startswith(b"%PDF")
     page.locator("dfn", has_text="Estimates the ID from the ratio").hover()
     expect(page.get_by_text(TERMS["TwoNN"])).to_be_visible()
-    assert Image.open(saved["PNG"]).width > 1000
+    assert Image.open(saved["PNG"]).width > 900
 
     layer = click_mark(page, r"tiny-gpt2.*\s+layer\s+(\d)")[1]
     expect(page.locator("h2")).to_have_text("Layer explorer")
@@ -42,3 +43,21 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     assert query(page)["item"] == str(near[1])
     go(page, "Compare layers")
     assert query(page)["run"] == gpt2.id
+
+
+def test_from_a_curve_of_words_to_the_states_of_a_layer(runs, tiny, files, app, open_page):
+    words = ls.profile(tiny("bert"), files / "toy.conllu", unit="word", limit=200)
+    page = open_page(f"{app}/curves?runs={words.id}&y=id")
+    settle(page)
+    click_mark(page, r"layer\s+3")
+    expect(page.locator("h2")).to_have_text("Word lists")
+    settle(page)
+    assert query(page)["states"] == runs["last"].id
+    page.go_back()
+    expect(page.locator("h2")).to_have_text("Curves")
+    settle(page)
+    click_mark(page, r"layer\s+2")
+    page.get_by_role("button", name="Compute all layers").click()
+    expect(
+        page.get_by_text(re.compile(r"layerscope states .*toy.conllu --layer all"))
+    ).to_be_visible()

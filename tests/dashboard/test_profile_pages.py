@@ -129,7 +129,7 @@ def test_one_click_computes_and_draws_both_controls(runs, jobs):
 def test_an_older_run_is_offered_the_measure_that_it_lacks(families, jobs):
     expected = families.curves["anisotropy"].tolist()
     app = visit("curves", runs=as_released(families).id, y="anisotropy")
-    assert "Made before Anisotropy" in messages(app)
+    assert "Anisotropy is not computed for" in messages(app)
     checked(app.button[0].click().run())
     jobs()
     found = drawn(checked(app.run()), "Anisotropy", "value")["value"]

@@ -25,7 +25,11 @@ _AXES = {  # where the measure's title does not say what its numbers are
 _SHAPES = (
     "circle", "square", "triangle-up", "diamond", "triangle-down", "triangle-right", "triangle-left"
 )  # fmt: skip
-_PUBLISHED, _MOST_ENTRIES = "#777777", 12
+_GUIDES = {  # column: its name, its dashes, and their picture in the legend
+    "deduped": ("without near-copies", [6, 3], "M-1.6-.2h1.3v.4h-1.3zM.3-.2h1.3v.4H.3z"),
+    "chance": ("chance", [1, 3], "M-1.4-.2h.4v.4h-.4zM-.2-.2h.4v.4h-.4zM1-.2h.4v.4H1z"),
+}
+_NEUTRAL, _MOST_ENTRIES = "#777777", 12
 
 
 @dataclass(frozen=True)
@@ -78,26 +82,39 @@ class Curves:
     def _crosses(self) -> list[str]:
         return [f"Crosses: {each.source} ({each.about})." for each in self.published]
 
-    def marks(self, sources: Sequence[str], legend: Mapping[str, Any] | None, size: int) -> Any:
-        """The layers of the chart, with the points on top. `sources` are all that get crosses.
+    def extras(self) -> dict[str, str]:
+        """The legend's entries after the runs, with their shapes."""
+        guides = (_GUIDES[name] for name in _GUIDES if self.values[name].notna().any())
+        return {each.source: "cross" for each in self.published} | {g[0]: g[2] for g in guides}
+
+    def marks(self, extras: Mapping[str, str], legend: Mapping[str, Any] | None, size: int) -> Any:
+        """The layers of the chart, with the points on top. `extras` are those of all panels.
 
         A colour and a shape tell each run apart, so that the figure survives in grey.
         """
-        names = [*self.colours, *sources]
+        names = [*self.colours, *extras]
         shapes = [shape for shape, _ in zip(cycle(_SHAPES), self.colours)]
-        inks = alt.Scale(domain=names, range=[*self.colours.values(), *[_PUBLISHED] * len(sources)])
-        forms = alt.Scale(domain=names, range=[*shapes, *["cross"] * len(sources)])
-        along, up = self.along(), alt.Y("value:Q", title=self.axis)
+        inks = alt.Scale(domain=names, range=[*self.colours.values(), *[_NEUTRAL] * len(extras)])
+        forms = alt.Scale(domain=names, range=[*shapes, *extras.values()])
+        along, up = self.along(), self._up("value")
         colour = alt.Color("run:N", scale=inks, legend=None)
-        data = self.values.drop(columns=["band", "chance", "deduped"])
+        data = self.values.drop(columns=["band", *_GUIDES])
         base = alt.Chart(data).encode(along, colour)
         layers = [
-            base.mark_area(opacity=0.15).encode(alt.Y("low:Q", title=self.axis), y2="high:Q"),
+            base.mark_area(opacity=0.15).encode(self._up("low"), y2="high:Q"),
             base.mark_line().encode(up),
         ]
-        layers[:0] = self._guide("chance", "chance", [1, 3], colour)
-        layers[:0] = self._guide("deduped", "without near-copies", [6, 3], colour)
-        key = legend and alt.Legend(**legend, values=_thinned(names))
+        for name, (words, dashes, _) in _GUIDES.items():
+            guide = (
+                self.values[["run", self.x]].assign(value=self.values[name], guide=words).dropna()
+            )
+            ink = colour
+            if name == "chance" and guide["value"].nunique() == 1:  # all runs share it
+                guide, ink = guide.sort_values(self.x).iloc[[0, -1]], alt.value(_NEUTRAL)
+            if len(guide):
+                line = alt.Chart(guide).mark_line(strokeDash=dashes)
+                layers.insert(0, line.encode(along, up, color=ink))
+        key = legend and alt.Legend(**legend, values=[*_thinned(list(self.colours)), *extras])
         points = alt.Chart(pd.concat([data, *(each.points() for each in self.published)]))
         points = points.mark_point(size=size, opacity=1, filled=True, cursor="pointer").encode(
             along,
@@ -108,18 +125,10 @@ class Curves:
         )
         return [*layers, points]
 
-    def _guide(self, column: str, words: str, dash: list[int], colour: Any) -> list[Any]:
-        """Broken lines that are named in place. A level that all runs share is drawn once."""
-        data = self.values[["run", self.x]].assign(value=self.values[column], guide=words).dropna()
-        if data.empty:
-            return []
-        if data["value"].nunique() == 1 and column == "chance":
-            data, colour = data.sort_values(self.x).iloc[[0, -1]], alt.value(_PUBLISHED)
-        place = (self.along(), alt.Y("value:Q", title=self.axis))
-        ends = data[data[self.x] == data[self.x].max()].nlargest(1, "value")
-        name = alt.Chart(ends).mark_text(text=words, align="right", baseline="bottom", dy=-3)
-        line = alt.Chart(data).mark_line(strokeDash=dash).encode(*place, color=colour)
-        return [line, name.encode(*place, color=alt.value(_PUBLISHED))]
+    def _up(self, column: str) -> Any:
+        """From zero, unless chance is there to be the floor."""
+        scale = alt.Scale(zero=not self.values["chance"].notna().any())
+        return alt.Y(f"{column}:Q", title=self.axis, scale=scale)
 
     def along(self) -> Any:
         ticks = alt.Axis(tickMinStep=1, format="d") if self.x == "layer" else alt.Axis(tickCount=5)
@@ -130,7 +139,7 @@ class Curves:
         value = alt.Tooltip("value:Q", title=self.measure.title, format=".3f")
         return ["run:N", "layer:Q", value, *(alt.Tooltip(f"{n}:Q", format=".3f") for n in more)]
 
-    def cells(self) -> Any:
+    def cells(self, title: str | None = None) -> Any:
         """A row for each run, and a cell for each of its layers."""
         data = self.values[["run", "run_id", *DEPTHS, "value"]]
         half = self.table.groupby("run")[self.x].agg(lambda own: own.diff().min() / 2).fillna(0.5)
@@ -138,6 +147,7 @@ class Curves:
         data = data.assign(start=data[self.x] - half, end=data[self.x] + half)
         axis = alt.Axis(tickMinStep=1 if self.x == "layer" else 0.25, grid=False)
         scale = alt.Scale(nice=False, zero=False)
+        key = alt.Legend(orient="top", gradientThickness=6, gradientLength=140, tickCount=3)
         return (
             alt.Chart(data)
             .mark_rect(cursor="pointer")
@@ -145,7 +155,7 @@ class Curves:
                 alt.X("start:Q", title=DEPTHS[self.x], scale=scale, axis=axis),
                 alt.X2("end:Q"),
                 alt.Y("run:N", title=None, sort=list(self.colours)[::-1]).axis(labelOverlap=True),
-                alt.Color("value:Q", title=self.axis).scale(scheme="viridis").legend(orient="top"),
+                alt.Color("value:Q", title=title).scale(scheme="viridis").legend(key),
                 tooltip=self._tips(),
             )
         )
@@ -154,12 +164,14 @@ class Curves:
         self, phases: tuple[Phases, pd.DataFrame] | None = None, height: int = 320, columns: int = 3
     ) -> Any:
         """For a page. `phases` come with their run's curves."""
+        longest = max(map(len, self.colours))
+        columns = max(1, min(columns, 24 * columns // (longest + 4)))  # 24 letters to a column
         legend = style.legend(columns).to_dict()
-        *layers, points = self.marks([each.source for each in self.published], legend, 70)
+        *layers, points = self.marks(self.extras(), legend, 70)
         if phases and phases[0].peak is not None:
             layers.insert(0, _shading(*phases, self.x))
         chart = joined([*layers, points.add_params(style.click("run_id", "layer"))])
-        rows = -(-min(len(self.colours), _MOST_ENTRIES) // columns)
+        rows = -(-(min(len(self.colours), _MOST_ENTRIES) + len(self.extras())) // columns)
         reading = f"{self.measure.meaning} {self.key()}".strip()
         return style.finish(chart, self.measure.title, reading, height + 16 * rows)
 
@@ -175,11 +187,11 @@ def joined(layers: Sequence[Any]) -> Any:
 
 
 def _thinned(names: list[str]) -> list[str]:
-    """A long series is named at even steps along its ramp; controls and crosses come last."""
+    """A long series is named at even steps along its ramp; its controls come last."""
     if len(names) <= _MOST_ENTRIES:
         return names
-    places = np.linspace(0, len(names) - 4, _MOST_ENTRIES - 3).round().astype(int)
-    return [names[place] for place in places] + names[-3:]
+    places = np.linspace(0, len(names) - 3, _MOST_ENTRIES - 2).round().astype(int)
+    return [names[place] for place in places] + names[-2:]
 
 
 def _shading(phases: Phases, curves: pd.DataFrame, x: str) -> Any:

@@ -18,11 +18,8 @@ _LABELS = {"labelFontSize": _TYPE, "titleFontSize": _TYPE + 1, "titleFontWeight"
 _CONFIG = {
     "font": "Helvetica, Arial, Liberation Sans, sans-serif",
     "axis": _LABELS | {"gridColor": "#e6e6e6", "gridWidth": 0.5, "tickSize": 3, "tickCount": 5},
-    "axisY": {"labelFlush": True},  # or a label above the plot would move its letter
     "legend": _LABELS | {"offset": 6, "padding": 0, "columnPadding": 8, "rowPadding": 1},
     "line": {"strokeWidth": 1.1},
-    "text": {"fontSize": _TYPE},
-    "title": {"fontSize": _TYPE + 1, "anchor": "start", "frame": "group", "offset": 2},
     "view": {"stroke": None},
 }
 
@@ -34,24 +31,34 @@ def figure(
     width = inches * _POINTS
     across = max(1, min(len(panels), int(width // _NARROWEST)))
     plot = (width + spare - _GAP * (across - 1)) / across - _AXIS
-    sources = list(dict.fromkeys(each.source for panel in panels for each in panel.published))
-    names = [*panels[0].colours, *sources]
+    extras = {name: shape for panel in panels for name, shape in panel.extras().items()}
+    names = [*panels[0].colours, *extras]
     entry = 18 + 0.52 * _TYPE * max(map(len, names))
     legend = {"orient": "bottom", "symbolOpacity": 1, "symbolSize": 30, "labelLimit": width - 50}
-    legend["columns"] = max(1, int((width / across - _AXIS) // entry))
+    legend["columns"] = max(1, int((width - _AXIS) // entry))
     charts = []
     for place, panel in enumerate(panels):
         own = legend if place == (len(panels) - 1) // across * across else None  # bottom left
-        chart = panel.cells() if heat else joined(panel.marks(sources, own, 16))
-        tall = min(plot, 11 * len(panel.colours)) if heat else min(0.62 * plot, 170)
+        letter = f"({ascii_lowercase[place % 26]}) " * (len(panels) > 1)
+        if heat:
+            chart, tall = panel.cells(letter + panel.axis), min(plot, 11 * len(panel.colours))
+        else:
+            marks = panel.marks(extras, own, 16) + [_letter(letter)] * bool(letter)
+            chart, tall = joined(marks), min(0.62 * plot, 170)
         chart.width, chart.height = plot, tall
-        if panels[1:]:
-            chart.title = f"({ascii_lowercase[place % 26]})"
         charts.append(chart)
-    whole = alt.concat(*charts, columns=across, spacing=_GAP)
+    # Spaced by their plots alone, or the legend would widen the column that it stands under.
+    room = {"bounds": "flush", "spacing": {"row": 42, "column": _AXIS + _GAP}}
+    whole = alt.concat(*charts, columns=across, **({"spacing": _GAP} if heat else room))
     whole = whole.resolve_scale(color="independent", shape="independent")
     whole.config, whole.padding, whole.usermeta = _CONFIG, 1, {"width": width}
     return whole
+
+
+def _letter(text: str) -> Any:
+    """A mark, since a title's height would follow that of the axis' highest label."""
+    look = {"align": "left", "fontSize": _TYPE + 1, "fontWeight": 700}
+    return alt.Chart(alt.InlineData([{}])).mark_text(text=text.strip(), x=0, y=-8, **look)
 
 
 def fitted(panels: Sequence[Curves], inches: float = COLUMN, *, heat: bool = False) -> Any:

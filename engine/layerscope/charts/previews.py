@@ -43,10 +43,6 @@ def _text(x: int, y: int, text: str, anchor: str) -> str:
     return f'<text x="{x}" y="{y}" {look}>{text}</text>'
 
 
-def curve(ids: pd.Series, model_number: int) -> str:
-    return curves([ids], [style.PALETTE[model_number % len(style.PALETTE)]], ids.max())
-
-
 def states(table: pd.DataFrame) -> str:
     top = table.nlargest(_MOST_STATES, "count")
     radii = 1.2 + 5 * np.sqrt(top["count"] / top["count"].max())

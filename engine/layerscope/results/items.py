@@ -17,7 +17,7 @@ from layerscope.store.folder import finished
 from layerscope.store.manifest import ProfileManifest
 
 NO_LABEL = "No label"
-_LEAD_IN = 28  # characters before a word, so that a narrow table still shows the word
+_LEAD_IN = 16  # characters before a word, so that a narrow table still shows the word
 
 
 class ProfileItems(MeasuredRun):
@@ -197,7 +197,7 @@ class ProfileItems(MeasuredRun):
         """The neighbours as `rows`, with a mark on those that --exclude-same leaves out."""
         near, kin = self.nearest(item, layer, hide_kin=hide_kin), self.kin(item)
         table = self.rows(near.tolist(), label)
-        if kin is not None and not hide_kin:
+        if kin is not None and kin[near].any():
             table.insert(1, "left_out", np.where(kin[near], f"same {self.excluded}", ""))
         return table
 

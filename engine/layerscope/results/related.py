@@ -75,8 +75,13 @@ def inputs(run: ProfileRun | StatesRun, takes: type[Options]) -> tuple[str, str,
     assert model
     if model.origin == "memory":
         raise InputError("This run's model was given in Python, so compute that there too.")
-    if run.in_gallery or not (data in SOURCES or Path(data).expanduser().exists()):
-        raise InputError(f"That needs the run's data, '{data}', which is not found from here.")
+    if run.in_gallery:
+        raise InputError("A precomputed run comes without its data. Use a run of your own.")
+    if not (data in SOURCES or Path(data).expanduser().exists()):
+        raise InputError(
+            f"The run's data, '{data}', is not found from here. Start the app in the folder "
+            "where the run was made, or use the command line there."
+        )
     given = vars(run.record.options)
     options = {
         each.name: given[each.name]
