@@ -90,14 +90,18 @@ def run(table, layer=2, seed=0, kind="text"):
     tables, scores = grounding.ground(words, 0)
     tables |= count_tables(pieces, count) | {"pieces": pieces, "words": words}
     states, by_sentence = np.arange(count), pieces.groupby("sentence")
-    places = dict.fromkeys(["x", "y", "network_x", "network_y"], states / 1)
+    x, y = states % 4 / 1, states // 4 / 1  # a grid, with each state's tokens close about it
+    places = {"x": x, "y": y, "network_x": x, "network_y": y}
+    shifts = np.random.default_rng(0).uniform(-0.2, 0.2, (len(pieces), 2))
+    about = pd.DataFrame(np.c_[x, y][pieces["state"]] + shifts, columns=["x", "y"])
     tables |= {
         "training": pd.DataFrame(
             {"epoch": 1, "split": ["train", "validation"], "kept": True}
         ).assign(word_loss=2.0, state_loss=1.0, entropy=0.1, active_states=count),
         "roles": network.roles(tables["transitions"], 0),
         "state_map": pd.DataFrame({"state": states, **places}),
-        "token_map": pieces[["piece", "state", "function"]].head(9).assign(x=0.0, y=0.0),
+        "token_map": pieces[["piece", "state", "function", "validation"]].join(about).head(300),
+        "token_places": about,
         "nearest": pd.DataFrame({"state": states, "other": np.roll(states, 1), "similarity": 0.5}),
         "sentences": by_sentence[["validation"]]
         .first()

@@ -39,9 +39,26 @@ def among(transitions: pd.DataFrame, states: pd.Series, most: int) -> pd.DataFra
     return transitions[inside & (transitions["source"] != transitions["target"])].head(most)
 
 
-def around(transitions: pd.DataFrame, state: int, most: int) -> pd.DataFrame:
-    touches = (transitions["source"] == state) ^ (transitions["target"] == state)
-    return transitions[touches].head(most)
+def strongest(transitions: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Of edges sorted by count, each state's commonest way in and way out."""
+    leading = ~transitions.duplicated("source") | ~transitions.duplicated("target")
+    return transitions[leading].head(most)
+
+
+def hub_links(transitions: pd.DataFrame, hubs: pd.Series, members: pd.DataFrame) -> pd.DataFrame:
+    """The `count` of transitions, in either direction, between each `hub` and `community`."""
+    community = members.set_index("state")["community"]
+    halves = [
+        pd.DataFrame(
+            {
+                "hub": transitions[end],
+                "community": transitions[other].map(community),
+                "count": transitions["count"],
+            }
+        )[transitions[end].isin(hubs)]
+        for end, other in (("source", "target"), ("target", "source"))
+    ]
+    return pd.concat(halves).dropna().astype(int).groupby(["hub", "community"]).sum().reset_index()
 
 
 def graph(transitions: pd.DataFrame) -> nx.DiGraph:
@@ -65,9 +82,9 @@ def roles(transitions: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def communities(states: pd.DataFrame) -> pd.DataFrame:
-    """For states sorted by count: each community's size, commonest state and leading words."""
-    groups = states.assign(word=states["name"].str.split().str[0]).groupby("community")
-    words = groups["word"].agg(lambda each: " ".join(each.drop_duplicates().head(10)))
-    return pd.DataFrame(
-        {"states": groups.size(), "state": groups["state"].first(), "words": words}
-    ).reset_index()
+    """Each community's size, and a `name` from its first states, content states before others."""
+    is_function = states["function_share"].to_numpy() > 0.5
+    groups = states.iloc[is_function.argsort(kind="stable")].groupby("community")
+    name = groups["label"].agg(lambda each: " · ".join(each.drop_duplicates().head(3)))
+    table = pd.DataFrame({"name": name, "states": groups.size(), "tokens": groups["count"].sum()})
+    return table.sort_values("tokens", ascending=False, kind="stable").reset_index()

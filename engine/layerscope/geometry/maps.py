@@ -11,6 +11,8 @@ from torch import Tensor
 from layerscope.geometry.neighbours import Space
 from layerscope.tensors import full_precision
 
+_FILL = 0.8  # a cloud's radius over the root of its share of the tokens, on a map of unit spread
+
 
 def pca(points: Tensor) -> tuple[np.ndarray, float]:
     """The map [N, 2], and the share of the variance that it shows."""
@@ -78,3 +80,33 @@ def _umap(
             random_state=seed,
         )
         return np.asarray(model.fit_transform(points))
+
+
+def compasses(states: Tensor, places: np.ndarray, nearest: np.ndarray) -> Tensor:
+    """For each state, a matrix [D, 2] that takes a vector to its lean on the map.
+
+    The lean of v is the sum of (v . s) u over the `nearest` [S, k] states s, where u is the way to
+    s on the map. The ways are centred and spread evenly, or near states that all lie to one side
+    would draw the tokens out into a line.
+    """
+    ways = places[nearest] - places[:, None]  # [S, k, 2]
+    ways /= np.linalg.norm(ways, axis=2, keepdims=True) + 1e-12
+    left, sizes, right = np.linalg.svd(ways - ways.mean(1, keepdims=True), full_matrices=False)
+    ways = (left * (sizes > 1e-4)[:, None]) @ right
+    near = states[torch.from_numpy(nearest).to(states.device)]  # [S, k, D]
+    return near.mT @ torch.from_numpy(ways).to(states)
+
+
+def clouds(leans: np.ndarray, own: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Tokens [N, 2] about their `own` states' places, in clouds whose areas follow their counts."""
+    counts = np.bincount(own, minlength=len(places)).clip(1)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(own, values, len(places)) / counts)[own]
+
+    leans = leans - np.column_stack([mean(axis) for axis in leans.T])
+    squares = np.square(leans).sum(1)
+    # Tokens that hardly differ stay together: their rounding errors are not blown up.
+    spread = np.sqrt(mean(squares) + 0.01 * squares.mean() + 1e-10)
+    radius = _FILL * np.sqrt(counts / len(own))[own]
+    return (places[own] + leans * (radius / spread)[:, None]).astype(np.float32)

@@ -12,6 +12,7 @@ from layerscope.data.dataset import find_column
 from layerscope.data.numeric import as_numbers
 from layerscope.data.words import CLOSE, OPEN
 from layerscope.errors import InputError
+from layerscope.results.item_atlas import ItemAtlas
 from layerscope.results.measured import MeasuredRun
 from layerscope.store.folder import finished
 from layerscope.store.manifest import ProfileManifest
@@ -241,6 +242,12 @@ class ProfileItems(MeasuredRun):
             return self.pca(layer)
         side = finished(self.folder.side_path(f"{method}-{layer}"))
         return side.arrays("map")["map"] if side else None
+
+    def atlas(self, method: str = "pca") -> ItemAtlas:
+        """The maps of all layers, in step. PCA stands in where `method` has not been computed."""
+        sides = (finished(self.folder.side_path(f"{method}-{layer}")) for layer in self.layers)
+        methods = [method if side else "pca" for side in sides]
+        return self.kept(("atlas", *methods), lambda: ItemAtlas(self, methods))
 
     def spread_layers(self) -> list[int]:
         """The layers at which the items do not all coincide."""

@@ -9,11 +9,15 @@ from msgspec import to_builtins
 from layerscope.analysis import constructions, contrast, paths, uses
 from layerscope.errors import InputError
 from layerscope.results import scores
+from layerscope.results.atlas import Atlas
+from layerscope.results.graph import Graph
 from layerscope.results.state_text import StateText
 from layerscope.store.manifest import Figures
 
 if TYPE_CHECKING:
     from layerscope.results.scorecard import Scorecard
+
+_CHARTED = 2000  # tokens
 
 
 class StatesRun(StateText):
@@ -256,9 +260,17 @@ class StatesRun(StateText):
         key = ("company", other.id, validation)
         return self.kept(key, lambda: contrast.changed_company(*tables))
 
+    def atlas(self, validation: bool = False) -> Atlas:
+        """The map of the tokens, and what any part of it holds."""
+        return self.kept(("atlas", validation), lambda: Atlas(self, validation))
+
+    def graph(self, validation: bool = False, kind: str = "all") -> Graph:
+        """The transitions around a state, along a walk, or by community."""
+        return Graph(self, validation, kind)
+
     def chart(self) -> Any:
         """The state map."""
         from layerscope.charts import states
 
         colour = "function" if self.splits_function_words else "none"
-        return states.state_map(self.states(), self.table("token_map"), colour=colour)
+        return states.state_map(self.states(), self.atlas().tokens.head(_CHARTED), colour=colour)

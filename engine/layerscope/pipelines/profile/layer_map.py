@@ -1,6 +1,9 @@
-"""A t-SNE or UMAP of one layer of a profile run, stored with the run."""
+"""A t-SNE or UMAP of one layer of a profile run, or of each, stored with the run."""
 
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from layerscope import progress
 from layerscope.errors import InputError
@@ -13,24 +16,32 @@ from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import MapManifest
 
 
-def layer_map(run: ProfileRun | str, layer: int, method: str, **options: Any) -> Folder:
-    """It starts from the layer's PCA map and is turned to face it, so layers stay aligned."""
+def layer_map(run: ProfileRun | str, layer: int | str, method: str, **options: Any) -> Folder:
+    """A map starts from the layer's PCA. With the layer "all", each later one starts from the map
+    before it instead, so that a cluster which lasts stays in its place. Returns the last."""
     chosen = DeviceOptions.of(options)
     found = profile_run(run, chosen.workspace)
     require_writable(found)
     if method not in ("tsne", "umap"):
         raise InputError(f"There is no map '{method}'. Use tsne or umap.")
-    layer = found.layer_number(layer)
-    path = found.folder.side_path(f"{method}-{layer}")
+    layers = found.spread_layers() if layer == "all" else [found.layer_number(layer)]
+    if not layers:
+        raise InputError("All items coincide at every layer, so there is nothing to map.")
 
-    def compute() -> Folder:
+    def compute(number: int, start: np.ndarray) -> Folder:
         from layerscope.geometry import maps
         from layerscope.geometry.neighbours import as_points
         from layerscope.tensors import choose_device
 
-        points = as_points(found.embeddings(layer), choose_device(chosen.device))
-        with progress.step("Drawing the map"):
-            xy = maps.embed(points, method, chosen.seed, found.pca(layer))
+        points = as_points(found.embeddings(number), choose_device(chosen.device))
+        with progress.step(f"Drawing the map of layer {number}"):
+            xy = maps.embed(points, method, chosen.seed, start)
+        path = found.folder.side_path(f"{method}-{number}")
         return write_folder(path, MapManifest(seed=chosen.seed), {}, {"map": {"map": xy}})
 
-    return once(found.workspace, path, compute)
+    start = found.pca(layers[0])
+    for number in layers:
+        path = found.folder.side_path(f"{method}-{number}")
+        side = once(found.workspace, path, partial(compute, number, start))
+        start = side.arrays("map")["map"]
+    return side
