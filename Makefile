@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 DEVICE ?= cuda
 SCALE ?= 1
 GPU_PYTHON ?= $(firstword $(wildcard $(BIN)/python) $(PYTHON))
@@ -28,6 +29,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(DENO) lint pages
+	$(DENO) fmt --check pages
+	$(DENO) check --quiet pages/canvas
 
 wheel-check: setup
 	$(BIN)/pytest -m packaging

@@ -1,41 +1,47 @@
 """One layer of a profile: its map, an item's neighbours through depth, and the ID's evidence."""
 
+import numpy as np
 import streamlit as st
 
 from layerscope.charts import layers
 from layerscope.errors import InputError
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import LayerMap
+from layerscope.results.item_atlas import ItemAtlas
 from layerscope.results.profile import ProfileRun
+from pages.canvas import items, plane
 from pages.widgets import figures, item_panel, literal, pickers, shell, vectors, view
 
 
-def _map(
-    run: ProfileRun,
-    layer: int,
-    method: str,
-    label: str | None,
-    item: int | None,
-    classes: list[str],
-) -> None:
-    if layer not in run.spread_layers():
-        raise InputError(
-            "All items coincide at this layer, so it has no map. Choose another layer."
-        )
-    places = run.map(layer, method)
-    if places is None:
-        name = layers.MAP_NAMES[method]
-        job = Job(f"{name} of layer {layer}: {run.name}", LayerMap(run.id, layer, method))
-        with shell.guarded():
+def _offer_maps(atlas: ItemAtlas, method: str, layer: int) -> None:
+    run, name = atlas.run, layers.MAP_NAMES[method]
+    missing = [n for n in run.spread_layers() if atlas.methods[run.place(n)] != method]
+    if not missing:
+        return
+    with shell.guarded(), st.container(horizontal=not run.in_gallery):
+        if layer in missing:
+            job = Job(f"{name} of layer {layer}: {run.name}", LayerMap(run.id, layer, method))
             vectors.offer(job, f"the {name} map", [run])
-        st.caption("This map is computed once, in the background. PCA is shown meanwhile.")
-        method, places = "pca", run.pca(layer)
-    points = run.items(label).assign(row=range(run.size), x=places[:, 0], y=places[:, 1])
-    followed = [] if item is None else [item, *run.nearest(item, layer)]
-    variance = run.rows_of("layers", layer)["map_variance"].iloc[0]
-    note = f"the two axes hold {variance:.0%} of the variance" if method == "pca" else ""
-    chart = layers.item_map(points, method, layer, followed, classes, note)
-    figures.chart(chart, points, "map", item_panel.follow)
+        if missing != [layer] and not run.in_gallery:
+            job = Job(f"{name} of all layers: {run.name}", LayerMap(run.id, "all", method))
+            vectors.offer(job, f"{name} for all layers", [run])
+    st.caption(f"Layers without a {name} map: {len(missing)}. They show PCA meanwhile.")
+
+
+def _lassoed(atlas: ItemAtlas, label: str | None, layer: int, outline: np.ndarray) -> None:
+    rows = atlas.inside(layer, outline)
+    literal.title(
+        f"{len(rows):,} {atlas.run.noun}{'s' * (len(rows) != 1)}, chosen at layer {layer}"
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        plane.clear_button()
+        figures.csv(atlas.held(rows), "selection", verbatim=True)
+    if label and len(rows):
+        figures.table(atlas.labels(rows, label), "labels", height=180)
+    if len(words := atlas.words(rows)):
+        figures.table(words, "words", height=180)
+    first = atlas.run.rows(rows[:200].tolist(), label)
+    figures.table(first, "lassoed", item_panel.follow, hidden=("row",), height=215)
 
 
 def _evidence(run: ProfileRun, layer: int) -> None:
@@ -72,28 +78,33 @@ def _per_class(run: ProfileRun, layer: int, label: str | None) -> None:
 
 
 with shell.page("Layer explorer"):
-    left, right = st.columns([3, 2])
-    with left:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         runs, first = pickers.profiles()
         run = pickers.one(runs, "run", default=first)
-    with right:
-        best = run.suggestion()
-        layer = view.slider("Layer", "layer", run.layers, best.layer if best else run.last_layer)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
         method = view.segments("Map", "map", layers.MAP_NAMES)
         label = view.select("Label", "label", run.labels, run.label) if run.labels else None
-        classes = []
-        if label:
+        shades = {"": "None"} | {name: name for name in run.properties}
+        classes, shade = [], view.select("Property", "shade", shades) if run.properties else None
+        if label and not shade:
             look = {"placeholder": "All classes, or the largest", "max_selections": 10}
             classes = view.several("Colour", "classes", run.classes(label), **look)
-    literal.terms("PCA", "t-SNE", "UMAP", "overlap")
+    best, known = run.suggestion(), {str(each): each for each in run.layers}
+    layer = known.get(view.get("layer") or "", best.layer if best else run.last_layer)
+    layer, atlas = view.use("layer", layer), run.atlas(method)
     item, hide = view.number("item", range(run.size)), False
-    left, right = st.columns([3, 2])
+    left, right = st.columns([2, 1], gap="medium")
     with left, shell.guarded():
-        _map(run, layer, method, label, item, classes)
+        with st.container():
+            _offer_maps(atlas, method, layer)
+        items.show(atlas, layer, label, classes, shade, item)
+        if layer not in run.spread_layers():
+            literal.message("All items coincide at this layer. Choose another for its map.")
+        literal.terms("PCA", "t-SNE", "UMAP", "overlap")
     with right:
         item_panel.search(run, label)
-        if item is None:
+        if item is None and (lasso := items.lassoed(atlas)):
+            _lassoed(atlas, label, *lasso)
+        elif item is None:
             st.caption("Click a dot, or find an item, to see its neighbours at every depth.")
         else:
             hide = item_panel.neighbours(run, label, item, layer)

@@ -1,62 +1,73 @@
-"""The states among sampled tokens; click one for its words."""
+"""Every token among the states. Click a state for its words, or draw round many."""
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
-from layerscope.charts import states as charts
+from layerscope.results.atlas import Atlas
+from pages.canvas import plane, tokens
 from pages.widgets import figures, jobs, literal, pickers, shell, state_parts, view
+
+_PANEL = 300  # pixels
+
+
+def _choose(row: figures.Row) -> None:
+    view.put(state=row["state"], lasso=None)
+
+
+def _lassoed(atlas: Atlas, outline: np.ndarray) -> None:
+    found = atlas.contents(outline)
+    states = found["states"]
+    literal.title(
+        f"{states['count'].sum():,} tokens in {len(states):,} state{'s' * (len(states) != 1)}"
+    )
+    if not atlas.is_whole:
+        st.caption("These are all tokens of the states inside the lasso.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        plane.clear_button()
+        figures.csv(atlas.held(outline), "selection", verbatim=True)
+    figures.table(found["words"].head(300), "words", height=250, empty="It holds no words.")
+    if len(found["tags"]):
+        figures.table(found["tags"][["tagset", "tag", "share"]], "tags", height=215)
+    if len(states):
+        figures.table(_listed(states), "lassoed", _choose, hidden=("state",), height=215)
+
+
+def _listed(states: pd.DataFrame) -> pd.DataFrame:
+    name = (states["name"] + " " + states["mark"]).str.strip()
+    return states.assign(name=name)[["state", "name", "count"]]
+
 
 with shell.page("State map"):
     jobs.refresh_on_results()
-    run, validation = pickers.states_run()
-    states = run.states(validation)
-    tagged = {each.title(name): (each, name) for each in run.groundings() for name in each.tagsets}
-    colours = (
-        {"function": "Share of function words"}
-        if run.splits_function_words
-        else {"none": "One colour"}
-    )
-    with st.container(horizontal=True):
-        colour = view.select(
-            "Colour by", "colour", colours | {key: f"Aligned tag: {key}" for key in tagged}
-        )
-        word = view.text("Light up a word's states", "word", "A word or piece, such as -ing")
-    if colour in tagged:
-        grounding, tagset = tagged[colour]
-        states["tag"] = states["state"].map(grounding.aligned(tagset).set_index("state")["tag"])
-        colour = "tag"
-    found = run.states_of(word, validation) if word else None
-    if found is not None and found.empty:
-        literal.message(
-            f"No state lists '{word}'. A rare word is split into pieces: try its start."
-        )
-        found = None
-    state = state_parts.chosen_state(states, found)
-
-    # The chart is redrawn, and loses its zoom, only when the state was chosen elsewhere.
-    if st.session_state.get("map_clicked") != (run.id, state):
-        st.session_state["map_start"] = state
-
-    def choose(mark: figures.Row) -> None:
-        st.session_state["map_clicked"] = (run.id, mark["state"])
-        view.put(state=mark["state"])
-
-    left, right = st.columns([7, 3])
+    with st.container(horizontal=True, gap="medium", wrap=False):
+        left, panel = st.container(), st.container(width=_PANEL, gap="xsmall")
+    with left, st.container(horizontal=True, vertical_alignment="bottom"):
+        run = pickers.states_run_alone()
+        with st.container(width=200):
+            colourings = run.atlas().colourings()
+            colouring = view.select("Colour by", "colour", colourings, run.atlas().best_colouring)
+    with panel:
+        word = view.text("Find a word or state", "word", "A word, a piece such as -ing, a name")
+        validation = view.toggle("Validation only", "validation")
+    atlas, states, outline = run.atlas(validation), run.states(validation), plane.outline()
+    own = run.states_of(word, validation) if word else states[:0]
+    found = run.named(own) if len(own) or not word else run.search(word, validation)
+    with panel:
+        if word and found.empty:
+            literal.message(f"No state lists '{word}'. For a rare word, try its start.")
+        state = state_parts.chosen_state(states, found)
     with left:
-        chart = charts.state_map(
-            states,
-            run.table("token_map"),
-            colour=colour,
-            method=state_parts.map_name(run),
-            lit=None if found is None else found["state"],
-            start=st.session_state["map_start"],
-            total_tokens=sum(run.manifest["tokens"].values()),
-        )
-        figures.chart(chart, states, "state_map", choose)
-    with right:
-        state_parts.heading(states, state, split=run.splits_function_words)
-        state_parts.word_list(run, state, validation, height=460 if found is None else 250)
-        state_parts.open_button(run, state)
-        if found is not None:
-            st.caption("The word's states:")
-            state_parts.state_table(run, found, "lit", validation, height=220)
+        tokens.show(atlas, colouring, state, word if len(own) else "", outline)
+        literal.terms("state", run.map_name, "function word", "community")
+    with panel:
+        if outline is not None:
+            _lassoed(atlas, outline)
+        else:
+            state_parts.heading(states, state, split=run.splits_function_words)
+            state_parts.word_list(run, state, validation, height=215 if len(found) else 390)
+            if len(found):
+                st.caption("The word's states" if len(own) else "States that match")
+                figures.table(_listed(found), "lit", _choose, hidden=("state",), height=215)
+            state_parts.open_button(run, state)
     pickers.run_notes([run])

@@ -1,98 +1,184 @@
-"""The network of transitions, drawn on a map of the states."""
+"""The transitions between states: around one state, by community, or as a network."""
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from layerscope.analysis import network
-from layerscope.charts import transitions as charts
+from layerscope.errors import InputError
 from layerscope.results import export
+from layerscope.results.graph import Graph
+from pages.canvas import graphs
+from pages.canvas.mount import reveal
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
 
-_SCOPES = {"backbone": "Backbone", "top": "Top states", "around": "One state"}
-_TOP_STATES = 40
+_SCOPES = {
+    "around": "Around a state",
+    "overview": "Overview",
+    "constructions": "Constructions",
+    "backbone": "Backbone",
+    "top": "Top states",
+}
+_RANKS = {"count": "Count", "npmi": "Surprise"}
+_PANEL = 270  # pixels
 
 
-def _choose(mark: figures.Row) -> None:
-    is_edge = "-" in mark["edge"]
-    view.put(**{"edge": mark["edge"]} if is_edge else {"state": mark["edge"], "edge": None})
+def _numbers(parts: list[str]) -> list[int]:
+    return [int(part) for part in parts if part.isdecimal() and len(part) < 9]
+
+
+def _edge(graph: Graph) -> str | None:
+    ends = _numbers((view.get("edge") or "").split("-"))
+    is_taken = len(ends) == 2 and len(graph.edge(*ends))
+    return view.use("edge", f"{ends[0]}-{ends[1]}") if is_taken else None
+
+
+def _walk(graph: Graph, state: int) -> tuple[list[int], int]:
+    """The walk so far and the state's place in it. A state from elsewhere starts a new one."""
+    path = _numbers(view.listed("walk") or [])[: graphs.LONGEST_WALK]
+    places = [at for at, each in enumerate(path) if each == state]
+    if len(path) < 2 or not places or not set(path) <= set(graph.states.index):
+        return [state], 0
+    return view.use("walk", path), view.number("step", places) or places[0]
+
+
+def _edge_panel(graph: Graph, edge: str) -> None:
+    source, target = _numbers(edge.split("-"))
+    row, ends = graph.edge(source, target).iloc[0], graph.states.loc[[source, target]]
+    literal.title(" → ".join((ends["name"] + " " + ends["mark"]).str.strip()))
+    literal.small(
+        f"Transition {source} → {target} · {row['count']:,} times · npmi {row['npmi']:.2f}"
+    )
+    state_parts.bigram_table(graph.run, "bigrams", graph.validation, source=source, target=target)
+    st.button("Close", icon=":material/close:", on_click=lambda: view.put(edge=None))
+
+
+def _pairs(graph: Graph, state: int, end: str) -> None:
+    """The bigrams with `state` at this end. A click makes the other end the centre."""
+    other = "target" if end == "source" else "source"
+    rows = graph.run.bigram_list(validation=graph.validation, **{end: state})
+    st.caption(f"Word pairs {'out of' if end == 'source' else 'into'} it")
+    rows = graph.run.named(rows, other)
+    name = (rows["name"] + " " + rows["mark"]).str.strip().where(rows[other].notna(), "")
+    shown = rows[["bigram", "count", other]].assign(state=name)
+    figures.table(shown, end, lambda row: _centre(row[other]), hidden=(other,), height=215)
+
+
+def _centre(state: int | None) -> None:
+    if state is not None:
+        view.put(state=state, scope="around", edge=None, walk=None)
+        reveal()
+
+
+def _around(graph: Graph, state: int, edge: str | None, paint: str, rank: str, most: int) -> None:
+    path, step = _walk(graph, state)
+    with st.container(horizontal=True, gap="medium", wrap=False):
+        with st.container():
+            graphs.around(graph, graph.walk(path), step, paint, rank, most, edge)
+        if edge:
+            with st.container(width=_PANEL):
+                _edge_panel(graph, edge)
+    left, right = st.columns([5, 2], gap="medium")
+    with left, shell.guarded():
+        st.subheader("Sentences that take this walk", anchor=False)
+        found = graph.run.examples(path, 12, graph.validation)
+        if found.empty:
+            st.caption("None. Click an earlier word of the phrase to walk on from there.")
+        literal.highlighted(zip(found["text"], found["start"], found["end"], strict=True))
+    with right:
+        _pairs(graph, state, "source")
+        _pairs(graph, state, "target")
+        state_parts.open_button(graph.run, state)
+
+
+def _network(
+    graph: Graph, edges: pd.DataFrame, subject: str, state: int, edge: str | None, paint: str
+) -> None:
+    if edges.empty:
+        raise InputError("No transition fits these choices. Choose another type or view.")
+    with st.container(horizontal=True, gap="medium", wrap=False):
+        with st.container():
+            graphs.network(graph, edges, subject, paint, state, edge)
+        with st.container(width=_PANEL, gap="xsmall"):
+            if edge:
+                return _edge_panel(graph, edge)
+            state_parts.heading(graph.states, state, split=graph.run.splits_function_words)
+            st.button("Walk from here", icon=":material/route:", on_click=_centre, args=[state])
+            _pairs(graph, state, "source")
+            return _pairs(graph, state, "target")
+
+
+def _constructions(graph: Graph, paint: str, rank: str, length: int, most: int) -> None:
+    run, order = graph.run, _RANKS[rank].lower()
+    wordy = rank == "npmi" and run.splits_function_words
+    found = run.constructions(length, order, graph.validation, most=min(most, 80), wordy=wordy)
+    if found.empty:
+        raise InputError(f"No run of {length} states recurs often enough. Rank by count.")
+    graphs.chains(graph, found, paint, order)
+
+
+def _open_community(row: figures.Row) -> None:
+    view.put(scope="overview", community=row["community"], state=None, edge=None)
+    reveal()
 
 
 with shell.page("Transitions"):
     run, validation = pickers.states_run()
-    states, edges, split = (
-        run.states(validation),
-        run.transitions(validation),
-        run.splits_function_words,
-    )
+    split = run.splits_function_words
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = view.segments("Show", "scope", _SCOPES)
-        most = view.select(
-            "Edges", "edges", [30, 80, 150, 300, 500], 30 if scope == "around" else 80
-        )
-        kind = view.select("Type", "type", ["all", *network.EDGE_TYPES]) if split else "all"
-        colour = view.select("Colour by", "paint", [*["function"] * split, "community"])
-    state = state_parts.chosen_state(states)
-    allowed = edges if kind == "all" else edges[edges["type"] == kind]
-    if scope == "backbone":
-        shown = run.kept(
-            ("backbone", validation, kind), lambda: network.backbone(allowed, 500)
-        ).head(most)
-    elif scope == "top":
-        shown = network.among(allowed, states["state"].head(_TOP_STATES), most)
-    else:
-        shown = network.around(allowed, state, most)
-    ends = [
-        int(end) for end in (view.get("edge") or "").split("-") if end.isdecimal() and len(end) < 9
-    ]
-    picked = (
-        edges[(edges["source"] == ends[0]) & (edges["target"] == ends[1])]
-        if len(ends) == 2
-        else edges[:0]
-    )
-    marked = view.use("edge", f"{ends[0]}-{ends[1]}") if len(picked) else str(state)
+        extras = st.container(horizontal=True, vertical_alignment="bottom")
+        with st.popover("More"):
+            sizes, usual = (
+                [16, 30, 80, 150, 300, 500],
+                16 if scope in ("around", "constructions") else 80,
+            )
+            most = view.select("Edges", "edges", sizes, usual)
+            kind = view.select("Type", "type", ["all", *network.EDGE_TYPES]) if split else "all"
+            paint = view.select("Colour by", "paint", run.atlas(validation).colourings())
+    graph = run.graph(validation, kind)
+    communities, edge = graph.communities(), _edge(graph)
+    opened = view.number("community", communities["community"].tolist())
+    opened = opened if scope == "overview" else None
+    state = state_parts.chosen_state(graph.states, graph.openings(opened))
 
-    left, right = st.columns([7, 3])
-    with left:
-        if shown.empty:
-            literal.message("No transition fits these choices. Choose another type or view.")
+    with shell.guarded():
+        if scope == "around":
+            with extras:
+                view.select("State", "state", graph.titles(), state)
+                rank = view.segments("Rank by", "rank", _RANKS)
+            _around(graph, state, edge, paint, rank, most)
+        elif scope == "constructions":
+            with extras:
+                length = view.segments(
+                    "States in a row", "length", {n: str(n) for n in range(2, 6)}
+                )
+                rank = view.segments("Rank by", "order", dict(reversed(_RANKS.items())))
+            _constructions(graph, paint, rank, length, most)
+        elif opened is not None:
+            back = partial(view.put, community=None)
+            extras.button("All communities", icon=":material/arrow_back:", on_click=back)
+            _network(
+                graph, graph.community(opened, most), f"community {opened}", state, edge, paint
+            )
+        elif scope == "overview":
+            graphs.groups(graph)
         else:
-            method = state_parts.map_name(run)
-            chart = charts.network(
-                states, shown, colour=colour, method=method, marked=marked, total=len(edges)
-            )
-            figures.chart(chart, shown, "network", _choose)
-    with right:
-        if len(picked):
-            literal.title(f"Transition {ends[0]} → {ends[1]}")
-            literal.small(f"{picked['count'].iloc[0]:,} times")
-            state_parts.bigrams(run, run.bigrams(ends[0], ends[1], validation), "bigrams")
-            for place, end in enumerate(ends):
-                state_parts.open_button(run, end, f"end{place}")
-        else:
-            state_parts.heading(states, state, split=split)
-            st.caption("Bigrams out of it; click one to walk there")
-            state_parts.bigrams(
-                run, run.bigrams(source=state, validation=validation), "out", "target"
-            )
-            st.caption("Bigrams into it")
-            state_parts.bigrams(
-                run, run.bigrams(target=state, validation=validation), "in", "source"
-            )
-            state_parts.open_button(run, state)
+            edges = graph.backbone(most) if scope == "backbone" else graph.top(most)
+            _network(graph, edges, _SCOPES[scope].lower(), state, edge, paint)
 
     left, right = st.columns(2)
     with left:
         st.subheader("Hubs", anchor=False)
-        hubs = states.nlargest(100, "neighbours")[
-            ["state", "neighbours", "pagerank", *["function_share"] * split]
-        ]
-        state_parts.state_table(run, hubs, "hubs", validation)
+        hubs = graph.states.nlargest(100, "neighbours")
+        hubs = hubs[["state", "name", "mark", "neighbours", "pagerank"]]
+        figures.table(hubs, "hubs", lambda row: _centre(row["state"]))
     with right:
         st.subheader("Communities", anchor=False)
-        walk = figures.leading_to("states", lambda row: {"state": row["state"]})
-        figures.table(network.communities(states), "communities", walk)
+        figures.table(communities.drop(columns="share"), "communities", _open_community)
     st.caption("Hubs and Louvain communities are those of the network over all sentences.")
+    literal.terms("state", "npmi", "community", "backbone", "function word")
     figures.download(
         "The whole network as GraphML", partial(export.graphml, run, validation), "network.graphml"
     )

@@ -52,7 +52,7 @@ def test_the_wheel_and_a_git_install(tiny, files, tmp_path, require):
             page = chromium.new_page()
             page.goto(f"{server.url}/state_map?states={listed['gallery'][-1]['run']}")
             browser.settle(page)
-            expect(page.locator(".marks")).to_be_visible()
+            expect(page.locator(".names text").first).to_be_visible()
         shutil.rmtree(tmp_path / "data/layerscope")
         call(pip, "uninstall", "-y", "layerscope")
     shutil.rmtree(tmp_path / "env")

@@ -80,7 +80,7 @@ def csv(data: pd.DataFrame, key: str, *, runs: Sequence[Run] = (), verbatim: boo
 
 def subject(runs: Sequence[Run] = ()) -> tuple[Sequence[Run], dict[str, str]]:
     """The runs that the page has chosen so far, unless some are given, and its other choices."""
-    choices = view.used()
+    choices = {n: value for n, value in view.used().items() if n not in ("zoom", "lasso")}
     ids = [run for name in _RUN_CHOICES for run in choices.pop(name, "").split(",") if run]
     return runs or [load(run) for run in dict.fromkeys(ids)], choices
 

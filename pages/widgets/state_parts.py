@@ -53,10 +53,6 @@ def choose(row: figures.Row) -> None:
     st.session_state["scroll"] = time.time_ns()
 
 
-def map_name(run: StatesRun) -> str:
-    return run.map_name
-
-
 def state_table(
     run: StatesRun,
     rows: pd.DataFrame,
@@ -114,32 +110,10 @@ def open_button(run: StatesRun, state: int, key: str = "open") -> None:
         view.go("states", states=run.id, state=state, browse=None)
 
 
-def bigrams(run: StatesRun, table: pd.DataFrame, key: str, end: str | None = None) -> None:
-    ends = [e for e in ("source", "target") if e != end and len(table)]
-    bigram_table(run, key, False, walk=bool(end), **{e: table[e].iloc[0] for e in ends})
-
-
 def bigram_table(
-    run: StatesRun,
-    key: str,
-    validation: bool,
-    source: int | None = None,
-    target: int | None = None,
-    *,
-    walk: bool = False,
+    run: StatesRun, key: str, validation: bool, source: int | None = None, target: int | None = None
 ) -> None:
-    """With `walk`, a click goes to the state at the end that is not given."""
-    rows = run.bigram_list(source, target, validation)
-    if not walk:
-        figures.table(rows[["bigram", "count"]], key)
-        return
-
-    def step(row: figures.Row) -> None:
-        if pd.notna(row["state"]):
-            view.put(state=row["state"], edge=None)
-
-    rows = rows.rename(columns={"source" if source is None else "target": "state"})
-    figures.table(rows[["bigram", "count", "state"]], key, step, height=250)
+    figures.table(run.bigram_list(source, target, validation)[["bigram", "count"]], key)
 
 
 def concordance(run: StatesRun, state: int, validation: bool, most: int = 8) -> None:

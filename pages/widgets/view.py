@@ -9,13 +9,16 @@ import streamlit as st
 T = TypeVar("T")
 
 _DEPENDENT = {  # choices that lose their meaning when another changes
-    "states": ("state", "edge", "sentence", "bar_left", "template"),
-    "run": ("item", "classes"),
-    "label": ("classes",),
+    "states": ("state", "edge", "sentence", "bar_left", "template", "lasso", "walk", "community"),
+    "run": ("item", "classes", "lasso"),
+    "label": ("classes", "only"),
+    "word": ("state", "branch", "lasso"),
     "series": ("runs",),
     "runs": ("series",),
-    "word": ("state", "branch"),
     "along": ("branch",),
+    "find": ("lasso",),
+    "map": ("lasso",),
+    "colour": ("only",),
     "search": ("state",),
     "length": ("template",),
     "sentence": ("typed",),
@@ -26,9 +29,14 @@ def _choices() -> dict[str, str]:
     return st.session_state.setdefault("choices", {})
 
 
+def _ours(query: dict[str, str]) -> dict[str, str]:
+    """A map writes its zoom to the URL by itself, which is no arrival from a link."""
+    return {name: value for name, value in query.items() if name != "zoom"}
+
+
 def begin(page: str) -> None:
     """Take over what the URL says, unless we wrote that ourselves: a link, Back or Forward."""
-    given, state = st.query_params.to_dict(), st.session_state
+    given, state = _ours(st.query_params.to_dict()), st.session_state
     state["used"], state["undone"] = {}, set()
     if given and (page, given) != state.get("published"):
         state["undone"] = _choices().keys() - given
@@ -41,7 +49,7 @@ def begin(page: str) -> None:
 
 def publish(page: str) -> None:
     """Write the choices that this page used, so that its URL opens the same view anywhere."""
-    st.session_state["published"], st.session_state["undone"] = (page, used()), set()
+    st.session_state["published"], st.session_state["undone"] = (page, _ours(used())), set()
     if used() != st.query_params.to_dict():
         st.query_params.from_dict(used())
 

@@ -1,41 +1,194 @@
-"""The State map and Transitions, with real clicks."""
+"""The maps and the graph, with a real pointer, on runs whose every answer is known."""
 
+import io
 import sys
+from itertools import combinations
+from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import psutil
+from PIL import Image
 from playwright.sync_api import expect
 
+import layerscope as ls
 from layerscope.store.workspace import APP_FOLDER
-from tests.support import processes
-from tests.support.browser import cells, click_mark, query, serving, settle
+from tests.support import planted, processes
+from tests.support.browser import cells, click_row, dots, query, serving, settle
+from tests.support.planted import STATE
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+ORANGE, BLUE = (230, 159, 0), (0, 114, 178)
 
 
-def test_from_the_state_map_to_a_word_list(runs, app, open_page):
-    run = runs["last"]
-    page = open_page(f"{app}/state_map?states={run.id}")
+def opened(open_page, address):
+    """The page, and a list that grows with each call to the server."""
+    page, calls = open_page("about:blank"), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: calls.append(frame)))
+    page.goto(address)
     settle(page)
-    state = int(click_mark(page, rf"^state\s+(?!{query(page)['state']}\s)(\d+)")[1])
-    expect(page.get_by_text(f"State {state}:")).to_be_visible()
-    assert cells(page)[:2] == run.words(state).iloc[0].astype(str).tolist()
-    page.get_by_role("button", name=f"Open state {state}").click()
-    expect(page.locator("mark").first).to_have_text(
-        run.occurrences(state)["piece"].iloc[0].lstrip("-")
-    )
+    return page, calls
 
 
-def test_walking_the_network_and_sharing_the_link(runs, open_page):
-    run, port = runs["last"], processes.free_port()
-    with serving(port=port) as server:
-        page = open_page(f"{server.url}/transitions?states={run.id}&scope=around")
-        settle(page)
-        state = click_mark(page, rf"^state\s+(?!{query(page)['state']}\s)(\d+)")[1]
-        assert query(page)["state"] == state
-        count = click_mark(page, r"^from[\s\S]*count\s+(\d+)")[1]
-        source, target = map(int, query(page)["edge"].split("-"))
-        bigrams = run.bigrams(source, target)
-        assert int(state) in (source, target) and bigrams["count"].sum() == int(count)
+def name(page, words):
+    return page.locator(".names").get_by_text(words, exact=True).first
+
+
+def middle(element):
+    box = element.bounding_box()
+    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
+
+def lasso(page, centre, reach):
+    page.get_by_role("button", name="Lasso").click()
+    page.mouse.move(*centre - reach)
+    page.mouse.down()
+    for corner in ((1, -1), (1, 1), (-1, 1)):
+        page.mouse.move(*centre + reach * np.array(corner), steps=3)
+    page.mouse.up()
+    settle(page)
+
+
+def painted(page, colour):
+    """Where the map has pixels of this colour, however pale, as the page counts them."""
+    canvas = page.locator(".view canvas")
+    pixels = np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), float)
+    ink, wanted = 255 - pixels, 255 - np.array(colour)
+    depth = ink @ wanted / (wanted @ wanted)
+    fits = (depth > 0.5) & (np.linalg.norm(ink - depth[..., None] * wanted, axis=2) < 12)
+    return np.argwhere(fits)[:, ::-1] + [canvas.bounding_box()[axis] for axis in "xy"]
+
+
+def saved(page, label, within=".view"):
+    with page.expect_download() as download:
+        page.locator(within).get_by_role("button", name=label, exact=True).click()
+    return download.value.path()
+
+
+def test_the_state_map(app, open_page):
+    table = planted.tokens().replace({"piece": {"june": HOSTILE}})
+    run = planted.run(table)
+    page, calls = opened(open_page, f"{app}/state_map?colour=function&state={STATE['the']}")
+    before, tooltip = len(calls), page.locator(".view .tooltip")
+    month = middle(name(page, "march").or_(name(page, HOSTILE)).first)
+
+    point, _ = next(dots(page, f"left in {HOSTILE[:8]}"))
+    expect(tooltip.locator("mark")).to_have_text(HOSTILE)
+    page.mouse.wheel(0, -1100)
+    page.wait_for_url("**zoom=**")
+    expect(name(page, "october")).to_be_visible()  # tokens show their words from near by
+    boxes = [each.bounding_box() for each in page.locator(".names text").all()]
+    for a, b in combinations(boxes, 2):
+        sides = (("x", "width"), ("y", "height"))
+        assert any(a[at] + a[s] <= b[at] + 3 or b[at] + b[s] <= a[at] + 3 for at, s in sides)
+    page.mouse.down()
+    page.mouse.move(point[0] + 30, point[1], steps=2)
+    page.mouse.up()
+    assert len(calls) == before and not page.locator("img[src=x]").count()
+
+    page.mouse.click(point[0] + 30, point[1])
+    expect(page.get_by_text(f"State {STATE['month']}:")).to_be_visible()
+    settle(page)
+    assert cells(page)[:2] == [HOSTILE, str((table["piece"] == HOSTILE).sum())]
+    seen = page.locator(".view[data-seen]").get_attribute("data-seen")
+    page.reload()
+    settle(page)
+    assert 0 < int(seen) < 200
+    expect(page.locator(".view[data-seen]")).to_have_attribute("data-seen", seen)
+    drawing = ElementTree.parse(saved(page, "SVG")).getroot()
+    assert HOSTILE in drawing.itertext() and run.id in "".join(drawing.itertext())
+    assert Image.open(saved(page, "PNG")).width == 2 * int(drawing.get("width"))
+
+    page.get_by_role("button", name="Fit").click()
+    lasso(page, month, 60)
+    expect(page.get_by_text("60 tokens in 1 state")).to_be_visible()
+    assert cells(page, 1)[:2] == ["upos", "PROPN"] and not len(painted(page, ORANGE))
+    held = pd.read_csv(saved(page, "CSV", "body"))
+    assert held["piece"].tolist() == table.loc[table["role"] == "month", "piece"].tolist()
+
+    page.get_by_role("textbox", name="Find a word").fill("like")
+    page.keyboard.press("Enter")
+    settle(page)
+    expect(page.locator(".names text")).to_have_text(["like", "like"])
+    page.get_by_role("textbox", name="Find a word").fill("")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.get_by_role("button", name="Content words").click()
+    settle(page)
+    assert query(page)["only"] == "Content words"
+    assert len(painted(page, BLUE)) > 500 and not len(painted(page, ORANGE))
+
+
+def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
+    random, is_cat = np.random.default_rng(0), np.arange(300) < 200
+    apart = [random.normal(size=(300, 4)) + np.outer(is_cat, [gap, 0, 0, 0]) for gap in (0, 5, 30)]
+    run = ls.import_arrays(apart, pd.DataFrame({"label": np.where(is_cat, "cat", HOSTILE)}))
+    page, calls = opened(open_page, f"{app}/layers?layer=2")
+    odd = middle(name(page, HOSTILE))
+    lasso(page, odd, 90)
+    expect(page.get_by_text("100 items, chosen at layer 2")).to_be_visible()
+    assert cells(page)[:2] == [HOSTILE, "100"]
+    tight, before = painted(page, ORANGE).std(0).sum(), len(calls)
+
+    track = page.get_by_role("slider").bounding_box()
+    page.mouse.move(track["x"] + track["width"] - 8, track["y"] + 8)
+    page.mouse.down()
+    page.mouse.move(track["x"], track["y"] + 8, steps=8)
+    expect(page.locator(".player output")).to_have_text(f"Layer 0ID {run.curves['id'][0]:.1f}")
+    assert painted(page, ORANGE).std(0).sum() > 3 * tight and not len(painted(page, BLUE))
+    assert len(calls) == before and not name(page, HOSTILE).count()
+    page.mouse.up()
+    expect(page.get_by_text(f"ID {run.curves['id'][0]:.2f} from")).to_be_visible()
+
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_url("**layer=2&**")
+    expect(page.locator(".view .heading")).to_contain_text("PCA of layer 2")
+    np.testing.assert_allclose(middle(name(page, HOSTILE)), odd, atol=1)
+
+
+def test_an_image_shows_itself(runs, app, open_page):
+    run = runs["images"]
+    page, _ = opened(open_page, f"{app}/layers?run={run.id}")
+    picture = page.locator(".names image").first
+    page.mouse.move(*middle(picture))
+    tooltip = page.locator(".view .tooltip")
+    row = run.items()["id"].tolist().index(tooltip.locator("div").first.inner_text())
+    assert tooltip.locator("img").get_attribute("src") == run.thumbnails([row])[0]
+
+
+def test_walking_the_graph_and_sharing_the_link(open_page):
+    run = planted.run(planted.tokens().replace({"piece": {"june": HOSTILE}}))
+    with serving(port=(port := processes.free_port())) as server:
+        page, _ = opened(open_page, f"{server.url}/transitions?state={STATE['left']}")
+
+        def click(selector):
+            page.locator(selector).first.click()
+            settle(page)
+
+        click(f"[data-state='{STATE['in']}']")
+        assert middle(page.locator(f"[data-state='{STATE['left']}']"))[0] < 600
+        click(f"[data-edge='{STATE['in']}-{STATE['month']}'] text")
+        assert cells(page)[0] == f"in {HOSTILE}"
+        click(f"[data-state='{STATE['month']}']")
+        expect(page.locator(".step")).to_have_text(["left", "in", HOSTILE])
+        expect(page.locator(".ls-line mark").first).to_have_text(f"left in {HOSTILE}")
+        assert "edge" not in query(page) and not page.locator("img[src=x]").count()
         link, shown = page.url, cells(page)
-        assert shown[0] == " ".join(bigrams[["first", "second"]].iloc[0])
+
+        click("button:has-text('Overview')")
+        click(".card")
+        members = run.graph().members().query(f"community == {query(page)['community']}")
+        drawn = page.locator("[data-state]").evaluate_all("all => all.map(e => +e.dataset.state)")
+        assert drawn and set(drawn) <= set(members["state"])
+        click_row(page, 0, table=-2)  # a hub, far down the page
+        expect(page.locator(".centre")).to_be_in_viewport()
+        assert int(query(page)["state"]) == run.states().nlargest(1, "neighbours")["state"].item()
+
+        click("button:has-text('Constructions')")
+        page.locator(".pill").first.press("Enter")
+        settle(page)
+        first = run.constructions(wordy=True)["states"][0]
+        assert query(page)["walk"] == ",".join(map(str, first))
         page.close()
     plain = (
         sys.executable,

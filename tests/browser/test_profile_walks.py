@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import layerscope as ls
 from layerscope.glossary import TERMS
 from tests.support import corpus
-from tests.support.browser import cells, click_mark, click_row, go, query, settle
+from tests.support.browser import cells, click_dot, click_mark, click_row, go, query, settle
 
 
 def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
@@ -35,7 +35,7 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     expect(page.locator("h2")).to_have_text("Layer explorer")
     settle(page)
     assert (query(page)["run"], query(page)["layer"]) == (gpt2.id, layer)
-    item = int(click_mark(page, r"^id\s+(\d+)")[1]) - 1
+    item = int(click_dot(page, r"^(\d+)\n")[1]) - 1
     assert query(page)["item"] == str(item)
     near = gpt2.neighbours(int(layer))[item]
     assert cells(page)[2] == corpus.sentences(240)[near[0]]

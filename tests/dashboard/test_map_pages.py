@@ -1,25 +1,116 @@
-"""The State map and Transitions."""
+"""The State map, the Layer explorer's map and Transitions: what the browser is sent."""
 
+import json
+import struct
+
+import numpy as np
+import pandas as pd
 import pytest
 
-from tests.support.pages import messages, shows_data, visit
+import layerscope as ls
+from tests.support import corpus, planted
+from tests.support.pages import messages, table_with, text, visit
+from tests.support.planted import STATE
+
+BERT = "e9f5ec427547"
 
 
-@pytest.mark.parametrize("name", ["last", "positional", "raw", "protein"])
-def test_map_pages(runs, name):
-    for page in ("state_map", "transitions"):
-        assert shows_data(visit(page, states=runs[name].id, validation=name == "raw"))
+def sent(app):
+    """The fields of the page's view, with those of its parts under their names."""
+    parts = {}
+    for element in app.get("bidi_component"):
+        stamp, length = struct.unpack_from("<II", data := element.proto.bytes)
+        header, at = json.loads(data[8 : 8 + length]), 8 + length
+        parts[stamp] = fields = header["plain"]
+        for name, kind, size in header["arrays"]:
+            fields[name], at = np.frombuffer(data[at : at + size], kind), at + size
+    return fields | {name: parts[stamp] for name, stamp in fields["parts"].items()}
 
 
-def test_other_choices(runs):
-    last = runs["last"].id
-    for page, query in [
-        ("state_map", {"states": last, "word": "fox", "colour": "upos"}),
-        ("transitions", {"states": last, "scope": "around", "paint": "community"}),
-        ("transitions", {"states": last, "scope": "top", "type": "function to content"}),
-    ]:
-        assert shows_data(visit(page, **query))
+def classes(view):
+    return np.array([entry["name"] for entry in view["legend"]])[view["paint"]["codes"]]
 
 
-def test_a_missing_run_is_named(runs):
+@pytest.mark.parametrize("name", ["positional", "raw", "protein"])
+def test_every_kind_of_run_has_every_view(runs, name):
+    run, validation = runs[name], name == "raw"
+    states = run.states(validation)
+    view = sent(visit("state_map", states=run.id, validation=validation))
+    assert len(view["paint"]["codes"]) == states["count"].sum() + len(states)
+    kinds = {"around": "around", "overview": "groups", "constructions": "chains", "top": "network"}
+    for scope, kind in kinds.items():
+        choices = {"states": run.id, "validation": validation, "scope": scope, "order": "count"}
+        assert sent(visit("transitions", **choices))["kind"] == kind
+
+
+def test_a_released_run_shows_the_points_that_it_has(gallery):
+    run, view = ls.load(BERT), sent(visit("state_map", states=BERT, colour="upos"))
+    stored = np.r_[run.atlas().tokens[["x", "y"]], run.states()[["x", "y"]]]
+    plane = view["plane"]
+    places = plane["places"].reshape(-1, 2) * plane["unit"] + plane["corner"]
+    np.testing.assert_allclose(places, stored, atol=1e-4)
+    assert "2,000 of 327,217 tokens" in view["caption"] and plane["sizes"].all()
+    of_states, aligned = classes(view)[2000:], run.groundings()[0].aligned("upos")
+    assert (of_states != "Not aligned").sum() == len(aligned) and "Rarer tags" in of_states
+
+
+def test_an_edge_of_a_slim_run_adds_up(gallery):
+    edge = ls.load(BERT).transitions().query("pairs > 50").iloc[0]
+    app = visit("transitions", states=BERT, edge=f"{edge['source']}-{edge['target']}")
+    pairs = table_with(app, "bigram")
+    assert pairs["count"].sum() == edge["count"] and pairs["bigram"].iloc[-1] == "(other pairs)"
+
+
+def test_a_name_and_a_mark_appear_wherever_the_state_does():
+    run, name = planted.run(planted.tokens()), "the article that comes before all the animals"
+    run.mark(STATE["the"], "SYN", name)
+    view = sent(visit("state_map", colour="mark"))
+    assert view["names"]["stops"][0]["words"][0] == f"{name} [SYN]"
+    assert (classes(view) == "SYN").sum() == len(run.occurrences(STATE["the"], 10**6)) + 1
+    for scope in ("around", "overview", "constructions", "backbone"):
+        app = visit("transitions", scope=scope, state=STATE["thing"])
+        assert f"{name} [SYN]" in str(sent(app)), scope
+        assert [name, "SYN"] in table_with(app, "pagerank")[["name", "mark"]].to_numpy().tolist()
+
+
+def test_ordered_labels_share_a_ramp_in_their_order():
+    years = 1990 + np.arange(120) % 30
+    ls.import_arrays(
+        [np.random.default_rng(0).normal(size=(120, 5))], pd.DataFrame({"label": years})
+    )
+    names = [entry["name"] for entry in sent(visit("layers"))["legend"]]
+    assert names == [f"{year} to {year + 2}" for year in range(1990, 2020, 3)]
+
+
+def test_a_property_is_shown_in_bands_from_low_to_high():
+    items = pd.DataFrame({"mass": [*range(-35, 35), None]})
+    run = ls.import_arrays([np.random.default_rng(0).normal(size=(71, 5))], items, property="mass")
+    bands = [f"{low} to {low + 9}" for low in range(-35, 35, 10)]
+    view = sent(visit("layers", shade="mass"))
+    assert [entry["name"] for entry in view["legend"]] == [*bands, "No value"]
+    assert classes(view)[np.argsort(run.atlas().rows)].tolist() == [
+        *np.repeat(bands, 10),
+        "No value",
+    ]
+
+
+def test_a_word_is_marked_in_its_sentence(tiny):
+    run = ls.profile(tiny("bert"), corpus.sentences(20), unit="word")
+    texts = sent(visit("layers"))["texts"]
+    lines = [part.tobytes().decode() for part in np.split(texts["text"], texts["textEnds"][:-1])]
+    marked = [line[a:b] for line, a, b in zip(lines, texts["start"], texts["end"], strict=True)]
+    assert [word.lower() for word in marked] == run.label_values("word")[run.atlas().rows].tolist()
+
+
+@pytest.mark.parametrize("junk", ["1_2", "a_b_c_d_e_f", "nan_0_1_1_1e999_0"])
+def test_nonsense_in_a_link_is_passed_over(junk):
+    planted.run(planted.tokens())
+    view = sent(app := visit("state_map", lasso=junk, only=junk))
+    assert (view["outline"], view["only"]) == (None, None) and "State " in text(app)
+    assert len(sent(visit("transitions", walk=junk, step=junk, community=junk))["trail"]) == 1
+
+
+def test_a_missing_run_or_word_is_named():
+    planted.run(planted.tokens())
     assert "was deleted" in messages(visit("state_map", states="0" * 12))
+    assert "No state lists 'zebra'" in text(visit("state_map", word="zebra"))

@@ -57,6 +57,8 @@ def settle(page):
            .every(chart => chart.querySelector('.marks'))"""
     )
     assert not page.get_by_test_id("stException").count()
+    if page.get_by_test_id("stBidiComponentIsolated").count():
+        page.wait_for_selector(".stage > svg g g, .stage > svg text", state="attached")
 
 
 def go(page, title):
@@ -82,6 +84,26 @@ def marks(page, pattern, chart=0):
         tip = page.evaluate("document.querySelector('#vg-tooltip-element.visible')?.innerText")
         if match := re.search(pattern, tip or ""):
             yield point, match
+
+
+def dots(page, pattern):
+    """As `marks`, for the points of a map."""
+    canvas = page.locator(".view[data-seen] canvas")
+    pixels = np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int)
+    box, tooltip = canvas.bounding_box(), page.locator(".view .tooltip")
+    for y, x in np.random.default_rng(0).permutation(np.argwhere(np.ptp(pixels, axis=2) > 60))[
+        :400
+    ]:
+        page.mouse.move(*(point := (box["x"] + x, box["y"] + y)))
+        if tooltip.is_visible() and (match := re.search(pattern, tooltip.inner_text())):
+            yield point, match
+
+
+def click_dot(page, pattern):
+    point, match = next(dots(page, pattern))
+    page.mouse.click(*point)
+    settle(page)
+    return match
 
 
 def click_mark(page, pattern, chart=0):

@@ -34,7 +34,7 @@ def messages(app):
 
 
 def shows_data(app):
-    return bool(app.get("vega_lite_chart") or app.dataframe)
+    return bool(app.get("vega_lite_chart") or app.dataframe or app.get("bidi_component"))
 
 
 def text(app):

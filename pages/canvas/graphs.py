@@ -1,0 +1,183 @@
+"""The views of the transitions: what each is sent, and what a click in it chooses."""
+
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from layerscope.analysis import walks
+from layerscope.charts import style
+from layerscope.results.graph import FEWEST_SURPRISING, Graph, Walk
+from pages.canvas.mount import Message, mount
+from pages.canvas.states import described, nodes
+from pages.widgets import view
+
+LONGEST_WALK = 12
+_MOST_CARDS = 8
+_LEAST_CARD = 0.01  # of all tokens
+
+
+def _edge(edge: Any, states: pd.DataFrame) -> dict[str, Any]:
+    """`edge` is a row of `Graph.edges`."""
+    tip = [
+        f"{states.at[edge.source, 'name']} → {states.at[edge.target, 'name']}",
+        f"{edge.count:,} times · npmi {edge.npmi:.2f}",
+        *[f"Most often “{edge.pair}”"] * bool(edge.pair),
+    ]
+    return {"edge": f"{edge.source}-{edge.target}", "count": edge.count, "tip": tip}
+
+
+def _title(graph: Graph, subject: str) -> str:
+    limits = ["validation only"] * graph.validation + [graph.kind] * (graph.kind != "all")
+    return ", ".join([f"{graph.run.name}: {subject}", *limits])
+
+
+def _trail_note(walk: Walk) -> str:
+    if len(walk.states) == 1:
+        return "Click a state on either side to extend this phrase"
+    taken = "This walk" if walk.count is None else f"This walk is taken {walk.count:,} times"
+    if walk.is_quoted:
+        return f"{taken}, most often with these words".replace(" 1 times, most often", " once,")
+    start = "No sentence takes this walk" if walk.count == 0 else taken
+    return f"{start}; its words are joined from word pairs"
+
+
+def around(
+    graph: Graph, walk: Walk, step: int, colouring: str, rank: str, most: int, edge: str | None
+) -> None:
+    states, legend = described(graph.run, graph.validation, colouring)
+    state, walked = walk.states[step], set(pairwise(walk.states))
+    taken = set(pairwise(walk.states[max(0, step - 1) : step + 2]))
+
+    def side(edges: pd.DataFrame, end: str) -> dict[str, Any]:
+        is_walked = pd.MultiIndex.from_frame(edges[["source", "target"]]).isin(taken)
+        is_shown = is_walked | edges.index.isin(edges.index[: most // 2])
+        shown, rest = edges[is_shown], edges[~is_shown]
+        rows = [
+            _edge(row, states)
+            | {"other": other, "pair": row.pair, "walked": (row.source, row.target) in walked}
+            | {"figure": f"{row.count:,}" if rank == "count" else f"{row.npmi:.2f}"}
+            for row, other in zip(shown.itertuples(), nodes(states.loc[shown[end]]), strict=True)
+        ]
+        more = f"and {len(rest):,} more, {1 - shown['share'].sum():.0%} of the transitions"
+        return {"rows": rows, "rest": more if len(rest) else "None" * edges.empty}
+
+    def chosen(message: Message) -> None:
+        if "edge" in message:
+            return view.put(edge=message["edge"])
+        path, at = walk.states, int(message.get("step", step))
+        if "side" in message:
+            path, at = walks.stepped(path, at, message["state"], message["side"], LONGEST_WALK)
+        return view.put(walk=path, step=at, state=path[at], edge=None)
+
+    loops = int(graph.edge(state, state)["count"].sum())
+    figure = "count" if rank == "count" else f"npmi, if seen {FEWEST_SURPRISING} times or more"
+    shown = {
+        "title": _title(graph, f"around state {state}"),
+        "caption": f"Bands are as wide as their counts. Each has its commonest word pair and its "
+        f"{figure}.",
+        "how": "Click a state to walk there, or a band for its word pairs.",
+        "legend": legend,
+        "centre": nodes(states.loc[[state]])[0],
+        "facts": [
+            *states.at[state, "facts"].split(" · "),
+            *[f"follows itself {loops:,}"] * bool(loops),
+        ],
+        "sides": [
+            side(graph.before(state, rank), "source"),
+            side(graph.after(state, rank), "target"),
+        ],
+        "trail": [
+            node | {"word": word}
+            for node, word in zip(nodes(states.loc[walk.states]), walk.words, strict=True)
+        ],
+        "step": step,
+        "trailNote": _trail_note(walk),
+        "edge": edge,
+    }
+    mount("around", shown, chosen)
+
+
+def network(
+    graph: Graph, edges: pd.DataFrame, subject: str, colouring: str, state: int, edge: str | None
+) -> None:
+    states, legend = described(graph.run, graph.validation, colouring)
+    own = states[states["state"].isin({*edges["source"], *edges["target"]})]
+    places = own[["network_x", "network_y"]].to_numpy().tolist()
+    shown = {
+        "title": _title(graph, subject),
+        "caption": f"{style.sampled(len(edges), len(graph.edges), 'transitions')}, thicker if "
+        "frequent.",
+        "how": "Click a state or an arrow for its word pairs; scroll to zoom.",
+        "legend": [legend[code] for code in sorted(set(own["code"]))],
+        "nodes": [node | {"x": x, "y": y} for node, (x, y) in zip(nodes(own), places, strict=True)],
+        "edges": [
+            _edge(row, states) | {"ends": own.index.get_indexer([row.source, row.target]).tolist()}
+            for row in edges.itertuples()
+        ],
+        "state": None if edge else state,
+        "edge": edge,
+    }
+    mount("network", shown, lambda m: view.put(state=m.get("state", state), edge=m.get("edge")))
+
+
+def groups(graph: Graph) -> None:
+    states, _ = described(graph.run, graph.validation, "community")
+    table, members, hubs = graph.communities(), graph.members(), graph.hubs()
+    large = table[table["share"] >= _LEAST_CARD].head(_MOST_CARDS)
+
+    def card(group: Any) -> dict[str, Any]:
+        own = states.loc[members.index[members["community"] == group.community]]
+        return {
+            "community": group.community,
+            "name": group.name,
+            "facts": f"{group.states:,} states · {group.share:.0%} of the tokens",
+            "colour": own["colour"].iloc[0],
+            "words": own["label"].drop_duplicates().head(60).tolist(),
+        }
+
+    def chosen(message: Message) -> None:
+        if "community" in message:
+            view.put(community=message["community"], edge=None, state=None)
+        else:
+            view.put(state=message["centre"], scope="around")
+
+    shown = {
+        "title": _title(graph, "communities and hubs"),
+        "caption": f"{style.sampled(len(large), len(table), 'communities')}, each with "
+        "a word of its most telling states. A band counts the transitions between a community and "
+        "a hub, in both directions.",
+        "how": "Click either to open it.",
+        "legend": [],
+        "groups": [card(group) for group in large.itertuples()],
+        "hubs": nodes(states.loc[hubs.index].assign(colour=style.GREY)),
+        "links": graph.hub_links().to_dict("records"),
+    }
+    mount("groups", shown, chosen)
+
+
+def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> None:
+    """`found` holds rows of `run.constructions`."""
+    states, legend = described(graph.run, graph.validation, colouring)
+
+    def chain(row: Any) -> dict[str, Any]:
+        own = states.loc[row.states]
+        slots = [
+            {"words": " · ".join(words) or name, "colour": colour}
+            for words, name, colour in zip(row.slots, own["label"], own["colour"], strict=True)
+        ]
+        tip = [" → ".join(own["name"]), f"{row.fillings:,} different fillings"]
+        return {"slots": slots, "count": row.count, "npmi": row.npmi, "tip": tip}
+
+    def chosen(message: Message) -> None:
+        path = found["states"].iloc[message["chain"]]
+        view.put(scope="around", walk=path, step=len(path) - 1, state=path[-1], edge=None)
+
+    shown = {
+        "title": _title(graph, f"constructions by {order}"),
+        "caption": "Each row is a run of states, and each box has the commonest words of one.",
+        "how": "Click a row for its sentences, and for what comes next.",
+        "legend": legend,
+        "chains": [chain(row) for row in found.itertuples()],
+    }
+    mount("chains", shown, chosen)

@@ -1,0 +1,160 @@
+"""The maps of a profile's layers, which the browser moves between."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from layerscope.charts import style
+from layerscope.charts.layers import MAP_NAMES
+from layerscope.results.item_atlas import ItemAtlas
+from layerscope.results.items import NO_LABEL
+from pages.canvas import plane
+from pages.canvas.colours import Legend, banded, painted
+from pages.canvas.mount import Message, mount, pack
+from pages.widgets import view
+
+_TEXT_BUDGET = 12_000_000  # characters of all tooltips together
+_MOST_THUMBNAILS = 10_000
+
+
+def _plane(atlas: ItemAtlas) -> bytes:
+    def stop(row: Any, method: str) -> dict[str, Any]:
+        heading = f"{MAP_NAMES[method]} of layer {row.layer}"
+        if row.coincide:
+            heading = f"All items coincide at layer {row.layer}"
+        elif method == "pca":
+            heading += f": {row.map_variance:.0%} of the variance"
+        return {"layer": row.layer, "id": None if pd.isna(row.id) else row.id, "heading": heading}
+
+    stops = list(map(stop, atlas.run.table("layers").itertuples(), atlas.methods))
+    return pack(
+        **plane.located(atlas.places[:, atlas.rows]), stops=stops, sizes=np.zeros(0, np.float32)
+    )
+
+
+def _words(atlas: ItemAtlas, context: int) -> bytes:
+    found = atlas.run.in_context(atlas.rows.tolist())
+    texts = [text[max(0, start - context) : end + context] for text, start, end in found]
+    start, end = np.array([each[1:] for each in found], np.uint32).T
+    cut = start - np.minimum(start, context)
+    line = np.arange(len(texts), dtype=np.uint32)
+    return pack(**plane.strings("text", texts), line=line, start=start - cut, end=end - cut)
+
+
+def _texts(atlas: ItemAtlas) -> bytes:
+    run, longest = atlas.run, min(280, _TEXT_BUDGET // len(atlas.rows))
+    if run.of_words and run.folder.has("content"):
+        return _words(atlas, longest // 2)
+    texts = run.items().get("item", pd.Series("", range(run.size))).iloc[atlas.rows]
+    cut = texts.where(texts.str.len() <= longest, texts.str.slice(0, longest) + "…")
+    images = run.thumbnails(atlas.rows[:_MOST_THUMBNAILS].tolist())
+    return pack(**plane.strings("text", cut), **plane.strings("image", images) if images else {})
+
+
+def _names(atlas: ItemAtlas, label: str | None) -> bytes:
+    items = atlas.run.items(label).iloc[atlas.rows]
+    heads = items["id"].str.replace("\n", " ")
+    if not label:
+        nothing = {"points": [], "words": [], "sizes": []}
+        return pack(stops=[nothing] * len(atlas.methods), **plane.strings("head", heads))
+    stops = [
+        {
+            "points": own.tolist(),
+            "words": items["label"].iloc[own].tolist(),
+            "sizes": [14] * len(own),
+        }
+        for own in atlas.landmarks(label)
+    ]
+    return pack(
+        stops=stops, **plane.strings("head", heads + "\n" + items["label"].fillna(NO_LABEL))
+    )
+
+
+def _paint(
+    atlas: ItemAtlas, label: str | None, classes: Sequence[str], shade: str | None
+) -> tuple[bytes, Legend]:
+    run = atlas.run
+    if shade:
+        codes, legend = painted(banded(run.property_values(shade)), "", "No value")
+    else:
+        everything = pd.Series(f"{run.noun.capitalize()}s", range(run.size))
+        values = run.label_values(label) if label else everything
+        codes, legend = painted(values, "Other classes", NO_LABEL, classes)
+    return pack(codes=codes[atlas.rows]), legend
+
+
+def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
+    if item is None:
+        return {"chosen": None, "tracks": [], "spokes": []}
+    hide = view.get("hide") == "True"
+    near = [atlas.run.nearest(item, layer, hide_kin=hide) for layer in atlas.run.layers]
+    rows = pd.Index(np.concatenate([[item], *near])).unique()
+    return {
+        "chosen": next(iter(np.flatnonzero(atlas.rows == item).tolist()), None),
+        "tracks": atlas.places[:, rows].swapaxes(0, 1).astype(float).round(5).tolist(),
+        "spokes": [rows.get_indexer(each).tolist() for each in near],
+    }
+
+
+def lassoed(atlas: ItemAtlas) -> tuple[int, np.ndarray] | None:
+    """The layer on which the lasso was drawn, and its corners."""
+    outline, layers = plane.outline(), {str(layer): layer for layer in atlas.run.layers}
+    layer = layers.get(view.get("lasso_layer") or "")
+    return None if outline is None or layer is None else (view.use("lasso_layer", layer), outline)
+
+
+def show(
+    atlas: ItemAtlas,
+    layer: int,
+    label: str | None,
+    classes: Sequence[str],
+    shade: str | None,
+    item: int | None,
+) -> None:
+    """Colours are those of the property `shade`, or else of the label's `classes`.
+
+    Lit are the items in the lasso, or else those that the search finds.
+    """
+    run, lasso, wanted = atlas.run, lassoed(atlas), (view.get("find") or "").strip()
+
+    def kept(key: tuple, make: Any) -> Any:
+        return run.kept(("canvas", *key), make)
+
+    def chosen(message: Message) -> None:
+        plane.note(message)
+        if "outline" in message:
+            view.put(lasso_layer=run.layers[message["outline"]["stop"]], item=None)
+        if "stop" in message:
+            view.put(layer=run.layers[message["stop"]])
+        if "chosen" in message:
+            view.put(item=atlas.rows[message["chosen"]])
+
+    lit = atlas.inside(*lasso) if lasso else run.find(wanted, run.items(label)) if wanted else None
+    paint, legend = kept(
+        ("paint", label, shade, *classes), lambda: _paint(atlas, label, classes, shade)
+    )
+    sample = " (a random sample)" * (len(atlas.rows) < run.size)
+    images = run.record.data.kind == "image" and len(atlas.rows) > _MOST_THUMBNAILS
+    drawn = style.sampled(len(atlas.rows), run.size, f"{run.noun}s")
+    shown = {
+        "title": run.name + f", by {shade or label}" * bool(shade or label),
+        "subject": run.id,
+        "caption": f"Dots are {drawn}{sample}. Each "
+        "layer's map is turned to face the one before, and scaled to fill the window."
+        + f" {_MOST_THUMBNAILS:,} of them show their image."
+        * images,
+        "how": plane.HOW,
+        "legend": legend,
+        "only": plane.isolated(legend),
+        "stop": run.place(layer),
+        "lit": None if lit is None else plane.bits(np.isin(atlas.rows, lit, kind="table")),
+        "outline": lasso and {"stop": run.place(lasso[0]), "corners": lasso[1].tolist()},
+    }
+    parts = {
+        "plane": kept(("plane", *atlas.methods), lambda: _plane(atlas)),
+        "texts": kept(("texts",), lambda: _texts(atlas)),
+        "names": kept(("names", label, *atlas.methods), lambda: _names(atlas, label)),
+    }
+    mount("map", shown | _followed(atlas, item), chosen, paint=paint, **parts)

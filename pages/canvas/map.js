@@ -1,0 +1,221 @@
+// A map of tokens or items: dots on a canvas, and names and the selection in a picture over it.
+
+import { Camera } from "./camera.js";
+import { Cloud } from "./cloud.js";
+import { clamp, html, svg, text, widthOf } from "./dom.js";
+import { lasso } from "./lasso.js";
+import { Names } from "./names.js";
+import { Player } from "./player.js";
+import { entry, quoted, shown, thumbnail } from "./texts.js";
+import { inks, toned } from "./tones.js";
+
+/**
+ * @typedef {object} Plane  where the points lie
+ * @property {Uint16Array} places  [stops, points, 2], in steps of `unit` from `corner`
+ * @property {number[]} corner
+ * @property {number} unit
+ * @property {number[]} home  the middle of all places
+ * @property {number[]} reach
+ * @property {(import("./player.js").Stop & {heading: string})[]} stops
+ * @property {Float32Array} sizes  of the last points, which are states
+ * @property {Uint32Array} [owner]  the point that a click on each one chooses, if not itself
+ */
+/**
+ * @typedef {object} Naming
+ * @property {{points: number[], words: string[], sizes: number[]}[]} stops  the best names first
+ * @property {Uint8Array} head  a tooltip's first lines, for each of the last points
+ * @property {Uint32Array} headEnds
+ */
+/**
+ * @typedef {object} Choices
+ * @property {string} subject
+ * @property {Plane} plane
+ * @property {{codes: Uint8Array}} paint  each point's place in the legend
+ * @property {Naming} names
+ * @property {import("./texts.js").Texts} texts
+ * @property {number} stop
+ * @property {number | null} chosen
+ * @property {number[][][]} tracks  in the plane at each stop: the chosen point, then its neighbours
+ * @property {number[][]} spokes  at each stop, which tracks are its neighbours
+ * @property {Uint8Array | null} lit  a bit for each point
+ * @property {{stop: number, corners: number[][]} | null} outline
+ */
+/** @typedef {import("./frame.js").Shown & Choices} MapData */
+
+const MOST_NAMES = 110;
+const FEW = 1200; // points in sight, from which each shows its own words
+const MOST_SHAPES = 20_000; // a saved SVG holds more points than this as one image
+
+/** @param {import("./frame.js").Frame} frame */
+export function map(frame) {
+  const [canvas, cloud, names] = [html("canvas"), new Cloud(), new Names(frame)];
+  const [marks, hovered] = [svg("g", { fill: "none" }), svg("circle", { fill: "none" })];
+  frame.stage.prepend(canvas);
+  frame.picture.append(marks, names.layer, hovered);
+  /** @type {MapData} */
+  let data;
+  /** @type {ReturnType<typeof toned>} */
+  let look;
+  /** @type {number[][]} */
+  let drawing = [];
+  let waiting = 0;
+  const redraw = () => waiting ||= requestAnimationFrame(() => (waiting = 0, draw()));
+  const camera = new Camera(frame, redraw);
+  const player = new Player(frame, redraw, (stop) => frame.send({ stop }));
+  const ownerOf = (/** @type {number} */ point) => data.plane.owner?.[point] ?? point;
+
+  function palette() {
+    const crowd = cloud.seen.length * cloud.radius ** 2 / (frame.width * frame.height);
+    const opacity = clamp(0.85 - 3.5 * crowd, cloud.radius > 2 ? 0.65 : 0.33, 0.85);
+    return inks(frame, opacity, clamp(60 / Math.sqrt(look.bright) - cloud.radius, 0, 1.6));
+  }
+
+  /** @param {HTMLCanvasElement} sheet @param {number} ratio */
+  function paint(sheet, ratio) {
+    const [width, height] = [frame.width, frame.height].map((side) => Math.round(ratio * side));
+    if (sheet.width !== width || sheet.height !== height) Object.assign(sheet, { width, height });
+    cloud.paint(sheet, ratio, frame.paper, look.tones, palette());
+    return sheet;
+  }
+
+  function draw() {
+    const { places, corner: [x, y], unit, sizes, stops } = data.plane;
+    const size = places.length / stops.length;
+    const [from, to] = [Math.floor, Math.ceil].map((round) => round(player.position))
+      .map((stop) => places.subarray(stop * size, (stop + 1) * size));
+    const [origin, step] = [camera.toScreen(x, y), unit * camera.scale];
+    cloud.project(from, to, player.position % 1, origin, step, frame.width, frame.height);
+    const usual = sizes[0] ? 0.9 : clamp(190 / Math.sqrt(size / 2), 0.6, 4);
+    cloud.radius = Math.min(usual * camera.zoom ** 0.6, 4.5);
+    [cloud.sizes, cloud.swell] = [sizes, Math.min(camera.zoom ** 0.55, 2.6)];
+    paint(canvas, Math.min(2, devicePixelRatio));
+    drawMarks();
+    drawNames();
+    hovered.removeAttribute("r");
+    frame.root.dataset.seen = `${cloud.seen.length}`;
+  }
+
+  /** The chosen point with its neighbours, the lasso, and what the map is of. */
+  function drawMarks() {
+    const { tracks, spokes, marked, outline, plane } = data;
+    const { position, stop } = player;
+    const places = tracks.map((track) => {
+      const [a, b] = [track[Math.floor(position)], track[Math.ceil(position)]];
+      const [x, y] = a.map((value, axis) => value + position % 1 * (b[axis] - value));
+      return camera.toScreen(x, y);
+    });
+    const near = spokes[stop] ?? [];
+    /** @param {number[]} place @param {number} r @param {number} width */
+    const ring = ([cx, cy], r, width) =>
+      svg("circle", { cx, cy, r, stroke: marked, "stroke-width": width });
+    const corners = drawing.length ? drawing : outline?.stop === position ? outline.corners : [];
+    const points = corners.map(([x, y]) => camera.toScreen(x, y)).join(" ");
+    const d = near.map((at) => `M ${places[0]} L ${places[at]}`).join(" ");
+    const radius = Math.max(4, cloud.radiusOf(data.chosen ?? 0));
+    const halo = { stroke: frame.paper, "stroke-width": 4, "paint-order": "stroke" };
+    marks.replaceChildren(
+      svg("polygon", { points, stroke: frame.ink, "stroke-dasharray": "5 4", "stroke-width": 1.3 }),
+      svg("path", { d, stroke: marked, opacity: 0.7 }),
+      ...near.map((at) => ring(places[at], cloud.radius + 1.5, 1.3)),
+      ...places.slice(0, 1).map((place) => ring(place, radius + 5, 2.5)),
+      text(plane.stops[stop].heading, 12, 18, 12, { ...halo, fill: frame.muted, class: "heading" }),
+    );
+  }
+
+  function drawNames() {
+    const { left, top, seen } = cloud;
+    const { texts, chosen } = data;
+    const { points, words, sizes } = data.names.stops[player.stop];
+    const heading = widthOf(data.plane.stops[player.stop].heading, 12);
+    names.begin([[12 + heading / 2, 18, heading, 14], [frame.width - 96, 22, 184, 34]]);
+    const own = points.indexOf(chosen ?? -1);
+    if (chosen !== null && data.plane.owner) {
+      const y = top[chosen] - Math.max(4, cloud.radiusOf(chosen)) - 17;
+      names.write(chosen, words[own], left[chosen], y, 15, true, data.marked, 0);
+    }
+    const air = camera.zoom < 2 ? 13 : 6;
+    for (let at = 0; at < points.length && names.count < MOST_NAMES; at++) {
+      const point = points[at];
+      if (at === own && data.plane.owner || look.isFaint(point)) continue;
+      const y = top[point] - (cloud.radiusOf(point) && cloud.radiusOf(point) + 7);
+      names.write(point, words[at], left[point], y, sizes[at], true, frame.ink, air);
+    }
+    const plain = texts.image || seen.length <= FEW ? seen : [];
+    for (let at = 0, tried = 0; at < plain.length && tried < FEW; at++) {
+      const point = plain[at];
+      if (look.isFaint(point) || names.count >= MOST_NAMES) continue;
+      tried++;
+      const [x, y] = [left[point], top[point]];
+      if (texts.image) names.picture(point, () => thumbnail(texts, point), x, y);
+      else {
+        const words = quoted(texts, point)[1];
+        names.write(point, words, x, y - cloud.radius - 7, 12, false, frame.muted, 5);
+      }
+    }
+    names.end();
+  }
+
+  /** @param {MouseEvent} event */
+  function pointAt(event) {
+    const place = camera.place(event);
+    return names.at(place) >= 0 ? names.at(place) : cloud.nearest(place, look.isFaint);
+  }
+
+  /** @param {PointerEvent} event */
+  function hover(event) {
+    const point = event.buttons || event.type === "pointerleave" ? -1 : pointAt(event);
+    frame.stage.classList.toggle("pointing", point >= 0);
+    if (point < 0) return hovered.removeAttribute("r"), frame.tip();
+    const { head, headEnds } = data.names;
+    const lines = entry(head, headEnds, ownerOf(point) - look.tones.length + headEnds.length);
+    const body = shown(data.texts, point);
+    frame.tip(body ? [...lines.split("\n", 2), body] : lines.split("\n"), event);
+    const ring = { cx: cloud.left[point], cy: cloud.top[point], r: cloud.radiusOf(point) + 3 };
+    for (const [name, value] of Object.entries({ ...ring, stroke: frame.ink })) {
+      hovered.setAttribute(name, `${value}`);
+    }
+  }
+
+  frame.picture.addEventListener("pointermove", hover);
+  frame.picture.addEventListener("pointerleave", hover);
+  frame.picture.addEventListener("click", (event) => {
+    if (camera.dragged || pointAt(event) < 0) return;
+    const chosen = ownerOf(pointAt(event));
+    const { places, corner, unit, stops } = data.plane;
+    const track = stops.map((_, stop) =>
+      corner.map((low, axis) => low + unit * places[2 * (stop * look.tones.length + chosen) + axis])
+    );
+    frame.send({ chosen });
+    data = { ...data, chosen, tracks: [track], spokes: [] };
+    frame.show(data);
+  });
+  lasso(frame, camera, (corners, isDone) => {
+    drawing = isDone ? [] : corners;
+    if (isDone) frame.choose({ outline: { stop: player.stop, corners } });
+    else if (data) drawMarks();
+  });
+
+  frame.backdrop = () => {
+    const { width, height } = frame;
+    if (cloud.seen.length > MOST_SHAPES) {
+      return [svg("image", { width, height, href: paint(html("canvas"), 2).toDataURL() })];
+    }
+    const all = palette();
+    const depth = (/** @type {number} */ point) => all[look.tones[point]].depth;
+    const order = [...cloud.seen].filter((point) => cloud.radiusOf(point));
+    return order.sort((a, b) => depth(a) - depth(b)).map((point) => {
+      const { colour: fill, opacity, grown } = all[look.tones[point]];
+      const [cx, cy, r] = [cloud.left[point], cloud.top[point], cloud.radiusOf(point) + grown]
+        .map((value) => value.toFixed(1));
+      return svg("circle", { cx, cy, r, fill, opacity });
+    });
+  };
+
+  return (/** @type {MapData} */ next) => {
+    [data, look] = [next, toned(next)];
+    const above = data.plane.stops.length > 1 ? 340 : 270;
+    frame.resize(clamp(Math.min(0.88 * frame.width, innerHeight - above), 420, 760));
+    camera.frameOn(data.subject, data.plane.reach, data.plane.home);
+    player.show(data.plane.stops, data.stop);
+  };
+}

@@ -1,0 +1,38 @@
+"""How a state looks in any view: its colour, its name with the user's mark, and its tooltip."""
+
+from typing import Any
+
+import pandas as pd
+
+from layerscope.results.states import StatesRun
+from pages.canvas.colours import Legend, painted
+
+_REST = {  # the classes that get no colour of their own, and the states that have no class
+    "community": ("Smaller communities", "No community"),
+    "kind": ("Other kinds", "No kind"),
+    "mark": ("Other marks", "Not marked"),
+}
+
+
+def described(run: StatesRun, validation: bool, colouring: str) -> tuple[pd.DataFrame, Legend]:
+    """`run.states()` by number, with each state's `code` in the legend and a line of `facts`."""
+    states = run.states(validation).set_index("state", drop=False).rename_axis(None)
+    classes = run.atlas(validation).classes(colouring)
+    order = states["count"].groupby(classes).sum().sort_values(ascending=False, kind="stable")
+    of_tags = ("Rarer tags", "Not aligned" if colouring in run.tagsets() else "No tag")
+    codes, legend = painted(classes, *_REST.get(colouring, of_tags), order.index.tolist())
+    mark = (" [" + states["mark"] + "]").mask(states["mark"] == "", "")
+    sizes = zip(states["state"], states["count"], strict=True)
+    return states.assign(
+        code=codes,
+        colour=[legend[code]["colour"] for code in codes],
+        name=states["name"] + mark,
+        label=states["label"] + mark,
+        facts=[f"State {state} · {count:,} tokens" for state, count in sizes],
+    ), legend
+
+
+def nodes(states: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows of `described`, as `State` of pills.js."""
+    tips = states[["name", "facts", "top_words"]].to_numpy().tolist()
+    return states[["state", "name", "label", "colour", "count"]].assign(tip=tips).to_dict("records")

@@ -1,0 +1,47 @@
+// What the points of a map say: a tooltip and a short name for each, with no call to the server.
+
+import { html } from "./dom.js";
+
+/**
+ * @typedef {object} Texts  `strings` in plane.py packs the lists
+ * @property {Uint8Array} text  sentences, words or items
+ * @property {Uint32Array} textEnds
+ * @property {Uint32Array} [line]  a token's text, and its characters there
+ * @property {Uint32Array} [start]
+ * @property {Uint32Array} [end]
+ * @property {Uint8Array} [image]  an item's thumbnail, as a data address
+ * @property {Uint32Array} [imageEnds]
+ */
+
+const CONTEXT = 70; // characters on either side of a token
+const decoder = new TextDecoder();
+
+/** @param {Uint8Array} bytes @param {Uint32Array} ends @param {number} at */
+export function entry(bytes, ends, at) {
+  return at < ends.length ? decoder.decode(bytes.subarray(ends[at - 1] ?? 0, ends[at])) : "";
+}
+
+/** @param {Texts} texts @param {number} point */
+export function thumbnail({ image, imageEnds }, point) {
+  return image && imageEnds ? entry(image, imageEnds, point) : "";
+}
+
+/** A point's own words, between those before and after. @param {Texts} texts @param {number} point */
+export function quoted({ text, textEnds, line, start, end }, point) {
+  if (!line || !start || !end) return ["", entry(text, textEnds, point), ""];
+  if (point >= line.length) return ["", "", ""];
+  const letters = [...entry(text, textEnds, line[point])]; // as Python counts them
+  const [from, to] = [Math.max(0, start[point] - CONTEXT), end[point] + CONTEXT];
+  return [
+    (from ? "…" : "") + letters.slice(from, start[point]).join(""),
+    letters.slice(start[point], end[point]).join(""),
+    letters.slice(end[point], to).join("") + (to < letters.length ? "…" : ""),
+  ];
+}
+
+/** The body of a point's tooltip. @param {Texts} texts @param {number} point */
+export function shown(texts, point) {
+  const [src, [before, own, after]] = [thumbnail(texts, point), quoted(texts, point)];
+  if (src) return html("img", { src, alt: own });
+  return own && texts.line ? html("span", {}, before, html("mark", {}, own), after) : own;
+}
