@@ -67,8 +67,7 @@ def cold_start(browser: Any, path: str, *command: object) -> float:
 def main() -> None:
     profile = ls.profile("minilm", "sotu", limit=10_000).id
     recipe = lines((gallery_folder() / "recipe.txt").read_text())
-    line = next(line for line in recipe if line.words[0] == "conditions")
-    states = compute(line._replace(words=["states", *line.words[1:-2]])).id
+    states = compute(next(e for e in recipe if e.name == "BERT on 20 Newsgroups, last layer")).id
     views = {
         f"/curves?runs={profile}": r"layer\s+(\d+)",
         f"/layers?run={profile}": r"^id\s+(\d+)",

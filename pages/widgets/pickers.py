@@ -90,7 +90,7 @@ def many(
 def profiles() -> tuple[dict[str, ProfileRun], str]:
     """All profiles, and the one to open on: the user's latest, else the gallery's first."""
     runs, queue = available(ProfileRun), Queue(Workspace.locate())
-    of_demo = {known.run for job in demo.JOBS if (known := queue.get(job.id))}
+    of_demo = demo.demo_runs(queue)
     return runs, min(runs, key=lambda run: run in of_demo)
 
 
