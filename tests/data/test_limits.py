@@ -5,6 +5,8 @@ import resource
 import sys
 import zipfile
 
+import pyarrow as pa
+import pyarrow.feather
 import pytest
 from PIL import Image
 
@@ -26,6 +28,15 @@ def rows(path):
 
 def nesting(path):
     path.write_text('{"a":' * 100_000 + "1" + "}" * 100_000)
+
+
+def arrow_rows(path):
+    pyarrow.feather.write_feather(pa.table({"text": ["a"] * (limits.ITEMS + 1)}), path)
+
+
+def arrow_dictionary(path):
+    column = pa.DictionaryArray.from_arrays([0] * 100_000, ["a" * 100_000])
+    pyarrow.feather.write_feather(pa.table({"text": column}), path)
 
 
 def pixels(path):
@@ -50,6 +61,8 @@ def cap_memory():
         (items, "t.txt"),
         (rows, "t.csv"),
         (nesting, "t.json"),
+        (arrow_rows, "t.arrow"),
+        (arrow_dictionary, "t.arrow"),
         (pixels, "t.png"),
         (members, "t.zip"),
     ],

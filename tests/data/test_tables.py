@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from layerscope import InputError
+from layerscope.data.formats import FORMATS
 from layerscope.pipelines.running.check import checked
 
 TEXTS = ["A café, by the quay", "NA", 'She said "no"', "007", "two\nlines", "null", "1.10"]
@@ -95,20 +96,8 @@ def test_any_written_csv_or_json_reads_back(read, texts, separator, encoding):
 @given(
     content=st.binary(max_size=60) | st.text('a1 ,;"\t\n>#{}[]:-', max_size=60).map(str.encode),
     suffix=st.sampled_from(
-        [
-            "csv",
-            "tsv",
-            "json",
-            "fa",
-            "conllu",
-            "conll",
-            "txt",
-            "xlsx",
-            "parquet",
-            "zip",
-            "tar",
-            "npy",
-        ]
+        [each.suffixes.split()[0][1:] for each in FORMATS if each.suffixes]
+        + ["txt", "zip", "tar", "pt"]
     ),
 )
 @settings(max_examples=1500)

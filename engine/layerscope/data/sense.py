@@ -45,13 +45,13 @@ def check(dataset: Dataset, options: ReadOptions, *, from_file: bool) -> None:
         dataset.notes.append(doubt)
 
     some = sample(dataset.items)
-    if dataset.kind == "image" or len(dataset) < _ENOUGH:
-        return
     if dataset.words and all(set(item) <= set("_ ") for item in some):
         raise InputError(
             f"Every word of '{dataset.name}' is '_': its words are withheld, as in treebanks whose "
             "text is licensed apart. Merge the text in, with the script that comes with it."
         )
+    if dataset.kind == "image" or len(dataset) < _ENOUGH:
+        return
     if len(set(dataset.items)) == 1:
         stop(f"All {len(dataset):,} items are {listing(some[:1])}.", "Check the file and --format")
     elif dataset.kind == "protein" and set("".join(some)) <= set("HECGITSBL"):

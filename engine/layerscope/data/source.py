@@ -98,7 +98,8 @@ class Source:
                 yield from iter(lambda: file.read(1 << 22), b"")
 
         with self.path.open("rb") as packed:
-            return self.keep(hashlib.file_digest(packed, "sha256").hexdigest(), ".tar", blocks())
+            digest = hashlib.file_digest(packed, "sha256").hexdigest()
+        return self.keep(digest, self.suffix.replace("tgz", "tar"), blocks())
 
     def keep(self, digest: str, suffix: str, blocks: Iterable[bytes]) -> Path:
         """Write a file among the downloads, unless it is there."""

@@ -15,7 +15,8 @@ from layerscope.data.dataset import add_note
 from layerscope.errors import InputError, first_line
 
 # Other code pages cannot be told apart for sure, so they need --encoding.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_MESS = 1.5  # the default, 0.2, rejects UTF-8 with a few control codes; Cyrillic as cp1252 has 2
 
 
 @contextmanager
@@ -53,7 +54,8 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
     """The text, with every line ending as \\n."""
     raw = read_bytes(path)
     if not encoding:
-        best = from_bytes(raw, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        fit = from_bytes(raw, threshold=_MESS, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+        best = min(fit, key=lambda each: each.encoding != "utf_8", default=None)
         if best is None:
             raise InputError(
                 f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, "

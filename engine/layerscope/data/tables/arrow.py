@@ -55,7 +55,7 @@ class Shards:
         file = self.files[name].file()
         try:
             is_path = isinstance(file, Path)
-            with pa.memory_map(str(file)) if is_path else pa.PythonFile(file) as content:
+            with pa.memory_map(str(file)) if is_path else pa.PythonFile(file, "r") as content:
                 mark, _ = content.read(4), content.seek(0)
                 readers = {b"ARRO": pa.ipc.open_file, b"\xff" * 4: pa.ipc.open_stream}
                 yield readers.get(mark, pq.ParquetFile)(content)
@@ -76,17 +76,21 @@ class Shards:
                     batches = file.iter_batches(_BATCH, columns=[typed] if alone else None)
                     yield from (batch.column(typed if alone else place) for batch in batches)
                 else:
-                    yield from (batch.column(place) for batch in _batches(file))
+                    for whole in (batch.column(place) for batch in _batches(file)):
+                        yield from (whole[at : at + _BATCH] for at in range(0, len(whole), _BATCH))
 
     def first(self, column: str) -> Any:
-        values = (value.as_py() for chunk in self.chunks(column) for value in chunk[:_BATCH])
+        values = (value.as_py() for chunk in self.chunks(column) for value in chunk)
         return next((value for value in values if value is not None), None)
 
     def table(self, columns: list[str]) -> Table:
         table: Table = {name: [] for name in columns}
         size = 0
         for name in columns:
-            for chunk in self.chunks(name):
+            for stored in self.chunks(name):
+                chunk = (
+                    stored.dictionary_decode() if pa.types.is_dictionary(stored.type) else stored
+                )
                 limits.check(size := size + chunk.nbytes, limits.TEXT_BYTES, "bytes when unpacked")
                 table[name] += map(cell, chunk.to_pylist())
         return table

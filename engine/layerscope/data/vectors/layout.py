@@ -17,14 +17,16 @@ from layerscope.data.vectors.numbering import are_layers, numbered
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
-_BESIDE = re.compile(r"(?i)mask|(^|[\W_])(ids|labels?|targets?|logits|probs|offsets?|lengths?)$")
+_BESIDE = re.compile(r"(^|[\W_])(masks?|ids|labels?|targets?|logits|probs|offsets?|lengths?)$")
 
 
 def arranged(arrays: Arrays, counts: set[int], options: ReadOptions, notes: list[str]) -> Vectors:
     """`counts` holds the number of items, as far as a table of them tells it."""
     axes = given_axes(options.axes)
     measured = _measured(arrays, axes, options.keys)
-    counts = counts or {a.shape[0] for n, a in arrays.items() if a.shape[1:] == () != a.shape}
+    flat = {name: array.shape[0] for name, array in arrays.items() if len(array.shape) == 1}
+    listed = [name for name in flat if "layer" in name.lower() and arrays[name].kind in "iu"]
+    counts = counts or {flat[n] for n in flat if n not in listed and flat[n] >= FEWEST_ITEMS}
     if _are_items(measured, axes):
         vectors = _by_item(measured, axes, notes)
     else:
@@ -32,6 +34,10 @@ def arranged(arrays: Arrays, counts: set[int], options: ReadOptions, notes: list
         mask = min(masks, key=lambda a: a is not arrays.get("attention_mask"), default=None)
         vectors = _by_layer(measured, axes, mask, counts, notes, chosen=bool(options.keys))
     limits.check(vectors.items, limits.ITEMS, "items")
+    for name in listed if len(measured) == 1 else ():  # saved beside a stack, as layers=[0, 6, 12]
+        numbers = arrays[name].take(...).tolist()
+        if len(numbers) == len(vectors.numbers) and numbers == sorted(set(numbers)):
+            vectors.numbers, measured = numbers, measured | {name: arrays[name]}
     others = {name: arrays[name] for name in natsorted(arrays.keys() - measured.keys())}
     pickled = [name for name, array in others.items() if array.kind == "O"]
     left = {name: array for name, array in others.items() if array.kind != "O"}

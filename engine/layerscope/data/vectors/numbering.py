@@ -12,18 +12,23 @@ _NUMBER = re.compile(
 )  # layer-1 is 1, layer_-1 not
 _FIRST = re.compile(r"(?i)emb|input|wte|initial|first")
 _LAST = re.compile(r"(?i)final|last|out|ln_f|norm")
-_LAYER = re.compile(r"(?i)layer|block|hidden|resid|stage|(?<![a-z])(h|hs|l)[\W_]*\d")
-_ITEM = re.compile(r"(?i)seq|prot|var|mut|sample|item|prompt|sent|doc|example|im(a?g)|(?<![a-z])id")
+_LAYER = re.compile(r"(?i)layer|block|hidden|resid|stage|(?<![a-z])(h|hs|l)[\W_]*\d*$")
+_ITEM = re.compile(
+    r"(?i)(?<![a-z])(seq|prot|var|mut|sample|item|prompt|sent|doc|ex|im|id)[a-z]*[\W_]*$"
+)
 MOST_LAYERS = 256  # beyond any model, so a longer axis is likelier to be items
 
 
 def are_layers(names: Sequence[str], rows: int) -> bool:
     """Whether many arrays of one shape, with so many rows, are layers rather than items."""
-    if sum(bool(_LAYER.search(name)) for name in names) > len(names) / 2:
-        return True
+    found = _varying(names)
+    before = [name[: match.start()] for name, match in found.items()]
     numbers = sorted(_numbers(names).values())
+    if len(found) < len(names) / 2 or any(map(_ITEM.search, before)):
+        return False
     counts_up = numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
-    return counts_up and len(names) < min(rows, MOST_LAYERS) and not _ITEM.search(names[0])
+    is_named = sum(bool(_LAYER.search(each)) for each in before) > len(names) / 2
+    return is_named or (counts_up and len(names) < min(rows, MOST_LAYERS))
 
 
 def numbered(names: Sequence[str], notes: list[str], *, chosen: bool) -> dict[str, int]:
@@ -33,7 +38,8 @@ def numbered(names: Sequence[str], notes: list[str], *, chosen: bool) -> dict[st
     """
     numbers = _numbers(names)
     if len(names) == 1:
-        return {names[0]: numbers.get(names[0], 0) if _LAYER.search(names[0]) else 0}
+        stated = re.search(r"(?i)(layers?|blocks?|^(?=-?\d+$))[\W_]*\d+", names[0])
+        return {names[0]: _numbers([stated[0]])[stated[0]] if stated else 0}
     clash = len(set(numbers.values())) < len(numbers)
     if clash or min(numbers.values(), default=0) < 0 <= max(numbers.values(), default=0):
         if not chosen:
@@ -61,11 +67,13 @@ def numbered(names: Sequence[str], notes: list[str], *, chosen: bool) -> dict[st
     return {name: numbers[name] for name in order}
 
 
+def _varying(names: Sequence[str]) -> dict[str, re.Match[str]]:
+    """In each name, the number that differs most among them: N in esm2_t6.layer_N.ln1."""
+    found = {name: each for name in names if (each := list(_NUMBER.finditer(name)))}
+    places = range(-min(map(len, found.values()), default=1), 0)[::-1]
+    place = max(places, key=lambda n: len({each[n][0] for each in found.values()}))
+    return {name: each[place] for name, each in found.items()}
+
+
 def _numbers(names: Sequence[str]) -> dict[str, int]:
-    """Of each name, the number that varies among them: N in esm2_t6.layer_N.ln1."""
-    found = {name: each for name in names if (each := _NUMBER.findall(name))}
-    shared = min(map(len, found.values()), default=0)
-    place = max(range(shared), key=lambda n: len({each[n] for each in found.values()}), default=-1)
-    if (len(found) == 1 and len(names) > 1) or len(names) == 1:
-        place = -1
-    return {name: int(re.sub(r"\D+", "-", each[place])) for name, each in found.items()}
+    return {name: int(re.sub(r"\D+", "-", found[0])) for name, found in _varying(names).items()}

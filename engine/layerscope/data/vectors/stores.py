@@ -126,6 +126,8 @@ def read_hdf5(source: Source) -> Arrays:
         id = data.attrs.get("original_id", name)  # bio_embeddings renames what it is given
         names.append(id.decode() if isinstance(id, bytes) else str(id))
         kind = "S" if h5py.check_string_dtype(data.dtype) else data.dtype.kind.replace("O", "V")
+        if kind == "S":
+            limits.check(data.nbytes, limits.TEXT_BYTES, "bytes of text when unpacked")
         arrays.append(Array(shape, kind, partial(take, name)))
     said = f"Did not follow {{}} to other places or files: {listing(elsewhere, 3)}."
     add_note(source.notes, len(elsewhere), "link", said)
