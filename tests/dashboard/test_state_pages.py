@@ -108,7 +108,7 @@ def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     slim_copy(runs["raw"].folder, tmp_path / "laptop/runs")
     monkeypatch.setenv("LAYERSCOPE_WORKSPACE", str(tmp_path / "laptop"))
     apps = {page: visit(page) for page in STATES}
-    assert "Compute it in full with: layerscope states" in messages(apps["sentences"])
+    assert "Compute it in full with this, giving the path" in messages(apps["sentences"])
     assert "Compute it in full" in text(apps["states"])
     assert "layerscope ground" in messages(apps["states"])
     assert "No run has tags" in messages(apps["grounding"])

@@ -82,7 +82,7 @@ class Overlay:
         """Cause and remedy, for a measure that none of the runs holds."""
         entry = self.measures[measure]
         if older := self.lacking(measure):
-            cause = f"the run is older than this measure. Add it: layerscope measure {older[0].id}"
+            cause = f"the run is older than this measure.{_how_to_add(older)}"
         elif entry.needs == "labels" and self.table["label"].isna().all():
             cause = "give the run a label column with --label."
         elif measure == "probe_accuracy":
@@ -147,8 +147,7 @@ class Overlay:
             )
         for panel in panels:
             if absent := [name for name in self.colours if name not in set(panel.values["run"])]:
-                older = self.lacking(panel.measure.name)
-                remedy = f" Add it: layerscope measure {older[0].id}" if older else ""
+                remedy = _how_to_add(self.lacking(panel.measure.name))
                 notes.append(f"{panel.measure.title} is missing for {listing(absent)}.{remedy}")
         return notes
 
@@ -275,3 +274,9 @@ def _value(option: str, value: Any) -> str:
     if option == "model":
         return catalog.short_name(str(value).rstrip("/"))
     return str(value) if option == "revision" else f"{option.replace('_', ' ')} {value}"
+
+
+def _how_to_add(older: Sequence[ProfileRun]) -> str:
+    """Precomputed runs have no vectors to measure."""
+    own = [run.id for run in older if not run.in_gallery]
+    return f" Add it: layerscope measure {own[0]}" if own else ""

@@ -14,6 +14,7 @@ from layerscope.analysis.phases import Phases, Suggestion, find_phases, suggest_
 from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, listing
 from layerscope.measures import registry
+from layerscope.results import commands
 from layerscope.results.items import ProfileItems
 from layerscope.results.run import records
 from layerscope.store.arrays import LayerVectors
@@ -217,10 +218,10 @@ class ProfileRun(ProfileItems):
 
     def require_vectors(self) -> LayerVectors:
         if not self.vectors().complete():
-            raise InputError(
-                "This workspace does not hold the run's vectors. "
-                f"Compute them with: {self.record.command.replace(' --restore', '')} --restore"
+            remedy = commands.again(
+                self.record, "Compute them", in_gallery=self.in_gallery, flag="--restore"
             )
+            raise InputError(f"This workspace does not hold the run's vectors. {remedy}")
         return self.vectors()
 
     def embeddings(self, layer: int | str) -> np.ndarray:

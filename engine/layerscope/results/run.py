@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from layerscope.errors import InputError, listing
-from layerscope.results import quotes
+from layerscope.results import commands, quotes
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.workspace import Workspace
@@ -100,10 +100,8 @@ class Run(Stored):
         return self.folder.table(name)
 
     def lacking(self, what: str) -> InputError:
-        return InputError(
-            f"This copy of the run does not hold {what}. "
-            f"Compute it in full with: {self.record.command}"
-        )
+        remedy = commands.again(self.record, "Compute it in full", in_gallery=self.in_gallery)
+        return InputError(f"This copy of the run does not hold {what}. {remedy}")
 
     def __repr__(self) -> str:
         return f"<{self.kind} run {self.id}: {self.name}>"

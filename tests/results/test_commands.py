@@ -1,0 +1,40 @@
+"""A command that a message offers runs as shown."""
+
+import shlex
+import shutil
+
+import pytest
+
+import layerscope as ls
+from layerscope.results import commands
+from layerscope.store.slim import slim_copy
+from layerscope.store.workspace import gallery_folder
+
+
+def offered(error):
+    return shlex.split(str(error).rpartition(": layerscope ")[2])
+
+
+def test_a_slim_copy_names_the_file_that_its_command_needs(tiny, files, tmp_path, monkeypatch):
+    run = ls.profile(tiny("bert"), files / "toy.csv", limit=30)
+    slim_copy(run.folder, tmp_path / "laptop/runs")
+    monkeypatch.chdir(tmp_path)
+    copy = ls.load(run.id, tmp_path / "laptop")
+    assert "the path of 'toy.csv' (not found)" in str(copy.lacking("text"))
+    shutil.copy(files / "toy.csv", tmp_path)
+    assert "not found" not in str(copy.lacking("text"))
+
+
+@pytest.mark.parametrize("kind", ["profile", "states"])
+def test_the_gallery_offers_a_run_on_built_in_data(kind, tiny, files, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(commands, "_ITEMS", 30)
+    if kind == "profile":
+        run = ls.profile(tiny("bert"), files / "toy.csv", limit=30, untrained=True)
+    else:
+        run = ls.induce_states(tiny("bert"), files / "toy.conllu", limit=30, layer=1, epochs=1)
+    slim_copy(run.folder, gallery_folder())
+    monkeypatch.chdir(tiny("bert").parent)
+    words = offered(ls.load(run.id, tmp_path / "laptop").lacking("text"))
+    assert words[2:5] == ["sotu", "--limit", "30"]
+    assert words[5:] == (["--untrained"] if kind == "profile" else ["--layer", "1"])
+    assert cli(*words).returncode == 0
