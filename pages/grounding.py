@@ -24,8 +24,8 @@ with shell.page("Grounding"):
     tagged = {key: run for key, run in pickers.available(StatesRun).items() if run.groundings()}
     if not tagged:
         raise InputError(
-            "No run has tags. Induce states on CoNLL-U or with --spacy, or add tags to a "
-            "finished run with `layerscope ground RUN DATA`."
+            "No run has tags. Induce states on CoNLL-U or with --spacy, or ground a "
+            "finished run on a tagged corpus: see `layerscope ground --help`."
         )
     runs = pickers.many(tagged, "grounded", "states")
     columns = st.columns([3, 2, 2])

@@ -58,8 +58,8 @@ def _tags(run: StatesRun, state: int) -> None:
     found = list(tags[tags["state"] == state].groupby("tagset", sort=False))
     if tags.empty:
         literal.message(
-            "This run has no tags. Use CoNLL-U, --spacy or --tags-from, or run "
-            "`layerscope ground RUN DATA`."
+            "This run has no tags. Use CoNLL-U, --spacy or --tags-from, or ground it on a "
+            "tagged corpus: see `layerscope ground --help`."
         )
     elif not found:
         st.caption("No tagged validation word takes this state.")

@@ -96,7 +96,8 @@ class StateText(StateCounts):
     def logo(self, state: int, validation: bool = False) -> pd.DataFrame:
         """A protein state's sequence logo: the `bits` of each `residue` at each `offset`."""
         if self.folder.has("logos"):  # of all chains, in a copy that has none
-            return self.table("logos").query("state == @state").drop(columns="state")
+            own = self.table("logos").query("state == @state")
+            return own.drop(columns="state").reset_index(drop=True)
         return residues.logo(self._pieces(validation), state)
 
     def places(self, state: int, most: int = 12, validation: bool = False) -> pd.DataFrame:
