@@ -40,7 +40,9 @@ reproduce: setup
 	$(BIN)/pytest -m "reproduce or not packaging" tests/reproduction tests/geometry
 
 bench: setup .venv-dadapy
-	DADAPY_PYTHON=.venv-dadapy/bin/python $(BIN)/python -m benchmarks.speed
+	DADAPY_PYTHON=.venv-dadapy/bin/python $(BIN)/python -m benchmarks.geometry
+	$(BIN)/python -m benchmarks.extraction
+	$(BIN)/python -m benchmarks.training
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.dashboard
 	$(BIN)/python -m benchmarks.home

@@ -1,61 +1,45 @@
-"""Time and peak memory of the real commands, at the usual size and at ten times that."""
+"""Time and peak memory of the real commands, on large inputs."""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-import layerscope as ls
+from benchmarks.timing import Finished, command, main, points
+
+_BLOCK = 10_000
 
 
-def measure(*words: object) -> None:
-    with tempfile.TemporaryDirectory() as workspace:
-        line = [
-            sys.executable,
-            "-m",
-            "layerscope",
-            *map(str, words),
-            "--workspace",
-            workspace,
-            "--json",
-        ]
-        process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        result = json.loads(process.stdout.read() if process.stdout else b"")
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1e6
-        timings = ls.load(result["run"], workspace).manifest["timings"]
-    print(
-        words[0],
-        result.get("items") or result["tokens"],
-        timings,
-        f"peak {peak:.2f} GB",
-        flush=True,
-    )
+def _imported(size: int, width: int, layers: int, *flags: object) -> Finished:
+    with tempfile.TemporaryDirectory() as scratch:
+        file, items, labels = Path(scratch, "x.npy"), Path(scratch, "items.csv"), []
+        array = np.lib.format.open_memmap(file, "w+", "f4", (layers, size, width))
+        for start in range(0, size, _BLOCK):
+            x = points(_BLOCK, width, start)
+            array[:, start : start + _BLOCK] = [x, np.tanh(2 * x)][:layers]
+            labels += x[:, :50].argmax(1).tolist()
+        del array
+        pd.DataFrame({"label": labels}).to_csv(items, index=False)
+        done = command("import", file, "--items", items, *flags)
+    print(f"import of {layers} x {size:,} x {width:,}", *flags, f": {done}", flush=True)
+    return done
 
 
-def geometry() -> None:
-    """Two layers of 768, since each further layer costs the same again."""
-    from benchmarks.speed import points
+def many() -> None:
+    few, ten = (_imported(size, 768, 2, "--queries", 10_000) for size in (100_000, 1_000_000))
+    print(f"Ten times the items: {ten.seconds / few.seconds:.1f} times the time")
 
-    for size in (10_000, 100_000):
-        with tempfile.TemporaryDirectory() as scratch:
-            x = points(size)
-            np.save(Path(scratch, "x.npy"), np.stack([x, np.tanh(2 * x)]))
-            pd.DataFrame({"label": x[:, :50].argmax(1)}).to_csv(
-                Path(scratch, "items.csv"), index=False
-            )
-            measure("import", Path(scratch, "x.npy"), "--items", Path(scratch, "items.csv"))
+
+def wide() -> None:
+    _imported(100_000, 4096, 1)
 
 
 def states() -> None:
-    for sentences in (3_300, 33_000):
-        measure("states", "minilm", "sotu", "--limit", sentences, "--states", 2000, "--epochs", 1)
+    for size in (3_300, 33_000):
+        done = command("states", "minilm", "sotu", "--limit", size, "--states", 2000, "--epochs", 1)
+        print(f"states of {sum(done.result['tokens'].values()):,} tokens: {done}", flush=True)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["geometry", "states"]:
-        {"geometry": geometry, "states": states}[part]()
+    main(many, wide, states)

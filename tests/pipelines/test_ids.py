@@ -5,7 +5,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.data.dataset import Dataset
-from layerscope.geometry import cka
+from layerscope.geometry.moments import Moments
 from layerscope.geometry.neighbours import Space
 from layerscope.models.identity import identify
 from layerscope.options import ModelOptions
@@ -26,7 +26,7 @@ def test_a_new_version_computes_neighbours_and_cka_anew(monkeypatch):
         return found
 
     monkeypatch.setattr(plan, "VERSION", plan.VERSION + 1)
-    monkeypatch.setattr(cka, "alignment", lambda x, y: 1.0)
+    monkeypatch.setattr(Moments, "alignment", lambda x, y: 1.0)
     monkeypatch.setattr(Space, "search", first_is_itself)
     new = ls.import_arrays(X)
     assert new.id != old.id

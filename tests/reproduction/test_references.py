@@ -81,10 +81,13 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
 
 @pytest.mark.reproduce
 def test_states_on_ewt_beat_their_baselines_and_controls(shared):
-    from benchmarks.tuning import train
+    from benchmarks.ewt import train
 
-    names = ("default", "3 epochs", "layer 0", "random control", "positional control")
-    full, last, first, random, positional = (train(name).summary() for name in names)
+    full = train(recipe="tuned").summary()
+    last, first, random, positional = (
+        train(recipe="tuned", epochs=3, **changed).summary()
+        for changed in ({}, {"layer": 0}, {"control": "random"}, {"control": "positional"})
+    )
     assert full["active_states"] >= 1500
     for tags, scores in full["grounding"].items():
         assert all(
