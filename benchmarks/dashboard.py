@@ -1,9 +1,11 @@
-"""The dashboard in a real browser: clicks, a cold start, and memory under ten viewers."""
+"""The dashboard in a real browser: clicks, the map, a cold start, and memory under ten viewers."""
 
 import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,8 @@ from typing import Any
 import psutil
 
 import layerscope as ls
-from benchmarks.gallery import compute, lines
-from benchmarks.timing import medians
-from layerscope.store.workspace import gallery_folder
-from tests.support.browser import chromium, marks, serving, settle
+from benchmarks.timing import main, medians
+from tests.support.browser import chromium, dots, marks, serving, settle
 
 _ONE_CHART = """
 import altair, pandas, streamlit
@@ -31,18 +31,56 @@ _STOPWATCH = """() => { window.answered = new Promise(done => {
   }).observe(app, {attributeFilter: ['data-test-script-state']}), {once: true, capture: true});
   setTimeout(() => done(null), 20000);
 }); }"""
+# Milliseconds from each of 60 events on the map until the next frame is done.
+_FRAMES = """async (picture, kind) => {
+  const box = picture.getBoundingClientRect(), spans = [];
+  for (let i = 0; i < 60; i++) {
+    const clientX = box.x + box.width * (0.35 + i / 200), clientY = box.y + box.height / 2;
+    const Kind = kind == 'wheel' ? WheelEvent : PointerEvent, start = performance.now();
+    const deltaY = i % 20 < 10 ? -15 : 15;
+    picture.dispatchEvent(new Kind(kind, {clientX, clientY, deltaY, bubbles: true}));
+    await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    spans.push(performance.now() - start);
+  }
+  return spans;
+}"""
 _VIEWPORT = {"width": 1440, "height": 1000}
 
 
-def clicks(page: Any, pattern: str) -> list[float]:
-    """Five clicks on different marks of the first chart."""
+@cache
+def _views() -> dict[str, tuple[str, str]]:
+    """Each page's address, and the tooltip or the selector of what is clicked there."""
+    profile = ls.profile("minilm", "sotu", limit=10_000).id
+    states = ls.induce_states("minilm", "sotu", limit=6500, layer=3, states=2000, epochs=1).id
+    views = {
+        "curves": (f"runs={profile}", r"layer\s+(\d+)"),
+        "layers": (f"run={profile}", r"(.+)"),
+        "state_map": (f"states={states}", r"(.+)"),
+        "transitions": (f"states={states}", "[data-state]"),
+        "histograms": (f"states={states}", r"rank\s+(\d+)"),
+    }
+    return {page: (f"/{page}?{query}", what) for page, (query, what) in views.items()}
+
+
+def _targets(page: Any, name: str) -> Iterator[tuple[Any, str]]:
+    what = _views()[name][1]
+    if name == "transitions":
+        for node in page.locator(f"{what}:not(.centre)").all()[::-1]:
+            box = node.bounding_box()
+            middle = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+            yield middle, node.get_attribute("data-state")
+    else:
+        found = (dots if name in ("layers", "state_map") else marks)(page, what)
+        yield from ((point, match[1]) for point, match in islice(found, 200))
+
+
+def _clicks(page: Any, name: str) -> list[float]:
+    """Five clicks on different marks."""
     spans, seen = [], set()
     for _ in range(5):
         before = page.url
-        point, match = next(
-            (p, m) for p, m in islice(marks(page, pattern), 200) if m[1] not in seen
-        )
-        seen.add(match[1])
+        point, key = next(each for each in _targets(page, name) if each[1] not in seen)
+        seen.add(key)
         page.evaluate(_STOPWATCH)
         page.mouse.click(*point)
         if span := page.evaluate("window.answered"):
@@ -54,7 +92,47 @@ def clicks(page: Any, pattern: str) -> list[float]:
     return spans
 
 
-def cold_start(browser: Any, path: str, *command: object) -> float:
+def clicks() -> None:
+    paths = [path for path, _ in _views().values()]
+    with chromium() as browser, serving() as server:
+        page, spans = browser.new_page(viewport=_VIEWPORT), []
+        for name, path in zip(_views(), paths, strict=True):
+            page.goto(server.url + path)
+            settle(page)
+            spans += (own := _clicks(page, name))
+            print(name, *(f"{span:.2f}" for span in own), flush=True)
+        print(f"{len(spans)} clicks: median {statistics.median(spans):.2f}, worst {max(spans):.2f}")
+        alone = psutil.Process(server.pid).memory_info().rss
+        viewers = [browser.new_page() for _ in range(9)]
+        for viewer, path in zip(viewers, 2 * paths, strict=False):
+            viewer.goto(server.url + path)
+        for viewer in viewers:
+            settle(viewer)
+        crowd = psutil.Process(server.pid).memory_info().rss
+        print(f"Server memory: {alone / 1e6:.0f} MB with one, {crowd / 1e6:.0f} MB with ten")
+
+
+def canvas() -> None:
+    path = _views()["state_map"][0]
+    with chromium() as browser, serving() as server:
+        page = browser.new_page(viewport=_VIEWPORT)
+        for visit in ("first", "second", "third"):
+            start = time.perf_counter()
+            page.goto(server.url + path)
+            page.wait_for_selector("h2")
+            titled = time.perf_counter()
+            view = page.wait_for_selector(".view[data-seen]")
+            print(
+                f"{view.get_attribute('data-seen')} points, {visit} visit: the page after "
+                f"{titled - start:.1f} s, and the map {time.perf_counter() - titled:.1f} s later"
+            )
+            settle(page)
+        for name, kind in (("A frame of zooming", "wheel"), ("Hover", "pointermove")):
+            spans = sorted(page.locator(".stage > svg").evaluate(_FRAMES, kind))
+            print(f"{name}: median {spans[30]:.0f} ms, 95th percentile {spans[56]:.0f} ms")
+
+
+def _cold_start(browser: Any, path: str, *command: object) -> float:
     page, start = browser.new_page(viewport=_VIEWPORT), time.perf_counter()
     with serving(*command) as server:
         page.goto(server.url + path)
@@ -64,54 +142,17 @@ def cold_start(browser: Any, path: str, *command: object) -> float:
     return span
 
 
-def main() -> None:
-    profile = ls.profile("minilm", "sotu", limit=10_000).id
-    recipe = lines((gallery_folder() / "recipe.txt").read_text())
-    states = compute(next(e for e in recipe if e.name == "BERT on 20 Newsgroups, last layer")).id
-    views = {
-        f"/curves?runs={profile}": r"layer\s+(\d+)",
-        f"/layers?run={profile}": r"^id\s+(\d+)",
-        f"/state_map?states={states}": r"^state\s+(\d+)",
-        f"/transitions?states={states}": r"^(state\s+\d+|from\s+.*)",
-        f"/histograms?states={states}": r"rank\s+(\d+)",
-        f"/grounding?states={states}": r"aligned\s+(\d+)",
-    }
+def start() -> None:
+    path = _views()["curves"][0]
     with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
-        with serving() as server:
-            page, spans = browser.new_page(viewport=_VIEWPORT), []
-            for path, pattern in views.items():
-                page.goto(server.url + path)
-                settle(page)
-                spans += (own := clicks(page, pattern))
-                print(path.partition("?")[0], *(f"{span:.2f}" for span in own), flush=True)
-            print(
-                f"{len(spans)} clicks: median {statistics.median(spans):.2f} s, "
-                f"worst {max(spans):.2f} s"
-            )
-            alone = psutil.Process(server.pid).memory_info().rss
-            viewers = [browser.new_page() for _ in range(9)]
-            for viewer, path in zip(viewers, [*views, *views], strict=False):
-                viewer.goto(server.url + path)
-            for viewer in viewers:
-                settle(viewer)
-            crowd = psutil.Process(server.pid).memory_info().rss
-            print(f"Server memory: {alone / 1e6:.0f} MB with one, {crowd / 1e6:.0f} MB with ten")
-            for viewer in (page, *viewers):
-                viewer.close()
         (script := Path(scratch, "one_chart.py")).write_text(_ONE_CHART)
-        settings = [
-            "--server.headless=true",
-            "--server.address=127.0.0.1",
-            "--browser.gatherUsageStats=false",
-        ]
-        peer = (sys.executable, "-m", "streamlit", "run", script, *settings, "--server.port")
-        curves, state_map, plain = medians(
-            lambda: cold_start(browser, f"/curves?runs={profile}"),
-            lambda: cold_start(browser, f"/state_map?states={states}"),
-            lambda: cold_start(browser, "/", *peer),
+        peer = (sys.executable, "-m", "streamlit", "run", script, "--server.headless=true")
+        ours, plain = medians(
+            lambda: _cold_start(browser, path),
+            lambda: _cold_start(browser, "/", *peer, "--server.port"),
         )
-        print(f"Cold start: curves {curves:.1f} s, map {state_map:.1f} s, one chart {plain:.1f} s")
+    print(f"Cold start: curves {ours:.1f} s, a one-chart app {plain:.1f} s")
 
 
 if __name__ == "__main__":
-    main()
+    main(clicks, canvas, start)

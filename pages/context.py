@@ -45,7 +45,8 @@ def _pair() -> None:
     if beside is None:
         raise InputError(
             "This view compares two runs on one corpus, or follows a series of layers. "
-            "Compute one with `layerscope states MODEL DATA --layer all`."
+            "Choose all layers on New run, or try `layerscope states minilm sotu --limit 500 "
+            "--layer all`."
         )
     if beside.model != run.model:
         literal.message("These runs differ in model, so more than the context has changed.")

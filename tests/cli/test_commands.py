@@ -16,13 +16,17 @@ def test_json_keys_stay(runs, cli, files):
     assert {"run", "model", "items", "tap", "k", "notes", "layers"} <= set(profile)
     assert set(profile["layers"][-1]) == {
         *("layer", "depth", "id", "id_error", "id_full", "duplicates"),
-        *("overlap_next", "overlap_label", "nn_accuracy"),
+        *("overlap_next", "overlap_label", "nn_accuracy", "near_copies", "id_deduped"),
+        *("id_low", "id_high", "id_gride", "anisotropy", "pca_dimension", "imbalance_to_last"),
+        *("probe_accuracy", "properties"),
     }
     assert profile["layers"][-1]["overlap_next"] is profile["layers"][-1]["overlap_label"] is None
     assert {"run", "model", "layer", "states", "active_states", "notes", "tokens"} <= set(states)
     for scores in (states["grounding"], states["baselines"]["kmeans"]):
         assert list(scores) == ["upos", "xpos", "deprel"]
-        assert set(scores["upos"]) == {"aligned", "aligned_min5", "coverage", "accuracy"}
+        assert set(scores["upos"]) == {
+            *("aligned", "aligned_min5", "coverage", "accuracy", "accuracy_tagged")
+        }
     check = cli("check", files / "toy.csv", "--json").json
     assert (check["kind"], check["items"], check["columns"]) == (
         "text",
@@ -60,7 +64,7 @@ def test_plain_output(runs, cli, tmp_path):
     assert run.words(state)["piece"][0] in cli("show", run.id, "--state", state).stdout
     assert "prott5-xl-u50" in cli("models").stdout
     np.save(tmp_path / "x.npy", runs["bert"].vectors().layer(1))
-    assert f"{runs['bert'].curves['id_full'][1]:.3f}" in cli("import", tmp_path / "x.npy").stdout
+    assert f"{runs['bert'].curves['id'][1]:.3f}" in cli("import", tmp_path / "x.npy").stdout
 
 
 @pytest.mark.parametrize(

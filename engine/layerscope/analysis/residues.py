@@ -22,4 +22,5 @@ def logo(pieces: pd.DataFrame, state: int) -> pd.DataFrame:
     entropy = (share * np.log2(share / table["piece"].map(usual))).groupby(table["offset"])
     bits = entropy.transform("sum") - (len(usual) - 1) / (2 * np.log(2) * size)
     table = table.assign(share=share, bits=share * bits.clip(lower=0))
-    return table.rename(columns={"piece": "residue"}).sort_values(["offset", "count"])
+    table = table.rename(columns={"piece": "residue"})
+    return table.sort_values(["offset", "count"], ignore_index=True)
