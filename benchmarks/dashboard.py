@@ -146,7 +146,8 @@ def start() -> None:
     path = _views()["curves"][0]
     with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
         (script := Path(scratch, "one_chart.py")).write_text(_ONE_CHART)
-        peer = (sys.executable, "-m", "streamlit", "run", script, "--server.headless=true")
+        local = ("--server.headless=true", "--server.address=127.0.0.1")
+        peer = (sys.executable, "-m", "streamlit", "run", script, *local)
         ours, plain = medians(
             lambda: _cold_start(browser, path),
             lambda: _cold_start(browser, "/", *peer, "--server.port"),

@@ -36,7 +36,7 @@ _FILES = {
     "labels", "layer_views", "near_copy_pairs", "imbalance", "properties",
     "map", "states", "state_words", "transitions",
     "bigrams", "alignment", "state_tags", "state_map", "token_map", "nearest", "roles", "training",
-    "stability", "recurrence",
+    "stability", "recurrence", "depth",
 }  # fmt: skip
 _OPTIONS = {
     "seed", "text", "label", "limit", "min_class_size", "id_column", "kind", "format", "encoding",
