@@ -145,13 +145,19 @@ def test_labels_are_merged_and_gaps_counted(read):
             {"encoding": "cp1251"},
         ),
         (
+            "t.csv",
+            "text\nこれは良い映画でした\n川のかわうそ\n".encode("shift_jis"),
+            "--encoding",
+            {"encoding": "shift_jis"},
+        ),
+        (
             "t.xlsx",
             workbook([["text"], ["a"]], [["text"], ["b"], ["c"]]),
             "--sheet",
             {"sheet": "s1"},
         ),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content, remedy, options):
     with pytest.raises(InputError, match=remedy):

@@ -2,9 +2,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from layerscope.geometry.neighbours import Streamed
 from layerscope.measures.anisotropy import anisotropy
 
 
@@ -13,4 +15,5 @@ def test_it_is_the_mean_cosine_of_all_pairs(seed, size, width, offset):
     x = np.random.default_rng(seed).normal(offset, 1, (size, width))
     pairs = [a @ b / np.sqrt(a @ a * (b @ b)) for n, a in enumerate(x) for b in x[:n]]
     with_zero = np.vstack([x, np.zeros(width)])
-    assert anisotropy(SimpleNamespace(vectors=with_zero)) == pytest.approx(np.mean(pairs), abs=1e-9)
+    stored = Streamed.of(with_zero.__getitem__, size + 1, torch.device("cpu"))
+    assert anisotropy(SimpleNamespace(stored=stored)) == pytest.approx(np.mean(pairs), abs=1e-9)

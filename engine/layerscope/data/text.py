@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import IO
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
 from layerscope.data import limits
@@ -16,7 +17,7 @@ from layerscope.errors import InputError, first_line
 
 # Other code pages cannot be told apart for sure, so they need --encoding.
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-_MESS = 1.5  # the default, 0.2, rejects UTF-8 with a few control codes; Cyrillic as cp1252 has 2
+_MESS = 0.2  # Shift JIS read as cp1252 has 1.3, and French 0.04
 
 
 @contextmanager
@@ -50,13 +51,23 @@ def read_bytes(path: Path) -> bytes:
         return file.read()
 
 
+def _mess(match: CharsetMatch) -> float:
+    """A mark is no accident, nor is valid UTF-8, however odd the text."""
+    is_sure = match.bom or (match.encoding == "utf_8" and not _mostly_zeros(str(match)))
+    return -1 if is_sure else match.chaos
+
+
+def _mostly_zeros(text: str) -> bool:
+    return text.count("\0") > 1 + len(text) / 20
+
+
 def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
     """The text, with every line ending as \\n."""
     raw = read_bytes(path)
     if not encoding:
-        fit = from_bytes(raw, threshold=_MESS, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-        best = min(fit, key=lambda each: each.encoding != "utf_8", default=None)
-        if best is None:
+        fit = from_bytes(raw, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+        best = min(fit, key=_mess, default=None)
+        if best is None or _mess(best) > _MESS:
             raise InputError(
                 f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, "
                 "pass --encoding, or check --format."
@@ -72,9 +83,9 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
         raise InputError(
             f"{path.name} is not valid {encoding} ({error}). Save it as UTF-8, or pass --encoding."
         ) from error
-    if (zeros := text.count("\0")) > 1 + len(text) / 20:
+    if _mostly_zeros(text):
         raise InputError(f"{path.name} is full of zero bytes. Check --format and --encoding.")
-    add_note(notes, zeros, "zero byte", "Removed {}.")
+    add_note(notes, text.count("\0"), "zero byte", "Removed {}.")
     text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     return text.lstrip("\ufeff").rstrip("\x1a")
 
