@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -45,7 +46,7 @@ def test_an_interrupted_profile_resumes(tiny, long_table, workspace, tmp_path, c
     words = ["profile", tiny("bert"), long_table, "--json"]
     interrupt(words, lambda: written(workspace, "vectors-*"), signal.SIGKILL)
     early = written(workspace, "vectors-*")
-    interrupt(words, lambda: written(workspace, "neighbours-*"), signal.SIGINT)
+    interrupt(words, lambda: written(workspace, "*-neighbours-*"), signal.SIGINT)
     assert cli(*words).json == cli(*words, "--workspace", tmp_path / "unbroken").json
     assert early.items() < written(workspace, "vectors-*").items()
 
@@ -121,11 +122,11 @@ items = model.encoder.encode(corpus.sentences(100))
 ample = extraction.pooled_layers(model, items, "norm", "mean")
 sizes, collate = [], model.encoder.collate
 model.encoder.collate = lambda part: sizes.append(len(part)) or collate(part)
-room = psutil.Process().memory_info().vms + 200_000_000
+room = psutil.Process().memory_info().vms + 60_000_000
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
 scarce = extraction.pooled_layers(model, items, "norm", "mean")
 numpy.testing.assert_allclose(scarce, ample, atol=1e-4)
-print(sizes[0], sizes[1], sum(sizes))
+print(*sizes)
 """
 
 
@@ -138,8 +139,9 @@ def test_out_of_memory_halves_the_batch(tmp_path):
         [sys.executable, "-c", SHORT_OF_MEMORY, tmp_path], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
-    first, second, tried = map(int, result.stdout.split())
-    assert second == first // 2 and tried > 100
+    sizes = list(map(int, result.stdout.split()))
+    failed = [size for size, then in pairwise(sizes) if then == size // 2]
+    assert 0 < sum(sizes) - 100 <= sum(failed)  # each batch that was tried twice was halved
 
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(

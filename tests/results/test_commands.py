@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_the_gallery_offers_a_run_on_built_in_data(kind, tiny, files, tmp_path, 
     else:
         run = ls.induce_states(tiny("bert"), files / "toy.conllu", limit=30, layer=1, epochs=1)
     slim_copy(run.folder, gallery_folder())
-    monkeypatch.chdir(tiny("bert").parent)
+    monkeypatch.chdir(Path(tiny("bert")).parent)
     words = offered(ls.load(run.id, tmp_path / "laptop").lacking("text"))
     assert words[2:5] == ["sotu", "--limit", "30"]
     assert words[5:] == (["--untrained"] if kind == "profile" else ["--layer", "1"])

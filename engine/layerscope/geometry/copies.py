@@ -23,7 +23,7 @@ _FALSE = 0.02  # the expected share of near-copies that are so near by chance
 
 def all_coincide(points: Points) -> bool:
     """Whether the points differ only in their last digits."""
-    [first] = points.rows(torch.arange(1))
+    first = points.first()
     radius = _LAST_DIGITS * torch.finfo(first.dtype).eps * first.norm()
     blocks = map(points.rows, points.everyone().split(1024))
     return all(bool((block - first).norm(dim=1).max() <= radius) for block in blocks)
@@ -62,7 +62,7 @@ def _distinct_by_grids(points: Points, radius: Tensor) -> Tensor:
 
     Each point is compared with the first of its cell. A wall may part two, so the grid moves.
     """
-    random, [origin] = np.random.default_rng(0), points.rows(torch.arange(1))
+    random, origin = np.random.default_rng(0), points.first()
     directions = torch.from_numpy(random.normal(size=(points.width, _SKETCH))).to(origin)
     parts = (block.sub_(origin) @ directions for block in points.blocks())
     sketch, kept = torch.cat(list(parts)).cpu().double().numpy(), np.arange(points.size)

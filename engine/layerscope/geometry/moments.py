@@ -24,7 +24,7 @@ class Moments:
     @cached_property
     def _mean(self) -> Tensor:
         """[D] in doubles, summed about one of the points so that an offset costs no digits."""
-        [first] = self.points.rows(torch.arange(1))
+        first = self.points.first()
         total = sum(block.sub_(first).sum(0).cpu().double() for block in self.points.blocks())
         return first.cpu().double() + total / self.points.size
 
@@ -49,7 +49,9 @@ class Moments:
     def _product(self, other: "Moments") -> Tensor:
         """X'Y [D, E], in doubles."""
         blocks = self._blocks(other.points.width), other._blocks(self.points.width)
-        total = torch.zeros(self.points.width, other.points.width, dtype=torch.float64)
+        total = torch.zeros(
+            self.points.width, other.points.width, dtype=torch.float64, device="cpu"
+        )
         with full_precision():
             for x, y in zip(*blocks, strict=True):
                 total += (x.T @ y).cpu()

@@ -19,8 +19,12 @@ Reader = Callable[[np.ndarray], np.ndarray]  # ascending rows -> a new array [ro
 
 def as_points(array: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """Vectors [N, D] in float32. True doubles move to the origin first, to keep their digits."""
-    x = torch.as_tensor(array).detach()
+    x = _tensor(array)
     return (x - x.median(0).values if _has_more_digits(x) else x).float().to(device)
+
+
+def _tensor(array: np.ndarray | Tensor) -> Tensor:
+    return array.detach() if isinstance(array, Tensor) else torch.as_tensor(array, device="cpu")
 
 
 def _has_more_digits(x: Tensor) -> bool:
@@ -59,6 +63,9 @@ class Points(ABC):
 
     def everyone(self) -> Tensor:
         return torch.arange(self.size, device=self.device)
+
+    def first(self) -> Tensor:
+        return self.rows(self.everyone()[:1])[0]
 
     def spans(self, width: int = 0) -> tuple[Tensor, ...]:
         """All indices in blocks. `width` is that of anything wider that goes with each block."""
@@ -123,7 +130,7 @@ class Space(Points):
     def of(
         cls, array: np.ndarray | Tensor, device: torch.device, backend: str = "torch"
     ) -> "Space":
-        x = torch.as_tensor(array).detach()
+        x = _tensor(array)
         doubles = _placed(x, device) if _has_more_digits(x) else None
         return cls(as_points(x, device), backend, doubles)
 
@@ -165,7 +172,7 @@ class Streamed(Points):
         queries: np.ndarray | None = None,
         backend: str = "torch",
     ) -> "Streamed":
-        asked = torch.arange(size) if queries is None else torch.from_numpy(queries)
+        asked = torch.from_numpy(np.arange(size) if queries is None else queries)
         return cls(read, size, read(np.arange(1)).shape[1], device, asked.to(device), backend)
 
     @cached_property

@@ -77,7 +77,7 @@ def _measured(
 ) -> dict[str, float]:
     """An overlap counts only neighbours that are other words."""
     space = Space(vectors)
-    if len(vectors) < _FEWEST or all_coincide(space.exact):
+    if len(vectors) < _FEWEST or all_coincide(space):
         return {"id": math.nan}
     known = space.search(min(_REACH, len(vectors) - 1))
     found = {"id": dimension.estimate(space, known, seed=seed).id or math.nan}
