@@ -1,4 +1,4 @@
-"""The README's examples run, and the docs name only what exists."""
+"""The docs' examples run, and the docs name only what exists."""
 
 import re
 import shlex
@@ -13,18 +13,23 @@ from tests.support import corpus
 README = (APP_FOLDER / "README.md").read_text()
 
 
-def block(language):
-    return re.search(rf"```{language}\n(.*?)```", README, re.DOTALL)[1]
+def blocks(text, language):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def commands(text):
+    lines = "".join(blocks(text, "bash")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("layerscope")]
 
 
 def test_the_readme_examples(cli, tmp_path, monkeypatch, capsys):
     corpus.write_csv(tmp_path / "reviews.csv", 150)
     monkeypatch.chdir(tmp_path)
-    *computing, serving = (shlex.split(line)[1:] for line in block("bash").splitlines())
+    *computing, serving = commands(README)
     assert [cli(*words).returncode for words in computing] == [0, 0]
     assert serving == ["app"]  # which the browser tests start
-    exec(block("python"))
-    assert re.search(r"nn_accuracy[\s\S]*piece", capsys.readouterr().out)
+    exec(blocks(README, "python")[0])
+    assert re.search(r"overlap_label[\s\S]*score", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(

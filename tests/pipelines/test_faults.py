@@ -122,7 +122,7 @@ items = model.encoder.encode(corpus.sentences(100))
 ample = extraction.pooled_layers(model, items, "norm", "mean")
 sizes, collate = [], model.encoder.collate
 model.encoder.collate = lambda part: sizes.append(len(part)) or collate(part)
-room = psutil.Process().memory_info().vms + 60_000_000
+room = psutil.Process().memory_info().vms + 200_000_000
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
 scarce = extraction.pooled_layers(model, items, "norm", "mean")
 numpy.testing.assert_allclose(scarce, ample, atol=1e-4)
@@ -134,7 +134,7 @@ print(*sizes)
 def test_out_of_memory_halves_the_batch(tmp_path):
     from tests.support.tiny_models import build
 
-    build("bert", tmp_path, intermediate_size=40_000, num_hidden_layers=1)
+    build("bert", tmp_path, intermediate_size=160_000, num_hidden_layers=1)
     result = subprocess.run(
         [sys.executable, "-c", SHORT_OF_MEMORY, tmp_path], capture_output=True, text=True
     )

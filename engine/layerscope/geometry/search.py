@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from layerscope.geometry.backends import BACKENDS, STRIP, by_symmetry, merged
-from layerscope.tensors import full_precision, generator
+from layerscope.tensors import full_precision
 
 _SPARE = 4
 _ROUNDING = 2e-6  # bound on a product's error, relative to |x|^2 + |y|^2
@@ -50,7 +51,7 @@ def rounding(length: Tensor, distance: Tensor) -> Tensor:
 
 def twins(points: Tensor, device: torch.device) -> Tensor | None:
     """A number [N] that only identical points [N, D] share; None if none do."""
-    direction = torch.randn(points.shape[1], generator=generator(0, torch.device("cpu")))
+    direction = torch.from_numpy(np.random.default_rng(0).normal(size=points.shape[1]))
     keys, order = (points @ direction.to(points)).sort()
     repeats = torch.zeros_like(keys, dtype=torch.bool)
     for some in (keys[1:] == keys[:-1]).nonzero()[:, 0].split(STRIP):
