@@ -43,14 +43,14 @@ def test_the_wheel_and_a_git_install(tiny, files, tmp_path, require):
         )
         assert json.loads(profile)["items"] == 240 and json.loads(states)["active_states"] > 10
         listed = json.loads(call(command, "runs", "--json", **here))
-        assert (len(listed["runs"]), len(listed["gallery"])) == (
+        assert (len(listed["runs"]), len(listed["gallery"] + listed["series"])) == (
             2,
             len(list(APP_FOLDER.glob("cache/gallery/*/manifest.json"))),
         )
         serving = browser.serving(command, "app", "--no-browser", "--port", **here)
         with serving as server, browser.chromium() as chromium:
             page = chromium.new_page()
-            page.goto(f"{server.url}/state_map?states={listed['gallery'][-1]['run']}")
+            page.goto(f"{server.url}/state_map")
             browser.settle(page)
             expect(page.locator(".names text").first).to_be_visible()
         shutil.rmtree(tmp_path / "data/layerscope")

@@ -26,7 +26,7 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
         ),
         (
             copies > 0,
-            f"up to {copies.max():,} {'copies or near-copies' if deduped else 'copies'} "
+            f"{'copies and near-copies' if deduped else 'copies'} (up to {copies.max():,}) "
             "are left out of the ID; they stay in the overlaps.",
         ),
         (drift > _DRIFT, "the ID differs more than twofold between scales, so no one value holds."),

@@ -42,13 +42,7 @@ class Series(Stored):
 
     def labels(self) -> dict[str, str]:
         """By id, what sets each run apart."""
-        return {
-            run.id: ", ".join(
-                str(value) if name in ("model", "condition") else f"{name} {value}"
-                for name, value in varied.items()
-            )
-            for run, varied in zip(self.runs, self.varied, strict=True)
-        }
+        return {run.id: _label(varied) for run, varied in zip(self.runs, self.varied, strict=True)}
 
     def summary(self) -> dict[str, Any]:
         runs = [r.summary() | {"varied": v} for r, v in zip(self.runs, self.varied, strict=True)]
@@ -84,6 +78,15 @@ class Series(Stored):
         if not self.runs:
             raise InputError(f"No run of this series is left. Run again: {self.record.command}")
         return self.runs
+
+
+def _label(varied: dict[str, Any]) -> str:
+    def said(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return name * value
+        return str(value) if name in ("model", "condition") else f"{name} {value}"
+
+    return ", ".join(filter(None, (said(*each) for each in varied.items()))) or "plain"
 
 
 def _main_table(run: Run) -> pd.DataFrame:
