@@ -30,6 +30,20 @@ def test_rare_pieces_fall_into_classes_by_their_vectors():
     )
 
 
+def test_endings_part_rare_pieces_that_their_vectors_do_not():
+    pieces, everyone = np.arange(40), np.ones(40, bool)
+    noise = 0.02 * torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
+    corpus, endings = Corpus.of(torch.eye(3)[0] + noise), pieces % 2
+
+    def mixed(weight):
+        words = decoder_words(
+            corpus, pieces, everyone, Recipe(classes=6, ending=weight), 0, endings
+        )
+        return set(words[::2]) & set(words[1::2])
+
+    assert mixed(0) and not mixed(0.5)
+
+
 def test_a_weighted_centre_is_the_weighted_mean():
     weights = np.array([3, 4], "f4")
     centre = kmeans(Corpus.of(torch.eye(2)), np.ones(2, bool), 1, 0, weights)

@@ -4,12 +4,15 @@ pieces [tokens] are vocabulary ids, and is_training [tokens] is false for valida
 """
 
 import numpy as np
+import torch
 from torch.nn import functional
 
 from layerscope.induction.corpus import Corpus
 from layerscope.induction.kmeans import kmeans
 from layerscope.induction.recipe import Recipe
 from layerscope.tensors import linear
+
+_ENDINGS = 64  # the commonest; some scripts have thousands
 
 
 def _counts(pieces: np.ndarray, is_training: np.ndarray) -> np.ndarray:
@@ -23,17 +26,24 @@ def token_weights(pieces: np.ndarray, is_training: np.ndarray, tempering: float)
 
 
 def decoder_words(
-    corpus: Corpus, pieces: np.ndarray, is_training: np.ndarray, recipe: Recipe, seed: int
+    corpus: Corpus,
+    pieces: np.ndarray,
+    is_training: np.ndarray,
+    recipe: Recipe,
+    seed: int,
+    endings: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each token's number for the decoder: first the classes of rare pieces, then common pieces.
 
-    The classes are k-means on each rare piece's mean training vector. A piece that only the
-    validation data has joins the class nearest to its mean there.
+    The classes are k-means on each rare piece's mean training vector, and on its ending [tokens],
+    without which "walks" and "walked" fall together. A piece that only the validation data has
+    joins the class nearest to its mean there.
     """
     counts = _counts(pieces, is_training)
     common = np.argsort(-counts, kind="stable")[: min((counts >= 2).sum(), recipe.vocabulary)]
     is_rare = ~np.isin(pieces, common)
-    rare, places = np.unique(np.where(is_rare, pieces, -1), return_inverse=True)
+    marked = np.where(is_rare, pieces, -1)
+    rare, firsts, places = np.unique(marked, return_index=True, return_inverse=True)
     is_seen = (rare >= 0) & (counts[rare] > 0)
     classes = max(1, min(recipe.classes, is_seen.sum()))
     numbers = np.zeros_like(counts)
@@ -42,5 +52,10 @@ def decoder_words(
         return numbers[pieces]
     sums = corpus.sums(is_rare & (is_training | ~is_seen[places]), places, len(rare))
     means = functional.normalize(sums, dim=1)
+    if endings is not None and recipe.ending:
+        own = endings[firsts]
+        usual = np.argsort(-np.bincount(own[is_seen]), kind="stable")[:_ENDINGS]
+        flags = torch.from_numpy(own[:, None] == usual).to(means)
+        means = functional.normalize(torch.cat([means, recipe.ending * flags], 1), dim=1)
     nearest = linear(means, kmeans(Corpus.of(means), is_seen, classes, seed)).argmax(1)
     return np.where(is_rare, nearest.cpu().numpy()[places], numbers[pieces])

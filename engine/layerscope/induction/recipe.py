@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-_ADDITIONS = ("classes", "tempering", "anchor")
+_ADDITIONS = ("classes", "tempering", "ending")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Recipe:
     hidden: int = 200
     classes: int = 0  # of the other pieces, which the decoder tells apart; 0: they are one word
     tempering: float = 0.0  # p: a token weighs its piece's count to the power -p
-    anchor: float = 0.0  # rho: weight of the cosine between a token and its state
+    ending: float = 0.0  # weight of a piece's last letter, beside its vector, in its class
 
     def key(self) -> dict[str, float]:
         """The settings, as a run's id hashes them. Additions count only when they are used."""

@@ -1,6 +1,6 @@
 """Trains the CRF-VAE: maximises E_q[log p(x | z) + lambda log p(z)] + beta H(q).
 
-A recipe may weigh each token's terms under E_q, and add rho cos(r_t, s_{z_t}) to them.
+A recipe may weigh each token's terms under E_q.
 """
 
 from typing import Any
@@ -47,10 +47,11 @@ class Trainer:
         start: Tensor,  # [N, D]
         recipe: Recipe,
         seed: int,
+        endings: np.ndarray | None = None,  # [tokens] a number for each last letter
     ) -> None:
         self.corpus, self.training, self.recipe, self.seed = corpus, training, recipe, seed
         self.is_training = np.repeat(training, corpus.lengths)
-        words = decoder_words(corpus, pieces, self.is_training, recipe, seed)
+        words = decoder_words(corpus, pieces, self.is_training, recipe, seed, endings)
         self.words = torch.from_numpy(words).to(corpus.device)
         weights = token_weights(pieces, self.is_training, recipe.tempering)
         self.weights = torch.from_numpy(weights).to(corpus.device)
@@ -67,22 +68,20 @@ class Trainer:
         self.optimiser = torch.optim.Adam(groups, fused=True)
 
     def _terms(self, batch: Batch, noise: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The batch's log p(x | z), log p(z), H(q) and cosine [4], and its states [B, T]."""
+        """The batch's log p(x | z), log p(z) and H(q) [3], and its states [B, T]."""
         chain, index = lattice(self.states, batch.vectors, batch.real, self.recipe, noise)
         sample = chain.sample(noise)
         words, prior = self.decoder(self.states, index, sample, self.words[batch.tokens])
-        cosine = (sample * chain.emission).sum(2) / self.recipe.kappa
         weights = self.weights[batch.tokens] * batch.real
-        words, prior, cosine = ((term * weights).sum() for term in (words, prior, cosine))
-        terms = [words, prior, chain.entropy().sum(), cosine]
+        terms = [(words * weights).sum(), (prior * weights).sum(), chain.entropy().sum()]
         return torch.stack(terms), index.gather(2, sample.argmax(2, keepdim=True))[..., 0]
 
     def _objective(self, terms: Any) -> Any:
-        (words, prior, entropy, cosine), recipe = terms, self.recipe
-        return words + recipe.prior_weight * prior + recipe.beta * entropy + recipe.anchor * cosine
+        (words, prior, entropy), recipe = terms, self.recipe
+        return words + recipe.prior_weight * prior + recipe.beta * entropy
 
     def _report(self, terms: Tensor, tokens: int) -> dict[str, float]:
-        words, prior, entropy, _ = means = (terms / tokens).tolist()
+        words, prior, entropy = means = (terms / tokens).tolist()
         report = {"word_loss": -words, "state_loss": -prior, "entropy": entropy}
         return report | {"objective": self._objective(means)}
 
@@ -92,7 +91,7 @@ class Trainer:
         random = np.random.default_rng([self.seed, epoch])
         noise = generator(int(random.integers(2**62)), device)
         plan = self.corpus.plan(self.training, recipe.batch_tokens, random)
-        total, usage = torch.zeros(4, device=device), torch.zeros(len(self.states), device=device)
+        total, usage = torch.zeros(3, device=device), torch.zeros(len(self.states), device=device)
         steps = progress.track(plan, f"Epoch {epoch} of {recipe.epochs}")
         for step, batch in enumerate(self.corpus.batches(steps)):
             left = 1 - (epoch - 1 + step / len(plan)) / recipe.epochs if recipe.anneal else 1

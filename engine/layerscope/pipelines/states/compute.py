@@ -63,6 +63,7 @@ def compute_states(plan: StatesPlan) -> Folder:
             arrays=workspace.arrays(plan.training_key),
             assess=lambda states: _assess(words, states),
             select=options.select,
+            endings=pd.factorize(pieces["piece"].str[-1:].str.lower())[0],
             previous=previous,
         )
     with record.timing("decode"), progress.step("Decoding and counting"), full_precision():

@@ -56,12 +56,14 @@ def fit(
     arrays: Arrays,
     assess: Callable[[np.ndarray], dict[str, float]],
     select: str,
+    endings: np.ndarray,
     previous: np.ndarray | None = None,
 ) -> tuple[StateModel, pd.DataFrame]:
     """The best model by the validation figure `select`, and a row for each epoch and split.
 
-    `assess` turns the decoded validation tokens into further figures. `previous` [tokens] holds
-    the states of another layer, to start from. The k-means baseline is plain and fresh either way.
+    `assess` turns the decoded validation tokens into further figures. `endings` [tokens] numbers
+    the pieces' last letters. `previous` [tokens] holds the states of another layer, to start from.
+    The k-means baseline is plain and fresh either way.
     """
     is_training = np.repeat(training, corpus.lengths)
 
@@ -85,7 +87,7 @@ def fit(
 
     arrays.ensure("first", first_states)
     first = torch.from_numpy(arrays.read("first", "states"))
-    trainer = Trainer(model.view(corpus), pieces, training, first, recipe, seed)
+    trainer = Trainer(model.view(corpus), pieces, training, first, recipe, seed, endings)
     history: list[dict[str, Any]] = []
     with arrays.lock("checkpoint"):
         if arrays.has("checkpoint"):
