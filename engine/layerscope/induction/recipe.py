@@ -33,7 +33,7 @@ class Recipe:
 
 
 RECIPES = {
-    "balanced": Recipe(vocabulary=1000, classes=500, tempering=0.25, hidden=64),
+    "balanced": Recipe(vocabulary=700, classes=800, tempering=0.3, ending=0.5, hidden=128),
     "tuned": Recipe(),
     "paper": Recipe(
         epochs=50,

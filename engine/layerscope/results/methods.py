@@ -93,6 +93,9 @@ def _states(record: StatesManifest) -> str:
     if recipe.get("tempering"):
         start += f" A token weighed its piece's count to the power -{recipe['tempering']:g}."
     classes = f" and {recipe['classes']:,} classes of others" if recipe.get("classes") else ""
+    classes += " (by their vectors and last letters)" * bool(
+        recipe.get("classes") and recipe.get("ending")
+    )
     tags = f" Tags are {record.tags}, and never enter the loss." if record.tags else ""
     best = "number of aligned states" if options.select == "aligned" else "objective"
     return (

@@ -11,7 +11,7 @@ from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.states.plan import StatesPlan, condition, layer_number, plan_states, title
 from layerscope.store.files import digest
 
-_BRIEF = 0.25  # of the epochs, for a layer that starts from the one before
+_BRIEF = 1 / 8  # of the epochs, for a layer that starts from the one before
 
 
 def is_chain(options: StatesOptions) -> bool:
