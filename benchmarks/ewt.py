@@ -31,8 +31,8 @@ def _ewt(part: str) -> Path:
 
 
 def train(model: str = "bert-base-uncased", **options: Any) -> StatesRun:
-    usual = {"states": 2000, "max_words": 60, "validation": [_ewt("dev"), _ewt("test")]}
-    return ls.induce_states(model, _ewt("train"), **usual | options)
+    options = {"states": 2000, "max_words": 60, "validation": _ewt("dev"), **options}
+    return ls.induce_states(model, _ewt("train"), **options)
 
 
 def _senses(run: StatesRun, part: str) -> pd.DataFrame:

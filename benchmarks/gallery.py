@@ -82,7 +82,7 @@ def _rewrite(copy: Folder, added: dict[str, pd.DataFrame]) -> None:
 
 def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
     """What may ship beside a slim copy: where its text stands in `sotu`, or its logos."""
-    record, added = copy.record, {}
+    record, added = copy.record, dict[str, pd.DataFrame]()
     assert isinstance(record, RunManifest)
     if record.data.name == "sotu" and not record.given.get("shuffle"):
         added, record.quoted = quotes.packed(run.table, run.folder.names())

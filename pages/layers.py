@@ -13,8 +13,8 @@ from pages.canvas import items, plane
 from pages.widgets import figures, item_panel, literal, pickers, shell, vectors, view
 
 
-def _offer_maps(atlas: ItemAtlas, method: str, layer: int) -> None:
-    run, name = atlas.run, layers.MAP_NAMES[method]
+def _offer_maps(run: ProfileRun, atlas: ItemAtlas, method: str, layer: int) -> None:
+    name = layers.MAP_NAMES[method]
     missing = [n for n in run.spread_layers() if atlas.methods[run.place(n)] != method]
     if not missing:
         return
@@ -86,8 +86,10 @@ with shell.page("Layer explorer"):
         shades = {"": "None"} | {name: name for name in run.properties}
         classes, shade = [], view.select("Property", "shade", shades) if run.properties else None
         if label and not shade:
-            look = {"placeholder": "All classes, or the largest", "max_selections": 10}
-            classes = view.several("Colour", "classes", run.classes(label), **look)
+            hint, known_classes = "All classes, or the largest", run.classes(label)
+            classes = view.several(
+                "Colour", "classes", known_classes, placeholder=hint, max_selections=10
+            )
     best, known = run.suggestion(), {str(each): each for each in run.layers}
     layer = known.get(view.get("layer") or "", best.layer if best else run.last_layer)
     layer, atlas = view.use("layer", layer), run.atlas(method)
@@ -95,7 +97,7 @@ with shell.page("Layer explorer"):
     left, right = st.columns([2, 1], gap="medium")
     with left, shell.guarded():
         with st.container():
-            _offer_maps(atlas, method, layer)
+            _offer_maps(run, atlas, method, layer)
         items.show(atlas, layer, label, classes, shade, item)
         if layer not in run.spread_layers():
             literal.message("All items coincide at this layer. Choose another for its map.")

@@ -9,7 +9,7 @@ from layerscope import catalog
 from layerscope.data.dataset import Dataset
 from layerscope.induction.recipe import RECIPES
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import NEW_RUNS, Conditions, Import, OfModel, Profile, States
+from layerscope.jobs.requests import NEW_RUNS, Conditions, Import, ModelRequest, Profile, States
 from layerscope.options import ModelOptions
 from layerscope.pipelines.running.estimate import forecast
 from layerscope.pipelines.running.series import models_of
@@ -37,7 +37,9 @@ def _of_vectors(source: str, form: controls.Form) -> Import:
     return Import(source, draft.values().get("items"), options=form.given)
 
 
-def _of_model(task: type[OfModel], source: str, dataset: Dataset, form: controls.Form) -> OfModel:
+def _of_model(
+    task: type[ModelRequest], source: str, dataset: Dataset, form: controls.Form
+) -> ModelRequest:
     st.subheader("Model", anchor=False)
     model = model_form.models(dataset.kind, several=task is not Conditions)
     if task is Profile:
@@ -80,7 +82,7 @@ with shell.page("New run"):
         form.drop(*("spacy", "tags_from", "max_words") * (noun == "items"))
         dataset = data_form.items(source, form, noun)
         if dataset.kind == "vectors":
-            request: OfModel | Import = _of_vectors(source, form)
+            request: ModelRequest | Import = _of_vectors(source, form)
             title = f"{task.title}: {dataset.name}"
         else:
             form.given |= {"unit": "word"} if noun == "words" else {}

@@ -5,10 +5,10 @@ from html import escape
 import streamlit as st
 
 from layerscope.analysis.stability import RECURS
-from layerscope.analysis.verdicts import Verdict
 from layerscope.charts import scorecard as charts
 from layerscope.charts.style import GREY, PALETTE
 from layerscope.results.methods import methods
+from layerscope.results.verdicts import Verdict
 from pages.widgets import figures, literal, pickers, shell, state_parts
 
 _GRADES = {

@@ -57,7 +57,7 @@ def _names(atlas: ItemAtlas, label: str | None) -> bytes:
     items = atlas.run.items(label).iloc[atlas.rows]
     heads = items["id"].str.replace("\n", " ")
     if not label:
-        nothing = {"points": [], "words": [], "sizes": []}
+        nothing: dict[str, list[int]] = {"points": [], "words": [], "sizes": []}
         return pack(stops=[nothing] * len(atlas.methods), **plane.strings("head", heads))
     stops = [
         {

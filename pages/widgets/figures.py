@@ -82,7 +82,7 @@ def subject(runs: Sequence[Run] = ()) -> tuple[Sequence[Run], dict[str, str]]:
     """The runs that the page has chosen so far, unless some are given, and its other choices."""
     choices = {n: value for n, value in view.used().items() if n not in ("zoom", "lasso")}
     ids = [run for name in _RUN_CHOICES for run in choices.pop(name, "").split(",") if run]
-    return runs or [load(run) for run in dict.fromkeys(ids)], choices
+    return runs or [run for key in dict.fromkeys(ids) for run in load(key).runs], choices
 
 
 def _file(

@@ -23,8 +23,8 @@ def row(entries: Sequence[Stored]) -> None:
         found = findings(entries)
         st.html(_STYLE)
         for column, each in zip(st.columns(3), found, strict=False):
-            look = {"border": True, "height": "stretch", "gap": "xsmall"}
-            with column, st.container(key=f"finding-{each.page}", **look):
+            key = f"finding-{each.page}"
+            with column, st.container(key=key, border=True, height="stretch", gap="xsmall"):
                 st.page_link(f"pages/{each.page}.py", label=each.title, query_params=each.choices)
                 st.image(each.picture, width="stretch")
                 st.text(each.sentence)

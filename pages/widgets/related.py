@@ -1,5 +1,7 @@
 """Ways from a profile's curves to its controls and to the states of its layers."""
 
+from functools import partial
+
 import streamlit as st
 
 from layerscope.errors import InputError
@@ -17,8 +19,8 @@ def controls(run: ProfileRun) -> list[ProfileRun]:
     """One switch draws the run's controls, and starts those that are not computed."""
     found = related.controls(run)
     names = " and ".join(related.CONTROLS[option] for option in found)
-    start = {"on_change": lambda: st.session_state.update(start_controls=True)}
-    if not found or not view.toggle(f"Controls ({names})", "controls", **start):
+    start = partial(st.session_state.update, start_controls=True)
+    if not found or not view.toggle(f"Controls ({names})", "controls", on_change=start):
         return []
     return [control for control in found.values() if control]
 
@@ -85,9 +87,6 @@ def _offer_states(run: ProfileRun, layer: int) -> None:
         model, data, options = related.inputs(run, StatesOptions)
         options = {name: value for name, value in options.items() if name not in _OF_WORDS}
         with st.container(horizontal=True):
-            for text, choice, look in (
-                ("Compute all layers", "all", "primary"),
-                (f"Only layer {layer}", layer, "secondary"),
-            ):
-                if st.button(text, type=look):
+            for text, choice in (("Compute all layers", "all"), (f"Only layer {layer}", layer)):
+                if st.button(text, type="primary" if choice == "all" else "secondary"):
                     draft.open_form(States(model, data, options=options | {"layer": choice}))

@@ -16,7 +16,8 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
     with serving(port=port) as server:
         page = open_page(f"{server.url}/new_run")
         page.get_by_text("Upload", exact=True).click()
-        page.locator("input[type=file]").set_input_files(files / "toy.csv")
+        field = page.get_by_role("region", name="Text, a table").locator("input[type=file]")
+        field.set_input_files(files / "toy.csv")
         expect(page.get_by_text("240 items of kind text")).to_be_visible()
         settle(page)
         model = page.get_by_role("combobox", name="Short name")
@@ -43,7 +44,7 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         go(page, "Layer explorer")
         page.get_by_text("t-SNE", exact=True).click()
         page.get_by_role("button", name="Compute the t-SNE map").click()
-        expect(page.get_by_text("PCA is shown meanwhile")).to_have_count(0)
+        expect(page.locator(".view .heading")).to_contain_text("t-SNE")
         assert run.map(int(query(page)["layer"]), "tsne").shape == (240, 2)
 
         go(page, "Home")

@@ -72,7 +72,7 @@ def test_the_state_map(app, open_page):
     before, tooltip = len(calls), page.locator(".view .tooltip")
     month = middle(name(page, "march").or_(name(page, HOSTILE)).first)
 
-    point, _ = next(dots(page, f"left in {HOSTILE[:8]}"))
+    next(dots(page, f"left in {HOSTILE[:8]}"))
     expect(tooltip.locator("mark")).to_have_text(HOSTILE)
     page.mouse.wheel(0, -1100)
     page.wait_for_url("**zoom=**")
@@ -81,6 +81,7 @@ def test_the_state_map(app, open_page):
     for a, b in combinations(boxes, 2):
         sides = (("x", "width"), ("y", "height"))
         assert any(a[at] + a[s] <= b[at] + 3 or b[at] + b[s] <= a[at] + 3 for at, s in sides)
+    point, _ = next(dots(page, "left in"))
     page.mouse.down()
     page.mouse.move(point[0] + 30, point[1], steps=2)
     page.mouse.up()

@@ -43,6 +43,7 @@ def test_histograms_paint_each_kind_of_word_over_its_true_area(app, open_page):
     run, _ = planted.run(table), planted.run(planted.tokens())  # side by side, bars are thinnest
     for noun in ("state", "transition"):
         page = open_page(f"{app}/histograms?states={run.id}&of={noun}")
+        expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(2)
         settle(page)
         picture = page.get_by_test_id("stVegaLiteChart").first.locator(".marks").screenshot()
         pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"), int)
@@ -76,7 +77,7 @@ def test_a_typed_sentence_is_decoded_by_the_worker(runs, app, open_page):
     run = runs["last"]
     page = open_page(f"{app}/sentences?states={run.id}&typed=the+fox+watches")
     page.get_by_role("button", name="Decode it").click()
-    expect(page.locator("mark").first).to_be_visible()
+    expect(page.locator("a.ls-chip").first).to_be_visible()
     pieces = run.typed("the fox watches")
     assert pieces["piece"].tolist() == ["the", "fox", "watch", "-es"]
     page.locator("a.ls-chip").nth(1).click()

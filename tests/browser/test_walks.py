@@ -37,7 +37,7 @@ def test_users_text_stays_text_on_every_page_and_in_the_report(tiny, app, open_p
     cli("report", profile.id, states[1].id, "-o", tmp_path / "report.html")
     report = open_page((tmp_path / "report.html").as_uri())
     expect(report.locator("figure .marks")).to_have_count(report.locator("figure").count())
-    assert report.locator("figure").count() == 8 and not report.locator(interpreted).count()
+    assert report.locator("figure").count() == 12 and not report.locator(interpreted).count()
     assert ODD in report.inner_text("body") and "TwoNN estimate" in report.inner_text("body")
     assert "click" not in " ".join(report.locator("figcaption").all_inner_texts())
 

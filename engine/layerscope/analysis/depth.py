@@ -113,7 +113,7 @@ def merges(states: pd.DataFrame, words: pd.Series) -> pd.DataFrame:
     counts = _frequent(words)
     roots = [shares.sqrt() for shares in _shares(states, words, counts)]
     shared = [sparse.triu(root @ root.T, 1, format="csr") for root in roots]
-    first, second = sum(each >= 0.5 for each in shared).nonzero()  # type: ignore[attr-defined]
+    first, second = sum((each >= 0.5 for each in shared[1:]), shared[0] >= 0.5).nonzero()
     curves = np.stack([each.toarray()[first, second] for each in shared], axis=1)
     least = np.minimum(counts.to_numpy()[first], counts.to_numpy()[second])
     table = pd.DataFrame({"word": counts.index[first], "other": counts.index[second]})

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import altair as alt
 import numpy as np
@@ -13,7 +13,9 @@ import pandas as pd
 from layerscope.analysis.phases import Phases
 from layerscope.analysis.published import Published
 from layerscope.charts import style
-from layerscope.measures import Measure
+
+if TYPE_CHECKING:
+    from layerscope.measures import Measure
 
 DEPTHS = {"depth": "Relative depth", "layer": "Layer"}
 _AXES = {  # where the measure's title does not say what its numbers are
@@ -37,7 +39,7 @@ class Curves:
     """One measure of several runs."""
 
     table: pd.DataFrame  # from `comparison.overlay`
-    measure: Measure
+    measure: "Measure"
     colours: Mapping[str, str]  # by the name of a run, in the legend's order
     x: str = "depth"
     published: Sequence[Published] = ()

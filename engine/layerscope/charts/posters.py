@@ -57,10 +57,10 @@ def words(table: pd.DataFrame) -> str:
     def width(line: list[tuple[str, float]]) -> float:
         return sum((len(word) + 1.2) * size * _LETTER for word, size in line)
 
-    for word in zip(table["piece"], sizes, strict=True):
-        if width([*lines[-1], word]) > _WIDTH and lines[-1]:
+    for sized in zip(table["piece"], sizes, strict=True):
+        if width([*lines[-1], sized]) > _WIDTH and lines[-1]:
             lines.append([])
-        lines[-1].append(word)
+        lines[-1].append(sized)
     lines, marks = lines[:5], []
     for number, line in enumerate(lines):
         x, y = (_WIDTH - width(line)) / 2, _HEIGHT / 2 + 34 * (number - len(lines) / 2 + 0.7)

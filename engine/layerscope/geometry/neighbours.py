@@ -205,8 +205,8 @@ class Streamed(Points):
         for block in blocks:
             rows = torch.from_numpy(np.union1d(queries.cpu(), block.cpu())).to(self.device)
             x, own = self.rows(rows), None if groups is None else groups[rows]
-            places = (torch.searchsorted(rows, some) for some in (queries, block))
-            found = Search(x, k, self.backend, own).run(*places, twins(x, self.device))
+            asked, pool = (torch.searchsorted(rows, some) for some in (queries, block))
+            found = Search(x, k, self.backend, own).run(asked, pool, twins(x, self.device))
             # Earlier blocks come first, so ties still break by index.
             distance, order = torch.cat([best.distance, found.distance], 1).sort(stable=True)
             index = torch.cat([best.index, rows[found.index]], 1).gather(1, order[:, :k])

@@ -196,5 +196,6 @@ class Sentence(Request, frozen=True, tag="sentence"):
         return Made()
 
 
-NEW_RUNS: tuple[type[OfModel], ...] = (Profile, States, Conditions)
-AnyRequest = Profile | States | Conditions | Import | Measures | LayerMap | CrossCka | Sentence
+ModelRequest = Profile | States | Conditions
+NEW_RUNS: tuple[type[ModelRequest], ...] = (Profile, States, Conditions)
+AnyRequest = ModelRequest | Import | Measures | LayerMap | CrossCka | Sentence

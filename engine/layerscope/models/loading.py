@@ -58,7 +58,7 @@ def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:
     require_kind(spec, kind)
     with progress.step("Loading the model"), _quiet(), _within_memory(spec), torch.device("cpu"):
         if spec.origin == "fair-esm":
-            whole, processor, notes = None, None, []
+            whole, processor, notes = None, None, list[str]()
             require_template(spec, processor)
             module, encoder = fair_esm.load(spec)
         else:

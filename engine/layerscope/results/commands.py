@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from layerscope import catalog
 from layerscope.data.builtin import SOURCES
 from layerscope.errors import listing
+from layerscope.options import ProfileOptions, StatesOptions
 from layerscope.store.manifest import RunManifest, StatesManifest
 
 _BUILT_IN = {"text": "sotu", "protein": "scope40", "image": "imagenette"}
@@ -30,7 +31,8 @@ def similar(record: RunManifest) -> Similar:
     }
     if isinstance(record, StatesManifest) and record.layer is not None:
         options["layer"] = record.layer
-    command = record.options.of(options).command(record.kind, model, data)
+    taken = StatesOptions if isinstance(record, StatesManifest) else ProfileOptions
+    command = taken.of(options).command(record.kind, model, data)
     return Similar(model, data, options, command)
 
 

@@ -75,7 +75,7 @@ def overlay(
 
 def differences(runs: Sequence[ProfileRun], curves: pd.DataFrame) -> list[str]:
     """What, besides the model, keeps these curves from being like for like."""
-    facts = {
+    facts: dict[str, set[str]] = {
         "data": {run.record.data.name for run in runs},
         "number of items": {f"{run.size:,}" for run in runs},
         "unit": {run.record.options.unit for run in runs},
@@ -143,6 +143,6 @@ def grounding_table(
             table = grounding.table(rule, threshold, min_count)
             tags = table["tagset"].map(grounding.title)
             about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
-            source, active = grounding.folder.record.tags, grounding.folder.record.active_states
+            source, active = grounding.record.tags, grounding.record.active_states
             tables.append(table.assign(**about, source=source, active_states=active))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -47,7 +47,7 @@ class ProfileItems(MeasuredRun):
         """[N]"""
         if not self.record.options.queries:
             return np.ones(self.size, bool)
-        return self.kept("is query", lambda: (self._views("neighbours")[:, :, 0] >= 0).any(0))
+        return self.kept("is query", lambda: self._views("neighbours")[:, :, 0].max(0) >= 0)
 
     @property
     def layers(self) -> list[int]:

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.analysis import verdicts
-from layerscope.analysis.verdicts import Verdict
+from layerscope.results import verdicts
 from layerscope.results.library import all_series
 from layerscope.results.seeds import SeedSeries
 from layerscope.results.states import StatesRun
+from layerscope.results.verdicts import Verdict
 
 
 class Scorecard:

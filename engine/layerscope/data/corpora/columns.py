@@ -117,7 +117,7 @@ def _named_columns(named: Sequence[str], width: int) -> dict[str, int]:
 
 def _recognised_columns(columns: dict[int, list[str]]) -> dict[str, int]:
     """Entities and CCG supertags by their look. Failing those, each column with few values."""
-    chosen = {}
+    chosen: dict[str, int] = {}
     for column, values in columns.items():
         tags = set(values)
         if all(map(_IOB.fullmatch, tags)) and len(tags) > 1:

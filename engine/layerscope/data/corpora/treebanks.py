@@ -3,6 +3,7 @@
 import io
 import re
 from collections import Counter
+from typing import Any
 
 import conllu
 from conllu.exceptions import ParseException
@@ -32,7 +33,8 @@ def read(source: Source) -> Dataset:
     # The parser would take two spaces for a tab, and so shift the fields.
     text = re.sub(" {2,}", " ", source.text) if "\t" in source.text else source.text
     parsed = conllu.parse_incr(io.StringIO(text), [*fields, "excess"], _AS_TYPED)
-    sentences, skipped = [], Counter[str]()
+    sentences: list[Any] = []
+    skipped = Counter[str]()
     try:
         for tokens in limits.capped(filter(None, parsed), limits.ITEMS, "sentences"):
             words = _words(tokens, len(fields), len(sentences) + 1, skipped)

@@ -1,5 +1,6 @@
 """The items of imported vectors: from the file of the vectors, or from one beside it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -61,7 +62,7 @@ def readings(source: Source) -> list[Dataset]:
         found.append(replace(_of(table, options), notes=parsed.notes))
     note = f"Read {source.path.name} as one value a line, with no header."
     for values in (typed, [value for value in typed if value]) if typed else ():
-        found.append(replace(_from_list(values, options), notes=[note]))
+        found.append(replace(_from_list([*values], options), notes=[note]))
     return found
 
 
@@ -127,7 +128,8 @@ def _keyed(given: Dataset, ids: list[str]) -> Dataset | None:
     """With the column that holds the vectors' ids as its ids, whatever that is called."""
     if _count_up(ids):
         return None
-    for name, values in {"": given.items, **given.columns}.items():
+    offered: dict[str, Sequence[str | None]] = {"": given.items, **given.columns}
+    for name, values in offered.items():
         theirs = [value or "" for value in values]
         if labels.matching_rows(ids, theirs).count(None) < len(ids) / 2:
             columns = {each: given.columns[each] for each in given.columns if each != name}

@@ -105,7 +105,12 @@ def read_hdf5(source: Source) -> Arrays:
     import h5py
 
     file, links = h5py.File(source.plain, "r"), list[tuple[str, Any]]()
-    file.visititems_links(lambda *link: links.append(link) or len(links) > limits.ITEMS or None)
+
+    def gather(name: str, link: Any) -> bool | None:
+        links.append((name, link))
+        return len(links) > limits.ITEMS or None  # anything but None ends the walk
+
+    file.visititems_links(gather)
     limits.check(len(links), limits.ITEMS, "arrays")
     names, arrays, elsewhere, size = [], [], [], 0
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,8 +64,8 @@ def _from_shards(shards: arrow.Shards) -> tuple[Arrays, Table]:
             row += len(chunk)
         return np.concatenate(parts)
 
-    def take(name: str, shape: tuple[int, ...], at: object) -> np.ndarray:
-        return whole(name, shape)[at]  # type: ignore[call-overload, no-any-return]
+    def take(name: str, shape: tuple[int, ...], at: Any) -> np.ndarray:
+        return whole(name, shape)[at]
 
     arrays = {}
     for name, type in zip(shards.names, shards.schema.types, strict=True):

@@ -27,8 +27,8 @@ def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
     scheduler, places = stack.options.scheduler, range(len(stack.numbers))
     tasks = [partial(_whole_layer, stack, place) for place in places]
     parts, flats, nearest = zip(*run_tasks(tasks, "Measuring layers", scheduler), strict=True)
-    tasks = [partial(_against_others, stack, place) for place in places]
-    tables = _combined(parts, run_tasks(tasks, "Comparing layers", scheduler))
+    comparisons = [partial(_against_others, stack, place) for place in places]
+    tables = _combined(parts, run_tasks(comparisons, "Comparing layers", scheduler))
     tables["cka"] = _normalised(tables["cka"])
     aligned: list[np.ndarray] = []
     for flat in flats:
@@ -67,7 +67,7 @@ def _numbered(layer: Layer, tables: Tables) -> Tables:
 
 
 def _measures(layer: Layer, measures: Iterable[Measure], **facts: Any) -> Tables:
-    row, tables = {}, {}
+    row, tables = {}, Tables()
     for measure in measures:
         if measure.function:
             value = measure.function(layer) if layer.has(measure.needs) else None

@@ -79,5 +79,6 @@ def _losses(
 ) -> list[float] | None:
     from layerscope.models.continuation import language_model, next_token_loss
 
-    model = language_model(spec, kind)
-    return model and next_token_loss(model, model.encoder.encode(items), layer, replacements)
+    if (model := language_model(spec, kind)) is None:
+        return None
+    return next_token_loss(model, model.encoder.encode(items), layer, replacements)
