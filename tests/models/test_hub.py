@@ -29,6 +29,8 @@ def hub(tiny, tmp_path):
                 status, headers = 401, {"X-Error-Code": "GatedRepo"}
             elif "barred" in parts:
                 status, headers = 403, {}
+            elif parts[-1] == "chat_template.jinja":
+                headers = {}  # as a mirror answers
             elif "busy" in parts:
                 status, headers = 429, {"Retry-After": "0"}
             elif parts[:3] == ["lab", "toy", "resolve"]:
@@ -71,6 +73,7 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
     assert "rate limited by the hub. Try later" in processes.refusal(profile("lab/busy"))
     assert "Check the spelling" in processes.refusal(profile("lab/nothing"))
     assert "no revision 'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
+    assert "chat template" in processes.refusal(profile("lab/toy", "--chat"))
     early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])
     assert early.manifest["model"]["revision"] == COMMITS["step1"]
     hub.shutdown()

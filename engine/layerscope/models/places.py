@@ -54,7 +54,9 @@ def hub_file(repository: str, name: str, revision: str | None) -> Path | None:
             f"Model '{repository}' has no revision '{revision}'. Use a branch, tag or commit."
         ) from error
     except Exception as error:  # the hub client passes on its HTTP library's own errors
-        if isinstance(error, errors.HFValidationError) or status_of(error) in (400, 401, 404):
+        if status_of(error) == 404:  # a mirror may not say what it is that it lacks
+            return None
+        if isinstance(error, errors.HFValidationError) or status_of(error) in (400, 401):
             raise unknown(repository) from error
         if status_of(error) == 403:
             raise InputError(
