@@ -83,6 +83,19 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
     assert json.loads(offline.stdout)["items"] == 240
 
 
+def test_a_tokenizer_with_only_its_added_tokens_is_no_tokenizer(tiny, tmp_path):
+    """So is one built from a cache that has its config but not yet its vocabulary."""
+    folder = shutil.copytree(tiny("gpt2"), tmp_path / "partial")
+    (folder / "tokenizer.json").unlink()
+    config = json.loads((folder / "tokenizer_config.json").read_text())
+    added = {str(n): {"content": f"<tool{n}>", "special": False} for n in range(1, 9)}
+    (folder / "tokenizer_config.json").write_text(
+        json.dumps(config | {"added_tokens_decoder": added})
+    )
+    with pytest.raises(ls.InputError, match="no tokenizer files"):
+        ls.profile(folder, corpus.sentences(30))
+
+
 def test_remote_code_needs_the_flag(tiny, tmp_path):
     folder = shutil.copytree(tiny("bert"), tmp_path / "custom")
     config = json.loads((folder / "config.json").read_text())

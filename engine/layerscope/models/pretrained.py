@@ -71,10 +71,10 @@ def _fetch(loader: Callable[..., Any], spec: ModelSpec, place: Place, **options:
 
 
 def _is_blank(found: Any) -> bool:
-    """Without its files, transformers builds a tokenizer that knows no words."""
+    """Without its files, transformers builds a tokenizer that knows only its added tokens."""
     if not hasattr(found, "get_vocab"):
         return False
-    return len(set(found.get_vocab()) - set(found.all_special_tokens)) < 4
+    return len(set(found.get_vocab()) - {*found.all_special_tokens, *found.get_added_vocab()}) < 4
 
 
 def config(spec: ModelSpec) -> Any:
