@@ -31,7 +31,8 @@ def _ewt(part: str) -> Path:
 
 
 def train(model: str = "bert-base-uncased", **options: Any) -> StatesRun:
-    options = {"states": 2000, "max_words": 60, "validation": _ewt("dev"), **options}
+    held_out = [_ewt("dev"), _ewt("test")]
+    options = {"states": 2000, "max_words": 60, "validation": held_out, **options}
     return ls.induce_states(model, _ewt("train"), **options)
 
 
@@ -56,19 +57,22 @@ def _scorecard(run: StatesRun) -> pd.DataFrame:
     return table.join(pd.DataFrame(run.summary()["quality"], dtype=float).T)
 
 
-def recipes() -> None:
-    for recipe, seeds in (("balanced", 3), ("tuned", 1)):
-        cards = []
-        for seed in range(seeds):
-            run = train(recipe=recipe, seed=seed)
-            cards.append(_scorecard(run))
-            print(recipe, seed, run.record.timings, cards[-1].round(4), sep="\n", flush=True)
-        print(f"{recipe}, mean:\n{pd.concat(cards).groupby(level=0).mean().round(4)}")
+def balanced() -> None:
+    cards = []
+    for seed in range(3):
+        cards.append(_scorecard(run := train(seed=seed)))
+        print(f"Seed {seed}", run.record.timings, cards[-1].round(4), sep="\n", flush=True)
+    print(f"Mean\n{pd.concat(cards).groupby(level=0).mean().round(4)}")
+
+
+def tuned() -> None:
+    run = train(recipe="tuned")
+    print(run.record.timings, _scorecard(run).round(4), sep="\n")
 
 
 def depth() -> None:
-    words = ("states", "bert-base-uncased", _ewt("train"), "--validation", _ewt("dev"))
-    same = partial(command, *words, "--states", 2000, "--max-words", 60, "--layer")
+    words = ("states", "bert-base-uncased", _ewt("train"), "--limit", 4000, "--max-words", 60)
+    same = partial(command, *words, "--states", 2000, "--layer")
     every, one = same("all", workspace=Workspace.locate().root), same("last")
     print(f"One layer: {one}. All: {every}, {every.seconds / one.seconds:.1f} times as long")
     for tags in _TAGSETS:
@@ -79,4 +83,4 @@ def depth() -> None:
 
 
 if __name__ == "__main__":
-    main(recipes, depth)
+    main(balanced, tuned, depth)

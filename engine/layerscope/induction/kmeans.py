@@ -30,7 +30,7 @@ def draw(
     return vectors[list(first.values())[:count]]
 
 
-def _seeds(
+def seeds(
     corpus: Corpus, wanted: np.ndarray, count: int, seed: int, weights: np.ndarray | None = None
 ) -> Tensor:
     random = np.random.default_rng(seed)
@@ -38,17 +38,6 @@ def _seeds(
     # With fewer distinct vectors than centres, the rest point anywhere and stay unused.
     spare = torch.from_numpy(random.standard_normal((count - len(drawn), drawn.shape[1]), "f4"))
     return functional.normalize(torch.cat([drawn, spare.to(drawn.device)]), dim=1)
-
-
-def carried(
-    corpus: Corpus, wanted: np.ndarray, groups: np.ndarray, count: int, seed: int
-) -> Tensor:
-    """The unit mean [count, D] of each of the groups [tokens]; an empty one starts at a token."""
-    sums = corpus.sums(wanted, groups, count)
-    empty = ~sums.any(1)
-    if empty.any():
-        sums[empty] = _seeds(corpus, wanted, int(empty.sum()), seed)
-    return functional.normalize(sums, dim=1)
 
 
 def kmeans(
@@ -60,7 +49,7 @@ def kmeans(
     rounds: int = _ROUNDS,
 ) -> Tensor:
     """Unit centres [count, D] for the unit vectors of the wanted tokens."""
-    centres = _seeds(corpus, wanted, count, seed, weights)
+    centres = seeds(corpus, wanted, count, seed, weights)
     for _ in progress.track(range(rounds), "k-means"):
         sums = torch.zeros_like(centres)
         for tokens, vectors in corpus.blocks(wanted):

@@ -38,7 +38,7 @@ def plan_chain(model: Any, data: Source, options: StatesOptions) -> SeriesPlan[S
     ]
     for place, layer in enumerate(layers[1:], 2):
         before = plans[-1]
-        key = digest("chained", before.training_key, layer, brief.key())
+        key = digest("succeeding", before.training_key, layer, brief.key())
         member = replace(
             first,
             id=digest(before.id, key)[:12],

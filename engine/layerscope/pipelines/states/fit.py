@@ -11,9 +11,10 @@ import torch
 
 from layerscope.errors import InputError
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.kmeans import carried, kmeans
+from layerscope.induction.kmeans import kmeans
 from layerscope.induction.lexicon import token_weights
 from layerscope.induction.recipe import Recipe
+from layerscope.induction.succession import succeeding
 from layerscope.induction.training import Trainer, decode
 from layerscope.store.arrays import Arrays, Shard
 
@@ -78,10 +79,10 @@ def fit(
 
     def first_states() -> Shard:
         sphere, states = model.on_sphere(corpus), torch.from_numpy(centres)
+        weights = token_weights(pieces, is_training, recipe.tempering)
         if previous is not None:
-            states = carried(sphere, is_training, previous, count, seed)
+            states = succeeding(sphere, is_training, previous, weights, count, seed)
         elif recipe.tempering:
-            weights = token_weights(pieces, is_training, recipe.tempering)
             states = kmeans(sphere, is_training, count, seed, weights)
         return {"states": states.cpu().numpy()}, {}
 
