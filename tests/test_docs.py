@@ -2,7 +2,10 @@
 
 import re
 import shlex
+import shutil
 from dataclasses import fields
+from itertools import pairwise, starmap
+from pathlib import Path
 
 import pytest
 
@@ -32,12 +35,47 @@ def test_the_readme_examples(cli, tmp_path, monkeypatch, capsys):
     assert re.search(r"overlap_label[\s\S]*score", capsys.readouterr().out)
 
 
+@pytest.mark.parametrize("page", ["walkthrough", "depth"])
+def test_the_commands_of_a_page_run(page, cli, tiny, files, tmp_path, monkeypatch):
+    """As typed, but with a tiny model of each family, toy data and small sizes."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(files / "toy.csv", "reviews.csv")
+    corpus.write_conllu(tmp_path / "ewt.conllu", 60)
+    for name in ("domains", "cb513", "ts115"):
+        text = corpus.write_fasta(tmp_path / f"{name}.fa").read_text().replace(">d", f">{name}")
+        Path(f"{name}.fa").write_text(text)
+        tags = re.sub("(?m)^[A-Z]+$", lambda m: re.sub("[^H]", "C", m[0]), text)
+        Path(f"{name}.ss3.fa").write_text(tags)
+    small = {"--limit": "40", "--states": "8"}
+
+    def stand_in(place, model):
+        family = next(
+            name for name in ("esm2", "pythia", "Instruct", "gpt2", "bert") if name in model
+        )
+        found = tiny("chat" if family == "Instruct" else family)
+        return str(shutil.copytree(found, tmp_path / f"{family}-{place}", dirs_exist_ok=True))
+
+    typed = commands((APP_FOLDER / f"docs/{page}.md").read_text())
+    assert len(typed) > 2
+    for words in typed:
+        words = [small.get(before, word) for before, word in pairwise(["", *words])]
+        if words[0] in ("profile", "states"):
+            words[1] = ",".join(starmap(stand_in, enumerate(words[1].split(","))))
+        if words[0] == "states":  # the tiny models have three blocks
+            layer = words.index("--layer") + 1
+            words[layer] = "1" if words[layer].isdecimal() else "0,3"
+            words += ["--epochs", "1"]
+        result = cli(*words)
+        assert result.returncode == 0, (words, result.stderr)
+        assert "-o" not in words or Path(words[words.index("-o") + 1]).stat().st_size > 5000
+
+
 @pytest.mark.parametrize(
     "page", [APP_FOLDER / "README.md", *sorted(APP_FOLDER.glob("docs/*.md"))], ids=lambda p: p.name
 )
 def test_links_and_flags_exist(page):
     text = page.read_text()
-    assert all((page.parent / target).exists() for target in re.findall(r"\]\(([^)#:]+)\)", text))
+    assert all((page.parent / target).exists() for target in re.findall(r"\]\(([^)#:]+)[)#]", text))
     kinds = (options.ProfileOptions, options.StatesOptions, options.SearchOptions)
     known = {options.flag(each.name) for kind in kinds for each in fields(kind)}
     source = "".join(path.read_text() for path in APP_FOLDER.glob("engine/layerscope/cli/*.py"))
