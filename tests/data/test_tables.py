@@ -46,6 +46,8 @@ SAME = {
     "stated.csv": "sep=|\n" + table(delimiter="|"),
     "titled.csv": "Survey of texts\nMade in May, by the quay,\n\n" + table((" Text ", "LABEL")),
     "padded-title.csv": "Survey,\n,\n" + table() + ",\n\n",
+    "totals.csv": table() + "Total,16.2\n",
+    "fenced.csv": f"```csv\n{table()}```\n",
     "repeated-header.csv": table(rows=[*ROWS[:3], ("text", "label"), *ROWS[3:]]),
     "excel.tsv": table(delimiter="\t"),
     "excel-unicode.txt": table(delimiter="\t").encode("utf-16"),

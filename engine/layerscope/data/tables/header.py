@@ -14,6 +14,7 @@ from layerscope.options import ReadOptions
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 HEADER_REACH = 50  # rows in which the header is sought
+_TOTALS = ("Total", "TOTAL", "Grand Total")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -76,7 +77,15 @@ def from_rows(numbered: Iterable[Row], options: ReadOptions, notes: list[str]) -
             "table has no header, or --header-row 1 if that row names the columns."
         )
     add_note(notes, len(rows) - len(body), "repeat", "Skipped {} of the header row.")
+    if len(header) > 1 and body and _is_footer(body[-1][1]):
+        notes.append(f"Skipped the last row, {listing(body.pop()[1], 3)}, which is no item.")
     return _columns(header, body, notes)
+
+
+def _is_footer(cells: list[str]) -> bool:
+    """A spreadsheet's totals, or the end of a Markdown fence."""
+    first, *rest = (cell.strip() for cell in cells if cell.strip())
+    return first == "```" or (first in _TOTALS and bool(rest) and all(map(is_number, rest)))
 
 
 def counts_up(cells: Sequence[str]) -> bool:
