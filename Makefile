@@ -20,9 +20,9 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet -r requirements.txt
 	touch $@
 
-# Two processes of one thread each are quicker here than one of two.
+# One thread each is quicker than sharing threads, and a third process fills the waits of the others.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

@@ -47,11 +47,15 @@ _FRAMES = """async (picture, kind) => {
 _VIEWPORT = {"width": 1440, "height": 1000}
 
 
+def _states() -> str:
+    """Over 200,000 tokens."""
+    return ls.induce_states("minilm", "sotu", limit=6500, layer=1, states=2000, epochs=1).id
+
+
 @cache
 def _views() -> dict[str, tuple[str, str]]:
     """Each page's address, and the tooltip or the selector of what is clicked there."""
-    profile = ls.profile("minilm", "sotu", limit=10_000).id
-    states = ls.induce_states("minilm", "sotu", limit=6500, layer=3, states=2000, epochs=1).id
+    profile, states = ls.profile("minilm", "sotu", limit=10_000).id, _states()
     views = {
         "curves": (f"runs={profile}", r"layer\s+(\d+)"),
         "layers": (f"run={profile}", r"(.+)"),
@@ -113,7 +117,7 @@ def clicks() -> None:
 
 
 def canvas() -> None:
-    path = _views()["state_map"][0]
+    path = f"/state_map?states={_states()}"
     with chromium() as browser, serving() as server:
         page = browser.new_page(viewport=_VIEWPORT)
         for visit in ("first", "second", "third"):
