@@ -30,7 +30,7 @@ from layerscope.store.workspace import gallery_folder
 
 _OUTDONE = "# Outdone"  # the lines after it are left off Home's front
 _SAMPLED_TOKENS = 1000  # of a map that has every token anyway
-_PLACES = 8192  # across the map; rounded places take half the room
+_PLACES = 4096  # across the map; rounded places take half the room
 
 
 class Line(NamedTuple):
@@ -87,15 +87,22 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
     if record.data.name == "sotu" and not record.given.get("shuffle"):
         added, record.quoted = quotes.packed(run.table, run.folder.names())
         if isinstance(run, StatesRun):
-            places = run.table("token_places")
-            step = 2.0 ** round(math.log2(np.ptp(places) / _PLACES))
-            added["token_places"] = (places / step).round() * step
+            added["token_places"] = _rounded(run.table("token_places"))
+            added["nearest"] = run.table("nearest").round(3)
             sample = copy.table("token_map")
             added["token_map"] = sample.iloc[:: max(1, len(sample) // _SAMPLED_TOKENS)]
     elif isinstance(run, StatesRun) and run.has_logos:
         logos = (run.logo(state).assign(state=state) for state in run.states()["state"])
         added["logos"] = pd.concat(logos).round(3)
+        added["token_map"] = (sample := copy.table("token_map")).assign(
+            **_rounded(sample[["x", "y"]])
+        )
     return added
+
+
+def _rounded(places: pd.DataFrame) -> pd.DataFrame:
+    step = 2.0 ** round(math.log2(np.ptp(places) / _PLACES))
+    return (places / step).round() * step
 
 
 def tidy(recipe: Sequence[Line], gallery: Path) -> None:

@@ -30,7 +30,7 @@ def test_quoted_states_hold_no_text_and_read_as_the_whole_run(tiny, ship, family
     run = ls.induce_states(tiny(family), "sotu", limit=40, max_words=25, states=8, epochs=1)
     copy = ship(run)
     assert copy.in_gallery and copy.has_sentences and not stored_strings(copy)
-    assert copy.folder.table("bigrams")["count"].min() >= 3
+    assert copy.folder.table("bigrams").empty
     for name in ("sentences", "pieces", "words", "state_words", "bigrams"):
         whole = run.table(name).drop(columns="kmeans", errors="ignore")
         pd.testing.assert_frame_equal(copy.table(name), whole, check_like=True)

@@ -25,7 +25,7 @@ def test_the_gallery_is_small_and_holds_no_corpus(shipped):
             assert run.folder.table(name).select_dtypes(["str", "object"]).columns.empty
         if run.kind == "states":
             words = run.folder.table("state_words")
-            assert words["count"].min() >= 3 and not words["piece"].str.contains(r"\w@\w").any()
+            assert (words["count"] >= 3).all() and not words["piece"].str.contains(r"\w@\w").any()
 
 
 def test_sst2s_id_near_4_comes_from_its_nested_phrases(shipped):

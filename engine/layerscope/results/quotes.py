@@ -19,7 +19,7 @@ from layerscope.store.manifest import RunManifest, StatesManifest
 Tables = Callable[[str], pd.DataFrame]
 
 _TEXTS = {"sentences": "text", "content": "item"}
-_COUNTS = ("state_words", "bigrams")  # a slim copy lists only the common ones
+_COUNTS = ("state_words", "bigrams")  # counted again from the pieces
 RESTORED = (*_TEXTS, "pieces", "words", *_COUNTS)
 _FORMS: tuple[Callable[[str], str], ...] = (  # how a piece may differ from its characters
     str.lower,
@@ -67,6 +67,7 @@ def packed(full: Tables, names: Iterable[str]) -> tuple[dict[str, pd.DataFrame],
             shift=[rest.lower().index(word) for word, rest in rests],  # "n't" starts inside "don"
             length=words["word"].str.len(),
         )
+        tables |= {name: full(name)[:0] for name in _COUNTS}
     return tables, digest(texts.tolist())
 
 
