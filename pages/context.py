@@ -18,7 +18,7 @@ _VIEWS = {
 
 
 def _series(series: DepthSeries) -> None:
-    left, right = st.columns([3, 1], gap="medium")
+    left, _, right = st.columns([11, 1, 4])  # stacked panels overrun their column by an axis
     with left:
         curves = series.curves()
         figures.chart(curves.chart(), curves.table, "depth", runs=[series.first])

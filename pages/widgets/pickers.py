@@ -9,6 +9,8 @@ from layerscope.errors import InputError
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
 from layerscope.results import comparison
+from layerscope.results.depth import DepthSeries
+from layerscope.results.findings import leading
 from layerscope.results.library import all_runs, all_series
 from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Run
@@ -138,9 +140,12 @@ def states_run() -> tuple[StatesRun, bool]:
 
 
 def states_run_alone() -> StatesRun:
-    """By default, the deepest layer on the corpus of the newest run."""
+    """By default, the deepest layer on the corpus of the newest run, or the best of its series."""
     runs = available(StatesRun)
     newest = next(iter(runs.values()))
+    for series in all_series():
+        if isinstance(series, DepthSeries) and newest.id in series.labels():
+            return one(runs, "states", default=leading(series).id)
     deepest = max(
         [newest, *companions(newest, runs)],
         key=lambda run: (not run.record.is_control, run.layer or 0),

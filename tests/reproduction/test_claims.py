@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import layerscope as ls
 from layerscope.analysis.contrast import function_spread
 from layerscope.analysis.published import ESM2_35M
 from layerscope.results.comparison import grounding_table
@@ -84,3 +85,9 @@ def test_function_states_are_hubs_and_transitions_have_a_long_tail(shipped):
     assert (counts == 1).mean() > 0.5 and counts.head(
         len(counts) // 100
     ).sum() > 0.15 * counts.sum()
+
+
+def test_the_flagship_opens_by_its_name_and_follows_that_into_its_uses(gallery):
+    river = ls.load("BERT through all layers").river("that").table
+    first, later = (river[(river["layer"] == n) & (river["count"] > 50)] for n in (0, 8))
+    assert len(first) == 1 and set(later["tag"]) == {"SCONJ", "PRON", "DET"}

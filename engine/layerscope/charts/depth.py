@@ -114,7 +114,9 @@ def flow(branches: pd.DataFrame, links: pd.DataFrame, title: str, tagset: str | 
         table["colour"] = table["tag"].where(table["tag"].isin(shown + rest), style.OTHER)
     greys = [style.GREY if tagset else style.CONTENT] * len(rest)
     scale = alt.Scale(domain=shown + rest, range=[*style.PALETTE[: len(shown)], *greys])
-    key = alt.Legend(orient="top", columns=12, symbolOpacity=1, titleOrient="left")
+    key = alt.Legend(
+        orient="top", columns=12, symbolOpacity=1, symbolStrokeWidth=0, titleOrient="left"
+    )
     colour = alt.Color("colour:N", scale=scale, title=tagset, legend=key if tagset else None)
     across = alt.X("left:Q", axis=None, scale=alt.Scale(domain=[0, 1]))
     rows = alt.Axis(values=[*range(len(layers))], labelExpr=f"{layers}[datum.value]", grid=False)

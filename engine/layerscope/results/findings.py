@@ -12,6 +12,7 @@ from layerscope.results.profile import ProfileRun
 from layerscope.results.run import Stored
 from layerscope.results.series import Series
 from layerscope.results.states import StatesRun
+from layerscope.results.verdicts import suggested_layer
 
 _NEIGHBOURS = 4  # on each side of a state
 
@@ -35,12 +36,16 @@ def findings(entries: Sequence[Stored]) -> Iterator[Finding]:
 
 
 def leading(entry: Stored) -> Stored:
-    """The run that speaks for a series: its states that tell tags best, or its last real model."""
+    """The run that speaks for a series: its states that tell tags best, or its last real model.
 
-    def rank(run: Stored) -> float:
+    Without tags, it is the layer nearest the middle.
+    """
+
+    def rank(run: Stored) -> tuple[float, float]:
         if not isinstance(run, StatesRun):
-            return isinstance(run, ProfileRun) and not comparison.is_control(run)
-        return sum(each["accuracy"] or 0 for each in run.record.scores.grounding.values())
+            return isinstance(run, ProfileRun) and not comparison.is_control(run), 0
+        accuracy = sum(each["accuracy"] or 0 for each in run.record.scores.grounding.values())
+        return accuracy, -abs((run.layer or 0) - suggested_layer(run.record.depth or 0))
 
     return max(reversed(entry.runs), key=rank, default=entry)
 

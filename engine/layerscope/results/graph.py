@@ -65,7 +65,11 @@ class Graph:
         if community is not None:
             return self.members().query("community == @community")
         strong = self._all[self._all["construction"]]
-        scores = [strong[end].map(self.states["score"]) for end in ("source", "target")]
+        # Dates and sums are the most rigid constructions, and say the least about grammar.
+        score = self.states["score"] * self.states["label"].str.isalpha().map(
+            {True: 1, False: 0.01}
+        )
+        scores = [strong[end].map(score) for end in ("source", "target")]
         worth = strong["npmi"].clip(lower=0) * (scores[0] * scores[1]) ** 0.5
         sides = [worth.groupby(strong[end]).sum() for end in ("source", "target")]
         return self.states.loc[(sides[0] * sides[1]).dropna().sort_values(ascending=False).index]

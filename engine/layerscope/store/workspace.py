@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from layerscope.store import folder
 from layerscope.store.arrays import Arrays
 from layerscope.store.files import is_locked, locked, size_of, write_bytes, writing
 from layerscope.store.folder import Folder
-from layerscope.store.manifest import SeriesManifest
+from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.user import UserData
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -79,7 +80,7 @@ class Workspace:
         return folders, faults
 
     def find(self, run: str) -> Path:
-        """By id, by name or by the start of an id. `run` is never used as a path."""
+        """By id, by name, by the start of an id or by title. `run` is never used as a path."""
         paths = self.run_paths()
         if run in paths:
             return paths[run]
@@ -88,6 +89,7 @@ class Workspace:
         alias = self.user.aliases().get(run)
         matches = matches or [key for key in paths if key == alias]
         matches = matches or [key for key in paths if run and key.startswith(run)]
+        matches = matches or [key for key, path in paths.items() if _title(path) == run]
         if len(matches) > 1:
             raise InputError(f"'{run}' fits several runs: {listing(matches)}. Give a whole id.")
         if not matches:
@@ -137,3 +139,10 @@ class Workspace:
             for path in doomed:
                 shutil.rmtree(path)
         return freed
+
+
+def _title(path: Path) -> str | None:
+    with suppress(InputError):  # a damaged run has none
+        if isinstance(record := Folder(path).record, RunManifest | SeriesManifest):
+            return record.title
+    return None
