@@ -49,7 +49,7 @@ _VIEWPORT = {"width": 1440, "height": 1000}
 
 def _states() -> str:
     """Over 200,000 tokens."""
-    return ls.induce_states("minilm", "sotu", limit=6500, layer=1, states=2000, epochs=1).id
+    return ls.induce_states("minilm", "sotu", limit=6500, layer=1, states=500, epochs=1).id
 
 
 @cache

@@ -61,3 +61,9 @@ def test_every_setting_changes_the_key():
     recipe = Recipe()
     for name, value in asdict(recipe).items():
         assert replace(recipe, **{name: value + 1}).key() != recipe.key()
+
+
+def test_a_vector_far_longer_than_most_is_not_usual():
+    x, wanted = torch.ones(10, 4), np.arange(10) < 8
+    x[0], x[1] = 30, 3
+    assert Corpus.of(x).usual(wanted).tolist() == [False] + [True] * 7 + [False] * 2

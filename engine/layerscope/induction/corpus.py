@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+_LONGEST = 5  # in median norms
+
 
 class Batch(NamedTuple):
     vectors: Tensor  # [B, T, D]
@@ -78,6 +80,13 @@ class Corpus:
         mean, square = torch.stack(sums).sum(0) / int(wanted.sum())
         spread = (square - mean.square()).clamp_min(0).sqrt()
         return mean.float().to(self.device), spread.float().to(self.device)
+
+    def usual(self, wanted: np.ndarray) -> np.ndarray:
+        """Those of the wanted tokens whose vectors are not many times longer than most."""
+        norms = np.full(len(wanted), np.inf)
+        for tokens, vectors in self.blocks(wanted):
+            norms[tokens] = vectors.norm(dim=1).cpu().numpy()
+        return norms <= _LONGEST * np.median(norms[wanted])
 
     def sums(self, wanted: np.ndarray, groups: np.ndarray, count: int) -> Tensor:
         """The sum [count, D] of the wanted tokens in each of their groups [tokens]."""
