@@ -16,7 +16,10 @@ from layerscope.geometry.neighbours import Space
 from layerscope.tensors import choose_device
 
 _CPU = choose_device("cpu")
-_FEWER_MEASURES = "from layerscope import measures; measures.FILES = measures.FILES[:2]"
+_FEWER_MEASURES = """
+from layerscope import measures
+measures.FILES = [n for n in measures.FILES if n not in ("anisotropy", "spectrum", "imbalance")]
+"""
 
 
 def _dadapy(x: np.ndarray) -> float:
