@@ -70,7 +70,6 @@ def test_the_state_map(app, open_page):
     run = planted.run(table)
     page, calls = opened(open_page, f"{app}/state_map?colour=function&state={STATE['the']}")
     before, tooltip = len(calls), page.locator(".view .tooltip")
-    month = middle(name(page, "march").or_(name(page, HOSTILE)).first)
 
     next(dots(page, f"left in {HOSTILE[:8]}"))
     expect(tooltip.locator("mark")).to_have_text(HOSTILE)
@@ -101,7 +100,8 @@ def test_the_state_map(app, open_page):
     assert Image.open(saved(page, "PNG")).width == 2 * int(drawing.get("width"))
 
     page.get_by_role("button", name="Fit").click()
-    lasso(page, month, 60)
+    expect(name(page, "the")).to_be_visible()
+    lasso(page, middle(name(page, HOSTILE)) + np.array([0, 20]), 65)  # its name lies above it
     expect(page.get_by_text("60 tokens in 1 state")).to_be_visible()
     assert cells(page, 1)[:2] == ["upos", "PROPN"] and not len(painted(page, ORANGE))
     held = pd.read_csv(saved(page, "CSV", "body"))
