@@ -74,8 +74,9 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
     if name.startswith("esm2-8m") and tap == "norm":  # this run is also in the gallery
         (shipped,) = [r for r in all_runs(tmp_path)[0] if r.name == "ESM-2 8M on SCOPe"]
         assert shipped.in_gallery and shipped.id == found["run"]
+        released = ["id", "id_error", "id_full", "overlap_next", "overlap_label", "nn_accuracy"]
         pd.testing.assert_frame_equal(
-            ls.load(found["run"]).curves, shipped.curves, rtol=1e-3, atol=1e-3
+            ls.load(found["run"]).curves[released], shipped.curves[released], rtol=1e-3, atol=1e-3
         )
 
 
