@@ -73,7 +73,8 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
     assert "rate limited by the hub. Try later" in processes.refusal(profile("lab/busy"))
     assert "Check the spelling" in processes.refusal(profile("lab/nothing"))
     assert "no revision 'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
-    assert "chat template" in processes.refusal(profile("lab/toy", "--chat"))
+    chat = profile("lab/toy", "--revision", "step1", "--chat")
+    assert "chat template" in processes.refusal(chat)
     early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])
     assert early.manifest["model"]["revision"] == COMMITS["step1"]
     hub.shutdown()
