@@ -266,6 +266,8 @@ def _names(runs: Sequence[ProfileRun], series: Series | None) -> dict[str, str]:
     short = dict(names)
     for run, own in varied.items():
         differing = [n for n in own if any(each.get(n) != own[n] for each in varied.values())]
+        if series and differing == ["model"] and series.record.hub_models:
+            continue  # their own names say it, as do those of any run beside them
         short[run] = ", ".join(_value(name, own[name]) for name in differing) or names[run]
     return short if len(set(short.values())) == len(short) else names
 
