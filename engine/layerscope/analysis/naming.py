@@ -48,7 +48,7 @@ def describe(
     name = name.mask(kind == ONE_WORD, word).mask(kind == USE, lead + told["said"])
 
     clarity = _clarity(typical, own, heading, sizes) / np.where(kind == MIXED, 4, 1)
-    by_place = told["said"].str.startswith("opening")  # a sure sign, but it says little
+    by_place = told["by_place"].eq(True)  # a sure sign, but it says little
     clarity = clarity.mask(is_single, 0.1 + told["contrast"] * np.where(by_place, 0.25, 0.5))
     dullness = (own.reindex(columns=list(_DULL)) * pd.Series(_DULL)).max(axis=1)
     score = sizes / (sizes + _ENOUGH) * (1 - dullness) * clarity

@@ -7,6 +7,7 @@ from scipy import sparse
 from layerscope.analysis import counts, traits
 from layerscope.analysis.traits import ENDING, START
 
+_OPENING = "opening"
 _TELLING = 0.2  # how much commoner a context must be in a use, for it to be name enough
 
 
@@ -27,7 +28,7 @@ def contexts(
     )
     unit = "sentence" if is_text else "chain"
     edges = {
-        f"opening a {unit}": 1 - back.sum(axis=1),
+        f"{_OPENING} a {unit}": 1 - back.sum(axis=1),
         f"ending a {unit}": 1 - steps.sum(axis=1),
         "starting a longer word": own[START],
     }
@@ -65,7 +66,10 @@ def _contrasts(held: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
 
 
 def tell_apart(pieces: pd.Series, words: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
-    """For states that are one use of `pieces`: what is `said` of each, and its `contrast`."""
+    """For states that are one use of `pieces`: what is `said` of each, and its `contrast`.
+
+    `by_place` holds where that is only its place at the start.
+    """
     found = _contrasts(words[words["piece"].isin(pieces)], contexts)
     found = found[found["piece"] == pieces.reindex(found["state"]).to_numpy()]
     found = found[found["contrast"] > 0.05]
@@ -83,7 +87,9 @@ def tell_apart(pieces: pd.Series, words: pd.DataFrame, contexts: pd.DataFrame) -
     is_vague = first.duplicated(["piece", "phrase"], keep=False) | (first["contrast"] < _TELLING)
     link = (", " + second["often"]).mask(second["often"] == first["often"], " and ")
     more = (link + second["phrase"]).where(is_vague).fillna("")
-    return first[["contrast"]].assign(said=first["often"] + first["phrase"] + more)
+    by_place = first["phrase"].str.startswith(_OPENING) & (first["often"] == "")
+    said = first["often"] + first["phrase"] + more
+    return first[["contrast"]].assign(said=said, by_place=by_place)
 
 
 def most_uses(words: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:

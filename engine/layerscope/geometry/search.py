@@ -23,7 +23,7 @@ _FAR = 10  # a query's distance from the centre over that to its neighbours, whe
 _PROPOSED = 1 << 22  # candidates at once
 _TILE = 1 << 25  # centred floats at once: no second copy of a large layer is made
 _MOST_STRIPS = 16  # in a tile
-_GATHERED = 1 << 18  # floats subtracted at once on a CPU, so that they stay in its cache
+_GATHERED = 1 << 20  # floats subtracted at once on a CPU: in its cache, yet worth waking a thread
 
 
 class Neighbours(NamedTuple):
@@ -177,7 +177,7 @@ class Search:
         """The k nearest of candidates [Q, C], by subtraction."""
         candidates, order = candidates.sort(1)
         points, device = self.points, candidates.device
-        budget = _GATHERED if points.is_cpu else _GATHERED << 9
+        budget = _GATHERED if points.is_cpu else _GATHERED << 7
         step = max(1, budget // (candidates.shape[1] * points.shape[1]))
         # One buffer for all steps, since fresh memory can cost more than the arithmetic.
         parts, buffer = [], points.new_empty(candidates[:step].numel(), points.shape[1])

@@ -26,6 +26,11 @@ class Recipe:
     tempering: float = 0.0  # p: a token weighs its piece's count to the power -p
     ending: float = 0.0  # weight of a piece's last letter, beside its vector, in its class
 
+    @property
+    def trims_mean(self) -> bool:
+        """Whether huge vectors stay out of the mean. Not in `tuned`, which keeps its meaning."""
+        return any(getattr(self, name) for name in _ADDITIONS)
+
     def key(self) -> dict[str, float]:
         """The settings, as a run's id hashes them. Additions count only when they are used."""
         settings = asdict(self).items()

@@ -42,8 +42,6 @@ def hub_file(repository: str, name: str, revision: str | None) -> Path | None:
         if cached := try_to_load_from_cache(repository, name, revision=revision):
             return Path(cached) if isinstance(cached, str) else None  # known to be absent
         return Path(hf_hub_download(repository, name, revision=revision))
-    except errors.RemoteEntryNotFoundError:
-        return None
     except errors.GatedRepoError as error:
         raise InputError(
             f"Model '{repository}' is gated. Accept its terms on huggingface.co/{repository}, "

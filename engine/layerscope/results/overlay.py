@@ -10,7 +10,6 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from layerscope import catalog
 from layerscope.analysis import published
 from layerscope.analysis.steps import progression
 from layerscope.charts import paper, style
@@ -23,6 +22,7 @@ from layerscope.results.library import all_runs, all_series, load, profile_run
 from layerscope.results.profile import PROPERTY, ProfileRun
 from layerscope.results.run import Stored
 from layerscope.results.series import Series
+from layerscope.results.series import label as member_label
 
 _HEADLINE = ("id", "overlap_label", "overlap_next")
 _WIDTHS = (1.5, 20)  # inches
@@ -268,14 +268,10 @@ def _names(runs: Sequence[ProfileRun], series: Series | None) -> dict[str, str]:
         differing = [n for n in own if any(each.get(n) != own[n] for each in varied.values())]
         if series and differing == ["model"] and series.record.hub_models:
             continue  # their own names say it, as do those of any run beside them
-        short[run] = ", ".join(_value(name, own[name]) for name in differing) or names[run]
+        short[run] = (
+            member_label({name: own[name] for name in differing}) if differing else names[run]
+        )
     return short if len(set(short.values())) == len(short) else names
-
-
-def _value(option: str, value: Any) -> str:
-    if option == "model":
-        return catalog.short_name(str(value).rstrip("/"))
-    return str(value) if option == "revision" else f"{option.replace('_', ' ')} {value}"
 
 
 def _how_to_add(older: Sequence[ProfileRun]) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from layerscope import catalog
 from layerscope.errors import InputError, listing
 from layerscope.results import comparison
 from layerscope.results.profile import ProfileRun
@@ -42,7 +43,7 @@ class Series(Stored):
 
     def labels(self) -> dict[str, str]:
         """By id, what sets each run apart."""
-        return {run.id: _label(varied) for run, varied in zip(self.runs, self.varied, strict=True)}
+        return {run.id: label(varied) for run, varied in zip(self.runs, self.varied, strict=True)}
 
     def summary(self) -> dict[str, Any]:
         runs = [r.summary() | {"varied": v} for r, v in zip(self.runs, self.varied, strict=True)]
@@ -80,11 +81,16 @@ class Series(Stored):
         return self.runs
 
 
-def _label(varied: dict[str, Any]) -> str:
-    def said(name: str, value: Any) -> str:
+def label(varied: dict[str, Any]) -> str:
+    """A member's values in a few words."""
+
+    def said(option: str, value: Any) -> str:
+        name = option.replace("_", " ")
         if isinstance(value, bool):
             return name * value
-        return str(value) if name in ("model", "condition") else f"{name} {value}"
+        if option == "model":
+            return catalog.short_name(str(value).rstrip("/"))
+        return str(value) if option in ("condition", "revision") else f"{name} {value}"
 
     return ", ".join(filter(None, (said(*each) for each in varied.items()))) or "plain"
 
