@@ -95,11 +95,26 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     AVX-512 of AMD processors. A 1 x 1 convolution is the same float32 sum, gradients included.
     Without AVX-512 it gains nothing, and at some shapes it is four times slower.
     """
-    suits = _ONEDNN and x.is_cpu and x.dtype == torch.float32 and weight.dim() == 2
-    if not suits or x.numel() * len(weight) < _WORTH_ONEDNN:
+    if weight.dim() != 2 or not _suits_onednn(x, len(weight)):
         return functional.linear(x, weight, bias)
-    pixels = x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)  # channels last: no copy
     out = torch.mkldnn_convolution(
-        pixels, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1
+        _pixels(x), weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1
     )
     return out.permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))
+
+
+def cross(x: Tensor, y: Tensor) -> Tensor:
+    """x [N, D] transposed times y [N, E]: the gradient of that convolution's weight, [D, E]."""
+    if not _suits_onednn(x, y.shape[1]):
+        return x.T @ y
+    shape = (x.shape[1], y.shape[1], 1, 1)
+    return nn.grad.conv2d_weight(_pixels(y), shape, _pixels(x))[:, :, 0, 0]
+
+
+def _suits_onednn(x: Tensor, outputs: int) -> bool:
+    is_large = x.numel() * outputs >= _WORTH_ONEDNN
+    return _ONEDNN and x.is_cpu and x.dtype == torch.float32 and is_large
+
+
+def _pixels(x: Tensor) -> Tensor:
+    return x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)  # channels last: no copy

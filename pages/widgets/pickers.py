@@ -142,6 +142,8 @@ def states_run() -> tuple[StatesRun, bool]:
 def states_run_alone() -> StatesRun:
     """By default, the deepest layer on the corpus of the newest run, or the best of its series."""
     runs = available(StatesRun)
+    if view.get("states"):
+        return one(runs, "states")
     newest = next(iter(runs.values()))
     for series in all_series():
         if isinstance(series, DepthSeries) and newest.id in series.labels():

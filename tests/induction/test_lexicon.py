@@ -7,7 +7,7 @@ import torch
 from layerscope.induction.corpus import Corpus
 from layerscope.induction.kmeans import draw, kmeans
 from layerscope.induction.lexicon import decoder_words, token_weights
-from layerscope.induction.recipe import Recipe
+from layerscope.induction.recipe import RECIPES, Recipe
 
 
 def test_a_token_weighs_its_training_count_to_a_power():
@@ -61,6 +61,11 @@ def test_every_setting_changes_the_key():
     recipe = Recipe()
     for name, value in asdict(recipe).items():
         assert replace(recipe, **{name: value + 1}).key() != recipe.key()
+
+
+def test_only_the_released_recipes_keep_huge_vectors_in_their_mean():
+    assert [name for name, recipe in RECIPES.items() if not recipe.trims_mean] == ["tuned", "paper"]
+    assert replace(RECIPES["balanced"], tempering=0).trims_mean
 
 
 def test_a_vector_far_longer_than_most_is_not_usual():

@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from layerscope import tensors
 from layerscope.models import loading, products
 from layerscope.models.encoders import Encoded
 from layerscope.models.extraction import in_batches, pooled_layers
@@ -38,3 +39,11 @@ def test_half_precision_by_float32_products_is_as_exact_as_torchs(tiny, family, 
     exact = last("fp32", set())
     own, widened = (last(dtype, each) for each in (set(), {torch.bfloat16, torch.float16}))
     assert 0 < np.linalg.norm(widened - exact) < 1.2 * np.linalg.norm(own - exact)
+
+
+@pytest.mark.parametrize("rows", [5, 3001])
+def test_the_quick_products_are_the_plain_ones(rows):
+    x, y = torch.randn(rows, 191, generator=torch.Generator().manual_seed(0)).split([90, 101], 1)
+    exact = (x.double().T @ y.double()).float()
+    torch.testing.assert_close(tensors.cross(x, y), exact, rtol=0, atol=1e-6 * rows)
+    torch.testing.assert_close(tensors.linear(x.T, y.T), exact, rtol=0, atol=1e-6 * rows)

@@ -144,6 +144,7 @@ def test_constructions_leave_out_fixed_phrases_and_steps_inside_a_word(run):
     examples = run.examples(seem["states"])
     lit = {text[a:b] for text, a, b in examples[["text", "start", "end"]].values}
     assert lit == {"looks like", "sounds like", "feels like"}
+    assert run.examples([planted.STATE["month"], *seem["states"], planted.STATE["month"]] * 2).empty
     assert run.constructions(order="count")["count"][0] == 180
 
 

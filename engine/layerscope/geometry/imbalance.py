@@ -4,7 +4,7 @@ It is the mean rank in B of a point's nearest neighbour in A, over N / 2. Points
 the lowest of their ranks.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from layerscope.geometry.neighbours import Points
 from layerscope.geometry.search import rounding
 from layerscope.tensors import full_precision, linear
 
+_READ = 1 << 20  # floats at once
 _FEW = 1e-3  # of the points: so many in doubt move no rank that matters
 _DOUBLES = 1e-14  # bound on a product's error in them, relative to its terms
 
@@ -21,14 +22,19 @@ _DOUBLES = 1e-14  # bound on a product's error in them, relative to its terms
 def imbalances(points: Points, queries: Tensor, nearest: Tensor) -> np.ndarray:
     """To these points from each of L spaces, where the queries [Q] have the nearest [Q, L]."""
     own, ranks = points.rows(queries), np.zeros(nearest.shape, int)
-    reach = torch.stack([(points.gather(some) - own).norm(dim=1) for some in nearest.T], 1)
+    reach = torch.stack([(each - own).norm(dim=1) for each in _targets(points, nearest)], 1)
     for block in points.blocks(len(queries)):
         nearer, doubtful = _roughly_nearer(own, block, reach.float())
         if len(again := np.flatnonzero((doubtful > 1 + _FEW * len(block)).any(1))):
-            targets = map(points.gather, nearest[again].T)
-            nearer[again] = _nearer(own[again], block, targets)
+            nearer[again] = _nearer(own[again], block, _targets(points, nearest[again]))
         ranks += nearer  # the query itself is among them, so ranks count from 1
     return np.maximum(ranks, 1).mean(0) / (points.size / 2)
+
+
+def _targets(points: Points, nearest: Tensor) -> Iterator[Tensor]:
+    """The points [Q, D] of each column of nearest [Q, L]. Small ones are read together."""
+    for columns in nearest.T.split(max(1, _READ // (len(nearest) * points.width))):
+        yield from points.gather(columns)
 
 
 def _roughly_nearer(own: Tensor, block: Tensor, reach: Tensor) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from torch import Tensor
 
 from layerscope.geometry.neighbours import Points
-from layerscope.tensors import full_precision
+from layerscope.tensors import cross, full_precision
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Moments:
         )
         with full_precision():
             for x, y in zip(*blocks, strict=True):
-                total += (x.T @ y).cpu()
+                total += cross(x, y).cpu()
         return total
 
     @cached_property
@@ -89,6 +89,6 @@ class Moments:
         return xy, float(values.sum() / self._square.trace().clamp_min(1e-30))
 
 
-def cka(cross: float, first: float, second: float) -> float:
+def cka(between: float, first: float, second: float) -> float:
     """From the alignment of two layers with each other, and of each with itself."""
-    return float(cross / first**0.5 / second**0.5)
+    return float(between / first**0.5 / second**0.5)

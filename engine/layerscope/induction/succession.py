@@ -1,8 +1,8 @@
 """Starts one layer's states from those of the layer before, and lets some of them split.
 
 Spherical k-means maximises the sum over states of |S|, where S sums a state's unit vectors. So a
-split gains |S1| + |S2| - |S1 + S2|, and a merge loses the same. Training alone never splits a
-state, so the best splits are paid for with the cheapest merges.
+split gains |S1| + |S2| - |S1 + S2|, and a merge loses the same. One epoch of training never
+splits a state, so the best splits are paid for with the cheapest merges.
 """
 
 from collections.abc import Iterator

@@ -67,7 +67,7 @@ class StateText(StateCounts):
         )
         spans = zip(found["text"], found["start"], found["end"], strict=True)
         filling = pd.Series([text[a:b].lower() for text, a, b in spans], found.index, dtype="str")
-        common = filling.map(filling.value_counts())
+        common = filling.groupby(filling).transform("size")
         order = pd.DataFrame({"turn": filling.groupby(filling).cumcount(), "rarity": -common})
         return found.loc[order.sort_values(["turn", "rarity"]).index[:most]]
 
