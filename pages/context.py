@@ -86,10 +86,10 @@ def _default(known: dict[str, DepthSeries]) -> str:
 with shell.page("Through depth"):
     known = {each.id: each for each in all_series() if isinstance(each, DepthSeries)}
     options = {key: each.name for key, each in known.items()} | {_PAIR: "Any two runs"}
-    if view.get("depth") not in (None, "", *options):
-        view.unselected("Series", "depth", options)
+    if view.get("chain") not in (None, "", *options):
+        view.unselected("Series", "chain", options)
         raise InputError("That series is not here. Choose another above, or import it on Home.")
-    chosen = view.select("Series", "depth", options, _default(known)) if known else _PAIR
+    chosen = view.select("Series", "chain", options, _default(known)) if known else _PAIR
     if chosen != _PAIR:
         _series(known[chosen])
     else:

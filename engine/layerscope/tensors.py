@@ -91,12 +91,14 @@ def full_precision() -> Iterator[None]:
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x [..., D] times weight [M, D] transposed, plus bias: [..., M].
 
-    On a CPU, torch sends products to MKL but convolutions to oneDNN, and only oneDNN uses the
-    AVX-512 of AMD processors. A 1 x 1 convolution is the same float32 sum, gradients included.
+    On a CPU, torch sends products to MKL, but only oneDNN uses the AVX-512 of AMD processors.
+    oneDNN's own product has no gradient; its 1 x 1 convolution has, and is the same float32 sum.
     Without AVX-512 it gains nothing, and at some shapes it is four times slower.
     """
     if weight.dim() != 2 or not _suits_onednn(x, len(weight)):
         return functional.linear(x, weight, bias)
+    if not torch.is_grad_enabled():
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     out = torch.mkldnn_convolution(
         _pixels(x), weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1
     )

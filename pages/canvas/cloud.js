@@ -72,7 +72,7 @@ export class Cloud {
     const dots = inks.map((ink) => disc(radius + ratio * ink.grown, ink.opacity, stride));
     const groups = left.length - this.sizes.length;
     const depths = Uint8Array.from(inks, (ink) => ink.depth);
-    for (let depth = 0; depth < 4; depth++) {
+    for (const depth of [...new Set(depths)].sort()) {
       for (let at = 0; at < seen.length; at++) {
         const i = seen[at], tone = tones[i];
         if (depths[tone] !== depth) continue;

@@ -74,7 +74,7 @@ def show(entry: Stored) -> NoReturn:
         view.go("state_map", states=entry.id)
     varied = {name for each in entry.varied for name in each}
     if isinstance(entry, DepthSeries):
-        view.go("context", depth=entry.id, states=lead.id)
+        view.go("context", chain=entry.id, states=lead.id)
     if varied != {"seed"} and all(run.groundings() for run in entry.states):
         view.go("grounding", grounded=members, states=lead.id)
     view.go("training", states=lead.id)

@@ -102,7 +102,7 @@ def depth_button(run: StatesRun, state: int) -> None:
     holding = [s for s in all_series() if isinstance(s, DepthSeries) and run.id in s.labels()]
     if holding and st.button("Follow it through depth", icon=":material/waterfall_chart:"):
         chosen = {"states": run.id, "state": state, "along": "family", "branch": None}
-        view.go("context", depth=holding[0].id, **chosen)
+        view.go("context", chain=holding[0].id, **chosen)
 
 
 def open_button(run: StatesRun, state: int, key: str = "open") -> None:

@@ -44,10 +44,14 @@ def test_a_name_is_carried_along_a_line(series):
 
 def test_any_two_runs_are_still_compared(series):
     pair = {"states": series.at(1).id, "beside": series.at(0).id, "token": "june"}
-    app = visit("context", depth="pair", **pair)
+    app = visit("context", chain="pair", **pair)
     assert table_with(app, "change")["piece"][0] == "march"
     assert [table.value["name"][0][:6] for table in app.dataframe[1:]] == ["june", "months"]
-    assert "That series is not here" in messages(visit("context", depth="0123"))
+    assert "That series is not here" in messages(visit("context", chain="0123"))
+
+
+def test_the_depth_axis_of_curves_is_not_taken_for_a_series(series):
+    assert "not here" not in messages(visit("context", depth="layer"))
 
 
 def test_a_typed_sentence_is_decoded_at_every_layer(tiny, workspace):

@@ -37,5 +37,7 @@ def test_the_fast_product_equals_the_plain_one_with_its_gradients(monkeypatch):
     ]
     ours, plain = tensors.linear(*inputs), torch.nn.functional.linear(*inputs)
     torch.testing.assert_close(ours, plain, atol=1e-4, rtol=1e-4)
+    with torch.no_grad():
+        torch.testing.assert_close(tensors.linear(*inputs), plain, atol=1e-4, rtol=1e-4)
     gradients = (torch.autograd.grad(y.sin().sum(), inputs) for y in (ours, plain))
     torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-4)
