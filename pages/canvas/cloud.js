@@ -17,13 +17,22 @@ export class Cloud {
   /** Each point's place on the screen. */
   left = new Float32Array();
   top = new Float32Array();
-  /** The points in sight, in order. */
+  /** The points in sight, from the bottom up. */
   seen = new Uint32Array();
   /** Radii of the last points, which stand for groups of the others. 0 hides one. @type {Float32Array} */
   sizes = new Float32Array();
   radius = 1;
   swell = 1;
   #image = new ImageData(1, 1);
+  #order = new Uint32Array();
+
+  /** Stack the points by their inks' depth. @param {Uint8Array} tones @param {Ink[]} inks */
+  stack(tones, inks) {
+    const order = this.#order = new Uint32Array(tones.length);
+    for (let depth = 0, at = 0; depth < 4; depth++) {
+      for (let i = 0; i < tones.length; i++) if (inks[tones[i]].depth === depth) order[at++] = i;
+    }
+  }
 
   /**
    * Put the points on the screen, `part` of the way between two sets of places.
@@ -37,11 +46,12 @@ export class Cloud {
       [this.left, this.top] = [new Float32Array(count), new Float32Array(count)];
       this.seen = new Uint32Array(count);
     }
-    const { left, top } = this;
+    const { left, top } = this, order = this.#order;
     const seen = new Uint32Array(this.seen.buffer);
     const a = (1 - part) * step, b = part * step;
     let found = 0;
-    for (let i = 0; i < count; i++) {
+    for (let at = 0; at < count; at++) {
+      const i = order[at];
       const x = left[i] = x0 + a * from[2 * i] + b * to[2 * i];
       const y = top[i] = y0 - a * from[2 * i + 1] - b * to[2 * i + 1];
       if (x >= 0 && x < width && y >= 0 && y < height) seen[found++] = i;
@@ -71,17 +81,13 @@ export class Cloud {
     const colours = Int32Array.from(inks, (ink) => packed(ink.colour));
     const dots = inks.map((ink) => disc(radius + ratio * ink.grown, ink.opacity, stride));
     const groups = left.length - this.sizes.length;
-    const depths = Uint8Array.from(inks, (ink) => ink.depth);
-    for (const depth of [...new Set(depths)].sort()) {
-      for (let at = 0; at < seen.length; at++) {
-        const i = seen[at], tone = tones[i];
-        if (depths[tone] !== depth) continue;
-        const dot = i < groups
-          ? dots[tone]
-          : disc(ratio * this.radiusOf(i), inks[tone].opacity, stride);
-        const middle = (top[i] * ratio + EDGE | 0) * stride + (left[i] * ratio + EDGE | 0);
-        stamp(pixels, middle, dot, colours[tone]);
-      }
+    for (let at = 0; at < seen.length; at++) {
+      const i = seen[at], tone = tones[i];
+      const dot = i < groups
+        ? dots[tone]
+        : disc(ratio * this.radiusOf(i), inks[tone].opacity, stride);
+      const middle = (top[i] * ratio + EDGE | 0) * stride + (left[i] * ratio + EDGE | 0);
+      stamp(pixels, middle, dot, colours[tone]);
     }
     canvas.getContext("2d", { alpha: false })?.putImageData(this.#image, -EDGE, -EDGE);
   }

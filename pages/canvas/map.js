@@ -201,9 +201,7 @@ export function map(frame) {
       return [svg("image", { width, height, href: paint(html("canvas"), 2).toDataURL() })];
     }
     const all = palette();
-    const depth = (/** @type {number} */ point) => all[look.tones[point]].depth;
-    const order = [...cloud.seen].filter((point) => cloud.radiusOf(point));
-    return order.sort((a, b) => depth(a) - depth(b)).map((point) => {
+    return [...cloud.seen].filter((point) => cloud.radiusOf(point)).map((point) => {
       const { colour: fill, opacity, grown } = all[look.tones[point]];
       const [cx, cy, r] = [cloud.left[point], cloud.top[point], cloud.radiusOf(point) + grown]
         .map((value) => value.toFixed(1));
@@ -213,6 +211,7 @@ export function map(frame) {
 
   return (/** @type {MapData} */ next) => {
     [data, look] = [next, toned(next)];
+    cloud.stack(look.tones, inks(frame, 1, 0));
     const above = data.plane.stops.length > 1 ? 340 : 270;
     frame.resize(clamp(Math.min(0.88 * frame.width, innerHeight - above), 420, 760));
     camera.frameOn(data.subject, data.plane.reach, data.plane.home);

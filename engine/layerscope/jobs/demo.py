@@ -15,7 +15,7 @@ JOBS = [
     Job("Demo: DistilGPT-2's states", States("distilgpt2", "sotu", options=_SAMPLE | {"layer": 3})),
     Job(
         "Demo: MiniLM's states by layer",
-        States("minilm", "sotu", options=_SAMPLE | {"layer": "all"}),
+        States("minilm", "sotu", options={"limit": 900, "layer": "all"}),
     ),
 ]
 
