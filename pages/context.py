@@ -18,6 +18,8 @@ _VIEWS = {
 
 
 def _series(series: DepthSeries) -> None:
+    if finding := series.finding():
+        literal.lead(finding)
     left, _, right = st.columns([11, 1, 4])  # stacked panels overrun their column by an axis
     with left:
         curves = series.curves()

@@ -149,7 +149,7 @@ def show(
         "legend": legend,
         "only": plane.isolated(legend),
         "stop": run.place(layer),
-        "lit": None if lit is None else plane.bits(np.isin(atlas.rows, lit, kind="table")),
+        "lit": None if lit is None else plane.bits(np.isin(atlas.rows, lit)),
         "outline": lasso and {"stop": run.place(lasso[0]), "corners": lasso[1].tolist()},
     }
     parts = {

@@ -40,7 +40,8 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
     places = table["layer"].astype(str) + ":" + table["state"].astype(str)
     clicked = table[places == view.get("branch")]
     view.use("branch", view.get("branch") if len(clicked) else None)
-    row = (clicked if len(clicked) else table[table["layer"] == layer].nlargest(1, "count")).iloc[0]
+    own = table[table["layer"] == layer].assign(named=table["state"] != OTHER)
+    row = (clicked if len(clicked) else own.sort_values(["named", "count"])).iloc[-1]
     layer, state = int(row["layer"]), int(row["state"])
     with right:
         literal.title(f"Layer {layer}: {row['name']}")
@@ -73,8 +74,8 @@ def river(series: DepthSeries) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         word = view.text("Word", "word", "Such as like, bank or to")
         tagset = _tagset(series)
-    word = word or next(iter(series.splits().table["word"]), series.first.states()["label"][0])
-    _flow(series, series.river(word, tagset), "river", max(series.by_layer))
+    flow = series.river(word or series.telling_word(), tagset)
+    _flow(series, flow, "river", max(series.by_layer))
 
 
 def family(series: DepthSeries) -> None:

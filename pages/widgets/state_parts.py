@@ -74,7 +74,7 @@ def heading(states: pd.DataFrame, state: int, *, split: bool) -> None:
     row = states[states["state"] == state].iloc[0]
     literal.title(f"State {state}: {row['name']}")
     facts = [
-        row["kind"].capitalize(),
+        row["kind"].replace("word", "word" if split else "residue").capitalize(),
         f"{row['count']:,} tokens",
         f"{row['function_share']:.0%} function words" * split,
         _recurs(row["recurrence"]) if pd.notna(row.get("recurrence")) else "",

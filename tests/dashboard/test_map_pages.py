@@ -110,6 +110,16 @@ def test_nonsense_in_a_link_is_passed_over(junk):
     assert len(sent(visit("transitions", walk=junk, step=junk, community=junk))["trail"]) == 1
 
 
+def test_a_search_or_a_walk_that_finds_nothing():
+    ls.import_arrays([np.random.default_rng(0).normal(size=(40, 5))])
+    assert not sent(visit("layers", find="nowhere"))["lit"].any()
+    planted.run(planted.tokens())
+    walk = f"{STATE['month']},{STATE['seem']},{STATE['month']}"
+    assert "None. Click an earlier word" in text(
+        visit("transitions", state=STATE["month"], walk=walk)
+    )
+
+
 def test_a_missing_run_or_word_is_named():
     planted.run(planted.tokens())
     assert "was deleted" in messages(visit("state_map", states="0" * 12))

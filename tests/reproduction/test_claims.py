@@ -88,6 +88,22 @@ def test_function_states_are_hubs_and_transitions_have_a_long_tail(shipped):
     ).sum() > 0.15 * counts.sum()
 
 
+def test_the_flagship_says_where_syntax_is_clearest_and_opens_on_an_ambiguous_word(gallery):
+    series = ls.load("BERT through all layers")
+    fresh = {n: r.summary()["baselines"]["kmeans"]["upos"] for n, r in series.by_layer.items()}
+    best = max(fresh, key=lambda layer: fresh[layer]["accuracy"])
+    assert f"'upos' best at layer {best}: {fresh[best]['accuracy']:.0%}" in series.finding()
+    assert "lowest at layer 0" in series.finding()
+    river = series.river(series.telling_word()).table
+    assert river.loc[river["count"] > 50, "tag"].nunique() > 1
+
+
+def test_a_residue_is_not_named_by_its_own_chemistry(shipped):
+    names = shipped["ESM-2 35M and secondary structure"].states()["name"]
+    assert not names.str.contains(r"\bin an? \w+ residue").any()
+    assert names.str.contains(r"^\w, in H \(ss3\)").any()
+
+
 def test_the_flagship_opens_by_its_name_and_follows_that_into_its_uses(gallery):
     river = ls.load("BERT through all layers").river("that").table
     first, later = (river[(river["layer"] == n) & (river["count"] > 50)] for n in (0, 8))

@@ -55,7 +55,7 @@ _PLURALS = {
 ROLES = frozenset(_ROLE_TAGS)
 NARROW = frozenset({*_NARROW_TAGS, *_NARROW_WORDS, "year"})
 FORMS = frozenset(  # those that a word has by its spelling, whatever its use
-    {*_SHAPES, "plural noun", "-ing verb", "-s verb", "comparative", "superlative"}
+    {*_SHAPES, "plural noun", "-ing verb", "-s verb", "comparative", "superlative", *_RESIDUES}
 )
 _WORDED = {*_BROAD_TAGS, *NARROW, *ROLES, *CLOSED_CLASSES, *_SHAPES, *_RESIDUES, START}
 

@@ -88,6 +88,38 @@ class DepthSeries(Series):
         table = table.dropna().astype({"layer": int, "value": float})
         return View(table, partial(_charts().curves, table, self.first.splits_function_words))
 
+    def finding(self) -> str:
+        """Where the first tag set is clearest, by fresh k-means, and what the ID does meanwhile."""
+        rows, said = self.curves().table.set_index("layer"), []
+
+        def curve(measure: str, method: str = "states") -> pd.Series:
+            return rows.loc[(rows["measure"] == measure) & (rows["method"] == method), "value"]
+
+        for tagset in self.tagsets[:1]:
+            fresh, word = (curve(f"accuracy:{tagset}", each) for each in ("kmeans", "word"))
+            if len(fresh) and len(word):
+                said.append(
+                    f"Fresh clusters tell '{tagset}' best at layer {fresh.idxmax()}: "
+                    f"{fresh.max():.0%}, against {word.iloc[0]:.0%} for the token alone."
+                )
+        if len(ids := curve("id")) > 1:
+            said.append(
+                f"The tokens' ID is lowest at layer {ids.idxmin()} ({ids.min():.1f}) and highest "
+                f"at layer {ids.idxmax()} ({ids.max():.1f})."
+            )
+        return " ".join(said)
+
+    def telling_word(self) -> str:
+        """A word whose river is worth a look: it splits, and if there are tags, it has several."""
+        table, tokens = self.splits().table, self._tokens()
+        if table.empty:
+            return str(self.first.states()["label"][0])
+        merit = table.set_index("word")["gain"]
+        for tagset in self.tagsets[:1]:
+            tags = tokens[tokens["word"].isin(merit.index)].groupby("word")[f"tag:{tagset}"]
+            merit = merit * (1.01 - tags.value_counts(normalize=True).groupby("word").max())
+        return str(merit.idxmax())
+
     def river(self, word: str, tagset: str | None = None) -> Flow:
         """The occurrences of a word (by its first piece) or else of a piece, through the layers."""
         tokens, wanted = self._tokens(), counts.fold(pd.Series([word.strip()], dtype="str"))[0]
