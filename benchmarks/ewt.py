@@ -83,4 +83,5 @@ def depth() -> None:
 
 
 if __name__ == "__main__":
+    pd.set_option("display.width", 200, "display.max_columns", None)
     main(balanced, tuned, depth)

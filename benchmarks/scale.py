@@ -1,6 +1,7 @@
 """Time and peak memory of the real commands, on large inputs."""
 
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,13 @@ _BLOCK = 10_000
 def _imported(size: int, width: int, layers: int, *flags: object) -> Finished:
     with tempfile.TemporaryDirectory() as scratch:
         file, items, labels = Path(scratch, "x.npy"), Path(scratch, "items.csv"), []
-        array = np.lib.format.open_memmap(file, "w+", "f4", (layers, size, width))
-        for start in range(0, size, _BLOCK):
-            x = points(_BLOCK, width, start)
-            array[:, start : start + _BLOCK] = [x, np.tanh(2 * x)][:layers]
-            labels += x[:, :50].argmax(1).tolist()
-        del array
+        with file.open("wb") as out:  # not mapped: a child's peak memory starts from its parent's
+            header = {"descr": "<f4", "fortran_order": False, "shape": (layers, size, width)}
+            np.lib.format.write_array_header_1_0(out, header)
+            for layer, start in product(range(layers), range(0, size, _BLOCK)):
+                x = points(_BLOCK, width, start)
+                (np.tanh(2 * x) if layer else x).tofile(out)
+                labels += [] if layer else x[:, :50].argmax(1).tolist()
         pd.DataFrame({"label": labels}).to_csv(items, index=False)
         done = command("import", file, "--items", items, *flags)
     print(f"import of {layers} x {size:,} x {width:,}", *flags, f": {done}", flush=True)
