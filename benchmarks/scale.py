@@ -14,7 +14,7 @@ _BLOCK = 10_000
 
 def _imported(size: int, width: int, layers: int, *flags: object) -> Finished:
     with tempfile.TemporaryDirectory() as scratch:
-        file, items, labels = Path(scratch, "x.npy"), Path(scratch, "items.csv"), []
+        file, items, labels = Path(scratch, "x.npy"), Path(scratch, "items.csv"), list[int]()
         with file.open("wb") as out:  # not mapped: a child's peak memory starts from its parent's
             header = {"descr": "<f4", "fortran_order": False, "shape": (layers, size, width)}
             np.lib.format.write_array_header_1_0(out, header)

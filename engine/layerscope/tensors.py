@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.backends.cpu import get_cpu_capability
 from torch.nn import functional
+from torch.nn.grad import conv2d_weight
 
 from layerscope.errors import InputError, first_line
 
@@ -110,7 +111,7 @@ def cross(x: Tensor, y: Tensor) -> Tensor:
     if not _suits_onednn(x, y.shape[1]):
         return x.T @ y
     shape = (x.shape[1], y.shape[1], 1, 1)
-    return nn.grad.conv2d_weight(_pixels(y), shape, _pixels(x))[:, :, 0, 0]
+    return conv2d_weight(_pixels(y), shape, _pixels(x))[:, :, 0, 0]
 
 
 def _suits_onednn(x: Tensor, outputs: int) -> bool:
