@@ -71,6 +71,10 @@ class DepthSeries(Series):
 
     def curves(self) -> View:
         """By `layer`: each `measure`'s `value`, by the `method` (states or a baseline)."""
+        table = self.kept("curves", self._curves)
+        return View(table, partial(_charts().curves, table, self.first.splits_function_words))
+
+    def _curves(self) -> pd.DataFrame:
         rows = self._measured().melt("layer", var_name="measure").assign(method="states")
         scored = []
         for layer, run in self.by_layer.items():
@@ -85,8 +89,7 @@ class DepthSeries(Series):
                     (layer, m, figures.get(m), method) for m in ("one_word", "loss_recovered")
                 ]
         table = pd.concat([rows, pd.DataFrame(scored, columns=rows.columns)], ignore_index=True)
-        table = table.dropna().astype({"layer": int, "value": float})
-        return View(table, partial(_charts().curves, table, self.first.splits_function_words))
+        return table.dropna().astype({"layer": int, "value": float})
 
     def finding(self) -> str:
         """Where the first tag set is clearest, by fresh k-means, and what the ID does meanwhile."""
