@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,10 +47,17 @@ def test_the_interval_is_that_of_resampling_the_queries(size, k, share):
     random = np.random.default_rng(0)
     shares = random.binomial(k, share, size) / k
     means = random.choice(shares, (20_000, size)).mean(1)
-    found = overlap.mean_with_interval(shares, k)
-    assert [found["low"], found["high"]] == pytest.approx(
-        np.quantile(means, [0.025, 0.975]), abs=0.0005
-    )
+    [[_, *ends]] = overlap.mean_with_interval(shares[None], k)
+    assert ends == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=0.0005)
+
+
+@pytest.mark.parametrize(("size", "k"), [(1, 5), (50, 5), (200, 1), (300, 30)])
+def test_each_row_has_the_interval_of_its_own_exact_law(size, k):
+    counts = np.random.default_rng(0).binomial(k, [[0], [0.02], [0.5], [1]], (4, size))
+    for own, found in zip(counts, overlap.mean_with_interval(counts / k, k), strict=True):
+        law = reduce(np.convolve, [np.bincount(own) / size] * size)
+        ends = np.searchsorted(law.cumsum(), [0.025, 0.975])
+        assert found == pytest.approx(np.array([own.sum(), *ends]) / (k * size), abs=1e-12)
 
 
 def test_classes_average_to_the_whole():

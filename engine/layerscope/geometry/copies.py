@@ -33,8 +33,9 @@ def copy_radius(points: Points) -> Tensor:
     """For each point [N]: within round-off of its norm, and far nearer than random points are."""
     drawn = np.random.default_rng(0).choice(points.size, min(_SAMPLE, points.size), replace=False)
     sample = points.gather(torch.from_numpy(drawn))
-    apart = torch.stack([(sample - row).norm(dim=1) for row in sample])
-    apart = apart[apart > _LAST_DIGITS * torch.finfo(sample.dtype).eps * sample.norm(dim=1)]
+    local = sample.cpu()  # MPS may use a product whatever the mode, and lose the digits
+    apart = torch.cdist(local, local, compute_mode="donot_use_mm_for_euclid_dist")
+    apart = apart[apart > _LAST_DIGITS * torch.finfo(local.dtype).eps * local.norm(dim=1)]
     # Doubles lose next to nothing to an offset, so their norm is taken from their middle.
     middle = sample.median(0).values if (doubles := sample.dtype == torch.float64) else 0
     norms = torch.cat([block.sub_(middle).norm(dim=1) for block in points.blocks()])

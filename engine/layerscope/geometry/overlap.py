@@ -11,6 +11,7 @@ from torch import Tensor
 from layerscope.geometry.neighbours import Neighbours, Points
 
 _SIGMAS = 8  # of a resampled sum on each side of its mean, beyond which nothing lies
+_NOTHING = 1e-18
 
 
 class LabelOverlap(NamedTuple):
@@ -72,15 +73,21 @@ def _sizes(first: Tensor, second: Tensor | None = None) -> Tensor:
     return torch.from_numpy(counts[inverse]).to(first.device)
 
 
-def mean_with_interval(shares: np.ndarray, k: int) -> dict[str, float]:
-    """The mean of shares [Q] of k neighbours, and its 95% bootstrap interval.
+def mean_with_interval(shares: np.ndarray, k: int) -> np.ndarray:
+    """From rows of shares [R, Q] of k neighbours to their means and 95% bootstrap intervals [R, 3].
 
     Shares are whole counts over k, so the law of a resampled sum is a convolution power of their
     histogram, and nothing needs drawing. The convolution is circular, on a window round the mean.
     """
-    counts, mean = np.rint(shares * k).astype(int), float(shares.mean(dtype=float))
-    size = 1 << int(2 * _SIGMAS * (counts.std() * len(counts) ** 0.5 + k)).bit_length()
-    law = np.fft.irfft(np.fft.rfft(np.bincount(counts) / len(counts), size) ** len(counts))
-    below = np.roll(law, size // 2 - counts.sum()).cumsum()
-    ends = mean + (np.searchsorted(below, [0.025, 0.975]) - size // 2) / (k * len(counts))
-    return {"overlap": mean, "low": max(0, float(ends[0])), "high": min(1, float(ends[1]))}
+    counts, (rows, queries) = np.rint(shares * k).astype(int), shares.shape
+    size = 1 << int(2 * _SIGMAS * (counts.std(1).max() * queries**0.5 + k)).bit_length()
+    tallies = np.bincount((counts + (k + 1) * np.arange(rows)[:, None]).flat, None, rows * (k + 1))
+    spectra = np.fft.rfft(tallies.reshape(rows, -1) / queries, size)
+    kept = np.nonzero(abs(spectra) > _NOTHING ** (1 / queries))  # complex powers are slow
+    turns = (size // 2 - counts.sum(1))[kept[0]] * kept[1] % size / size  # mean to the middle
+    powers = np.zeros_like(spectra)
+    powers[kept] = spectra[kept] ** queries * np.exp(-2j * np.pi * turns)
+    below = np.fft.irfft(powers).cumsum(1)
+    steps = np.stack([(below < level).sum(1) - size // 2 for level in (0.025, 0.975)], 1)
+    mean = shares.mean(1, dtype=float, keepdims=True)
+    return np.hstack([mean, (mean + steps / (k * queries)).clip(0, 1)])

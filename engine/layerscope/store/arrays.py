@@ -130,22 +130,30 @@ class LayerVectors:
                 homes[name].append((shard, places))
         return dict(homes)
 
+    @cached_property
+    def _likes(self) -> dict[str, np.ndarray]:
+        """Layer -> its first row [1, width]."""
+        homes = {name: own[0][0] for name, own in self._homes.items() if name != "rows"}
+        return {
+            name: np.array(self.arrays.mapped(shard, name)[:1]) for name, shard in homes.items()
+        }
+
     def layer(self, layer: int, places: np.ndarray | None = None) -> np.ndarray:
         """[items, width], or only the items at some distinct places."""
         homes = self._homes[name := f"layer-{layer}"]
+        like = self._likes[name]
         size = 1 + max(own.max() for _, own in homes)
         places = np.arange(size) if places is None else places
         slots = np.full(size, -1)
         slots[places] = np.arange(len(places))
-        like = self.arrays.mapped(homes[0][0], name)
         out = np.empty((len(places), like.shape[1]), like.dtype)
         for shard, own in homes:
             wanted = np.flatnonzero(slots[own] >= 0)
-            windows = wanted * like.strides[0] // _WINDOW
+            windows = wanted * like.nbytes // _WINDOW
             for some in np.split(wanted, np.flatnonzero(np.diff(windows)) + 1):
                 if len(some):
                     out[slots[own[some]]] = self.arrays.mapped(shard, name)[some]
         return out
 
     def width(self, layer: int) -> int:
-        return self.layer(layer, np.arange(0)).shape[1]
+        return self._likes[f"layer-{layer}"].shape[1]

@@ -20,6 +20,10 @@ _STORED_NEIGHBOURS = 10
 _LABELS = ["label", "k", "overlap", "low", "high", "chance", "queries"]
 _CLASSES = ["label", "k", "class", "overlap", "queries"]
 _PAIRS = ["other", "k", "overlap", "low", "high"]
+_NO_LABELS = {
+    "label_overlap": pd.DataFrame(columns=_LABELS),
+    "class_overlap": pd.DataFrame(columns=_CLASSES),
+}
 
 
 def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
@@ -28,7 +32,7 @@ def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
     tasks = [partial(_whole_layer, stack, place) for place in places]
     parts, flats, nearest = zip(*run_tasks(tasks, "Measuring layers", scheduler), strict=True)
     comparisons = [partial(_against_others, stack, place) for place in places]
-    tables = _combined(parts, run_tasks(comparisons, "Comparing layers", scheduler))
+    tables = _combined(stack, parts, run_tasks(comparisons, "Comparing layers", scheduler))
     tables["cka"] = _normalised(tables["cka"])
     aligned: list[np.ndarray] = []
     for flat in flats:
@@ -42,28 +46,26 @@ def measure_some(stack: Stack, names: Sequence[str]) -> Tables:
         tasks = [partial(_some_of_layer, stack, n, chosen) for n in range(len(stack.numbers))]
         return run_tasks(tasks, title, stack.options.scheduler)
 
-    return _combined(stage("Measuring layers", False), stage("Comparing layers", True))
+    return _combined(stack, stage("Measuring layers", False), stage("Comparing layers", True))
 
 
-def _combined(alone: Sequence[Tables], across: Sequence[Tables]) -> Tables:
+def _combined(stack: Stack, alone: Sequence[Tables], across: Sequence[Tables]) -> Tables:
     """Both stages give each layer a row of `layers`. Other tables are stacked."""
-    rows = (_stacked([part["layers"] for part in stage]) for stage in (alone, across))
-    tables, parts = {"layers": pd.merge(*rows, on="layer")}, [*alone, *across]
-    for name in {*alone[0], *across[0]} - {"layers"}:
-        tables[name] = _stacked([part[name] for part in parts if name in part])
-    return tables
+    parts = list(zip(2 * stack.numbers, [*alone, *across], strict=True))
+    rows = (_stacked("layers", stage) for stage in (parts[: len(alone)], parts[len(alone) :]))
+    names = {name for _, part in parts for name in part} - {"layers"}
+    return {"layers": pd.merge(*rows, on="layer")} | {name: _stacked(name, parts) for name in names}
 
 
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """An empty part has no types, so it would spoil those of the others."""
-    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-
-
-def _numbered(layer: Layer, tables: Tables) -> Tables:
-    for table in tables.values():
-        if "layer" not in table:
-            table.insert(0, "layer", layer.number)
-    return tables
+def _stacked(name: str, parts: list[tuple[int, Tables]]) -> pd.DataFrame:
+    """The table of this name from each layer's part, with that layer's number."""
+    found = [(number, part[name]) for number, part in parts if name in part]
+    # An empty part has no types, so it would spoil those of the others.
+    numbers, frames = zip(*([each for each in found if len(each[1])] or found[:1]), strict=True)
+    table = pd.concat(frames, ignore_index=True)
+    if "layer" not in table:
+        table.insert(0, "layer", np.repeat(numbers, list(map(len, frames))))
+    return table
 
 
 def _measures(layer: Layer, measures: Iterable[Measure], **facts: Any) -> Tables:
@@ -77,8 +79,7 @@ def _measures(layer: Layer, measures: Iterable[Measure], **facts: Any) -> Tables
 
 
 def _some_of_layer(stack: Stack, place: int, names: Sequence[str]) -> Tables:
-    layer = Layer(stack, place)
-    return _numbered(layer, _measures(layer, map(registry().__getitem__, names)))
+    return _measures(Layer(stack, place), map(registry().__getitem__, names))
 
 
 def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarray]:
@@ -99,7 +100,7 @@ def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarr
         map_variance=variance,
     )
     tables |= _label_tables(layer) | {"cka": pd.DataFrame(own, columns=["other", "cka"])}
-    return _numbered(layer, tables), flat, nearest
+    return tables, flat, nearest
 
 
 def _label_tables(layer: Layer) -> Tables:
@@ -117,25 +118,23 @@ def _label_tables(layer: Layer) -> Tables:
         present = np.flatnonzero(sizes)
         for k in stack.ks:
             shares = found.shares[:, k - 1].cpu().numpy()
-            row = {"label": name, "k": k, "chance": found.chance, "queries": len(classes)}
-            rows.append(row | overlap.mean_with_interval(shares, k))
+            [figures] = overlap.mean_with_interval(shares[None], k)
+            rows.append([name, k, *figures, found.chance, len(classes)])
             means = np.bincount(classes, shares)[present] / sizes[present]
             columns = [name, k, pd.array(names[present], "str"), means.astype("f4"), sizes[present]]
             per_class.append(pd.DataFrame(dict(zip(_CLASSES, columns, strict=True))))
+    if not rows:
+        return _NO_LABELS
     return {
         "label_overlap": pd.DataFrame(rows, columns=_LABELS),
-        "class_overlap": pd.concat(per_class or [pd.DataFrame(columns=_CLASSES)]),
+        "class_overlap": pd.concat(per_class),
     }
 
 
 def _against_others(stack: Stack, place: int) -> Tables:
     """Overlap and unnormalised CKA with each later layer, and the measures across layers."""
-    layer, rows = stack.layer(place), []
+    layer = stack.layer(place)
     later = [] if layer.coincide else [other for other in stack.spread if other > place]
-    for other in map(stack.layer, later):
-        shares = overlap.between_layers(layer.neighbours.index, other.neighbours.index, stack.ks)
-        for k, own in zip(stack.ks, shares, strict=True):
-            rows.append({"other": other.number, "k": k, **overlap.mean_with_interval(own, k)})
 
     def align() -> dict[str, np.ndarray]:
         others = (stack.layer(other).moments for other in later)
@@ -143,9 +142,22 @@ def _against_others(stack: Stack, place: int) -> Tables:
 
     [alignments] = stack.cached(f"products-{place}", align, "with")
     tables = _measures(layer, (each for each in registry().values() if each.is_across))
-    tables["layer_overlap"] = pd.DataFrame(rows, columns=_PAIRS)
+    tables["layer_overlap"] = _overlaps(layer, later)
     tables["cka"] = pd.DataFrame({"other": [stack.numbers[n] for n in later], "cka": alignments})
-    return _numbered(layer, tables)
+    return tables
+
+
+def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:
+    if not places:
+        return pd.DataFrame(columns=_PAIRS)
+    stack, own = layer.stack, layer.neighbours.index
+    theirs = (stack.layer(place).neighbours.index for place in places)
+    shares = [overlap.between_layers(own, other, stack.ks) for other in theirs]  # each [ks, Q]
+    by_k = map(overlap.mean_with_interval, map(np.stack, zip(*shares, strict=True)), stack.ks)
+    figures = np.stack(list(by_k), 1).reshape(-1, 3)
+    others = np.repeat([stack.numbers[place] for place in places], len(stack.ks))
+    columns = [others, np.tile(stack.ks, len(places)), *figures.T]
+    return pd.DataFrame(dict(zip(_PAIRS, columns, strict=True)))
 
 
 def _normalised(alignments: pd.DataFrame) -> pd.DataFrame:
