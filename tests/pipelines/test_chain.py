@@ -8,6 +8,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.analysis.depth import kept
+from layerscope.induction.training import decode
 from layerscope.pipelines.states import compute
 from tests.support import corpus
 
@@ -41,6 +42,20 @@ def test_a_chain_keeps_its_states_and_not_its_baseline(tiny, toy, cli, model_pas
         pytest.approx(kept(states(before), states(last))),
     ]
     assert ls.ground(last, toy).summary()["active_states"] == last.table("words")["state"].nunique()
+
+
+def test_a_layer_inherits_from_the_vectors_and_states_of_the_one_before(tiny, toy, monkeypatch):
+    fit, given = compute.fit, []
+
+    def watched(*args, **named):
+        given.append(named["previous"])
+        return fit(*args, **named)
+
+    monkeypatch.setattr(compute, "fit", watched)
+    first = ls.induce_states(tiny("gpt2"), toy, layer="0,3", **SMALL).runs[0]
+    vectors, trained, assigned = given[1]
+    assert np.array_equal(assigned, states(first))
+    assert np.array_equal(decode(vectors, np.ones(80, bool), trained, 20, 1), assigned)
 
 
 def test_its_curves_are_those_of_the_profiles(tiny, toy):

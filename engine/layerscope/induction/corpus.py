@@ -88,10 +88,14 @@ class Corpus:
             norms[tokens] = vectors.norm(dim=1).cpu().numpy()
         return norms <= _LONGEST * np.median(norms[wanted])
 
-    def sums(self, wanted: np.ndarray, groups: np.ndarray, count: int) -> Tensor:
-        """The sum [count, D] of the wanted tokens in each of their groups [tokens]."""
+    def sums(
+        self, wanted: np.ndarray, groups: np.ndarray, count: int, weights: np.ndarray | None = None
+    ) -> Tensor:
+        """The sum [count, D] of the wanted tokens in each group. The arrays are all [tokens]."""
         total = torch.zeros(count, self.width, device=self.device)
         for tokens, vectors in self.blocks(wanted):
+            if weights is not None:
+                vectors *= torch.from_numpy(weights[tokens, None]).to(vectors)
             total.index_add_(0, torch.from_numpy(groups[tokens]).long().to(self.device), vectors)
         return total
 

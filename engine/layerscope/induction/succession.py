@@ -3,9 +3,13 @@
 Spherical k-means maximises the sum over states of |S|, where S sums a state's unit vectors. So a
 split gains |S1| + |S2| - |S1 + S2|, and a merge loses the same. One epoch of training never
 splits a state, so the best splits are paid for with the cheapest merges.
+
+Training moves a state away from the mean of its tokens, to where it tells their words apart.
+The means alone would lose that at every layer, so the states inherit most of that offset.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,18 +22,22 @@ from layerscope.tensors import linear
 
 _ROUNDS = 5  # of 2-means within each state
 _MOVED = 0.1  # the most tokens that splits give a new state, so that states stay recognisable
+_INHERITED = 0.7  # of a state's offset; the new layer's axes are not quite the old ones
+
+
+class Predecessor(NamedTuple):
+    corpus: Corpus  # the layer before, as its states see it
+    states: Tensor  # [count, its width]
+    assigned: np.ndarray  # [tokens]
 
 
 def succeeding(
-    corpus: Corpus,
-    wanted: np.ndarray,
-    before: np.ndarray,
-    weights: np.ndarray,
-    count: int,
-    seed: int,
+    corpus: Corpus, wanted: np.ndarray, before: Predecessor, weights: np.ndarray, seed: int
 ) -> Tensor:
-    """Unit states [count, D], from the wanted tokens' states before and weights, all [tokens]."""
-    halves, sizes = _halves(corpus, wanted, before, weights, count, seed)
+    """Unit states [count, D], from the wanted tokens and their weights, both [tokens]."""
+    count = len(before.states)
+    halves, sizes = _halves(corpus, wanted, before.assigned, weights, count, seed)
+    offsets = _offsets(before, wanted, weights, corpus.width)
     sums = halves.sum(1)
     gains = (halves.norm(dim=2).sum(1) - sums.norm(dim=1)).tolist()
     merges, used, room = _merges(sums), set[int](), _MOVED * wanted.sum()
@@ -45,10 +53,19 @@ def succeeding(
         room -= sizes[state, side]
         sums[host] += sums[freed]
         sums[freed], sums[state] = halves[state, side], halves[state, 1 - side]
+        offsets[freed] = offsets[state]
     empty = ~sums.any(1)
     if empty.any():
         sums[empty] = seeds(corpus, wanted, int(empty.sum()), seed)
-    return functional.normalize(sums, dim=1)
+    return functional.normalize(functional.normalize(sums, dim=1) + _INHERITED * offsets, dim=1)
+
+
+def _offsets(before: Predecessor, wanted: np.ndarray, weights: np.ndarray, width: int) -> Tensor:
+    """From the mean of each state's tokens to the state [count, width]; zero if it has none."""
+    if before.corpus.width != width:
+        return before.states.new_zeros(len(before.states), width)
+    sums = before.corpus.sums(wanted, before.assigned, len(before.states), weights)
+    return (before.states - functional.normalize(sums, dim=1)) * sums.any(1, keepdim=True)
 
 
 def _halves(

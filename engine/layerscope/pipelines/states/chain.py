@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from layerscope.errors import InputError
+from layerscope.induction.recipe import Recipe
 from layerscope.options import StatesOptions
 from layerscope.pipelines.running.series import SeriesPlan
 from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.states.plan import StatesPlan, condition, layer_number, plan_states, title
 from layerscope.store.files import digest
-
-_BRIEF = 1 / 8  # of the epochs, for a layer that starts from the one before
 
 
 def is_chain(options: StatesOptions) -> bool:
@@ -32,13 +31,13 @@ def plan_chain(model: Any, data: Source, options: StatesOptions) -> SeriesPlan[S
             "Use another recipe, or --each layer=A,B."
         )
     command = options.command("states", source_name(model, "MODEL"), data.name)
-    brief = replace(first.recipe, epochs=math.ceil(_BRIEF * first.recipe.epochs))
+    brief = _brief(first.recipe)
     plans = [
         replace(first, options=replace(first.options, layer=layers[0]), further_layers=layers[1:])
     ]
     for place, layer in enumerate(layers[1:], 2):
         before = plans[-1]
-        key = digest("succeeding", before.training_key, layer, brief.key())
+        key = digest("inheriting", before.training_key, layer, brief.key())
         member = replace(
             first,
             id=digest(before.id, key)[:12],
@@ -54,6 +53,12 @@ def plan_chain(model: Any, data: Source, options: StatesOptions) -> SeriesPlan[S
         plans.append(member)
     members = [({"layer": layer}, plan) for layer, plan in zip(layers, plans, strict=True)]
     return SeriesPlan(members, [], command, options.name)
+
+
+def _brief(recipe: Recipe) -> Recipe:
+    """For a layer that starts from the one before. Smaller batches give its new decoder steps."""
+    epochs = math.ceil(recipe.epochs / 8)
+    return replace(recipe, epochs=epochs, batch_tokens=recipe.batch_tokens // 2)
 
 
 def _layers(listed: list[str], depth: int) -> tuple[int, ...]:

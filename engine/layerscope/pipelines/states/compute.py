@@ -1,18 +1,20 @@
 """A states run from top to bottom: vectors, training, decoding, counts, grounding and the map."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
+import torch
 
 from layerscope import progress
 from layerscope.analysis import grounding, network
 from layerscope.analysis.counts import count_tables
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
+from layerscope.induction.succession import Predecessor
 from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.running.record import Record
 from layerscope.pipelines.states.fit import fit
@@ -48,7 +50,7 @@ def compute_states(plan: StatesPlan) -> Folder:
                 "--select aligned needs tagged validation data. Use CoNLL-U or --spacy."
             )
         layer = _layer_number(plan.layer, source)
-        previous = _previous_states(plan)
+        previous = _predecessor(plan.previous, source) if plan.previous else None
         if plan.further_layers:
             source.extract([layer, *plan.further_layers])
         corpus, control = _vectors(source, layer, is_training, options)
@@ -112,12 +114,14 @@ def compute_states(plan: StatesPlan) -> Folder:
     return write_folder(plan.path, manifest, tables, {"state_model": matrices})
 
 
-def _previous_states(plan: StatesPlan) -> np.ndarray | None:
-    if plan.previous is None:
-        return None
-    if not (folder := finished(plan.previous.path)):
-        raise InputError(f"It starts from layer {plan.previous.layer}, which was not computed.")
-    return folder.table("pieces")["state"].to_numpy()
+def _predecessor(plan: StatesPlan, source: TokenSource) -> Predecessor:
+    if not (folder := finished(plan.path)):
+        raise InputError(f"It starts from layer {plan.layer}, which was not computed.")
+    corpus, stored = source.layer(_layer_number(plan.layer, source)), folder.arrays("state_model")
+    mean, states = (torch.tensor(stored[name], device=corpus.device) for name in ("mean", "states"))
+    return Predecessor(
+        replace(corpus, mean=mean), states, folder.table("pieces")["state"].to_numpy()
+    )
 
 
 def _layer_number(layer: int | None, source: TokenSource) -> int:

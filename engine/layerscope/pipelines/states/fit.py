@@ -14,7 +14,7 @@ from layerscope.induction.corpus import Corpus
 from layerscope.induction.kmeans import kmeans
 from layerscope.induction.lexicon import token_weights
 from layerscope.induction.recipe import Recipe
-from layerscope.induction.succession import succeeding
+from layerscope.induction.succession import Predecessor, succeeding
 from layerscope.induction.training import Trainer, decode
 from layerscope.store.arrays import Arrays, Shard
 
@@ -58,12 +58,12 @@ def fit(
     assess: Callable[[np.ndarray], dict[str, float]],
     select: str,
     endings: np.ndarray,
-    previous: np.ndarray | None = None,
+    previous: Predecessor | None = None,
 ) -> tuple[StateModel, pd.DataFrame]:
     """The best model by the validation figure `select`, and a row for each epoch and split.
 
     `assess` turns the decoded validation tokens into further figures. `endings` [tokens] numbers
-    the pieces' last letters. `previous` [tokens] holds the states of another layer, to start from.
+    the pieces' last letters. `previous` holds the states of another layer, to start from.
     The k-means baseline is plain and fresh either way.
     """
     is_training = np.repeat(training, corpus.lengths)
@@ -83,7 +83,7 @@ def fit(
         sphere, states = model.on_sphere(corpus), torch.from_numpy(centres)
         weights = token_weights(pieces, is_training, recipe.tempering)
         if previous is not None:
-            states = succeeding(sphere, is_training, previous, weights, count, seed)
+            states = succeeding(sphere, is_training, previous, weights, seed)
         elif recipe.tempering:
             states = kmeans(sphere, is_training, count, seed, weights)
         return {"states": states.cpu().numpy()}, {}
