@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -13,13 +14,15 @@ from typing import Any
 import psutil
 
 import layerscope as ls
-from benchmarks.timing import main, medians
+from benchmarks.timing import main, medians, race
 from tests.support.browser import chromium, dots, marks, serving, settle
 
 _ONE_CHART = """
 import altair, pandas, streamlit
-table = pandas.DataFrame({"x": [1, 2], "y": [1, 3]})
-streamlit.altair_chart(altair.Chart(table).mark_line().encode(x="x", y="y"))
+table = pandas.DataFrame({"x": range(13), "y": range(13)})
+chart = altair.Chart(table).mark_circle(size=200).encode(x="x", y="y", tooltip="x")
+streamlit.header("One chart")
+streamlit.altair_chart(chart.add_params(altair.selection_point()), on_select="rerun")
 """
 # From the click until the script has run and the page has painted.
 _STOPWATCH = """() => { window.answered = new Promise(done => {
@@ -66,8 +69,17 @@ def _views() -> dict[str, tuple[str, str]]:
     return {page: (f"/{page}?{query}", what) for page, (query, what) in views.items()}
 
 
-def _targets(page: Any, name: str) -> Iterator[tuple[Any, str]]:
-    what = _views()[name][1]
+@contextmanager
+def _one_chart() -> Iterator[tuple[object, ...]]:
+    """The command of the least app that can be clicked: what Streamlit itself costs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (script := Path(scratch, "one_chart.py")).write_text(_ONE_CHART)
+        local = ("--server.headless=true", "--server.address=127.0.0.1")
+        quiet = "--browser.gatherUsageStats=false"
+        yield sys.executable, "-m", "streamlit", "run", script, *local, quiet, "--server.port"
+
+
+def _targets(page: Any, name: str, what: str) -> Iterator[tuple[Any, str]]:
     if name == "transitions":
         for node in page.locator(f"{what}:not(.centre)").all()[::-1]:
             box = node.bounding_box()
@@ -78,12 +90,12 @@ def _targets(page: Any, name: str) -> Iterator[tuple[Any, str]]:
         yield from ((point, match[1]) for point, match in islice(found, 200))
 
 
-def _clicks(page: Any, name: str) -> list[float]:
+def _clicks(page: Any, name: str, what: str) -> list[float]:
     """Five clicks on different marks."""
     spans, seen = [], set()
     for _ in range(5):
         before = page.url
-        point, key = next(each for each in _targets(page, name) if each[1] not in seen)
+        point, key = next(each for each in _targets(page, name, what) if each[1] not in seen)
         seen.add(key)
         page.evaluate(_STOPWATCH)
         page.mouse.click(*point)
@@ -100,10 +112,10 @@ def clicks() -> None:
     paths = [path for path, _ in _views().values()]
     with chromium() as browser, serving() as server:
         page, spans = browser.new_page(viewport=_VIEWPORT), []
-        for name, path in zip(_views(), paths, strict=True):
+        for name, (path, what) in _views().items():
             page.goto(server.url + path)
             settle(page)
-            spans += (own := _clicks(page, name))
+            spans += (own := _clicks(page, name, what))
             print(name, *(f"{span:.2f}" for span in own), flush=True)
         print(f"{len(spans)} clicks: median {statistics.median(spans):.2f}, worst {max(spans):.2f}")
         alone = psutil.Process(server.pid).memory_info().rss
@@ -114,6 +126,16 @@ def clicks() -> None:
             settle(viewer)
         crowd = psutil.Process(server.pid).memory_info().rss
         print(f"Server memory: {alone / 1e6:.0f} MB with one, {crowd / 1e6:.0f} MB with ten")
+    with chromium() as browser, _one_chart() as peer, serving(*peer) as server:
+        page = browser.new_page(viewport=_VIEWPORT)
+        [reload] = race(lambda: _open_chart(page, server.url), rounds=7)
+        click = statistics.median(_clicks(page, "one chart", r"x\s+(\d+)"))
+        print(f"A one-chart app: a click {click:.2f}, a reload {reload:.2f}")
+
+
+def _open_chart(page: Any, url: str) -> None:
+    page.goto(url)
+    page.wait_for_selector("[data-testid=stVegaLiteChart] .marks")
 
 
 def canvas() -> None:
@@ -139,8 +161,7 @@ def canvas() -> None:
 def _cold_start(browser: Any, path: str, *command: object) -> float:
     page, start = browser.new_page(viewport=_VIEWPORT), time.perf_counter()
     with serving(*command) as server:
-        page.goto(server.url + path)
-        page.wait_for_selector("[data-testid=stVegaLiteChart] .marks")
+        _open_chart(page, server.url + path)
         span = time.perf_counter() - start
     page.close()
     return span
@@ -148,13 +169,10 @@ def _cold_start(browser: Any, path: str, *command: object) -> float:
 
 def start() -> None:
     path = _views()["curves"][0]
-    with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
-        (script := Path(scratch, "one_chart.py")).write_text(_ONE_CHART)
-        local = ("--server.headless=true", "--server.address=127.0.0.1")
-        peer = (sys.executable, "-m", "streamlit", "run", script, *local)
+    with chromium() as browser, _one_chart() as peer:
         ours, plain = medians(
             lambda: _cold_start(browser, path),
-            lambda: _cold_start(browser, "/", *peer, "--server.port"),
+            lambda: _cold_start(browser, "/", *peer),
         )
     print(f"Cold start: curves {ours:.1f} s, a one-chart app {plain:.1f} s")
 

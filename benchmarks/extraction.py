@@ -10,8 +10,8 @@ import torch
 import transformers
 
 import layerscope as ls
+from benchmarks.products import best_rate, share_in_products
 from benchmarks.timing import command, data, main, race
-from layerscope import tensors
 from layerscope.models.extraction import pooled_layers
 from layerscope.models.identity import identify
 from layerscope.models.loading import load
@@ -19,13 +19,6 @@ from layerscope.options import ModelOptions
 from layerscope.pipelines.running.check import checked
 
 _REFERENCES = {"esm2-8m": "scope-remote.fa", "bert-base-uncased": "sst2-dev.csv"}
-
-
-def _best_product() -> float:
-    """GFLOP/s in float32, at a shape of BERT's, by the quicker of torch's route and ours."""
-    x, weight = torch.randn(1024, 768), torch.randn(3072, 768)
-    spans = race(lambda: x @ weight.T, lambda: tensors.linear(x, weight), rounds=31)
-    return 2 * x.numel() * len(weight) / min(spans) / 1e9
 
 
 def _speed(name: str, size: int) -> None:
@@ -42,16 +35,18 @@ def _speed(name: str, size: int) -> None:
             for layer in model.stack.module(**batch, output_hidden_states=True).hidden_states:
                 (layer * mask).sum(1) / mask.sum(1)
 
-    ours, theirs = race(
-        lambda: pooled_layers(model, model.encoder.encode(dataset.items), "norm", "mean"), plain
-    )
+    def pooled() -> None:
+        pooled_layers(model, model.encoder.encode(dataset.items), "norm", "mean")
+
+    ours, theirs = race(pooled, plain)
     tokens = sum(item.length for item in model.encoder.encode(dataset.items))
     weights = sum(p.numel() for block in model.stack.blocks for p in block.parameters())
-    useful, best = 2 * weights * tokens / ours / 1e9, _best_product()
+    useful, best, share = 2 * weights * tokens / ours, best_rate(), share_in_products(pooled)
     print(
         f"{name}: {tokens / ours:,.0f} tokens/s; plain {tokens / theirs:,.0f}; "
-        f"{theirs / ours:.1f}x; {useful:.0f} GFLOP/s, {useful / best:.0%} of the best product"
+        f"{theirs / ours:.1f}x; {useful / 1e9:.0f} GFLOP/s, {useful / best:.0%} of the best product"
     )
+    print(f"  Products take {share:.0%} of the time, at {useful / best / share:.0%} of the best")
 
 
 def speed() -> None:

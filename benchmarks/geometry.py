@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import layerscope as ls
+from benchmarks.products import best_rate
 from benchmarks.timing import command, main, medians, points, race, seconds
 from layerscope.geometry import dimension
 from layerscope.geometry.neighbours import Space
@@ -36,6 +37,12 @@ def _search(x: np.ndarray, k: int) -> None:
     Space.of(x, _CPU).search(k)
 
 
+def _least(layers: int, size: int, width: int, *, with_cka: bool) -> str:
+    """Half of each layer's distances, and CKA's product of each pair of layers."""
+    work = layers * size**2 * width + with_cka * layers * (layers + 1) * size * width**2
+    return f"  Its products alone, at this machine's best rate: {work / best_rate():.2f} s"
+
+
 def layer() -> None:
     import faiss
 
@@ -51,6 +58,7 @@ def layer() -> None:
     x = points()
     own, peer = medians(partial(seconds, ours), partial(_dadapy, x), rounds=5)
     print(f"ID and 30 neighbours: {own:.2f} s; DADApy {peer:.2f} s; {peer / own:.1f}x")
+    print(_least(1, *x.shape, with_cka=False))
     own, peer = race(partial(_search, x, 30), by_faiss, rounds=5)
     print(f"Search alone: {own:.2f} s; faiss {peer:.2f} s; {peer / own:.1f}x")
 
@@ -69,6 +77,7 @@ def stack() -> None:
         )
     peer = sum(map(_dadapy, layers))
     print(f"import of 13 layers: {own:.1f} s; DADApy {peer:.1f} s; {peer / own:.1f}x")
+    print(_least(*layers.shape, with_cka=True))
     print(f"With only the ID and overlaps: {fewer:.1f} s; the rest adds {own / fewer - 1:.0%}")
 
 

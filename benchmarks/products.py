@@ -1,0 +1,25 @@
+"""What bounds work that is mostly matrix products: this machine's best rate for them."""
+
+from collections.abc import Callable
+
+import torch
+from torch.profiler import ProfilerActivity, profile
+
+from benchmarks.timing import race, seconds
+from layerscope import tensors
+
+_PRODUCTS = ("aten::addmm", "aten::mm", "mkldnn::_linear_pointwise")
+
+
+def best_rate() -> float:
+    """FLOP/s in float32, at a shape of BERT's, by the quicker of torch's route and ours."""
+    x, weight = torch.randn(1024, 768), torch.randn(3072, 768)
+    spans = race(lambda: x @ weight.T, lambda: tensors.linear(x, weight), rounds=31)
+    return 2 * x.numel() * len(weight) / min(spans)
+
+
+def share_in_products(work: Callable[[], object]) -> float:
+    with profile(activities=[ProfilerActivity.CPU]) as profiler:
+        whole = seconds(work)
+    products = (each for each in profiler.key_averages() if each.key in _PRODUCTS)
+    return float(sum(each.self_cpu_time_total for each in products)) / 1e6 / whole
