@@ -108,3 +108,8 @@ def test_the_flagship_opens_by_its_name_and_follows_that_into_its_uses(gallery):
     river = ls.load("BERT through all layers").river("that").table
     first, later = (river[(river["layer"] == n) & (river["count"] > 50)] for n in (0, 8))
     assert len(first) == 1 and set(later["tag"]) == {"SCONJ", "PRON", "DET"}
+
+
+def test_the_graphs_of_the_later_layers_do_not_open_on_the_commonest_words(gallery):
+    runs = ls.load("BERT through all layers").runs[6:]
+    assert not {run.graph().openings()["label"].iloc[0] for run in runs} & {"the", "of"}

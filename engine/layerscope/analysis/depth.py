@@ -101,7 +101,7 @@ def splits(states: pd.DataFrame, words: pd.Series) -> pd.DataFrame:
     entropy = np.zeros((len(counts), states.shape[1]))
     for at, shares in enumerate(_shares(states, words, counts)):
         shares.data *= -np.log2(shares.data)
-        entropy[:, at] = shares.sum(axis=1)
+        entropy[:, at] = shares.sum(axis=1).clip(0)  # a share may round to over 1
     table = pd.DataFrame({"word": counts.index, "count": counts.to_numpy()})
     table = table.assign(**_rise(entropy, states.columns))
     return table[table["gain"] >= 0.5].sort_values("gain", ascending=False, kind="stable")

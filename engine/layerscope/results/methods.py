@@ -88,7 +88,8 @@ def _states(record: StatesManifest) -> str:
     if record.chained_from is not None:
         start = (
             "Vectors were centred and scaled to unit length, and each state started from the mean "
-            f"of the tokens that it held at layer {record.chained_from}."
+            f"of the tokens that it held at layer {record.chained_from}, plus part of its offset "
+            "from their mean there, after some states were split and merged."
         )
     if recipe.get("tempering"):
         start += f" A token weighed its piece's count to the power -{recipe['tempering']:g}."
