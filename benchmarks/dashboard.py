@@ -20,7 +20,7 @@ from tests.support.browser import chromium, dots, marks, serving, settle
 _ONE_CHART = """
 import altair, pandas, streamlit
 table = pandas.DataFrame({"x": range(13), "y": range(13)})
-chart = altair.Chart(table).mark_circle(size=200).encode(x="x", y="y", tooltip="x")
+chart = altair.Chart(table).mark_circle(size=200).encode(x="x", y="y", tooltip=["x", "y"])
 streamlit.header("One chart")
 streamlit.altair_chart(chart.add_params(altair.selection_point()), on_select="rerun")
 """
