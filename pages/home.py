@@ -59,7 +59,8 @@ with shell.page("layerscope"):
     if "imported" in st.session_state:
         literal.message(" ".join(st.session_state.pop("imported")))
     finding_cards.row([each for key in front for each in entries if each.id == key])
-    jobs.panel(unfinished_only=True)
+    with st.container():  # one place for any number of rows, so the filter keeps what was typed
+        jobs.panel(unfinished_only=True)
     for fault in faults:
         literal.message(fault)
 

@@ -8,7 +8,7 @@ from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Import, NewRun, OfModel
 from layerscope.results.library import load
 from layerscope.store.workspace import Workspace
-from pages.widgets import controls, draft, literal, run_card, shell
+from pages.widgets import controls, draft, literal, run_card, shell, view
 
 _SHOWN = 6
 
@@ -87,7 +87,7 @@ def _states(ids: list[str]) -> list[bool]:
 
 @st.fragment(run_every=1)
 def _watch(ids: list[str], were_active: list[bool], quiet: bool = False) -> None:
-    if _states(ids) != were_active:
+    if _states(ids) != were_active and not view.is_held():
         st.rerun()
     with shell.guarded():
         if shell.may_write():

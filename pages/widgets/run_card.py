@@ -81,9 +81,10 @@ def show(entry: Stored) -> NoReturn:
 
 
 def dialog(entries: Sequence[Stored]) -> None:
-    """Drawn on every rerun until it is closed, so that the end of a job leaves it as it is."""
+    """Drawn on every rerun until it is closed."""
     for entry in entries:
         if entry.id == st.session_state.get("managed"):
+            view.hold()
             noun = "series" if isinstance(entry, Series) else "run"
             st.dialog(f"Manage this {noun}", width="medium", on_dismiss=_close)(_manage)(
                 entry, noun

@@ -37,7 +37,7 @@ def _ours(query: dict[str, str]) -> dict[str, str]:
 def begin(page: str) -> None:
     """Take over what the URL says, unless we wrote that ourselves: a link, Back or Forward."""
     given, state = _ours(st.query_params.to_dict()), st.session_state
-    state["used"], state["undone"] = {}, set()
+    state["used"], state["undone"], state["held"] = {}, set(), False
     if given and (page, given) != state.get("published"):
         state["undone"] = _choices().keys() - given
         state["arrivals"] = arrivals() + 1
@@ -52,6 +52,15 @@ def publish(page: str) -> None:
     st.session_state["published"], st.session_state["undone"] = (page, _ours(used())), set()
     if used() != st.query_params.to_dict():
         st.query_params.from_dict(used())
+
+
+def hold() -> None:
+    """Let no job rerun the page. Streamlit would rebuild an open dialog without what was typed."""
+    st.session_state["held"] = True
+
+
+def is_held() -> bool:
+    return bool(st.session_state.get("held"))
 
 
 def used() -> dict[str, str]:

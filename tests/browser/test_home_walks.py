@@ -73,6 +73,8 @@ def test_the_dialog_keeps_what_was_typed_when_a_job_ends(runs, app, open_page):
     with locked(queue.worker_lock):  # so that the job ends when the test says
         queue.submit(job)
         page = open_page(f"{app}/?filter=images")
+        # A slow browser shows each step of a rerun, and so loses a dialog on the way.
+        page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 3})
         page.get_by_role("button", name="Manage").click()
         name = page.get_by_role("textbox", name="Name")
         name.fill("Half a na")
