@@ -11,13 +11,13 @@ import pandas as pd
 
 import layerscope as ls
 from benchmarks.timing import command, data, main
-from layerscope.analysis import grounding
+from layerscope.analysis.states import grounding
 from layerscope.options import GroundOptions
 from layerscope.pipelines.running.reuse import model_of
 from layerscope.pipelines.running.source import Source
 from layerscope.pipelines.states.ground import decode_corpus
 from layerscope.pipelines.vectors.sentences import read_sentences
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from layerscope.store.workspace import Workspace
 
 _TAGSETS = ["upos", "xpos", "deprel"]

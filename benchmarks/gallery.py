@@ -22,7 +22,7 @@ import layerscope as ls
 from layerscope.results import quotes
 from layerscope.results.library import FRONT
 from layerscope.results.run import Run, Stored
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.slim import slim_copy

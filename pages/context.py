@@ -4,8 +4,8 @@ import streamlit as st
 
 from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
-from layerscope.results.depth import DepthSeries
 from layerscope.results.library import all_series
+from layerscope.results.states.depth import DepthSeries
 from pages.widgets import depth, figures, literal, pickers, shell, state_parts, view
 
 _PAIR = "pair"

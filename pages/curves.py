@@ -5,9 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from layerscope.charts import paper, style
-from layerscope.charts.curves import Curves
-from layerscope.results.overlay import Overlay
+from layerscope.charts import style
+from layerscope.charts.curves import paper
+from layerscope.charts.curves.lines import Curves
+from layerscope.results.profile.overlay import Overlay
 from pages.widgets import figures, jobs, literal, pickers, related, shell, vectors, view
 
 _TERMS = (

@@ -5,7 +5,7 @@ import streamlit as st
 from layerscope.charts import matrices
 from layerscope.errors import InputError
 from layerscope.results import comparison
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
 
 _RULES = {"occurrence": "Occurrences (the paper's text)", "word": "Typical words (its code)"}

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from layerscope.analysis.contrast import HEAD_STATES
-from layerscope.charts import states as charts
+from layerscope.analysis.states.contrast import HEAD_STATES
+from layerscope.charts.states import words as charts
 from layerscope.results.comparison import display_names
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
 
 

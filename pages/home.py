@@ -5,7 +5,8 @@ from itertools import groupby
 
 import streamlit as st
 
-from layerscope.results import comparison, figures, library
+from layerscope.results import comparison, library
+from layerscope.results.profile import previews as figures
 from layerscope.results.run import Stored
 from layerscope.store.bundle import read_bundle
 from layerscope.store.workspace import Workspace

@@ -3,12 +3,12 @@
 import numpy as np
 import streamlit as st
 
-from layerscope.charts import layers
+from layerscope.charts.curves import layers
 from layerscope.errors import InputError
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import LayerMap
-from layerscope.results.item_atlas import ItemAtlas
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.atlas import ItemAtlas
+from layerscope.results.profile.run import ProfileRun
 from pages.canvas import items, plane
 from pages.widgets import figures, item_panel, literal, pickers, shell, vectors, view
 

@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from layerscope.charts import transitions as charts
+from layerscope.charts.states import transitions as charts
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Sentence
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from pages.widgets import (
     constructions,
     figures,

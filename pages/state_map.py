@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from layerscope.results.atlas import Atlas
+from layerscope.results.states.atlas import Atlas
 from pages.canvas import plane, tokens
 from pages.widgets import figures, jobs, literal, pickers, shell, state_parts, view
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from layerscope.analysis.naming import KINDS
-from layerscope.charts import proteins
-from layerscope.charts import states as charts
-from layerscope.results.states import StatesRun
+from layerscope.analysis.states.naming import KINDS
+from layerscope.charts.states import proteins
+from layerscope.charts.states import words as charts
+from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, pickers, shell, state_parts, state_text, view
 
 _MOST_USES = 12

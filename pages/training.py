@@ -4,11 +4,11 @@ from html import escape
 
 import streamlit as st
 
-from layerscope.analysis.stability import RECURS
-from layerscope.charts import scorecard as charts
+from layerscope.analysis.states.stability import RECURS
+from layerscope.charts.states import scorecard as charts
 from layerscope.charts.style import GREY, PALETTE
-from layerscope.results.methods import methods
-from layerscope.results.verdicts import Verdict
+from layerscope.results.share.methods import methods
+from layerscope.results.states.verdicts import Verdict
 from pages.widgets import figures, literal, pickers, shell, state_parts
 
 _GRADES = {

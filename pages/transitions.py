@@ -5,10 +5,10 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from layerscope.analysis import network
+from layerscope.analysis.states import network
 from layerscope.errors import InputError
-from layerscope.results import export
-from layerscope.results.graph import Graph
+from layerscope.results.share import export
+from layerscope.results.states.graph import Graph
 from pages.canvas import graphs
 from pages.canvas.mount import reveal
 from pages.widgets import figures, literal, pickers, shell, state_parts, view

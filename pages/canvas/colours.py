@@ -8,7 +8,7 @@ import pandas as pd
 
 from layerscope.analysis.classes import ordered
 from layerscope.charts import style
-from layerscope.results.atlas import CONTENT, FUNCTION
+from layerscope.results.states.atlas import CONTENT, FUNCTION
 
 Legend = list[dict[str, Any]]
 

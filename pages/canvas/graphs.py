@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.analysis import walks
+from layerscope.analysis.states import walks
 from layerscope.charts import style
-from layerscope.results.graph import FEWEST_SURPRISING, Graph, Walk
+from layerscope.results.states.graph import FEWEST_SURPRISING, Graph, Walk
 from pages.canvas.mount import Message, mount
 from pages.canvas.states import described, nodes
 from pages.widgets import view

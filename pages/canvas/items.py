@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from layerscope.charts import style
-from layerscope.charts.layers import MAP_NAMES
-from layerscope.results.item_atlas import ItemAtlas
-from layerscope.results.items import NO_LABEL
+from layerscope.charts.curves.layers import MAP_NAMES
+from layerscope.results.profile.atlas import ItemAtlas
+from layerscope.results.profile.items import NO_LABEL
 from pages.canvas import plane
 from pages.canvas.colours import Legend, banded, painted
 from pages.canvas.mount import Message, mount, pack

@@ -11,7 +11,7 @@ import numpy as np
 import streamlit as st
 
 from layerscope.charts import style
-from layerscope.results import captions
+from layerscope.results.share import captions
 from pages.widgets import figures, view
 
 Message = dict[str, Any]

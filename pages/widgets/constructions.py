@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, shell, state_text, view
 
 _ORDERS = {"surprise": "Surprise", "count": "Count"}

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from layerscope.analysis.depth import OTHER
+from layerscope.analysis.states.depth import OTHER
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Profile, Sentence
 from layerscope.options import ProfileOptions
 from layerscope.results import related
-from layerscope.results.depth import DepthSeries, Flow
+from layerscope.results.states.depth import DepthSeries, Flow
 from pages.widgets import draft, figures, jobs, literal, shell, state_parts, state_text, view
 
 _MOST_SENTENCES = 10

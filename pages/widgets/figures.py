@@ -10,10 +10,10 @@ from altair.utils import schemapi
 
 from layerscope import glossary
 from layerscope.charts import style
-from layerscope.results import captions
-from layerscope.results.export import safe_csv
 from layerscope.results.library import load
 from layerscope.results.run import Run
+from layerscope.results.share import captions
+from layerscope.results.share.export import safe_csv
 from pages.widgets import view
 
 Row = dict[str, Any]

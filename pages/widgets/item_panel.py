@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from pages.widgets import figures, literal, view
 
 _MOST_MATCHES = 50

@@ -11,7 +11,7 @@ from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.options import ModelOptions, Options
 from layerscope.pipelines.running.series import models_of
-from layerscope.results.verdicts import suggested_layer
+from layerscope.results.states.verdicts import suggested_layer
 from pages.widgets import controls, draft
 
 _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}

@@ -9,12 +9,12 @@ from layerscope.errors import InputError
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
 from layerscope.results import comparison
-from layerscope.results.depth import DepthSeries
 from layerscope.results.findings import leading
 from layerscope.results.library import all_runs, all_series
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
-from layerscope.results.states import StatesRun
+from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states.run import StatesRun
 from layerscope.store.workspace import Workspace
 from pages.widgets import literal, view
 

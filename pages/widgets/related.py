@@ -9,7 +9,7 @@ from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Profile, States
 from layerscope.options import ProfileOptions, StatesOptions
 from layerscope.results import related
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from pages.widgets import draft, figures, jobs, literal, shell, view
 
 _OF_WORDS = ("limit", "label", "min_class_size")  # these count sentences in a states run

@@ -8,15 +8,16 @@ import streamlit as st
 
 from layerscope.charts import previews
 from layerscope.errors import counted
-from layerscope.results import comparison, export
-from layerscope.results import figures as drawn
-from layerscope.results.depth import DepthSeries
+from layerscope.results import comparison
 from layerscope.results.findings import leading
-from layerscope.results.methods import methods
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile import previews as drawn
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
-from layerscope.results.states import StatesRun
+from layerscope.results.share import export
+from layerscope.results.share.methods import methods
+from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, shell, view
 
 _PER_ROW = 3

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from layerscope.analysis.stability import RECURS
+from layerscope.analysis.states.stability import RECURS
 from layerscope.errors import InputError
-from layerscope.results.depth import DepthSeries
 from layerscope.results.library import all_series
-from layerscope.results.states import StatesRun
+from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states.run import StatesRun
 from layerscope.store.user import CATEGORIES
 from pages.widgets import figures, literal, shell, state_text, view
 

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from layerscope.charts.style import CONTENT, FUNCTION
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from pages.widgets import view
 
 _CONTEXT = 90  # characters on either side of a word

@@ -7,7 +7,7 @@ import streamlit as st
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Measures, Profile
 from layerscope.results import commands
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from pages.widgets import draft, jobs, literal, shell
 
 

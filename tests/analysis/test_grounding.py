@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from layerscope.analysis import grounding
 from layerscope.analysis.function_words import is_function
+from layerscope.analysis.states import grounding
 
 # state, word, tag, times
 VALIDATION = [

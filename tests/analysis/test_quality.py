@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from layerscope.analysis.quality import word_lists
-from layerscope.analysis.stability import recurrence, stability
+from layerscope.analysis.states.quality import word_lists
+from layerscope.analysis.states.stability import recurrence, stability
 
 
 def test_word_lists_at_their_thresholds():

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from layerscope.analysis import contrast, network, paths
-from layerscope.analysis.phases import Phases, Suggestion, find_phases, suggest_layer
-from layerscope.analysis.published import ESM2_35M
+from layerscope.analysis.curves.phases import Phases, Suggestion, find_phases, suggest_layer
+from layerscope.analysis.curves.published import ESM2_35M
+from layerscope.analysis.states import contrast, network, paths
 
 
 def curves(ids, overlap=np.nan, accuracy=np.nan):

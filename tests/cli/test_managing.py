@@ -89,7 +89,7 @@ def test_control_bytes_never_reach_the_terminal(arrays, cli):
 
 
 def test_numbers_as_a_label_and_one_scale_are_named(arrays, cli):
-    from layerscope.results.methods import methods
+    from layerscope.results.share.methods import methods
 
     years = pd.DataFrame({"year": np.arange(120) % 30 + 1990})
     run = ls.import_arrays(arrays, years, label="year")

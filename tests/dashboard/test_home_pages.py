@@ -8,7 +8,8 @@ from streamlit import config
 
 import layerscope as ls
 from layerscope.jobs.queue import Queue
-from layerscope.results import export, library
+from layerscope.results import library
+from layerscope.results.share import export
 from layerscope.store.bundle import read_bundle
 from layerscope.store.workspace import Workspace
 from tests.support.pages import checked, messages, text, visit

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from layerscope.analysis import trust
+from layerscope.analysis.curves import trust
 from layerscope.geometry import copies, dimension
 from layerscope.geometry.neighbours import Space
 from tests.geometry.manifolds import sphere, swiss_roll, torus

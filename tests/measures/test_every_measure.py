@@ -6,8 +6,8 @@ import pytest
 
 import layerscope as ls
 from layerscope.measures import registry
-from layerscope.results.export import export
-from layerscope.results.methods import methods
+from layerscope.results.share.export import export
+from layerscope.results.share.methods import methods
 
 pytestmark = pytest.mark.parametrize("measure", registry().values(), ids=list(registry()))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import layerscope as ls
-from layerscope.analysis.depth import kept
+from layerscope.analysis.states.depth import kept
 from layerscope.induction.training import decode
 from layerscope.pipelines.states import compute
 from tests.support import corpus

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 from torch.nn.functional import cosine_similarity, cross_entropy
 
 import layerscope as ls
-from layerscope.analysis.quality import word_lists
+from layerscope.analysis.states.quality import word_lists
 from layerscope.data.dataset import Dataset
 from layerscope.data.sentences import plain_words
 from layerscope.options import ReuseOptions

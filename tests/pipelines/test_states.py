@@ -11,7 +11,7 @@ import transformers
 import layerscope as ls
 from layerscope.pipelines.states.ground import decode_sentence
 from layerscope.pipelines.states.run import induce_conditions
-from layerscope.results import export
+from layerscope.results.share import export
 from tests.support import corpus
 
 SMALL = {"epochs": 2, "states": 24}

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import layerscope as ls
-from layerscope.results.methods import methods
+from layerscope.results.share.methods import methods
 from tests.support import corpus
 
 

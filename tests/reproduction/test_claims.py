@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import layerscope as ls
-from layerscope.analysis.contrast import function_spread
-from layerscope.analysis.published import ESM2_35M
+from layerscope.analysis.curves.published import ESM2_35M
+from layerscope.analysis.states.contrast import function_spread
 from layerscope.results.comparison import grounding_table
 from layerscope.results.library import all_runs
 from layerscope.store.files import size_of

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
-from layerscope.analysis.published import ESM2_35M
+from layerscope.analysis.curves.published import ESM2_35M
 from layerscope.results.library import all_runs
 
 REMOTE = ("--label", "superfamily", "--exclude-same", "family")

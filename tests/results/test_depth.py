@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerscope as ls
-from layerscope.analysis import depth
+from layerscope.analysis.states import depth
 from layerscope.charts import style
-from layerscope.results.depth import DepthSeries
+from layerscope.results.states.depth import DepthSeries
 from tests.support import planted
 
 MONTHS, SIMILE = 40, 41

@@ -14,7 +14,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ortho_group
 
 import layerscope as ls
-from layerscope.analysis import regions, walks
+from layerscope.analysis import regions
+from layerscope.analysis.states import walks
 from layerscope.geometry import maps
 from layerscope.pipelines.profile.layer_map import layer_map
 from layerscope.store.slim import slim_copy

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 import layerscope as ls
-from layerscope.analysis.steps import progression
+from layerscope.analysis.curves.steps import progression
 from layerscope.charts import style
 from layerscope.options import ProfileOptions
 from layerscope.results import related
-from layerscope.results.overlay import overlay
+from layerscope.results.profile.overlay import overlay
 from tests.support import corpus
 
 ESM2 = ["fcd997a76419", "9566f394ccaf", "49ec95821566"]  # 8M, 35M, and 35M untrained

@@ -8,9 +8,10 @@ import pytest
 
 import layerscope as ls
 from layerscope.analysis.classes import in_order
-from layerscope.analysis.phases import Phases, find_phases
+from layerscope.analysis.curves.phases import Phases, find_phases
 from layerscope.charts import style
-from layerscope.results import captions, figures
+from layerscope.results.profile import previews as figures
+from layerscope.results.share import captions
 from tests.support.released import as_released
 
 

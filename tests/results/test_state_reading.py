@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerscope as ls
-from layerscope.analysis import constructions, counts, naming
-from layerscope.results.state_counts import OTHER_PAIRS
+from layerscope.analysis.states import constructions, counts, naming
+from layerscope.results.states.counts import OTHER_PAIRS
 from layerscope.store.slim import slim_copy
 from tests.support import planted
 from tests.support.planted import STATE

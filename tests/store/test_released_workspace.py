@@ -10,7 +10,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.pipelines.profile.layer_map import layer_map
-from layerscope.results.methods import methods
+from layerscope.results.share.methods import methods
 
 ZIP = Path(__file__).parents[1] / "release" / "workspace.zip"
 STATES = {"limit": 45, "states": 8, "epochs": 1, "recipe": "tuned"}

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerscope as ls
-from layerscope.results import export
 from layerscope.results.library import all_runs
+from layerscope.results.share import export
 from layerscope.store.arrays import Arrays, LayerVectors
 from layerscope.store.folder import write_folder
 from layerscope.store.manifest import SentenceManifest

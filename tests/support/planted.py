@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 import layerscope as ls
-from layerscope.analysis import grounding, network
-from layerscope.analysis.counts import count_tables
+from layerscope.analysis.states import grounding, network
+from layerscope.analysis.states.counts import count_tables
 from layerscope.store.files import digest
 from layerscope.store.folder import write_folder
 from layerscope.store.manifest import Member, SeriesManifest, StatesManifest

@@ -85,7 +85,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a run, one of its tables, its network or a layer's vectors to a file."""
-    from layerscope.results.export import export
+    from layerscope.results.share.export import export
 
     found = layerscope.load(run, workspace)
     suffix = f"-layer-{layer}.npz" if layer is not None else f"-{table}.csv" if table else ".zip"
@@ -105,7 +105,7 @@ def report(
     workspace: WorkspacePath = None,
 ) -> None:
     """Write one self-contained HTML file with charts, tables and methods."""
-    from layerscope.results.report import report
+    from layerscope.results.share.report import report
     from layerscope.store.files import write_bytes
 
     if out.suffix.lower() not in (".html", ".htm"):

@@ -5,11 +5,11 @@ from typing import Any
 
 from layerscope.cli.output import print_json, print_notes, print_table, tell
 from layerscope.measures import registry
-from layerscope.results.grounding import Grounding
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored, records
 from layerscope.results.series import Series
-from layerscope.results.states import StatesRun
+from layerscope.results.states.grounding import Grounding
+from layerscope.results.states.run import StatesRun
 
 
 def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[str] = ()) -> None:

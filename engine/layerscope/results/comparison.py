@@ -6,9 +6,9 @@ import pandas as pd
 
 from layerscope import catalog
 from layerscope.data.dataset import distinct
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from layerscope.store.manifest import ProfileManifest, StatesManifest
 
 _OF_A_PROFILE = (

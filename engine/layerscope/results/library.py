@@ -7,12 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from layerscope.errors import InputError
-from layerscope.results.depth import DepthSeries
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
-from layerscope.results.seeds import SeedSeries
 from layerscope.results.series import Series
-from layerscope.results.states import StatesRun
+from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states.run import StatesRun
+from layerscope.results.states.seeds import SeedSeries
 from layerscope.store.folder import DamagedError, Folder
 from layerscope.store.manifest import SeriesManifest
 from layerscope.store.workspace import Workspace, gallery_folder

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.counts import count_tables
+from layerscope.analysis.states.counts import count_tables
 from layerscope.errors import InputError
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder

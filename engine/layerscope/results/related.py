@@ -9,9 +9,9 @@ from layerscope.errors import InputError
 from layerscope.options import Options
 from layerscope.results import comparison
 from layerscope.results.library import all_runs, all_series
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 
 CONTROLS = {"shuffle": "shuffled", "untrained": "untrained"}  # by the option that makes each
 _OF_THAT_CALL = ("workspace", "name", "scheduler", "device", "restore")

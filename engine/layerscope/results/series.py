@@ -8,9 +8,9 @@ import pandas as pd
 from layerscope import catalog
 from layerscope.errors import InputError, listing
 from layerscope.results import comparison
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import SeriesManifest
 from layerscope.store.workspace import Workspace
@@ -65,7 +65,7 @@ class Series(Stored):
     def chart(self) -> Any:
         """The curves overlaid, or the states' scores side by side."""
         from layerscope.charts import matrices
-        from layerscope.results.overlay import overview
+        from layerscope.results.profile.overlay import overview
 
         self._present()
         if self.profiles:

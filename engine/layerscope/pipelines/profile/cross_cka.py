@@ -10,7 +10,7 @@ from layerscope.options import DeviceOptions
 from layerscope.pipelines.running.plan import once
 from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.library import profile_run
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import CkaManifest
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from layerscope.analysis.trust import lowered
+from layerscope.analysis.curves.trust import lowered
 from layerscope.data.vectors.arrays import as_floats
 from layerscope.errors import InputError
 from layerscope.geometry import dimension

@@ -8,7 +8,7 @@ from layerscope.pipelines.profile import plan
 from layerscope.pipelines.running.plan import once
 from layerscope.pipelines.running.reuse import require_writable
 from layerscope.results.library import profile_run
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import MeasureManifest

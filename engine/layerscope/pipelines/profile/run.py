@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.trust import id_warnings
+from layerscope.analysis.curves.trust import id_warnings
 from layerscope.data.dataset import Dataset, add_note
 from layerscope.errors import listing
 from layerscope.measures import registry
@@ -28,7 +28,7 @@ from layerscope.pipelines.running.series import is_series, plan_series, run_seri
 from layerscope.pipelines.running.source import Source
 from layerscope.pipelines.vectors.items import ItemVectors
 from layerscope.pipelines.vectors.sentences import tag_source
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import ModelFacts, ProfileManifest, StoredVectors

@@ -14,7 +14,7 @@ from layerscope.pipelines.running.source import Source
 from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
 from layerscope.results.library import profile_run
-from layerscope.results.profile import ProfileRun
+from layerscope.results.profile.run import ProfileRun
 
 
 def search(run: ProfileRun | str, queries: Any, **options: Any) -> pd.DataFrame:

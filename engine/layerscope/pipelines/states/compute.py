@@ -10,8 +10,8 @@ import pandas as pd
 import torch
 
 from layerscope import progress
-from layerscope.analysis import grounding, network
-from layerscope.analysis.counts import count_tables
+from layerscope.analysis.states import grounding, network
+from layerscope.analysis.states.counts import count_tables
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
 from layerscope.induction.succession import Predecessor
@@ -24,7 +24,7 @@ from layerscope.pipelines.states.state_map import map_tables
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.pipelines.vectors.tokens import TokenSource
-from layerscope.results import verdicts
+from layerscope.results.states import verdicts
 from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import ModelFacts, Scores, StatesManifest, TokenCounts
 from layerscope.tensors import full_precision

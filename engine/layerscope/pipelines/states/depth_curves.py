@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from layerscope import progress
-from layerscope.analysis import depth, grounding
+from layerscope.analysis.states import depth, grounding
 from layerscope.geometry import dimension, overlap
 from layerscope.geometry.copies import all_coincide
 from layerscope.geometry.neighbours import Space

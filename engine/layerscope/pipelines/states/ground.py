@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis import grounding
+from layerscope.analysis.states import grounding
 from layerscope.data.dataset import Dataset
 from layerscope.data.sentences import plain_words
 from layerscope.errors import InputError
@@ -20,10 +20,10 @@ from layerscope.pipelines.running.reuse import model_of, require_writable
 from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
-from layerscope.results import verdicts
-from layerscope.results.grounding import Grounding
 from layerscope.results.library import states_run
-from layerscope.results.states import StatesRun
+from layerscope.results.states import verdicts
+from layerscope.results.states.grounding import Grounding
+from layerscope.results.states.run import StatesRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import GroundingManifest, Scores, SentenceManifest

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from torch.nn import functional
 
-from layerscope.analysis.quality import word_lists
+from layerscope.analysis.states.quality import word_lists
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.models.identity import ModelSpec
 from layerscope.pipelines.running.tasks import run_tasks

@@ -21,7 +21,7 @@ from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.states.chain import is_chain, plan_chain
 from layerscope.pipelines.states.plan import StatesPlan, plan_states
 from layerscope.results.series import Series
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 from layerscope.store.folder import Folder
 
 CONDITIONS: dict[str, dict[str, Any]] = {

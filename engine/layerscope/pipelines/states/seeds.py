@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.stability import recurrence, stability
+from layerscope.analysis.states.stability import recurrence, stability
 from layerscope.pipelines.states.ground import decode_corpus
 from layerscope.pipelines.states.plan import StatesPlan
-from layerscope.results.states import StatesRun
+from layerscope.results.states.run import StatesRun
 
 
 def seed_tables(members: list[tuple[StatesPlan, StatesRun]]) -> dict[str, pd.DataFrame]:

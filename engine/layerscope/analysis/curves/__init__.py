@@ -1,0 +1,1 @@
+"""What the curves of a profile say."""

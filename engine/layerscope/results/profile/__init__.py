@@ -1,0 +1,1 @@
+"""Reads a profile: its curves and its items."""

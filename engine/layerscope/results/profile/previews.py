@@ -1,0 +1,26 @@
+"""Previews of profile runs, for their cards."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from layerscope.charts import previews, style
+from layerscope.results import comparison
+from layerscope.results.profile.run import ProfileRun
+from layerscope.results.run import Run
+
+
+def highest_id(runs: Sequence[Run]) -> float:
+    """A round number above every ID of these runs, for their previews to share."""
+    tops = [run.table("layers")["id"].max() for run in runs if isinstance(run, ProfileRun)]
+    return 5 * float(np.ceil(np.nanmax([1, *tops]) / 5))
+
+
+def preview(runs: Sequence[ProfileRun], models: Sequence[str], top: float) -> str:
+    """An SVG of one run's ID in its model's colour, or of a series' along the ramp."""
+    own = style.model_colour(comparison.model_key(runs[0]), models)
+    colours = style.ramp(len(runs)) if runs[1:] else [own]
+    greyed = [
+        style.GREY if comparison.is_control(r) else c for r, c in zip(runs, colours, strict=True)
+    ]
+    return previews.curves([run.table("layers")["id"] for run in runs], greyed, top)

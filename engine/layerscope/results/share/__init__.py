@@ -1,0 +1,1 @@
+"""What leaves the workspace: exports, captions, methods and the report."""

@@ -1,0 +1,109 @@
+"""Writes a run, or a part of it, to a file."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from layerscope.errors import InputError
+from layerscope.results.library import profile_run, states_run
+from layerscope.results.profile.run import ProfileRun
+from layerscope.results.run import Run, Stored
+from layerscope.results.series import Series
+from layerscope.results.states.run import StatesRun
+from layerscope.store.bundle import write_bundle
+from layerscope.store.files import write_bytes
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def export(
+    run: Stored,
+    path: Path,
+    *,
+    layer: str | None = None,
+    table: str | None = None,
+    slim: bool = False,
+) -> None:
+    """The suffix picks the form: a table, a layer's vectors, a network, or the whole run."""
+    suffix = path.suffix.lower()
+    if suffix not in (".zip", *_PARTS):
+        raise InputError(
+            f"Cannot tell from '{path.name}' what to write. End it in .zip (the whole run), .csv, "
+            ".json or .parquet (a table), .npz (vectors) or .graphml (the network). "
+            "For a figure, use `layerscope plot`."
+        )
+    if (layer is not None) != (suffix == ".npz"):
+        raise InputError("Vectors need both --layer and a PATH that ends in .npz.")
+    if (table and suffix not in _TABLE_WRITERS) or (slim and suffix in _PARTS):
+        raise InputError(
+            "--table is for .csv, .json and .parquet; --slim is for a whole run (.zip)."
+        )
+    if layer is not None:
+        content = vectors_npz(profile_run(run), layer)
+    elif suffix in _TABLE_WRITERS:
+        content = _TABLE_WRITERS[suffix](_table(run, table))
+    else:
+        content = graphml(states_run(run)) if suffix == ".graphml" else bundle(run, slim=slim)
+    write_bytes(path, content)
+
+
+def bundle(run: Stored, *, slim: bool = False) -> bytes:
+    out = io.BytesIO()
+    write_bundle(run.folder, run.workspace, out, slim=slim)
+    return out.getvalue()
+
+
+def safe_csv(table: pd.DataFrame) -> bytes:
+    """A spreadsheet would run text such as =1+1, so that gets a leading apostrophe."""
+
+    def guard(cell: object) -> object:
+        risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+        return f"'{cell}" if risky else cell
+
+    return table.astype(object).map(guard).rename(columns=guard).to_csv(index=False).encode()
+
+
+_TABLE_WRITERS = {
+    ".csv": safe_csv,
+    ".json": lambda table: table.to_json(orient="records", double_precision=15).encode(),
+    ".parquet": lambda table: table.to_parquet(index=False),
+}
+_PARTS = (*_TABLE_WRITERS, ".npz", ".graphml")
+
+
+def _table(run: Stored, name: str | None) -> pd.DataFrame:
+    if isinstance(run, Series):
+        return run.table(None if name == "curves" else name)
+    if isinstance(run, ProfileRun) and name in (None, "curves"):
+        return run.curves
+    if isinstance(run, ProfileRun) and name == "items":
+        return run.items(run.label)
+    if isinstance(run, StatesRun) and name in (None, "states"):
+        return run.states()
+    assert isinstance(run, Run) and name
+    return run.table(name).drop(columns="thumbnail", errors="ignore")
+
+
+def vectors_npz(run: ProfileRun, layer: int | str) -> bytes:
+    out, vectors = io.BytesIO(), run.embeddings(layer)
+    np.savez(out, vectors=vectors, ids=np.array(run.items()["id"].tolist()))
+    return out.getvalue()
+
+
+def graphml(run: StatesRun, validation: bool = False) -> bytes:
+    import networkx as nx
+
+    from layerscope.analysis.states.network import graph
+
+    network, out = graph(run.counts("transitions", validation)), io.BytesIO()
+    nodes = run.states(validation).set_index("state")
+    nodes = nodes.drop(columns=["x", "y"]).rename(columns={"network_x": "x", "network_y": "y"})
+    nodes = nodes.replace("[\x00-\x1f\ufffe\uffff]", "", regex=True)  # XML cannot hold these
+    for state, row in nodes.to_dict("index").items():
+        network.add_node(state, **{str(key): v for key, v in row.items() if pd.notna(v)})
+    nx.write_graphml(network, out)
+    return out.getvalue()

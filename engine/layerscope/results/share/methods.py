@@ -1,0 +1,111 @@
+"""A methods paragraph for a run, from what it stores."""
+
+from layerscope.analysis.curves.trust import scales_used
+from layerscope.measures import registry
+from layerscope.results.profile.run import ProfileRun
+from layerscope.results.run import Run
+from layerscope.results.states.run import StatesRun
+from layerscope.store.manifest import ModelFacts, StatesManifest
+
+_TAPS = {"norm": "after the first normalisation of each block", "output": "at each block's input"}
+_POOLS = {
+    "mean": "averaged over each item's own tokens",
+    "cls": "taken at the leading token",
+    "last": "taken at each item's last token",
+}
+_WORD_POOLS = {
+    "mean": "averaged over each word's pieces",
+    "last": "taken at each word's last piece",
+}
+_CONTROLS = {
+    "positional": "the position embeddings",
+    "random": "fixed Gaussian vectors with the mean and variance of the last layer",
+}
+
+
+def methods(run: Run) -> str:
+    assert isinstance(run, ProfileRun | StatesRun)
+    record = run.record
+    body = _profile(run) if isinstance(run, ProfileRun) else _states(run.record)
+    versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
+    return f"{body} Seed {record.options.seed}; device {record.device}; {versions}."
+
+
+def _model(model: ModelFacts) -> str:
+    weights = f"revision {model.revision[:8]}" if model.untrained_seed is None else "untrained"
+    facts = [weights, model.dtype] + ["with its chat template"] * model.chat
+    facts += [f"one random window of {model.window} tokens from each item"] * bool(model.window)
+    return f"{model.name} ({', '.join(facts)})"
+
+
+def _profile(run: ProfileRun) -> str:
+    record, options, data = run.record, run.record.options, run.record.data
+    source = f"Vectors of {data.items:,} items were imported from {data.name}."
+    if record.model and record.tap and record.pool:
+        items, pooled = f"{data.items:,} items of {data.name}", _POOLS[record.pool]
+        if options.unit == "word":
+            items = f"The sentences around {data.items:,} words of {data.name}"
+            pooled = _WORD_POOLS[record.pool]
+        source = (
+            f"{items}{', each in a random order,' * options.shuffle} were passed through "
+            f"{_model(record.model)}. Vectors were read {_TAPS[record.tap]} and at the model's "
+            f"output, and {pooled}."
+        )
+    labels = f", and with the labels '{record.label}'" if record.label else ""
+    if options.exclude_same and record.label:
+        labels += f", ignoring neighbours of the same '{options.exclude_same}'"
+    sampled = ""
+    if options.queries and options.queries < data.items:
+        sampled = (
+            f" Both use a seeded sample of {options.queries:,} queries, searched among all items."
+        )
+    held = [*run.measured().dropna(axis=1, how="all"), *["properties"] * bool(options.property)]
+    others = [
+        f" {each.title} is {each.meaning[0].lower()}{each.meaning[1:]}"
+        for each in registry().values()
+        if each.is_curve and each.name in held and each.name != "id"
+    ]
+    return (
+        f"{source} The intrinsic dimension is the TwoNN estimate on the lowest "
+        f"{options.kept_fraction:.0%} of distance ratios, with "
+        f"{'copies and near-copies' if options.dedupe else 'copies'} counted once, "
+        f"{scales_used(run.table('scales'))}. Neighbourhood overlap (Valeriani et al. 2023) uses "
+        f"the {options.k} exact Euclidean neighbours, between successive layers{labels}."
+        + sampled
+        + "".join(others)
+    )
+
+
+def _states(record: StatesManifest) -> str:
+    assert record.model
+    recipe, tokens, options = record.recipe, record.tokens, record.options
+    vectors = _CONTROLS.get(options.control, f"layer {record.layer}")
+    start = (
+        "Vectors were centred and scaled to unit length, and states started from spherical k-means."
+        if recipe["spherical"]
+        else "States started from small random values."
+    )
+    if record.chained_from is not None:
+        start = (
+            "Vectors were centred and scaled to unit length, and each state started from the mean "
+            f"of the tokens that it held at layer {record.chained_from}, plus part of its offset "
+            "from their mean there, after some states were split and merged."
+        )
+    if recipe.get("tempering"):
+        start += f" A token weighed its piece's count to the power -{recipe['tempering']:g}."
+    classes = f" and {recipe['classes']:,} classes of others" if recipe.get("classes") else ""
+    classes += " (by their vectors and last letters)" * bool(
+        recipe.get("classes") and recipe.get("ending")
+    )
+    tags = f" Tags are {record.tags}, and never enter the loss." if record.tags else ""
+    best = "number of aligned states" if options.select == "aligned" else "objective"
+    return (
+        f"{record.states:,} latent states were induced with a CRF-VAE (Fu and Lapata 2022) "
+        f"from {vectors} of {_model(record.model)}, on {tokens.train:,} training and "
+        f"{tokens.validation:,} validation word pieces of {record.data.name}. {start} "
+        f"Training ran for {recipe['epochs']} epochs with kappa {recipe['kappa']:g}, gamma "
+        f"{recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, K1 "
+        f"{recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "
+        f"{recipe['vocabulary']:,} pieces{classes}; the epoch with the best validation "
+        f"{best} was kept and decoded by Viterbi.{tags}"
+    )

@@ -1,0 +1,1 @@
+"""Reads latent states: their words, sentences and network."""

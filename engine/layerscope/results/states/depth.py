@@ -1,0 +1,253 @@
+"""States of several layers over the same tokens, and the views that follow them through depth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+
+from layerscope.analysis.states import counts, depth
+from layerscope.errors import InputError, listing
+from layerscope.results.run import records
+from layerscope.results.series import Series
+from layerscope.results.states.run import StatesRun
+
+OTHER_STATES = "(other states)"
+MOST_TOKENS = 120  # in a grid
+
+
+@dataclass(frozen=True)
+class View:
+    """A table and its chart, which a notebook draws."""
+
+    table: pd.DataFrame
+    chart: Callable[[], Any]
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        return self.chart()._repr_mimebundle_(include, exclude)
+
+
+@dataclass(frozen=True)
+class Flow(View):
+    """Some tokens through the layers. `table` has their branches, and `links` the steps between."""
+
+    links: pd.DataFrame
+    sentences: Callable[[int, int], pd.DataFrame]  # of the branch at a layer and a state
+
+
+class DepthSeries(Series):
+    @property
+    def by_layer(self) -> dict[int, StatesRun]:
+        self._present()
+        return dict(sorted((run.layer, run) for run in self.states if run.layer is not None))
+
+    @property
+    def first(self) -> StatesRun:
+        """It speaks for all on the tokens and their tags."""
+        return next(iter(self.by_layer.values()))
+
+    @property
+    def is_chained(self) -> bool:
+        return any(run.record.chained_from is not None for run in self.states)
+
+    @property
+    def tagsets(self) -> list[str]:
+        return list(self.first.record.scores.grounding)
+
+    def at(self, layer: int) -> StatesRun:
+        if layer not in self.by_layer:
+            known = ", ".join(map(str, self.by_layer))
+            raise InputError(f"This series has no layer {layer}. Use {known}.")
+        return self.by_layer[layer]
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"depth": records(self._measured()[["layer", "id", "kept"]])}
+
+    def chart(self) -> Any:
+        return self.curves().chart()
+
+    def curves(self) -> View:
+        """By `layer`: each `measure`'s `value`, by the `method` (states or a baseline)."""
+        table = self.kept("curves", self._curves)
+        return View(table, partial(_charts().curves, table, self.first.splits_function_words))
+
+    def _curves(self) -> pd.DataFrame:
+        rows = self._measured().melt("layer", var_name="measure").assign(method="states")
+        scored = []
+        for layer, run in self.by_layer.items():
+            scores = run.record.scores
+            by_method = {"kmeans": scores.baselines.kmeans, "word": scores.baselines.word}
+            for method, tagsets in ({"states": scores.grounding} | by_method).items():
+                scored += [
+                    (layer, f"accuracy:{t}", f["accuracy"], method) for t, f in tagsets.items()
+                ]
+            for method, figures in (run.record.quality or {}).items():
+                scored += [
+                    (layer, m, figures.get(m), method) for m in ("one_word", "loss_recovered")
+                ]
+        table = pd.concat([rows, pd.DataFrame(scored, columns=rows.columns)], ignore_index=True)
+        return table.dropna().astype({"layer": int, "value": float})
+
+    def finding(self) -> str:
+        """Where the first tag set is clearest, by fresh k-means, and what the ID does meanwhile."""
+        rows, said = self.curves().table.set_index("layer"), []
+
+        def curve(measure: str, method: str = "states") -> pd.Series:
+            return rows.loc[(rows["measure"] == measure) & (rows["method"] == method), "value"]
+
+        for tagset in self.tagsets[:1]:
+            fresh, word = (curve(f"accuracy:{tagset}", each) for each in ("kmeans", "word"))
+            if len(fresh) and len(word):
+                said.append(
+                    f"Fresh clusters tell '{tagset}' best at layer {fresh.idxmax()}: "
+                    f"{fresh.max():.0%}, against {word.iloc[0]:.0%} for the token alone."
+                )
+        if len(ids := curve("id")) > 1:
+            said.append(
+                f"The tokens' ID is lowest at layer {ids.idxmin()} ({ids.min():.1f}) and highest "
+                f"at layer {ids.idxmax()} ({ids.max():.1f})."
+            )
+        return " ".join(said)
+
+    def telling_word(self) -> str:
+        """A word whose river is worth a look: it splits, and if there are tags, it has several."""
+        table, tokens = self.splits().table, self._tokens()
+        if table.empty:
+            return str(self.first.states()["label"][0])
+        merit = table.set_index("word")["gain"]
+        for tagset in self.tagsets[:1]:
+            tags = tokens[tokens["word"].isin(merit.index)].groupby("word")[f"tag:{tagset}"]
+            merit = merit * (1.01 - tags.value_counts(normalize=True).groupby("word").max())
+        return str(merit.idxmax())
+
+    def river(self, word: str, tagset: str | None = None) -> Flow:
+        """The occurrences of a word (by its first piece) or else of a piece, through the layers."""
+        tokens, wanted = self._tokens(), counts.fold(pd.Series([word.strip()], dtype="str"))[0]
+        for column, text in (("word", wanted), ("folded", wanted), ("folded", f"-{wanted}")):
+            if (chosen := tokens[column] == text).any():
+                return self._flow(tokens[chosen], tagset, f"The river of “{word.strip()}”")
+        spelt = self.first.spelling(word)
+        hint = f"Try one of its pieces: {' '.join(spelt)}" if spelt else "Try another."
+        raise InputError(f"The corpus does not hold “{word}” as a word or a piece. {hint}")
+
+    def family(self, layer: int, state: int, tagset: str | None = None) -> Flow:
+        """Where the tokens of one layer's state come from, and where they go."""
+        tokens = self._tokens()[self._held(layer, state)]
+        return self._flow(tokens, tagset, f"The family of state {state} at layer {layer}")
+
+    def grid(self, sentence: int | str) -> View:
+        """The state of each piece at each layer: of a corpus sentence, or of a typed one that
+        every layer has decoded."""
+        cells = []
+        for layer, run in self.by_layer.items():
+            pieces = run.typed(sentence) if isinstance(sentence, str) else run.sentence(sentence)
+            if pieces is None or pieces.empty:
+                raise InputError(
+                    "That sentence is not decoded yet. Decode it on the page Through depth."
+                    if pieces is None
+                    else f"There is no sentence {sentence}. Use 0 to {len(run.sentences()) - 1}."
+                )
+            own = pieces[["piece", "state"]].assign(position=range(len(pieces)), layer=layer)
+            cells.append(run.named(own, "state", "kind"))
+        table = pd.concat(cells, ignore_index=True)
+        return View(table, partial(_charts().grid, table, MOST_TOKENS))
+
+    def is_decoded(self, text: str) -> bool:
+        return all(run.typed(text) is not None for run in self.states)
+
+    def splits(self) -> View:
+        """The words that split most: the bits that their states gain, and the `layer`."""
+        table = self.kept("splits", lambda: depth.splits(self._paths(), self._tokens()["word"]))
+        return View(table, partial(_charts().changes, table, list(self.by_layer)))
+
+    def merges(self) -> View:
+        """The unlike words that come to share their states most, the `layer`, and the `state`."""
+        table = self.kept("merges", lambda: depth.merges(self._paths(), self._tokens()["word"]))
+        return View(table, partial(_charts().changes, table, list(self.by_layer)))
+
+    def line(self, layer: int, state: int) -> dict[int, int]:
+        """By layer, the same state, until it splits or merges."""
+        self._held(layer, state)
+        return depth.line(self._paths(), layer, state)
+
+    def carry(self, layer: int, state: int) -> dict[str, list[int]]:
+        """Copy a state's mark and name along its line, but over no other that the user gave.
+
+        Returns the layers where it was `carried`, and those that `differ` and stay as they are.
+        """
+        given = self.at(layer).marks().get(state)
+        if not given:
+            raise InputError(f"State {state} has no mark or name to carry. Give it one first.")
+        done: dict[str, list[int]] = {"carried": [], "differ": []}
+        for there, same in self.line(layer, state).items():
+            own = self.at(there).marks().get(same, {})
+            if any(text and own.get(part, "") not in ("", text) for part, text in given.items()):
+                done["differ"].append(there)
+            elif there != layer:
+                self.at(there).mark(same, given["category"] or None, given["name"] or None)
+                done["carried"].append(there)
+        return done
+
+    def _measured(self) -> pd.DataFrame:
+        if self.folder.has("depth"):
+            return self.folder.table("depth")
+        table = pd.DataFrame({"layer": list(self.by_layer), "id": None, "kept": None})
+        if all(run.has_sentences for run in self.states):
+            table["kept"] = [None, *(depth.kept(*p) for p in pairwise(self._paths().to_numpy().T))]
+        return table
+
+    def _paths(self) -> pd.DataFrame:
+        """Each token's state: [tokens, layers]."""
+        runs = self.by_layer.items()
+        if len(runs) < 2:
+            raise InputError(f"Only one layer is left. Run again: {self.record.command}")
+        return self.kept(
+            "paths", lambda: pd.DataFrame({n: run.table("pieces")["state"] for n, run in runs})
+        )
+
+    def _held(self, layer: int, state: int) -> pd.Series:
+        held = self.at(layer).table("pieces")["state"] == state
+        if not held.any():
+            raise InputError(f"No token takes state {state} at layer {layer}. Choose another.")
+        return held
+
+    def _tokens(self) -> pd.DataFrame:
+        """The pieces, each with its word's tags, and with the `word` itself on its first piece."""
+
+        def join() -> pd.DataFrame:
+            pieces = self.first.table("pieces").drop(columns="state")
+            words = self.first.table("words").drop_duplicates("first").set_index("first")
+            tags = words.filter(like="tag:").fillna("").reindex(pieces.index, method="ffill")
+            word = counts.fold(words["word"]).reindex(pieces.index)
+            return pieces.join(tags.fillna("")).assign(
+                word=word, folded=counts.fold(pieces["piece"])
+            )
+
+        return self.kept("tokens", join)
+
+    def _flow(self, tokens: pd.DataFrame, tagset: str | None, title: str) -> Flow:
+        if tagset and tagset not in self.tagsets:
+            known = listing(self.tagsets) or "none"
+            raise InputError(f"There is no tag set '{tagset}' in this series. It has {known}.")
+        tagset = tagset or next(iter(self.tagsets), None)
+        tags = tokens[f"tag:{tagset}"] if tagset else pd.Series("", tokens.index, dtype="str")
+        branches = depth.branched(self._paths().loc[tokens.index])
+        nodes, links = depth.flow(branches, tags)
+        table = pd.concat(self.at(n).named(nodes[nodes["layer"] == n]) for n in self.by_layer)
+        table["name"] = table["name"].mask(table["state"] == depth.OTHER, OTHER_STATES)
+
+        def sentences(layer: int, state: int) -> pd.DataFrame:
+            rows = tokens[branches[layer] == state].assign(tag=tags)
+            rows = rows.sample(frac=1, random_state=0)[["sentence", "start", "end", "piece", "tag"]]
+            return rows.assign(text=self.first.sentences().to_numpy()[rows["sentence"]])
+
+        return Flow(table, partial(_charts().flow, table, links, title, tagset), links, sentences)
+
+
+def _charts() -> ModuleType:
+    from layerscope.charts.states import depth
+
+    return depth

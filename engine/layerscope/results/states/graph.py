@@ -1,0 +1,153 @@
+"""The transitions of a states run, in parts that are small enough to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from layerscope.analysis import regions
+from layerscope.analysis.states import network, paths, walks
+from layerscope.errors import InputError
+
+if TYPE_CHECKING:
+    from layerscope.results.states.run import StatesRun
+
+FEWEST_SURPRISING = 5  # of a transition seen less often, the surprise is mostly chance
+HUBS = 14
+TOP_STATES = 40
+MOST_EDGES = 500
+_GROUP_STATES = 36
+_RARE = "(rare word)"
+
+
+@dataclass(frozen=True)
+class Walk:
+    states: list[int]
+    words: list[str]  # a piece for each state
+    count: int | None  # how often the corpus takes it; None where a slim copy cannot say
+    is_quoted: bool  # whether the words stand so in a sentence, or were joined from bigrams
+
+
+class Graph:
+    """Edges are rows of `run.transitions()`, with their commonest word `pair`.
+
+    `kind` keeps one of `network.EDGE_TYPES`.
+    """
+
+    def __init__(self, run: "StatesRun", validation: bool = False, kind: str = "all") -> None:
+        if kind not in ("all", *network.EDGE_TYPES):
+            raise InputError(f"There is no type '{kind}'. Use {', '.join(network.EDGE_TYPES)}.")
+        self.run, self.validation, self.kind = run, validation, kind
+        self.states = run.states(validation).set_index("state", drop=False).rename_axis(None)
+        self._all = edges = run.kept(("paired", validation), self._paired)
+        self.edges = edges if kind == "all" else edges[edges["type"] == kind]
+
+    def _paired(self) -> pd.DataFrame:
+        first = self.run.counts("bigrams", self.validation).drop_duplicates(["source", "target"])
+        pairs = first[["source", "target"]].assign(pair=first["first"] + " " + first["second"])
+        edges = self.run.transitions(self.validation).merge(pairs, how="left")
+        return edges.fillna({"pair": ""})
+
+    def edge(self, source: int, target: int) -> pd.DataFrame:
+        """One row, or none if no token takes that step."""
+        return self._all[(self._all["source"] == source) & (self._all["target"] == target)]
+
+    def titles(self) -> dict[int, str]:
+        """A line to find each state by: its name, mark, number and commonest words."""
+        rows = self.states[["state", "name", "mark", "top_words"]].itertuples(index=False)
+        return {
+            s: f"{name} {mark} ({s}: {words})".replace("  (", " (") for s, name, mark, words in rows
+        }
+
+    def openings(self, community: int | None = None) -> pd.DataFrame:
+        """States to begin with: a community's, else those between constructions that read well."""
+        if community is not None:
+            return self.members().query("community == @community")
+        strong = self._all[self._all["construction"]]
+        # Dates and sums are the most rigid constructions, and say the least about grammar.
+        score = self.states["score"] * self.states["label"].str.isalpha().map(
+            {True: 1, False: 0.01}
+        )
+        scores = [strong[end].map(score) for end in ("source", "target")]
+        worth = strong["npmi"].clip(lower=0) * (scores[0] * scores[1]) ** 0.5
+        sides = [worth.groupby(strong[end]).sum() for end in ("source", "target")]
+        merit = sides[0] * sides[1] / self.states["count"] ** 0.5  # or "the" wins by its size
+        return self.states.loc[merit.dropna().sort_values(ascending=False).index]
+
+    def before(self, state: int, rank: str = "count") -> pd.DataFrame:
+        """The edges into a state from the others, by `count` or by `npmi`."""
+        return self._side("target", state, rank)
+
+    def after(self, state: int, rank: str = "count") -> pd.DataFrame:
+        """The edges out of a state to the others, by `count` or by `npmi`."""
+        return self._side("source", state, rank)
+
+    def _side(self, end: str, state: int, rank: str) -> pd.DataFrame:
+        if rank not in ("count", "npmi"):
+            raise InputError(f"There is no ranking '{rank}'. Use count or npmi.")
+        own = self.edges[self.edges[end] == self.run.state_number(state)]
+        own = own[own["source"] != own["target"]]
+        own = own.assign(share=own["count"] / own["count"].sum())
+        if rank == "npmi":
+            own = own[own["count"] >= FEWEST_SURPRISING]
+        return own.sort_values(rank, ascending=False, kind="stable")
+
+    def backbone(self, most: int = 80) -> pd.DataFrame:
+        key = ("backbone", self.validation, self.kind)
+        return self.run.kept(key, lambda: network.backbone(self.edges, MOST_EDGES)).head(most)
+
+    def top(self, most: int = 80) -> pd.DataFrame:
+        """The commonest edges among the commonest states."""
+        return network.among(self.edges, self.states["state"].head(TOP_STATES), most)
+
+    def hubs(self) -> pd.DataFrame:
+        """The states with most distinct neighbours: function states, where a run has them."""
+        states = self.states
+        most = min(HUBS, len(states) // 5)
+        if self.run.splits_function_words:
+            states = states[states["function_share"] > 0.5]
+        return states.nlargest(most, "neighbours")
+
+    def members(self) -> pd.DataFrame:
+        """The states that have a community and are no hub, the most telling first."""
+        states = regions.most_telling(self.states.dropna(subset="community"))
+        return states[~states["state"].isin(self.hubs()["state"])].astype({"community": int})
+
+    def communities(self) -> pd.DataFrame:
+        """Each community without the hubs: `name`, `states`, `tokens` and `share` of all tokens."""
+        table = network.communities(self.members())
+        return table.assign(share=table["tokens"] / self.states["count"].sum())
+
+    def hub_links(self) -> pd.DataFrame:
+        """The `count` of transitions, in either direction, between each `hub` and `community`."""
+        return network.hub_links(self.edges, self.hubs()["state"], self.members())
+
+    def community(self, number: int, most: int = 80) -> pd.DataFrame:
+        """The strongest edges among a community's most telling states, without the hubs."""
+        members = self.members()
+        states = members.loc[members["community"] == number, "state"].head(_GROUP_STATES)
+        return network.strongest(network.among(self.edges, states, len(self.edges)), most)
+
+    def walk(self, states: Sequence[int]) -> Walk:
+        """A walk as a phrase: its commonest words in the corpus, else words that fit each step."""
+        path = [self.run.state_number(state) for state in states]
+        count = None
+        if self.run.has_sentences:
+            pieces = self.run.table("pieces")
+            rows = paths.starts(pieces, path)
+            rows = rows[pieces["validation"].to_numpy()[rows] | (not self.validation)]
+            if count := len(rows):
+                words = walks.commonest_filling(pieces, rows, len(path))
+                return Walk(path, words, count, is_quoted=True)
+        elif len(path) == 1:
+            count = int(self.states["count"].get(path[0], 0))
+        elif len(path) == 2:
+            count = int(self.edge(*path)["count"].sum())
+        lists = [self.run.words(state, self.validation) for state in path]
+        words = walks.chained(
+            [dict(each.itertuples(index=False)) or {_RARE: 1} for each in lists],
+            [self.run.bigrams(a, b, self.validation) for a, b in pairwise(path)],
+        )
+        return Walk(path, words, count, is_quoted=False)
