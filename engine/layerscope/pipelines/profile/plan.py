@@ -13,16 +13,13 @@ from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.models.kinds import require_kind
 from layerscope.options import GeometryOptions, ProfileOptions, flag
-from layerscope.pipelines.profile.sound import is_sound
 from layerscope.pipelines.running.given import given_vectors
 from layerscope.pipelines.running.plan import Plan
-from layerscope.pipelines.running.released import released
 from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.vectors.imported import ImportedVectors
 from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
 from layerscope.store.files import digest
-from layerscope.store.manifest import ProfileManifest
 from layerscope.store.workspace import Workspace
 
 VERSION = 1  # raise it when the same vectors would give other numbers
@@ -50,8 +47,10 @@ def plan_profile(model: Any, data: Source, options: ProfileOptions) -> ProfilePl
         dataset = shuffled(dataset, options.seed) if options.shuffle else dataset
         source = ItemVectors(identify(model, options), dataset, ItemUnit(options.tap, options.pool))
     require_kind(source.spec, source.inputs.kind)
-    title = catalog.short_name(source.spec.name) + " untrained" * options.untrained + " on "
-    title += "words of " * (options.unit == "word") + "shuffled " * options.shuffle
+    untrained = " untrained" if options.untrained else ""
+    words_of = "words of " if options.unit == "word" else ""
+    order = "shuffled " if options.shuffle else ""
+    title = f"{catalog.short_name(source.spec.name)}{untrained} on {words_of}{order}"
     words = ["profile", source_name(model, "MODEL"), data.name]
     return _plan(source, options, title + source.dataset.name, words)
 
@@ -110,11 +109,10 @@ def class_columns(dataset: Dataset, options: GeometryOptions) -> list[str]:
 def _plan(
     source: ItemVectors | ImportedVectors, options: GeometryOptions, title: str, words: list[str]
 ) -> ProfilePlan:
-    workspace = Workspace.locate(options.workspace)
     return ProfilePlan(
-        id=_run_id(source, options, workspace),
+        id=_run_id(source, options),
         options=options,
-        workspace=workspace,
+        workspace=Workspace.locate(options.workspace),
         command=options.command(*words),
         title=title,
         source=source,
@@ -122,31 +120,13 @@ def _plan(
     )
 
 
-def _run_id(
-    source: ItemVectors | ImportedVectors, options: GeometryOptions, workspace: Workspace
-) -> str:
-    dataset, key = source.dataset, source.key
+def _run_id(source: ItemVectors | ImportedVectors, options: GeometryOptions) -> str:
+    dataset = source.dataset
     content = [dataset.ids, dataset.items, dataset.columns, dataset.label]
-    excluded = options.exclude_same and dataset.column(options.exclude_same)
-    settings = options.pick("k", "dedupe", "kept_fraction", "seed")
-    later = {  # only where set, so that a run without them keeps its id
+    settings = options.pick("k", "dedupe", "kept_fraction", "seed", "probe") | {
+        "exclude_same": options.exclude_same and dataset.column(options.exclude_same),
         "property": sorted(set(map(dataset.column, options.property))),
-        "probe": options.probe,
-        "queries": (options.queries or 0) < len(dataset) and options.queries,
+        "queries": min(len(dataset), options.queries or len(dataset)),
+        "layers": source.layers if isinstance(source, ImportedVectors) else None,
     }
-    settings |= {name: value for name, value in later.items() if value}
-    if isinstance(source, ImportedVectors) and source.layers != list(range(len(source.layers))):
-        settings["layers"] = source.layers
-
-    def id_with(*notes: list[str]) -> str:
-        return digest("profile", VERSION, key, [*content, *notes], excluded, settings)[:12]
-
-    if workspace.run_path(id_with()).exists():
-        return id_with()
-    same_vectors = [
-        folder
-        for folder in workspace.runs()[0]
-        if isinstance(folder.record, ProfileManifest) and folder.record.arrays.key == key
-    ]
-    old = released(same_vectors, id_with)
-    return old.path.name if old and is_sound(old, source) else id_with()
+    return digest("profile", VERSION, source.key, content, settings)[:12]

@@ -15,7 +15,6 @@ from layerscope.models.identity import ModelSpec
 from layerscope.options import GroundOptions, ReuseOptions
 from layerscope.pipelines.running.plan import once
 from layerscope.pipelines.running.record import Record
-from layerscope.pipelines.running.released import released
 from layerscope.pipelines.running.reuse import model_of, require_writable
 from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.vectors.piece_tables import word_tables
@@ -45,12 +44,7 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
             f"'{corpus.name}' has no tags. Give a tagged corpus, --spacy or --tags-from."
         )
     content = corpus.content_hash(), annotation_hash(corpus)
-
-    def name_with(*notes: list[str]) -> str:
-        return f"grounding-{digest(*content, *notes, chosen.seed)}"
-
-    old = released(found.folder.sides("grounding"), name_with)
-    path = old.path if old else found.folder.side_path(name_with())
+    path = found.folder.side_path(f"grounding-{digest(*content, chosen.seed)}")
 
     def compute() -> Folder:
         from layerscope.pipelines.states.compute import grounding_notes

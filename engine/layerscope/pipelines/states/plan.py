@@ -17,7 +17,6 @@ from layerscope.models.identity import ModelSpec, identify
 from layerscope.models.kinds import require_kind
 from layerscope.options import ReadOptions, StatesOptions
 from layerscope.pipelines.running.plan import Plan
-from layerscope.pipelines.running.released import released
 from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.vectors import extract
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
@@ -61,14 +60,9 @@ def plan_states(model: Any, data: Source, options: StatesOptions) -> StatesPlan:
         ["states", VERSION, *vectors, validation.tolist()],
         [layer, recipe.key(), chosen, annotation_hash(corpus)],
     )
-
-    def id_with(*notes: list[str]) -> str:
-        shown = [options.map, sorted(listed or []), *notes, tag_source(options)]
-        return digest(training_key, shown)[:12]
-
-    old = None if workspace.run_path(id_with()).exists() else released(workspace.runs()[0], id_with)
+    shown = [options.map, sorted(listed or []), tag_source(options)]
     return StatesPlan(
-        id=old.path.name if old else id_with(),
+        id=digest(training_key, shown)[:12],
         options=options,
         workspace=workspace,
         command=options.command("states", source_name(model, "MODEL"), data.name),
