@@ -21,8 +21,27 @@ Format = Literal[
 ]  # fmt: skip
 
 
-def option(default: Any, help: str, *, least: float | None = None) -> Any:
-    return field(default=default, metadata={"help": help, "least": least})
+def option(
+    default: Any,
+    help: str,
+    *,
+    least: float | None = None,
+    label: str | None = None,  # in a form or a caption; by default, its name in words
+    changes_result: bool = True,  # so it enters ids, tells runs apart, and can vary in a series
+    private: bool = False,  # a copy that is sent away leaves it out
+    is_path: bool = False,  # a copy that is sent away keeps only the file's name
+    is_column: bool = False,  # it names a column of the data
+) -> Any:
+    traits = {
+        "help": help,
+        "least": least,
+        "label": label,
+        "changes_result": changes_result,
+        "private": private,
+        "is_path": is_path,
+        "is_column": is_column,
+    }
+    return field(default=default, metadata=traits)
 
 
 def flag(name: str) -> str:
@@ -31,7 +50,9 @@ def flag(name: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    workspace: str | None = option(None, "Folder for runs and cached arrays.")
+    workspace: str | None = option(
+        None, "Folder for runs and cached arrays.", changes_result=False, private=True
+    )
     seed: int = option(0, "Seed of every random choice.", least=0)
 
     def __post_init__(self) -> None:
@@ -52,6 +73,19 @@ class Options:
         vars(options).update({name: given[name] for name in vars(options).keys() & given.keys()})
         return options
 
+    @classmethod
+    def names(cls, **traits: bool) -> list[str]:
+        """Of the options that have these traits, as in `names(is_path=True)`."""
+        return [each.name for each in fields(cls) if traits.items() <= each.metadata.items()]
+
+    def deciding(self, *covered: type["Options"]) -> dict[str, Any]:
+        """The options that change a result, for an id. It hashes the outcome of the `covered`.
+
+        So a file is known by its items, wherever it lies and however it was read.
+        """
+        known = {name for each in covered for name in each.names()} - {"seed"}
+        return self.pick(*(name for name in self.names(changes_result=True) if name not in known))
+
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
 
@@ -64,8 +98,14 @@ class Options:
                 continue
             for one in value if isinstance(value, list | tuple) else [value]:
                 if isinstance(one, str | Path | int | float) and one != each.default:
-                    line += [flag(each.name)] if one is True else [flag(each.name), str(one)]
+                    line += _words(each.name, one)
         return shlex.join(line)
+
+
+def _words(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [flag(name if value else f"no_{name}")]
+    return [flag(name), str(value)]
 
 
 _WANTED: dict[Any, str] = {
@@ -82,7 +122,7 @@ def _checked(each: Field[Any], value: Any) -> Any:
     if each.type is Any:
         return value
     value = value.item() if getattr(value, "shape", None) == () else value
-    if each.type is bool and value in (0, 1):
+    if each.type in (bool, bool | None) and value in (0, 1):
         return bool(value)
     try:
         value = msgspec.convert(
@@ -104,12 +144,25 @@ def _checked(each: Field[Any], value: Any) -> Any:
 class ReadOptions(Options):
     """How a file becomes items."""
 
-    text: str | None = option(None, "Column that holds the text, sequence or image path.")
-    label: str | None = option(None, "Column that holds the labels.")
-    limit: int | None = option(None, "Use a seeded uniform sample of this size.", least=1)
-    min_class_size: int | None = option(None, "Drop items of smaller classes.", least=1)
-    labels_from: Any = option(None, "Table of further labels, joined on id.")
-    id_column: str | None = option(None, "Column that holds the ids.")
+    text: str | None = option(
+        None,
+        "Column that holds the text, sequence or image path.",
+        label="Column of items",
+        is_column=True,
+    )
+    label: str | None = option(
+        None, "Column that holds the labels.", label="Column of labels", is_column=True
+    )
+    limit: int | None = option(
+        None, "Use a seeded uniform sample of this size.", least=1, label="Random sample"
+    )
+    min_class_size: int | None = option(
+        None, "Drop items of smaller classes.", least=1, label="Smallest class"
+    )
+    labels_from: Any = option(
+        None, "Table of further labels, joined on id.", label="File of further labels", is_path=True
+    )
+    id_column: str | None = option(None, "Column that holds the ids.", label="Column of ids")
     kind: Literal["auto", "text", "protein", "image"] = option("auto", "What the items are.")
     format: Format = option("auto", "File format, if the name and content mislead.")
     encoding: str | None = option(None, "Text encoding, such as cp1251.")
@@ -117,15 +170,21 @@ class ReadOptions(Options):
     quotes: Literal["auto", "csv", "literal"] = option("auto", "What quotation marks mean.")
     header_row: int | None = option(None, "Row of the column names; 0 if none.", least=0)
     sheet: str | None = option(None, "Sheet of a workbook.")
-    tag: Sequence[str] = option((), "A tag column of a column file, as NAME=NUMBER.")
+    tag: Sequence[str] = option(
+        (), "A tag column of a column file, as NAME=NUMBER.", label="Tag columns"
+    )
     keep_headers: bool = option(False, "Keep headers, quotes and signatures of news posts.")
     axes: str | None = option(None, "Order of an array's axes, such as items,layers,width.")
-    keys: str | None = option(None, "Arrays or vector columns to read, as a pattern: layer_*.")
+    keys: str | None = option(
+        None,
+        "Arrays or vector columns to read, as a pattern: layer_*.",
+        label="Arrays or vector columns",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class DeviceOptions(Options):
-    device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.")
+    device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.", changes_result=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "device", str(self.device))  # it may be a torch.device
@@ -134,39 +193,73 @@ class DeviceOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions(DeviceOptions):
-    device_map: Any = option(None, "Spread a large model over devices: auto.")
-    trust_remote_code: bool = option(False, "Run Python code from the model's repository.")
+    device_map: Any = option(None, "Spread a large model over devices: auto.", changes_result=False)
+    trust_remote_code: bool = option(
+        False, "Run Python code from the model's repository.", changes_result=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ComputeOptions(DeviceOptions):
-    name: str | None = option(None, "A name for the run.")
-    scheduler: str | None = option(None, "Address of a Dask scheduler that shares the workspace.")
+    name: str | None = option(None, "A name for the run.", changes_result=False, private=True)
+    scheduler: str | None = option(
+        None,
+        "Address of a Dask scheduler that shares the workspace.",
+        label="Dask scheduler",
+        changes_result=False,
+        private=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(ComputeOptions, LoadOptions):
     revision: str | None = option(None, "Branch, tag or commit of a hub model.")
-    untrained: bool = option(False, "Random weights in the same architecture, as a control.")
-    dtype: Literal["fp32", "bf16", "fp16"] = option("fp32", "Precision of the model.")
-    max_tokens: int | None = option(None, "Cut items sooner than the model must.", least=3)
-    chat: bool = option(False, "Apply the model's chat template.")
-    window: int | None = option(None, "Use one seeded stretch of this many tokens.", least=1)
+    untrained: bool = option(
+        False, "Random weights in the same architecture, as a control.", label="Untrained control"
+    )
+    dtype: Literal["fp32", "bf16", "fp16"] = option(
+        "fp32", "Precision of the model.", label="Precision"
+    )
+    max_tokens: int | None = option(
+        None, "Cut items sooner than the model must.", least=3, label="Most tokens"
+    )
+    chat: bool = option(False, "Apply the model's chat template.", label="Chat template")
+    window: int | None = option(
+        None, "Use one seeded stretch of this many tokens.", least=1, label="Window of tokens"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class GeometryOptions(ComputeOptions, ReadOptions):
     """Options of `import_arrays`, and the measuring half of `profile`."""
 
-    k: int = option(10, "Neighbours in the overlaps.", least=1)
-    exclude_same: str | None = option(None, "Ignore neighbours that share this column's value.")
-    property: Sequence[str] = option((), "A column of numbers for the neighbours to predict.")
-    probe: bool = option(False, "Also score a linear probe for the label.")
-    queries: int | None = option(None, "Measure a sample of this size against all items.", least=20)
-    dedupe: bool = option(False, "Count each group of near-copies once in the ID.")
+    k: int = option(10, "Neighbours in the overlaps.", least=1, label="Neighbours (k)")
+    exclude_same: str | None = option(
+        None, "Ignore neighbours that share this column's value.", is_column=True
+    )
+    property: Sequence[str] = option(
+        (),
+        "A column of numbers for the neighbours to predict.",
+        label="Numeric properties",
+        is_column=True,
+    )
+    probe: bool = option(False, "Also score a linear probe for the label.", label="Linear probe")
+    queries: int | None = option(
+        None, "Measure a sample of this size against all items.", least=20, label="Sampled queries"
+    )
+    dedupe: bool = option(
+        False, "Count each group of near-copies once in the ID.", label="Count near-copies once"
+    )
     kept_fraction: float = option(0.9, "Share of distance ratios in the TwoNN fit.", least=0.1)
-    neighbors: Literal["torch", "faiss"] = option("torch", "Back end of the exact search.")
-    restore: bool = option(False, "Recompute the pruned vectors of a finished run.")
+    neighbors: Literal["torch", "faiss"] = option(
+        "torch", "Back end of the exact search.", label="Search back end", changes_result=False
+    )
+    restore: bool = option(
+        False,
+        "Recompute the pruned vectors of a finished run.",
+        label="Restore pruned vectors",
+        changes_result=False,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -176,9 +269,21 @@ class GeometryOptions(ComputeOptions, ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class TaggingOptions(ReadOptions):
-    spacy: str | None = option(None, "Tag raw text with this spaCy pipeline (name or folder).")
-    tags_from: Sequence[str] = option((), "A tag for each residue, as NAME=FILE, joined on id.")
-    max_words: int | None = option(None, "Cut sentences after this many words.", least=1)
+    spacy: str | None = option(
+        None,
+        "Tag raw text with this spaCy pipeline (name or folder).",
+        label="spaCy pipeline for tags",
+        is_path=True,
+    )
+    tags_from: Sequence[str] = option(
+        (),
+        "A tag for each residue, as NAME=FILE, joined on id.",
+        label="Files of tags",
+        is_path=True,
+    )
+    max_words: int | None = option(
+        None, "Cut sentences after this many words.", least=1, label="Most words"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,14 +291,20 @@ class ProfileOptions(GeometryOptions, ModelOptions, TaggingOptions):
     """Options of `profile`."""
 
     tap: Literal["norm", "output"] = option("norm", "Read a block's first norm, or its input.")
-    pool: Literal["mean", "cls", "last"] = option("mean", "How tokens become one vector.")
+    pool: Literal["mean", "cls", "last"] = option(
+        "mean", "How tokens become one vector.", label="Pooling"
+    )
     unit: Literal["item", "word"] = option("item", "Measure whole items, or words in context.")
-    shuffle: bool = option(False, "Permute each item's words or residues, as a control.")
+    shuffle: bool = option(
+        False, "Permute each item's words or residues, as a control.", label="Shuffled control"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReuseOptions(LoadOptions):
-    model: Any = option(None, "Where the run's model is now, if it has moved.")
+    model: Any = option(
+        None, "Where the run's model is now, if it has moved.", changes_result=False, is_path=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,21 +317,32 @@ class SearchOptions(ReuseOptions, ReadOptions):
     """Options of `search`."""
 
     layer: int | str | None = option(None, "Layer number, or last. Default: the suggested one.")
-    k: int = option(10, "Items to find for each query.", least=1)
-    neighbors: Literal["torch", "faiss"] = option("torch", "Back end of the exact search.")
+    k: int = option(10, "Items to find for each query.", least=1, label="Neighbours (k)")
+    neighbors: Literal["torch", "faiss"] = option(
+        "torch", "Back end of the exact search.", label="Search back end", changes_result=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class StatesOptions(TaggingOptions, ModelOptions):
     """Options of `induce_states`. The recipe fills in the training options left at None."""
 
-    validation: Any = option((), "Validation data. Default: a seeded 20% of DATA.")
+    validation: Any = option(
+        (),
+        "Validation data. Default: a seeded 20% of DATA.",
+        label="Validation files",
+        is_path=True,
+    )
     layer: int | str = option("last", "Layer number or last; all or 0,4,8 for a series.")
     states: int | None = option(None, "Number of states. Default: by corpus size.", least=2)
     control: Literal["none", "positional", "random"] = option("none", "Use control vectors.")
-    function_words: str | None = option(None, "File of function words, one a line.")
+    function_words: str | None = option(
+        None, "File of function words, one a line.", label="File of function words", is_path=True
+    )
     map: Literal["tsne", "umap"] = option("tsne", "Projection of the state map.")
-    select: Literal["objective", "aligned"] = option("objective", "How the best epoch is chosen.")
+    select: Literal["objective", "aligned"] = option(
+        "objective", "How the best epoch is chosen.", label="Best epoch by"
+    )
     recipe: Literal["balanced", "tuned", "paper"] = option("balanced", "Base training settings.")
     epochs: int | None = option(None, "Passes over the training sentences.", least=1)
     kappa: float | None = option(None, "Scale of the emission potential.", least=1e-6)
@@ -232,3 +354,21 @@ class StatesOptions(TaggingOptions, ModelOptions):
     vocabulary: int | None = option(None, "How many pieces the decoder tells apart.", least=1)
     classes: int | None = option(None, "Classes of rarer pieces for the decoder.", least=0)
     tempering: float | None = option(None, "p: a token weighs its count to the power -p.", least=0)
+
+
+_EVERY = {
+    each.name: each
+    for takes in (SearchOptions, GroundOptions, StatesOptions, ProfileOptions)
+    for each in fields(takes)
+}
+
+
+def names(**traits: bool) -> list[str]:
+    """As `Options.names`, over all commands."""
+    return [name for name, each in _EVERY.items() if traits.items() <= each.metadata.items()]
+
+
+def label(name: str) -> str:
+    """What a reader calls an option."""
+    own = _EVERY[name].metadata["label"] if name in _EVERY else None
+    return own or name.replace("_", " ").capitalize()

@@ -13,42 +13,9 @@ import streamlit as st
 from layerscope import glossary
 from layerscope.errors import InputError
 from layerscope.jobs.requests import NEW_RUNS
-from layerscope.options import Options
+from layerscope.options import Options, label
 from pages.widgets import draft, shell
 
-_LABELS = {  # any other option goes by its name
-    "text": "Column of items",
-    "label": "Column of labels",
-    "limit": "Random sample",
-    "id_column": "Column of ids",
-    "labels_from": "File of further labels",
-    "min_class_size": "Smallest class",
-    "tag": "Tag columns",
-    "k": "Neighbours (k)",
-    "pool": "Pooling",
-    "dedupe": "Count near-copies once",
-    "neighbors": "Search back end",
-    "restore": "Restore pruned vectors",
-    "untrained": "Untrained control",
-    "dtype": "Precision",
-    "max_tokens": "Most tokens",
-    "max_words": "Most words",
-    "scheduler": "Dask scheduler",
-    "spacy": "spaCy pipeline for tags",
-    "validation": "Validation files",
-    "function_words": "File of function words",
-    "select": "Best epoch by",
-    "tags_from": "Files of tags",
-    "keys": "Arrays or vector columns",
-    "chat": "Chat template",
-    "window": "Window of tokens",
-    "shuffle": "Shuffled control",
-    "property": "Numeric properties",
-    "probe": "Linear probe",
-    "queries": "Sampled queries",
-}
-_COLUMNS = ("text", "label", "exclude_same", "property")  # options that name a column of the data
-_FILES = ("labels_from", "tags_from", "validation", "function_words")
 _NOT_OFFERED = ("workspace", "trust_remote_code")
 _OFFERED = {
     each.name: each
@@ -66,10 +33,6 @@ _FLAG = re.compile(
 _VERBS = {"Pass ": "Use ", "pass ": "use ", "Drop ": "Clear ", "drop ": "clear "}
 
 
-def label(name: str) -> str:
-    return _LABELS.get(name, name.replace("_", " ").capitalize())
-
-
 def reworded(message: str) -> str:
     """Names the form's controls in place of flags. Commands and quoted text stay as they are."""
 
@@ -77,6 +40,8 @@ def reworded(message: str) -> str:
         if match["verbatim"]:
             return match[0]
         name, word = match["flag"].lstrip("-").replace("-", "_"), match["value"] or ""
+        if name.startswith("no_") and name[3:] in _OFFERED:
+            return f"{_VERBS.get(match['verb'], '')}“{label(name[3:])}: off”{word}"
         if name not in _OFFERED:
             aside = "" if "command line" in message else " (on the command line)"
             return f"{match['verb'] or ''}{match['flag']}{aside}{word}"
@@ -121,7 +86,7 @@ class Form:
         default = _default(option)
         about = [reworded(option.metadata["help"]), glossary.meaning(label(name)) or ""]
         widget, usual = _widget(option, self.columns)
-        if name in _FILES:
+        if option.metadata["is_path"] and name != "spacy":  # a pipeline is a package or a folder
             usual = _file_choices(name, self.files)
         look = usual | {"help": "\n\n".join(about).strip()} | look
         if "options" in look and widget is st.text_input:
@@ -177,9 +142,12 @@ def _default(option: Field[Any]) -> Any:
 
 def _widget(option: Field[Any], columns: list[str]) -> tuple[Any, dict[str, Any]]:
     kinds, least = get_args(option.type) or (option.type,), option.metadata["least"]
-    names_column = option.name in _COLUMNS
+    names_column = option.metadata["is_column"]
     if option.type is bool:
         return st.checkbox, {}
+    if bool in kinds:
+        answers = {"options": [True, False], "format_func": {True: "Yes", False: "No"}.get}
+        return st.selectbox, answers | {"index": None, "placeholder": "Automatic"}
     if get_origin(option.type) is Literal:
         return st.selectbox, {"options": kinds}
     if option.default == ():

@@ -1,6 +1,5 @@
 """The model, its layer, and what makes a series: further models, or options that vary."""
 
-from dataclasses import fields
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
@@ -9,16 +8,12 @@ from layerscope import catalog
 from layerscope.cli.command import varied
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
-from layerscope.options import ModelOptions, Options
+from layerscope.options import ModelOptions, Options, label
 from layerscope.pipelines.running.series import models_of
 from layerscope.results.states.verdicts import suggested_layer
 from pages.widgets import controls, draft
 
 _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
-_VARIABLE = (  # and any other that a form was opened with
-    "seed", "layer", "revision", "untrained", "shuffle", "pool", "tap", "window", "chat", "limit",
-    "k", "dedupe", "dtype", "max_tokens", "states", "recipe", "control", "epochs", "kappa", "gamma",
-)  # fmt: skip
 
 
 def models(kind: str, *, several: bool) -> str:
@@ -62,8 +57,9 @@ def layer(form: controls.Form, model: str, kind: str) -> None:
 
 def each(form: controls.Form, takes: type[Options]) -> dict[str, list[Any]]:
     """The values of each varied option."""
-    known = [one.name for one in fields(takes) if one.name in (*_VARIABLE, *form.varied)]
-    look = {"options": known, "format_func": controls.label, "placeholder": "None"}
+    known = sorted(takes.names(changes_result=True, is_path=False), key=label)
+    known += [name for name in form.varied if name not in known]
+    look = {"options": known, "format_func": label, "placeholder": "None"}
     about = "One run for each value. Several options multiply."
     places = st.columns(max(2, len(form.varied) + 1))
     with places[0]:
@@ -72,7 +68,7 @@ def each(form: controls.Form, takes: type[Options]) -> dict[str, list[Any]]:
         )
     words = []
     for place, (name, option) in zip(places[1:], form.varied.items(), strict=False):
-        fixed = ["false", "true"] if option.type is bool else []
+        fixed = ["false", "true"] if option.type in (bool, bool | None) else []
         fixed += get_args(option.type) if get_origin(option.type) is Literal else []
         look = {
             "options": fixed,
@@ -80,7 +76,7 @@ def each(form: controls.Form, takes: type[Options]) -> dict[str, list[Any]]:
             "placeholder": "Type, then Enter",
         }
         with place:
-            title = f"Values of “{controls.label(name)}”"
+            title = f"Values of “{label(name)}”"
             words.append(
                 ",".join(draft.control(st.multiselect, title, f"each {name}", fixed, **look))
             )

@@ -48,7 +48,10 @@ def _parameter(each: Field[Any]) -> inspect.Parameter:
     elif get_origin(each.type) is Literal or members <= {bool, int, float, type(None)}:
         kind = each.type
     panel = "Reading the data" if each.name in _READING else None
-    option = typer.Option(flag(each.name), help=each.metadata["help"], rich_help_panel=panel)
+    spelling = flag(each.name)
+    if bool in members and default is not False:
+        spelling += "/" + flag(f"no_{each.name}")
+    option = typer.Option(spelling, help=each.metadata["help"], rich_help_panel=panel)
     return inspect.Parameter(
         each.name,
         inspect.Parameter.KEYWORD_ONLY,

@@ -3,7 +3,7 @@
 import glob
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -32,7 +32,6 @@ Varied = dict[str, Any]
 Each = Mapping[str, Sequence[Any]] | None
 
 _MOST_RUNS = 200
-_NO_EFFECT = ("workspace", "name", "scheduler", "device", "device_map", "neighbors", "restore")
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ def run_series(
 
 def _values(options: ComputeOptions, each: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
     """Checked, and in each option's own type."""
-    known = {one.name: one for one in fields(options) if one.name not in _NO_EFFECT}
+    known = options.names(changes_result=True)
     values = {}
     for given, listed in each.items():
         name = given.lstrip("-").replace("-", "_")
