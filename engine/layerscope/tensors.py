@@ -16,6 +16,7 @@ from layerscope.errors import InputError, first_line
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _ONEDNN = torch.backends.mkldnn.is_available() and "AVX512" in get_cpu_capability()
 _WORTH_ONEDNN = 20_000_000  # multiplications; below this, set-up costs more than it saves
+_HUGE = 5  # in median lengths
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -87,6 +88,14 @@ def full_precision() -> Iterator[None]:
     finally:
         for setting, value in zip(settings, before, strict=True):
             setting.fp32_precision = value
+
+
+def is_huge(lengths: Tensor) -> Tensor:
+    """Which lengths [..., T] of vectors are many times most along the last axis. NaN is ignored.
+
+    A causal model's first token can be 30 times as long as the rest, and would swamp any mean.
+    """
+    return lengths > _HUGE * lengths.nanmedian(-1, keepdim=True).values
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
