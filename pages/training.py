@@ -5,10 +5,10 @@ from html import escape
 import streamlit as st
 
 from layerscope.analysis.states.stability import RECURS
+from layerscope.analysis.states.verdicts import Verdict
 from layerscope.charts.states import scorecard as charts
 from layerscope.charts.style import GREY, PALETTE
 from layerscope.results.share.methods import methods
-from layerscope.results.states.verdicts import Verdict
 from pages.widgets import figures, literal, pickers, shell, state_parts
 
 _GRADES = {

@@ -10,10 +10,10 @@ from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
-from layerscope import glossary
 from layerscope.errors import InputError
 from layerscope.jobs.requests import NEW_RUNS
 from layerscope.options import Options, label
+from layerscope.results import glossary
 from pages.widgets import draft, shell
 
 _NOT_OFFERED = ("workspace", "trust_remote_code")

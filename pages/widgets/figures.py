@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 from altair.utils import schemapi
 
-from layerscope import glossary
 from layerscope.charts import style
+from layerscope.results import glossary
 from layerscope.results.library import load
 from layerscope.results.run import Run
 from layerscope.results.share import captions

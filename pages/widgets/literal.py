@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from layerscope.charts.style import CONTENT, FUNCTION
-from layerscope.glossary import TERMS
+from layerscope.results.glossary import TERMS
 
 STYLE = f"""<style>
 .ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;

@@ -5,12 +5,12 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 
 from layerscope import catalog
+from layerscope.analysis.states.verdicts import suggested_layer
 from layerscope.cli.command import varied
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.options import ModelOptions, Options, label
 from layerscope.pipelines.running.series import models_of
-from layerscope.results.states.verdicts import suggested_layer
 from pages.widgets import controls, draft
 
 _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}

@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import layerscope as ls
-from layerscope.glossary import TERMS
+from layerscope.results.glossary import TERMS
 from tests.support import corpus
 from tests.support.browser import cells, click_dot, click_mark, click_row, go, query, settle
 

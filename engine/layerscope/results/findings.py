@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from layerscope.analysis.states.naming import CLASS
+from layerscope.analysis.states.verdicts import suggested_layer
 from layerscope.charts import posters, style
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored
 from layerscope.results.series import Series
 from layerscope.results.states.run import StatesRun
-from layerscope.results.states.verdicts import suggested_layer
 
 _NEIGHBOURS = 4  # on each side of a state
 

@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 
 from layerscope import progress
-from layerscope.analysis.states import grounding, network
+from layerscope.analysis.states import grounding, network, verdicts
 from layerscope.analysis.states.counts import count_tables
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
@@ -24,7 +24,6 @@ from layerscope.pipelines.states.state_map import map_tables
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.pipelines.vectors.tokens import TokenSource
-from layerscope.results.states import verdicts
 from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import ModelFacts, Scores, StatesManifest, TokenCounts
 from layerscope.tensors import full_precision

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.states import grounding
+from layerscope.analysis.states import grounding, verdicts
 from layerscope.data.dataset import Dataset
 from layerscope.data.sentences import plain_words
 from layerscope.errors import InputError
@@ -20,9 +20,9 @@ from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.results.library import states_run
-from layerscope.results.states import verdicts
 from layerscope.results.states.grounding import Grounding
 from layerscope.results.states.run import StatesRun
+from layerscope.store import typed
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import GroundingManifest, Scores, SentenceManifest
@@ -76,10 +76,10 @@ def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataF
     chosen = ReuseOptions.of(options)
     found = states_run(run, chosen.workspace)
     require_writable(found)
-    kind, item = found.record.data.kind, found.as_item(text)
+    kind, item = found.record.data.kind, typed.item(found.folder, text)
     if not item:
         raise InputError("The sentence is empty. Type some text.")
-    path = found.typed_path(text)
+    path = typed.path(found.folder, text)
 
     def compute() -> Folder:
         corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))

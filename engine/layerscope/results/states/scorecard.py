@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
+from layerscope.analysis.states import verdicts
+from layerscope.analysis.states.verdicts import Verdict
 from layerscope.results.library import all_series
-from layerscope.results.states import verdicts
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.seeds import SeedSeries
-from layerscope.results.states.verdicts import Verdict
 
 
 class Scorecard:

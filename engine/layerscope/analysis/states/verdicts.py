@@ -1,9 +1,13 @@
 """The scorecard in plain words: whether a run's states are any good, and what to change if not."""
 
-from typing import Literal, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from layerscope.errors import listing
-from layerscope.store.manifest import Figures, Scores, StatesManifest
+
+if TYPE_CHECKING:
+    from layerscope.store.manifest import Figures, Scores, StatesManifest
 
 Grade = Literal["good", "fair", "poor", "unknown"]
 

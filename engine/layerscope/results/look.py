@@ -1,0 +1,5 @@
+"""The colours and the wording of the charts, for a front end that draws views of its own."""
+
+from layerscope.charts.style import CONTENT, FUNCTION, GREY, MARKED, PALETTE, sampled
+
+__all__ = ["CONTENT", "FUNCTION", "GREY", "MARKED", "PALETTE", "sampled"]
