@@ -13,8 +13,8 @@ import layerscope as ls
 from benchmarks.timing import command, data, main
 from layerscope.analysis.states import grounding
 from layerscope.options import GroundOptions
-from layerscope.pipelines.running.reuse import model_of
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.inputs.data import GivenData
+from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.states.ground import decode_corpus
 from layerscope.pipelines.vectors.sentences import read_sentences
 from layerscope.results.states.run import StatesRun
@@ -38,7 +38,7 @@ def train(model: str = "bert-base-uncased", **options: Any) -> StatesRun:
 
 def _senses(run: StatesRun, part: str) -> pd.DataFrame:
     """The words of one part of DiMSUM that have a supersense, with their states."""
-    source = Source(data(f"data/supersenses/dimsum-{part}.conll.gz"))
+    source = GivenData(data(f"data/supersenses/dimsum-{part}.conll.gz"))
     corpus = read_sentences(source, _SENSES, run.workspace)
     _, words, _ = decode_corpus(run, corpus, model_of(run, _SENSES))
     return words.rename(columns={"tag:supersense": "tag"}).query("tag != ''")

@@ -16,7 +16,7 @@ from layerscope.models.extraction import pooled_layers
 from layerscope.models.identity import identify
 from layerscope.models.loading import load
 from layerscope.options import ModelOptions
-from layerscope.pipelines.running.check import checked
+from layerscope.pipelines.inputs.check import checked
 
 _REFERENCES = {"esm2-8m": "scope-remote.fa", "bert-base-uncased": "sst2-dev.csv"}
 

@@ -11,8 +11,8 @@ from layerscope.induction.recipe import RECIPES
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import NEW_RUNS, Conditions, Import, ModelRequest, Profile, States
 from layerscope.options import ModelOptions
-from layerscope.pipelines.running.estimate import forecast
-from layerscope.pipelines.running.series import models_of
+from layerscope.pipelines.machine.estimate import forecast
+from layerscope.pipelines.runs.series import models_of
 from layerscope.pipelines.states.chain import is_chain
 from pages.widgets import controls, data_form, draft, jobs, literal, model_form, shell
 

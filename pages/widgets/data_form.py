@@ -14,9 +14,9 @@ from layerscope.data.read import column_names
 from layerscope.data.words import DEFAULT_LIMIT
 from layerscope.errors import InputError
 from layerscope.options import ProfileOptions, ReadOptions, TaggingOptions
-from layerscope.pipelines.running.check import checked, reading
-from layerscope.pipelines.running.given import given_vectors
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.inputs.check import checked, reading
+from layerscope.pipelines.inputs.data import GivenData
+from layerscope.pipelines.inputs.vectors import given_vectors
 from layerscope.pipelines.vectors.sentences import SPACY_TAGS, read_sentences
 from layerscope.pipelines.vectors.words import read_words
 from layerscope.store.workspace import Workspace
@@ -160,9 +160,9 @@ def _read(
     if table:
         return given_vectors(source, table, ReadOptions.of(options)).dataset
     if noun == "words":
-        return read_words(Source(source), ProfileOptions.of(options)).items
+        return read_words(GivenData(source), ProfileOptions.of(options)).items
     if noun == "sentences":
-        return read_sentences(Source(source), TaggingOptions.of(options), Workspace.locate())
+        return read_sentences(GivenData(source), TaggingOptions.of(options), Workspace.locate())
     return checked(source, verify=False, **options)
 
 

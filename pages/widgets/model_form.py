@@ -10,7 +10,7 @@ from layerscope.cli.command import varied
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.options import ModelOptions, Options, label
-from layerscope.pipelines.running.series import models_of
+from layerscope.pipelines.runs.series import models_of
 from pages.widgets import controls, draft
 
 _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}

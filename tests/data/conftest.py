@@ -1,6 +1,6 @@
 import pytest
 
-from layerscope.pipelines.running.check import checked
+from layerscope.pipelines.inputs.check import checked
 
 
 @pytest.fixture

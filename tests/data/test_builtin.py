@@ -13,7 +13,7 @@ import pytest
 
 from layerscope import InputError
 from layerscope.data.builtin import SOURCES
-from layerscope.pipelines.running.check import checked, reading
+from layerscope.pipelines.inputs.check import checked, reading
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 import layerscope as ls
 from layerscope.options import ReadOptions
-from layerscope.pipelines.running.check import checked, reading
-from layerscope.pipelines.running.given import given_vectors
+from layerscope.pipelines.inputs.check import checked, reading
+from layerscope.pipelines.inputs.vectors import given_vectors
 
 SENTENCE = "The otter counts seven lanterns in Velmora ."
 PROTEIN = "MKWLEDQRSTAYHPNVGFICMKDLERWQSTHAYPNGVFLE"

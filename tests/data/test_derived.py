@@ -14,7 +14,7 @@ from layerscope.data.shuffle import shuffled
 from layerscope.data.tags import with_tags
 from layerscope.data.words import sample_words
 from layerscope.options import ReadOptions
-from layerscope.pipelines.running.check import checked
+from layerscope.pipelines.inputs.check import checked
 
 TAGGED = "".join(f"The\tDET\notter{n}\tNOUN\nswims\tVERB\nfar\t_\n\n" for n in range(30))
 FASTA = ">sp|P1|A\nMKWL\n>P2\nMEDQRS\n>P3\nMW\n"

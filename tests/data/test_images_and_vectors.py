@@ -8,7 +8,7 @@ from PIL import Image
 
 import layerscope as ls
 from layerscope.data.images.files import ImageFile
-from layerscope.pipelines.running.check import checked
+from layerscope.pipelines.inputs.check import checked
 from tests.support import corpus
 
 

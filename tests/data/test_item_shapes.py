@@ -15,7 +15,7 @@ from PIL import Image
 from layerscope import InputError
 from layerscope.data import limits
 from layerscope.data.shuffle import shuffled
-from layerscope.pipelines.running.check import checked
+from layerscope.pipelines.inputs.check import checked
 from tests.support import corpus
 
 TEXTS = corpus.sentences(12, 0)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from layerscope import InputError
 from layerscope.data.sentences import plain_words, split_text
-from layerscope.pipelines.running.check import checked, reading
+from layerscope.pipelines.inputs.check import checked, reading
 from tests.support import corpus
 
 MESSY_FASTA = """; made by hand

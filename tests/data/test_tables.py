@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from layerscope import InputError
 from layerscope.data.formats import FORMATS
-from layerscope.pipelines.running.check import checked
+from layerscope.pipelines.inputs.check import checked
 
 TEXTS = ["A café, by the quay", "NA", 'She said "no"', "007", "two\nlines", "null", "1.10"]
 LABELS = ["1.10", "1.1", "NA", "007", "7", "null", "None"]

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 from layerscope import InputError
 from layerscope.data import limits
 from layerscope.options import ReadOptions
-from layerscope.pipelines.running.given import given_vectors
+from layerscope.pipelines.inputs.vectors import given_vectors
 
 X = np.random.default_rng(0).normal(size=(3, 24, 5)).astype("f4")
 IDS = [f"P{n * 7 % 24}x" for n in range(24)]

@@ -8,7 +8,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.geometry import neighbours
-from layerscope.pipelines.running import estimate
+from layerscope.pipelines.machine import estimate
 from layerscope.results.share.methods import methods
 from layerscope.store import arrays
 from tests.geometry.manifolds import two_layers

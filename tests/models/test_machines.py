@@ -13,7 +13,7 @@ from layerscope import tensors
 from layerscope.cli import serve
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.options import ALLOW_WRITES
-from layerscope.pipelines.running import tasks
+from layerscope.pipelines.machine import tasks
 from layerscope.store import files, workspace
 
 

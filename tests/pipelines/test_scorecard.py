@@ -13,7 +13,7 @@ from layerscope.analysis.states.quality import word_lists
 from layerscope.data.dataset import Dataset
 from layerscope.data.sentences import plain_words
 from layerscope.options import ReuseOptions
-from layerscope.pipelines.running.reuse import model_of
+from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.states.ground import decode_corpus
 from tests.support import corpus
 

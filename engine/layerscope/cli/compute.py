@@ -115,7 +115,7 @@ def search(run: RunName, queries: Data, json: Json = False, **options: Any) -> N
 @command("check", ReadOptions)
 def check(data: Data, json: Json = False, **options: Any) -> None:
     """Show how data is read: kind, items, columns and notes. Loads no model."""
-    from layerscope.pipelines.running.check import checked, reading
+    from layerscope.pipelines.inputs.check import checked, reading
 
     with output.progress_bars():
         found = reading(checked(data, **options))

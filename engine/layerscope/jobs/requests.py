@@ -16,13 +16,13 @@ from layerscope.options import (
     StatesOptions,
     flag,
 )
+from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.profile.cross_cka import cross_cka
 from layerscope.pipelines.profile.gain import measure
 from layerscope.pipelines.profile.layer_map import layer_map
 from layerscope.pipelines.profile.plan import plan_import, plan_profile
 from layerscope.pipelines.profile.run import import_arrays, profile
-from layerscope.pipelines.running.series import is_series, plan_series
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.runs.series import is_series, plan_series
 from layerscope.pipelines.states.ground import decode_sentence
 from layerscope.pipelines.states.run import induce_conditions, induce_states, planned
 from layerscope.pipelines.vectors.sentences import tag_source
@@ -113,8 +113,10 @@ class Profile(OfModel, frozen=True, tag="profile"):
 
     def _plan(self, options: Any) -> object:
         if is_series(self.model, self.each):
-            return plan_series("", plan_profile, self.model, Source(self.data), options, self.each)
-        return plan_profile(self.model, Source(self.data), options)
+            return plan_series(
+                "", plan_profile, self.model, GivenData(self.data), options, self.each
+            )
+        return plan_profile(self.model, GivenData(self.data), options)
 
     def execute(self, workspace: Path) -> Made:
         return Made.of(profile(self.model, self.data, **self.options, workspace=workspace))

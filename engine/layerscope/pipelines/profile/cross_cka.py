@@ -7,8 +7,8 @@ import pandas as pd
 
 from layerscope import progress
 from layerscope.options import DeviceOptions
-from layerscope.pipelines.running.plan import once
-from layerscope.pipelines.running.reuse import require_writable
+from layerscope.pipelines.runs.plan import once
+from layerscope.pipelines.runs.reuse import require_writable
 from layerscope.results.library import profile_run
 from layerscope.results.profile.run import ProfileRun
 from layerscope.store.folder import Folder, write_folder

@@ -5,8 +5,8 @@ from typing import Any
 
 from layerscope.options import ComputeOptions, DeviceOptions
 from layerscope.pipelines.profile import plan
-from layerscope.pipelines.running.plan import once
-from layerscope.pipelines.running.reuse import require_writable
+from layerscope.pipelines.runs.plan import once
+from layerscope.pipelines.runs.reuse import require_writable
 from layerscope.results.library import profile_run
 from layerscope.results.profile.run import ProfileRun
 from layerscope.store.files import digest

@@ -11,8 +11,8 @@ import torch
 from layerscope.geometry import maps, overlap
 from layerscope.geometry.moments import cka
 from layerscope.measures import Measure, registry
+from layerscope.pipelines.machine.tasks import run_tasks
 from layerscope.pipelines.profile.layer import Layer, Stack
-from layerscope.pipelines.running.tasks import run_tasks
 
 Tables = dict[str, pd.DataFrame]
 

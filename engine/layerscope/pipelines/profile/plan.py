@@ -13,9 +13,9 @@ from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.models.kinds import require_kind
 from layerscope.options import GeometryOptions, ProfileOptions, flag
-from layerscope.pipelines.running.given import given_vectors
-from layerscope.pipelines.running.plan import Plan
-from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.inputs.data import GivenData, source_name
+from layerscope.pipelines.inputs.vectors import given_vectors
+from layerscope.pipelines.runs.plan import Plan
 from layerscope.pipelines.vectors.imported import ImportedVectors
 from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
@@ -33,7 +33,7 @@ class ProfilePlan(Plan):
     version: int
 
 
-def plan_profile(model: Any, data: Source, options: ProfileOptions) -> ProfilePlan:
+def plan_profile(model: Any, data: GivenData, options: ProfileOptions) -> ProfilePlan:
     _check_unit(options)
     if options.unit == "word":
         sample = read_words(data, options)

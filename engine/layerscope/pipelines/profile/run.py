@@ -14,6 +14,8 @@ from layerscope.data.dataset import Dataset, add_note
 from layerscope.errors import listing
 from layerscope.measures import registry
 from layerscope.options import GeometryOptions, ProfileOptions
+from layerscope.pipelines.inputs.data import GivenData
+from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.profile.gain import gain_measures
 from layerscope.pipelines.profile.plan import (
     ProfilePlan,
@@ -22,10 +24,8 @@ from layerscope.pipelines.profile.plan import (
     plan_import,
     plan_profile,
 )
-from layerscope.pipelines.running import estimate
-from layerscope.pipelines.running.record import Record
-from layerscope.pipelines.running.series import is_series, plan_series, run_series
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.runs.record import Record
+from layerscope.pipelines.runs.series import is_series, plan_series, run_series
 from layerscope.pipelines.vectors.items import ItemVectors
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.results.profile.run import ProfileRun
@@ -47,9 +47,9 @@ def profile(
     """
     chosen = ProfileOptions.of(options)
     if is_series(model, each):
-        series = plan_series("profile", plan_profile, model, Source(data), chosen, each)
+        series = plan_series("profile", plan_profile, model, GivenData(data), chosen, each)
         return run_series(series, execute)
-    return execute(plan_profile(model, Source(data), chosen))
+    return execute(plan_profile(model, GivenData(data), chosen))
 
 
 def import_arrays(arrays: Any, items: Any = None, **options: Any) -> ProfileRun:

@@ -9,8 +9,8 @@ import pandas as pd
 from layerscope.errors import InputError
 from layerscope.models.identity import ModelSpec, Window
 from layerscope.options import ProfileOptions, ReadOptions, SearchOptions
-from layerscope.pipelines.running.reuse import model_of
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.inputs.data import GivenData
+from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
 from layerscope.results.library import profile_run
@@ -60,8 +60,8 @@ def _queries(run: ProfileRun, spec: ModelSpec, queries: Any, options: SearchOpti
     if own.window:  # cut as the run's items were, or length would decide what is near
         spec = replace(spec, window=Window(own.window, own.seed))
     if own.unit == "word":
-        return WordVectors.of(spec, read_words(Source(queries), asked), own.tap, own.pool)
-    return ItemVectors(spec, Source(queries).read(asked), ItemUnit(own.tap, own.pool))
+        return WordVectors.of(spec, read_words(GivenData(queries), asked), own.tap, own.pool)
+    return ItemVectors(spec, GivenData(queries).read(asked), ItemUnit(own.tap, own.pool))
 
 
 def _as_proteins(run: ProfileRun, options: SearchOptions, queries: Any) -> SearchOptions:

@@ -7,8 +7,8 @@ from typing import Any
 from layerscope.errors import InputError
 from layerscope.induction.recipe import Recipe
 from layerscope.options import StatesOptions
-from layerscope.pipelines.running.series import SeriesPlan
-from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.inputs.data import GivenData, source_name
+from layerscope.pipelines.runs.series import SeriesPlan
 from layerscope.pipelines.states.plan import StatesPlan, condition, layer_number, plan_states, title
 from layerscope.store.files import digest
 
@@ -17,7 +17,7 @@ def is_chain(options: StatesOptions) -> bool:
     return options.layer == "all" or "," in str(options.layer)
 
 
-def plan_chain(model: Any, data: Source, options: StatesOptions) -> SeriesPlan[StatesPlan]:
+def plan_chain(model: Any, data: GivenData, options: StatesOptions) -> SeriesPlan[StatesPlan]:
     """The first member is the ordinary run of its layer."""
     if options.control != "none":
         raise InputError("A control replaces the layer's vectors. Drop --layer or --control.")

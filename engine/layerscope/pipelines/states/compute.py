@@ -16,7 +16,7 @@ from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
 from layerscope.induction.succession import Predecessor
 from layerscope.options import StatesOptions, TaggingOptions
-from layerscope.pipelines.running.record import Record
+from layerscope.pipelines.runs.record import Record
 from layerscope.pipelines.states.fit import fit
 from layerscope.pipelines.states.plan import StatesPlan, condition, title
 from layerscope.pipelines.states.quality import loss_recovered, quality

@@ -13,10 +13,10 @@ from layerscope.errors import InputError
 from layerscope.induction.recipe import Recipe
 from layerscope.models.identity import ModelSpec
 from layerscope.options import GroundOptions, ReuseOptions
-from layerscope.pipelines.running.plan import once
-from layerscope.pipelines.running.record import Record
-from layerscope.pipelines.running.reuse import model_of, require_writable
-from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.inputs.data import GivenData, source_name
+from layerscope.pipelines.runs.plan import once
+from layerscope.pipelines.runs.record import Record
+from layerscope.pipelines.runs.reuse import model_of, require_writable
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.results.library import states_run
@@ -38,7 +38,7 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
     chosen = GroundOptions.of(options)
     found = states_run(run, chosen.workspace)
     require_writable(found)
-    corpus = read_sentences(Source(data), chosen, found.workspace)
+    corpus = read_sentences(GivenData(data), chosen, found.workspace)
     if not corpus.tagsets():
         raise InputError(
             f"'{corpus.name}' has no tags. Give a tagged corpus, --spacy or --tags-from."

@@ -16,8 +16,8 @@ from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec, identify
 from layerscope.models.kinds import require_kind
 from layerscope.options import ReadOptions, StatesOptions
-from layerscope.pipelines.running.plan import Plan
-from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.inputs.data import GivenData, source_name
+from layerscope.pipelines.runs.plan import Plan
 from layerscope.pipelines.vectors import extract
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.store.files import digest
@@ -42,7 +42,7 @@ class StatesPlan(Plan):
     further_layers: tuple[int, ...] = ()  # that the same pass of the model should cache
 
 
-def plan_states(model: Any, data: Source, options: StatesOptions) -> StatesPlan:
+def plan_states(model: Any, data: GivenData, options: StatesOptions) -> StatesPlan:
     options = replace(options, validation=_sources(options.validation))
     workspace = Workspace.locate(options.workspace)
     corpus, validation = _read(data, options, workspace)
@@ -98,7 +98,9 @@ def _sources(validation: Any) -> list[Any]:
     return [validation] if is_prose else list(validation)
 
 
-def _read(data: Source, options: StatesOptions, workspace: Workspace) -> tuple[Dataset, np.ndarray]:
+def _read(
+    data: GivenData, options: StatesOptions, workspace: Workspace
+) -> tuple[Dataset, np.ndarray]:
     """All sentences, and which of them [sentences] are for validation."""
     corpus = read_sentences(data, options, workspace)
     size = len(corpus)
@@ -115,7 +117,7 @@ def _read(data: Source, options: StatesOptions, workspace: Workspace) -> tuple[D
         for name in ("limit", "labels_from", "min_class_size", "label")
     }
     for source in options.validation:
-        part = read_sentences(Source(source), replace(options, **about_data), workspace)
+        part = read_sentences(GivenData(source), replace(options, **about_data), workspace)
         if part.kind != corpus.kind:
             raise InputError(f"The data is {corpus.kind}, but the validation data is {part.kind}.")
         corpus.items += part.items

@@ -10,7 +10,7 @@ from torch.nn import functional
 from layerscope.analysis.states.quality import word_lists
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.models.identity import ModelSpec
-from layerscope.pipelines.running.tasks import run_tasks
+from layerscope.pipelines.machine.tasks import run_tasks
 from layerscope.pipelines.states.fit import StateModel
 from layerscope.pipelines.vectors.tokens import TokenSource
 from layerscope.store.manifest import Figures

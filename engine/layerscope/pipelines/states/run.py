@@ -8,8 +8,9 @@ import pandas as pd
 
 from layerscope.errors import InputError
 from layerscope.options import StatesOptions
-from layerscope.pipelines.running import estimate
-from layerscope.pipelines.running.series import (
+from layerscope.pipelines.inputs.data import GivenData, source_name
+from layerscope.pipelines.machine import estimate
+from layerscope.pipelines.runs.series import (
     Each,
     SeriesPlan,
     is_series,
@@ -17,7 +18,6 @@ from layerscope.pipelines.running.series import (
     plan_series,
     run_series,
 )
-from layerscope.pipelines.running.source import Source, source_name
 from layerscope.pipelines.states.chain import is_chain, plan_chain
 from layerscope.pipelines.states.plan import StatesPlan, plan_states
 from layerscope.results.series import Series
@@ -61,8 +61,8 @@ def planned(
             "use --each layer=A,B for layers that are trained apart."
         )
     if is_series(model, each):
-        return plan_series("states", plan_states, model, Source(data), options, each)
-    return (plan_chain if is_chain(options) else plan_states)(model, Source(data), options)
+        return plan_series("states", plan_states, model, GivenData(data), options, each)
+    return (plan_chain if is_chain(options) else plan_states)(model, GivenData(data), options)
 
 
 def _depth_tables(chain: SeriesPlan[StatesPlan], runs: list[Any]) -> dict[str, pd.DataFrame]:
@@ -82,7 +82,7 @@ def _seed_tables(series: SeriesPlan[StatesPlan], runs: list[Any]) -> dict[str, p
 
 def induce_conditions(model: Any, data: Any, **options: Any) -> Series:
     """The paper's conditions on one corpus, with a note on any that the model cannot give."""
-    chosen, source, variants = StatesOptions.of(options), Source(data), []
+    chosen, source, variants = StatesOptions.of(options), GivenData(data), []
     for condition, settings in CONDITIONS.items():
         if chosen.untrained and "untrained" in settings:
             continue

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from layerscope.data.dataset import Dataset
 from layerscope.models.identity import ModelSpec
-from layerscope.pipelines.running import estimate
-from layerscope.pipelines.running.tasks import run_tasks
+from layerscope.pipelines.machine import estimate
+from layerscope.pipelines.machine.tasks import run_tasks
 from layerscope.store.arrays import Arrays, Shard
 from layerscope.store.files import readable_size
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from layerscope import progress
 from layerscope.data.dataset import Dataset
-from layerscope.pipelines.running import estimate
+from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.vectors.items import Embedded
 from layerscope.store.arrays import LayerVectors, row_blocks
 from layerscope.store.files import digest

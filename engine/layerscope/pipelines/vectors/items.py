@@ -9,7 +9,7 @@ from layerscope.data.dataset import Dataset
 from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec
 from layerscope.models.notes import encoding_facts, encoding_notes
-from layerscope.pipelines.running import estimate
+from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.vectors import extract
 from layerscope.store.arrays import LayerVectors, Shard
 from layerscope.store.files import digest

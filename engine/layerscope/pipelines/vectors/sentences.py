@@ -16,7 +16,7 @@ from layerscope.data.dataset import NO_TAG, Dataset, Words
 from layerscope.data.tags import with_tags
 from layerscope.errors import InputError, first_line, import_extra
 from layerscope.options import TaggingOptions
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.inputs.data import GivenData
 from layerscope.store.arrays import Shard
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
@@ -26,7 +26,7 @@ _SPACY_SENTENCES = 2000  # in a cached shard
 _SPACY_CHARACTERS = 20_000  # of a sentence; the model reads fewer
 
 
-def read_sentences(data: Source, options: TaggingOptions, workspace: Workspace) -> Dataset:
+def read_sentences(data: GivenData, options: TaggingOptions, workspace: Workspace) -> Dataset:
     """`--limit` counts sentences here, so it applies after documents are split."""
     dataset = data.read(replace(options, limit=None), verify=False)
     if dataset.kind not in ("text", "protein"):

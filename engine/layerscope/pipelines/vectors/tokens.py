@@ -14,8 +14,8 @@ from layerscope.induction.corpus import Corpus, ranges
 from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec
 from layerscope.models.notes import encoding_facts, encoding_notes
-from layerscope.pipelines.running import estimate
-from layerscope.pipelines.running.tasks import run_tasks
+from layerscope.pipelines.machine import estimate
+from layerscope.pipelines.machine.tasks import run_tasks
 from layerscope.pipelines.vectors import extract
 from layerscope.store.arrays import Arrays, Shard
 from layerscope.store.files import digest

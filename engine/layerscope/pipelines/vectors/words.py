@@ -11,7 +11,7 @@ from layerscope.data.words import WordSample, sample_words
 from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec
 from layerscope.options import ProfileOptions
-from layerscope.pipelines.running.source import Source
+from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.vectors import extract
 from layerscope.pipelines.vectors.items import Embedded, ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.sentences import read_sentences
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _TOKENS = 8192  # whose vectors of all layers are held at once
 
 
-def read_words(data: Source, options: ProfileOptions) -> WordSample:
+def read_words(data: GivenData, options: ProfileOptions) -> WordSample:
     """The options that count or label items apply to the words, not to their sentences."""
     whole = replace(options, limit=None, label=None, min_class_size=None)
     corpus = read_sentences(data, whole, Workspace.locate(options.workspace))

@@ -14,7 +14,7 @@ def source_name(source: Any, placeholder: str) -> str:
     return str(source) if isinstance(source, str | Path) else placeholder
 
 
-class Source:
+class GivenData:
     def __init__(self, data: Any) -> None:
         self.data, self.name = data, source_name(data, "DATA")
         self._read: dict[str, Dataset] = {}

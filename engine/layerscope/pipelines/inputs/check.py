@@ -5,8 +5,8 @@ from typing import Any
 from layerscope.data.dataset import Dataset
 from layerscope.data.read import holds_vectors, read
 from layerscope.options import ReadOptions
-from layerscope.pipelines.running.estimate import long_search
-from layerscope.pipelines.running.given import given_vectors
+from layerscope.pipelines.inputs.vectors import given_vectors
+from layerscope.pipelines.machine.estimate import long_search
 from layerscope.store.arrays import row_blocks
 from layerscope.store.workspace import Workspace
 

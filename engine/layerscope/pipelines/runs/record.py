@@ -9,7 +9,7 @@ from typing import Any
 
 from layerscope.data.dataset import Dataset
 from layerscope.options import Options
-from layerscope.pipelines.running.source import source_name
+from layerscope.pipelines.inputs.data import source_name
 from layerscope.store.manifest import DataFacts
 
 _LIBRARIES = ("layerscope", "torch", "transformers", "numpy", "scikit-learn")

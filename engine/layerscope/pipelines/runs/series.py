@@ -15,9 +15,9 @@ from natsort import natsorted
 from layerscope import progress
 from layerscope.errors import InputError, NoPositionsError, is_out_of_memory, listing
 from layerscope.options import ComputeOptions, flag
-from layerscope.pipelines.running.plan import Plan
-from layerscope.pipelines.running.record import now
-from layerscope.pipelines.running.source import Source, source_name
+from layerscope.pipelines.inputs.data import GivenData, source_name
+from layerscope.pipelines.runs.plan import Plan
+from layerscope.pipelines.runs.record import now
 from layerscope.results.library import open_series
 from layerscope.results.run import Run
 from layerscope.results.series import Series
@@ -67,7 +67,12 @@ def is_series(model: Any, each: Each) -> bool:
 
 
 def plan_series(
-    verb: str, plan: Callable[[Any, Source, O], P], model: Any, data: Source, options: O, each: Each
+    verb: str,
+    plan: Callable[[Any, GivenData, O], P],
+    model: Any,
+    data: GivenData,
+    options: O,
+    each: Each,
 ) -> SeriesPlan[P]:
     """A run for each combination. The model varies slowest, so that each is loaded once."""
     models, values = models_of(model), _values(options, each or {})
@@ -91,9 +96,9 @@ def plan_series(
 
 
 def plan_members(
-    plan: Callable[[Any, Source, O], P],
+    plan: Callable[[Any, GivenData, O], P],
     variants: list[tuple[Varied, Any, O]],
-    data: Source,
+    data: GivenData,
     command: str,
     name: str | None,
 ) -> SeriesPlan[P]:

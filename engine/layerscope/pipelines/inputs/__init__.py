@@ -1,0 +1,1 @@
+"""What a user gives a command: items, vectors, and how they are read."""

@@ -1,0 +1,1 @@
+"""Where the work is done: what it needs of a machine, and its tasks here or on a cluster."""

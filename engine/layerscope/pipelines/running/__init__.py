@@ -1,1 +1,0 @@
-"""What every pipeline needs: tasks, estimates, the record of a run, series."""

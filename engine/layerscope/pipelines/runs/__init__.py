@@ -1,0 +1,1 @@
+"""The life of a run: its plan, its record, its series, and its reuse."""
