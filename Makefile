@@ -29,9 +29,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(DENO) lint pages
-	$(DENO) fmt --check pages
-	$(DENO) check --quiet pages/canvas
+	$(DENO) lint pages engine
+	$(DENO) fmt --check pages engine
+	$(DENO) check --quiet engine/layerscope/canvas
 
 wheel-check: setup
 	$(BIN)/pytest -m packaging

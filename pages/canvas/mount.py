@@ -4,11 +4,12 @@ import json
 import struct
 import zlib
 from collections.abc import Callable
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.components.v1 import declare_component
 
 from layerscope.charts import style
 from layerscope.results.share import captions
@@ -16,12 +17,12 @@ from pages.widgets import figures, view
 
 Message = dict[str, Any]
 
-_HERE = Path(__file__).parent
-_SOURCES = {f"./{file.name}": file.read_text("utf-8") for file in sorted(_HERE.glob("*.js"))}
+_FOLDER = files("layerscope") / "canvas"
 _VIEW = st.components.v2.component(
     "layerscope_view",
-    css=(_HERE / "style.css").read_text("utf-8"),
-    js=f"{_SOURCES.pop('./link.js')}\nObject.assign(sources, {json.dumps(_SOURCES)});",
+    css=(_FOLDER / "style.css").read_text("utf-8"),
+    js=f"""const main = new URL("component/{__name__}.modules/main.js", location);
+    export default async (component) => (await import(main)).default(component);""",
 )
 
 
@@ -40,6 +41,7 @@ def mount(
 ) -> None:
     """`parts` are packed, large and seldom change. Streamlit sends an unchanged element once."""
     key = f"canvas-{kind}"
+    declare_component("modules", path=str(_FOLDER))  # so that the server serves the folder
 
     def received() -> None:
         if message := st.session_state[key].get("message"):

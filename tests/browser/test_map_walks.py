@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 import layerscope as ls
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import planted, processes
-from tests.support.browser import cells, click_row, dots, query, serving, settle
+from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle
 from tests.support.planted import STATE
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -139,10 +139,11 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     assert painted(page, ORANGE).std(0).sum() > 3 * tight and not len(painted(page, BLUE))
     assert len(calls) == before and not name(page, HOSTILE).count()
     page.mouse.up()
+    arrive(page, layer="0")
     expect(page.get_by_text(f"ID {run.curves['id'][0]:.2f} from")).to_be_visible()
 
     page.get_by_role("button", name="Play").click()
-    page.wait_for_url("**layer=2&**")
+    arrive(page, layer="2")
     expect(page.locator(".view .heading")).to_contain_text("PCA of layer 2")
     np.testing.assert_allclose(middle(name(page, HOSTILE)), odd, atol=1)
 

@@ -61,6 +61,12 @@ def settle(page):
         page.wait_for_selector(".stage > svg g g, .stage > svg text", state="attached")
 
 
+def arrive(page, **choices):
+    """Wait for these in the URL. A page writes it last, so it may be stale beside new text."""
+    page.wait_for_url(lambda url: choices.items() <= dict(parse_qsl(urlsplit(url).query)).items())
+    settle(page)
+
+
 def go(page, title):
     page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
     settle(page)
