@@ -93,8 +93,8 @@ def _computed(tmp_path_factory, tiny, files):
         "gpt2": ls.profile(tiny("gpt2"), files / "toy.csv", **here),
         "unlabelled": ls.profile(tiny("bert"), corpus.sentences(40), pool="cls", **here),
         "images": ls.profile(tiny("vit"), files / "images", **here),
-        "raw": ls.induce_states(tiny("gpt2"), corpus.sentences(200), **small),
-        "protein": ls.induce_states(tiny("esm2"), files / "toy.fa", **small),
+        "raw": ls.induce_states(tiny("gpt2"), corpus.sentences(200), layer="last", **small),
+        "protein": ls.induce_states(tiny("esm2"), files / "toy.fa", layer="last", **small),
     }
     conditions = induce_conditions(tiny("bert"), files / "toy.conllu", **small).runs
     names = ("positional", "random", "first", "last", "untrained")

@@ -333,7 +333,9 @@ class StatesOptions(TaggingOptions, ModelOptions):
         label="Validation files",
         is_path=True,
     )
-    layer: int | str = option("last", "Layer number or last; all or 0,4,8 for a series.")
+    layer: int | str | None = option(
+        None, "Layer number or last; all or 0,4,8 for a series. Default: the middle layer."
+    )
     states: int | None = option(None, "Number of states. Default: by corpus size.", least=2)
     control: Literal["none", "positional", "random"] = option("none", "Use control vectors.")
     function_words: str | None = option(

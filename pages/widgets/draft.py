@@ -44,8 +44,7 @@ def open_form(request: OfModel | Import, replaces: str | None = None) -> NoRetur
     st.session_state["draft"] = {
         "task": request.title,
         "replaces": replaces,
-        "limit": None,  # the form suggests other values for these two
-        "layer": "last",
+        "limit": None,  # the form would suggest a value
         **source,
         **({"model": request.model} if isinstance(request, OfModel) else {"items": request.items}),
         **request.options,

@@ -51,6 +51,7 @@ def layer(form: controls.Form, model: str, kind: str) -> None:
         options=["all", *range(depth), "last"],
         format_func=lambda each: names.get(each, str(each)),
         accept_new_options=True,
+        placeholder="Default",
         help="The last layer often gives the worst states. Type 0,4,8 to follow some layers.",
     )
 

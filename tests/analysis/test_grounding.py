@@ -83,7 +83,7 @@ def test_tagged_accuracy_gives_nothing_for_saying_no_label():
 
 
 def test_without_training_tags_no_word_is_scored_on_itself():
-    rows = [(n, f"w{n}", f"T{n}", 1) for n in range(20)]
+    rows = [(n, f"w{n}", f"T{n}", 1) for n in range(20)] * 3  # nor on a copy of its sentence
     _, found = grounding.ground(words(rows, True), 0)
     assert (found["halved"], found["grounding"]["pos"]["accuracy"]) == (["pos"], 0)
 

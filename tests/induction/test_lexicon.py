@@ -1,5 +1,3 @@
-from dataclasses import asdict, replace
-
 import numpy as np
 import pytest
 import torch
@@ -7,7 +5,7 @@ import torch
 from layerscope.induction.corpus import Corpus
 from layerscope.induction.kmeans import draw, kmeans
 from layerscope.induction.lexicon import decoder_words, token_weights
-from layerscope.induction.recipe import RECIPES, Recipe
+from layerscope.induction.recipe import Recipe
 
 
 def test_a_token_weighs_its_training_count_to_a_power():
@@ -57,18 +55,10 @@ def test_seeds_are_drawn_in_proportion_to_their_weights():
     assert drawn.mean(0).tolist() == pytest.approx(weights, abs=0.03)
 
 
-def test_every_setting_changes_the_key():
-    recipe = Recipe()
-    for name, value in asdict(recipe).items():
-        assert replace(recipe, **{name: value + 1}).key() != recipe.key()
-
-
-def test_only_the_released_recipes_keep_huge_vectors_in_their_mean():
-    assert [name for name, recipe in RECIPES.items() if not recipe.trims_mean] == ["tuned", "paper"]
-    assert replace(RECIPES["balanced"], tempering=0).trims_mean
-
-
-def test_a_vector_far_longer_than_most_is_not_usual():
+def test_a_vector_far_longer_than_most_enters_no_moment():
     x, wanted = torch.ones(10, 4), np.arange(10) < 8
     x[0], x[1] = 30, 3
     assert Corpus.of(x).usual(wanted).tolist() == [False] + [True] * 7 + [False] * 2
+    mean, spread = Corpus.of(x).moments(wanted)
+    assert mean.numpy() == pytest.approx(x[1:8].mean(0).numpy())
+    assert spread.numpy() == pytest.approx(x[1:8].std(0, correction=0).numpy())

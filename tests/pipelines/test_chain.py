@@ -33,7 +33,7 @@ def test_a_chain_keeps_its_states_and_not_its_baseline(tiny, toy, cli, model_pas
     assert series.runs[0].id == ls.induce_states(tiny("bert"), toy, layer=0, **SMALL).id
 
     before, last = series.runs[2:]
-    alone = ls.induce_states(tiny("bert"), toy, **SMALL)
+    alone = ls.induce_states(tiny("bert"), toy, layer="last", **SMALL)
     assert alone.id != last.id
     assert alone.summary()["baselines"] == last.summary()["baselines"]
     assert (states(before) == states(last)).mean() > 0.8 > (states(before) == states(alone)).mean()
@@ -41,7 +41,7 @@ def test_a_chain_keeps_its_states_and_not_its_baseline(tiny, toy, cli, model_pas
         None,
         pytest.approx(kept(states(before), states(last))),
     ]
-    assert ls.ground(last, toy).summary()["active_states"] == last.table("words")["state"].nunique()
+    assert ls.ground(last, toy).summary()["grounding"] == last.summary()["grounding"]
 
 
 def test_a_layer_inherits_from_the_vectors_and_states_of_the_one_before(tiny, toy, monkeypatch):

@@ -21,7 +21,7 @@ def test_no_tensor_strays_to_the_default_device(runs, tiny, files, tmp_path):
             neighbors="faiss",
             **here,
         )
-        states = ls.induce_states(tiny("bert"), files / "toy.conllu", **small)
+        states = ls.induce_states(tiny("bert"), files / "toy.conllu", layer="last", **small)
         ls.induce_states(
             tiny("bert"), files / "toy.conllu", control="random", candidates=4, samples=2, **small
         )

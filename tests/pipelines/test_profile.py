@@ -28,6 +28,7 @@ def test_other_k_or_labels_load_no_model_and_a_repeat_loads_no_torch(
     assert json.loads(changed.stdout)["k"] == 7
     assert "torch" in imported(changed) and "transformers" not in imported(changed)
     states = ["states", tiny("bert"), files / "toy.conllu", "--epochs", 2, "--states", 24]
+    states += ["--layer", "last"]
     for words in (
         ["profile", tiny("bert"), files / "toy.csv"],
         states,

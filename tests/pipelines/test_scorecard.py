@@ -95,21 +95,20 @@ def test_a_masked_model_has_no_loss_to_recover(runs):
 
 def test_the_baseline_is_plain_kmeans_whatever_the_recipe(runs, tiny, files):
     tuned = ls.induce_states(
-        tiny("bert"), files / "toy.conllu", states=24, epochs=2, recipe="tuned"
+        tiny("bert"), files / "toy.conllu", states=24, epochs=2, recipe="tuned", layer="last"
     )
     assert tuned.summary()["baselines"] == runs["last"].summary()["baselines"]
     assert tuned.record.states_hash != runs["last"].record.states_hash
 
 
 def test_states_below_the_word_baseline_warn_and_say_what_helps(runs, tiny, files):
-    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=3, epochs=1)
-    (note,) = (note for note in run.notes if "below the word baseline" in note)
+    run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=3, epochs=1, layer="last")
+    (note,) = (note for note in run.notes if "--layer 2" in note)
     accuracy = run.summary()["grounding"]["upos"]["accuracy_tagged"]
-    assert f"upos {accuracy:.2f} against 1.00" in note
-    assert "try --layer 2" in note
+    assert f"{accuracy:.2f}" in note and "1.00" in note
     assert run.scorecard().verdicts()[0].grade == "poor"
     for control in ("positional", "untrained"):
-        assert not any("word baseline" in note for note in runs[control].notes)
+        assert not any("1.00" in note for note in runs[control].notes)
 
 
 @pytest.mark.parametrize("limit", [None, 60])
@@ -131,7 +130,7 @@ def test_seeds_are_compared_on_the_same_tokens(tiny, files, limit):
     jaccard = shared / (shared.sum(0) + shared.sum(1)[:, None] - shared)
     found = first.scorecard().recurrence().sort_values("state")["jaccard"]
     assert found.tolist() == pytest.approx(jaccard.max(1))
-    assert f"{stability['matched']:.0%} of the tokens" in first.scorecard().verdicts()[-1].finding
+    assert f"{stability['matched']:.0%}" in first.scorecard().verdicts()[-1].finding
 
 
 def test_residues_take_their_tags_from_files(tiny, files, tmp_path):
@@ -140,7 +139,7 @@ def test_residues_take_their_tags_from_files(tiny, files, tmp_path):
     def write(name, chains, tagged=False):
         table = str.maketrans(corpus.AMINO_ACIDS, "HEC" * 6 + "HE") if tagged else {}
         records = [f">{name}{n}\n{chain.translate(table)}\n" for n, chain in enumerate(chains)]
-        path = tmp_path / f"{name}{'.ss3' * tagged}.fa"
+        path = tmp_path / (f"{name}.ss3.fa" if tagged else f"{name}.fa")
         path.write_text("".join(records[::-1] if tagged else records))
         return path
 

@@ -9,7 +9,10 @@ import torch
 import transformers
 
 import layerscope as ls
+from layerscope.options import StatesOptions
+from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.states.ground import decode_sentence
+from layerscope.pipelines.states.plan import plan_states
 from layerscope.pipelines.states.run import induce_conditions
 from layerscope.results.share import export
 from tests.support import corpus
@@ -85,7 +88,7 @@ def test_controls(runs):
         for name in ("positional", "random")
     }
     assert accuracy["positional"] < 0.6 < accuracy["random"]
-    assert not any("collapse" in note for note in runs["positional"].notes)
+    assert not any("--kappa" in note for note in runs["positional"].notes)
 
 
 def test_a_model_without_positions_skips_that_control(tiny, files):
@@ -98,7 +101,7 @@ def test_a_model_without_positions_skips_that_control(tiny, files):
 def test_the_seed_decides_the_run_and_tags_do_not(runs, tiny, files, tmp_path):
     def states(data, **options):
         return ls.induce_states(
-            tiny("bert"), data, **SMALL, workspace=tmp_path / "again", **options
+            tiny("bert"), data, layer="last", **SMALL, workspace=tmp_path / "again", **options
         ).manifest["states_hash"]
 
     assert (
@@ -109,17 +112,67 @@ def test_the_seed_decides_the_run_and_tags_do_not(runs, tiny, files, tmp_path):
     assert states(files / "toy.conllu", seed=1) != runs["last"].manifest["states_hash"]
 
 
+def planned(model, data, **options):
+    return plan_states(model, GivenData(data), StatesOptions(**options))
+
+
+def test_the_default_layer_is_the_middle_one_and_is_named(tiny, runs):
+    texts = corpus.sentences(20)
+    plan = planned(tiny("bert"), texts)
+    assert (plan.layer, plan.options.layer) == (2, 2)  # of 3
+    assert "--layer 2" in plan.command
+    assert plan.id == planned(tiny("bert"), texts, layer=2).id
+    assert planned(tiny("bert"), texts, control="random").options.layer == "last"
+    for name in ("last", "untrained"):
+        assert runs[name].layer == 3
+        assert "--layer last" in runs[name].record.command
+
+
+def test_every_copy_of_a_sentence_lies_on_one_side(tiny):
+    texts = corpus.sentences(50)
+    held_out = planned(tiny("bert"), texts * 2 + [text.upper() for text in texts]).validation
+    assert held_out[:50].sum() == 10
+    assert held_out.tolist() == held_out[:50].tolist() * 3
+    with pytest.raises(ls.InputError, match="gives 5"):
+        planned(tiny("bert"), texts[:5] * 10)
+
+
+def test_validation_data_loses_the_sentences_that_training_has(tiny):
+    texts = corpus.sentences(30)
+    plan = planned(tiny("bert"), texts[:20], validation=texts[13:])
+    assert (plan.corpus.items, plan.validation.sum()) == (texts, 10)
+    assert any("7 sentences" in note for note in plan.corpus.notes)
+    with pytest.raises(ls.InputError, match="training data"):
+        planned(tiny("bert"), texts, validation=texts[13:])
+
+
+def test_a_huge_first_token_enters_no_recipes_mean(tiny, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("gpt2"))
+    model = transformers.AutoModel.from_pretrained(tiny("gpt2"))
+    model.wpe.weight.data[0] *= 1000
+    model.save_pretrained(tmp_path / "huge")
+    tokenizer.save_pretrained(tmp_path / "huge")
+    texts, small = corpus.sentences(20), {"states": 4, "epochs": 1}
+    ids = [torch.tensor([tokenizer(text)["input_ids"]]) for text in texts]
+    with torch.no_grad():
+        vectors = [model(own, output_hidden_states=True).hidden_states[1][0, 1:] for own in ids]
+    for options in ({}, {"recipe": "tuned"}, {"recipe": "tuned", "tempering": 0.01}):
+        run = ls.induce_states(tmp_path / "huge", texts, layer=1, **small, **options)
+        training = np.flatnonzero(~run.table("sentences")["validation"])
+        mean = torch.cat([vectors[number] for number in training]).mean(0).numpy()
+        assert run.folder.arrays("state_model")["mean"] == pytest.approx(mean, abs=1e-5)
+
+
 def test_too_many_states_names_a_number_that_works(tiny):
     texts = corpus.sentences(50)
-    with pytest.raises(ls.InputError, match=r"Use --states 10 ") as refusal:
+    with pytest.raises(ls.InputError, match=r"2,000.*--states 10 "):
         ls.induce_states(tiny("bert"), texts, states=2000)
-    assert "cannot fill 2,000" in str(refusal.value)
     assert ls.induce_states(tiny("bert"), texts, epochs=1).summary()["states"] == 10
 
 
 def test_collapse_is_reported(tiny, files):
     run = ls.induce_states(tiny("bert"), files / "toy.conllu", states=100, epochs=2, recipe="paper")
-    assert any(note.startswith("Training collapsed") for note in run.notes)
+    assert any("--kappa" in note for note in run.notes)
 
 
 def test_options_override_the_recipe(tiny, files):
@@ -151,8 +204,9 @@ def test_new_text_gets_the_states_that_training_gave_it(runs, name):
 
 
 def test_grounding_later_equals_validating_at_once(tiny, files, tmp_path, cli):
-    other = corpus.write_conllu(tmp_path / "other.conllu", 80, seed=5)
+    other = corpus.write_conllu(tmp_path / "other.conllu", 380)  # the first 300 are trained on
     run = ls.induce_states(tiny("bert"), files / "toy.conllu", validation=other, **SMALL)
+    assert run.table("sentences")["validation"].sum() == 80
     later = cli("ground", run.id, other, "--json").json
     assert (later["grounding"], later["baselines"]) == (
         run.summary()["grounding"],

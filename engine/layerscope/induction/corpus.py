@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_LONGEST = 5  # in median norms
+from layerscope.tensors import is_huge
 
 
 class Batch(NamedTuple):
@@ -72,7 +72,8 @@ class Corpus:
         return torch.cat(vectors)[torch.from_numpy(rows).to(self.device)]
 
     def moments(self, wanted: np.ndarray) -> tuple[Tensor, Tensor]:
-        """The mean and the standard deviation [D] of the wanted tokens."""
+        """The mean and the standard deviation [D] of the wanted tokens that are usual."""
+        wanted = self.usual(wanted)
         sums = [
             torch.stack([x.sum(0), x.square().sum(0)]).cpu().double()
             for _, x in self.blocks(wanted)
@@ -83,10 +84,10 @@ class Corpus:
 
     def usual(self, wanted: np.ndarray) -> np.ndarray:
         """Those of the wanted tokens whose vectors are not many times longer than most."""
-        norms = np.full(len(wanted), np.inf)
+        norms = np.full(len(wanted), np.nan)
         for tokens, vectors in self.blocks(wanted):
             norms[tokens] = vectors.norm(dim=1).cpu().numpy()
-        return norms <= _LONGEST * np.median(norms[wanted])
+        return wanted & ~is_huge(torch.from_numpy(norms)).numpy()
 
     def sums(
         self, wanted: np.ndarray, groups: np.ndarray, count: int, weights: np.ndarray | None = None

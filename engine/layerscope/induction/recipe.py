@@ -1,8 +1,6 @@
 """Training settings: ours, tuned for a small budget, and the paper's."""
 
-from dataclasses import asdict, dataclass
-
-_ADDITIONS = ("classes", "tempering", "ending")
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -25,16 +23,6 @@ class Recipe:
     classes: int = 0  # of the other pieces, which the decoder tells apart; 0: they are one word
     tempering: float = 0.0  # p: a token weighs its piece's count to the power -p
     ending: float = 0.0  # weight of a piece's last letter, beside its vector, in its class
-
-    @property
-    def trims_mean(self) -> bool:
-        """Whether huge vectors stay out of the mean. Not in `tuned`, which keeps its meaning."""
-        return any(getattr(self, name) for name in _ADDITIONS)
-
-    def key(self) -> dict[str, float]:
-        """The settings, as a run's id hashes them. Additions count only when they are used."""
-        settings = asdict(self).items()
-        return {name: float(value) for name, value in settings if value or name not in _ADDITIONS}
 
 
 RECIPES = {

@@ -95,8 +95,9 @@ def _fit_and_test(words: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.Data
     fit, test = words[~words["validation"]], words[words["validation"]]
     if not fit.empty:
         return fit, test, False
-    sentences = np.random.default_rng(seed).permutation(test["sentence"].unique())
-    half = test["sentence"].isin(sentences[: len(sentences) // 2])
+    texts = test.groupby("sentence")["word"].agg(" ".join)  # so that copies fall in one half
+    distinct = np.random.default_rng(seed).permutation(texts.unique())
+    half = test["sentence"].map(texts).isin(distinct[: len(distinct) // 2])
     return test[half], test[~half], True
 
 
@@ -110,7 +111,8 @@ def ground(
         tagged = words.assign(tag=words[f"tag:{tagset}"]).dropna(subset="tag")
         held_out = tagged[tagged["validation"]]
         fit, test, is_halved = _fit_and_test(tagged, seed)
-        halved += [tagset] * is_halved
+        if is_halved:
+            halved.append(tagset)
         summary["word"][tagset] = _accuracies(fit, test, "word")
         for method in methods:
             tables = {r: alignment(held_out.assign(state=held_out[method]), r) for r in RULES}

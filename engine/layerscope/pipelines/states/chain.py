@@ -1,7 +1,7 @@
 """Plans states through depth: each layer starts from the states of the layer before."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from layerscope.errors import InputError
@@ -37,7 +37,7 @@ def plan_chain(model: Any, data: GivenData, options: StatesOptions) -> SeriesPla
     ]
     for place, layer in enumerate(layers[1:], 2):
         before = plans[-1]
-        key = digest("inheriting", before.training_key, layer, brief.key())
+        key = digest("inheriting", before.training_key, layer, asdict(brief))
         member = replace(
             first,
             id=digest(before.id, key)[:12],

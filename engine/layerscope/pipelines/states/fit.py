@@ -69,9 +69,7 @@ def fit(
     is_training = np.repeat(training, corpus.lengths)
 
     def start() -> Shard:
-        # A causal model's first token can be 30 times as long as the rest. In the mean, it would
-        # turn all centred vectors one way.
-        mean, _ = corpus.moments(corpus.usual(is_training) if recipe.trims_mean else is_training)
+        mean, _ = corpus.moments(is_training)
         centres = kmeans(replace(corpus, mean=mean), is_training, count, seed)
         return {"mean": mean.cpu().numpy(), "centres": centres.cpu().numpy()}, {}
 

@@ -17,6 +17,8 @@ from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.runs.plan import once
 from layerscope.pipelines.runs.record import Record
 from layerscope.pipelines.runs.reuse import model_of, require_writable
+from layerscope.pipelines.states.plan import VERSION
+from layerscope.pipelines.states.split import unseen
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.results.library import states_run
@@ -43,7 +45,9 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
         raise InputError(
             f"'{corpus.name}' has no tags. Give a tagged corpus, --spacy or --tags-from."
         )
-    content = corpus.content_hash(), annotation_hash(corpus)
+    if found.folder.has("sentences"):
+        corpus = unseen(corpus, found.table("sentences").query("not validation")["text"])
+    content = VERSION, corpus.content_hash(), annotation_hash(corpus)
     path = found.folder.side_path(f"grounding-{digest(*content, chosen.seed)}")
 
     def compute() -> Folder:
@@ -51,10 +55,6 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
         from layerscope.tensors import choose_device
 
         record = Record(chosen, chosen.command("ground", found.id, source_name(data, "DATA")))
-        if found.folder.has("sentences"):
-            seen = set(found.table("sentences").query("not validation")["text"])
-            said = "The run was trained on {} of this corpus, so those are not held out."
-            corpus.note(sum(item in seen for item in corpus.items), "sentence", said)
         _, words, notes = decode_corpus(found, corpus, _model(found, chosen))
         both = pd.concat([_training_words(found, words, tag_source(chosen)), words])
         tables, scores = grounding.ground(both, chosen.seed)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from layerscope import catalog
+from layerscope.analysis.states.verdicts import suggested_layer
 from layerscope.data.dataset import Dataset, row_ids
 from layerscope.data.read import is_source
 from layerscope.data.text import read_text
@@ -15,17 +16,16 @@ from layerscope.induction.recipe import RECIPES, Recipe
 from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec, identify
 from layerscope.models.kinds import require_kind
-from layerscope.options import ReadOptions, StatesOptions
+from layerscope.options import ModelOptions, ReadOptions, StatesOptions, TaggingOptions
 from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.runs.plan import Plan
+from layerscope.pipelines.states import split
 from layerscope.pipelines.vectors import extract
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
-VERSION = 1  # raise it when the same vectors would give other states
-_HELD_OUT = 0.2
-_FEWEST_SENTENCES = 10
+VERSION = 2  # raise it when the same vectors would give other states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +50,20 @@ def plan_states(model: Any, data: GivenData, options: StatesOptions) -> StatesPl
     spec = identify(model, options)
     require_kind(spec, corpus.kind)
     depth = spec.sizes(corpus.kind).depth
+    if options.layer is None:  # so that the run's options and command name their layer
+        is_inner = depth > 0 and options.control == "none"
+        options = replace(options, layer=suggested_layer(depth) if is_inner else "last")
     layer = _layer(options, depth)
     settings = {name: getattr(options, name, None) for name in asdict(Recipe())}
     given = {name: value for name, value in settings.items() if value is not None}
     recipe = replace(RECIPES[options.recipe], **given)
     vectors = [extract.VERSION, vectors_key(spec, corpus), corpus.content_hash()]
-    chosen = options.pick("control", "states", "seed", "select")
+    apart = {"validation", "layer", "recipe", *settings, "map", "function_words"}  # hashed below
+    deciding = options.deciding(TaggingOptions, ModelOptions)
+    chosen = {name: value for name, value in deciding.items() if name not in apart}
     training_key = digest(
         ["states", VERSION, *vectors, validation.tolist()],
-        [layer, recipe.key(), chosen, annotation_hash(corpus)],
+        [layer, asdict(recipe), chosen, annotation_hash(corpus)],
     )
     shown = [options.map, sorted(listed or []), tag_source(options)]
     return StatesPlan(
@@ -82,8 +87,8 @@ def condition(options: StatesOptions, layer: int) -> str:
 
 
 def title(spec: ModelSpec, corpus: Dataset, condition: str) -> str:
-    model = catalog.short_name(spec.name) + " untrained" * (spec.untrained_seed is not None)
-    return f"{model}, {condition}, on {corpus.name}"
+    untrained = "" if spec.untrained_seed is None else " untrained"
+    return f"{catalog.short_name(spec.name)}{untrained}, {condition}, on {corpus.name}"
 
 
 def _sources(validation: Any) -> list[Any]:
@@ -103,15 +108,10 @@ def _read(
 ) -> tuple[Dataset, np.ndarray]:
     """All sentences, and which of them [sentences] are for validation."""
     corpus = read_sentences(data, options, workspace)
-    size = len(corpus)
-    if size < _FEWEST_SENTENCES:
-        raise InputError(
-            f"Too few sentences: '{corpus.name}' gives {size}, and training needs at least "
-            f"{_FEWEST_SENTENCES}. Use more; some thousands are best."
-        )
+    split.require_enough(corpus)
     if not options.validation:
-        rank = np.random.default_rng([options.seed, 1]).permutation(size)
-        return corpus, rank < round(_HELD_OUT * size)
+        return corpus, split.held_out(corpus, options.seed)
+    size = len(corpus)
     about_data = {
         name: getattr(ReadOptions(), name)
         for name in ("limit", "labels_from", "min_class_size", "label")
@@ -120,13 +120,11 @@ def _read(
         part = read_sentences(GivenData(source), replace(options, **about_data), workspace)
         if part.kind != corpus.kind:
             raise InputError(f"The data is {corpus.kind}, but the validation data is {part.kind}.")
+        part = split.unseen(part, corpus.items[:size])
         corpus.items += part.items
         corpus.words = (corpus.words or []) + (part.words or [])
         corpus.notes += [f"Validation data: {note}" for note in part.notes]
     corpus.ids, corpus.columns = row_ids(len(corpus)), {}
-    seen = set(corpus.items[:size])
-    shared = sum(item in seen for item in corpus.items[size:])
-    corpus.note(shared, "validation sentence", "The training data also holds {}.")
     return corpus, np.arange(len(corpus)) >= size
 
 

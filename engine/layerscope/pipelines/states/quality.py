@@ -46,10 +46,10 @@ def loss_recovered(
     rows = np.random.default_rng(0).permutation(np.flatnonzero(held_out))
     rows = rows[: np.searchsorted(pieces.lengths[rows].cumsum(), _LOSS_TOKENS) + 1]
     tokens = ranges(corpus.starts[rows], pieces.lengths[rows])
-    # Position 0 is never replaced, and its vectors are so long that they would swamp a mean.
-    fitted = np.repeat(~held_out, pieces.lengths) & (pieces.places > 0)
+    fitted = np.repeat(~held_out, pieces.lengths) & (pieces.places > 0)  # 0 is never replaced
     if not fitted.any():
         return {}
+    fitted = corpus.usual(fitted)
     overall = corpus.moments(fitted)[0].cpu().numpy()
     means = [_means(corpus, fitted, own, tokens, overall) for own in groups.values()]
     replacements = [None, np.tile(overall, (len(tokens), 1)), *means]

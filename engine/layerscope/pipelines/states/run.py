@@ -29,7 +29,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "random": {"control": "random"},
     "layer 0": {"layer": 0},
     "last layer": {"layer": "last"},
-    "untrained": {"untrained": True},  # the random condition of the authors' code
+    "untrained": {"untrained": True, "layer": "last"},  # the authors' random condition
 }
 
 
