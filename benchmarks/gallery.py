@@ -19,17 +19,19 @@ import numpy as np
 import pandas as pd
 
 import layerscope as ls
-from layerscope.results import quotes
 from layerscope.results.library import FRONT
 from layerscope.results.run import Run, Stored
 from layerscope.results.states.run import StatesRun
+from layerscope.store import quotes
 from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.slim import slim_copy
+from layerscope.store.thinning import named_columns
 from layerscope.store.workspace import gallery_folder
 
 _OUTDONE = "# Outdone"  # the lines after it are left off Home's front
 _SAMPLED_TOKENS = 1000  # of a map that has every token anyway
+_LONGEST_LABEL = 40
 _PLACES = 4096  # across the map; rounded places take half the room
 
 
@@ -81,11 +83,14 @@ def _rewrite(copy: Folder, added: dict[str, pd.DataFrame]) -> None:
 
 
 def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
-    """What may ship beside a slim copy: where its text stands in `sotu`, or its logos."""
+    """What may ship beside a slim copy: labels, logos, or where its text stands in `sotu`."""
     record, added = copy.record, dict[str, pd.DataFrame]()
     assert isinstance(record, RunManifest)
+    if run.kind == "profile":
+        added = _labels(run)
     if record.data.name == "sotu" and not record.given.get("shuffle"):
-        added, record.quoted = quotes.packed(run.table, run.folder.names())
+        places, record.quoted = quotes.packed(run.table, run.folder.names())
+        added |= places
         if isinstance(run, StatesRun):
             added["token_places"] = _rounded(run.table("token_places"))
             added["nearest"] = run.table("nearest").round(3)
@@ -97,6 +102,21 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
         added["token_map"] = (sample := copy.table("token_map")).assign(
             **_rounded(sample[["x", "y"]])
         )
+    return added
+
+
+def _labels(run: Run) -> dict[str, pd.DataFrame]:
+    """The gallery's data is public, so it keeps its ids and every column that holds classes."""
+    added = {"items": run.table("items")}
+    if run.has("labels"):
+        labels, per_class = run.table("labels"), run.table("class_overlap")
+        is_short = labels.apply(lambda values: values.str.len().max()) <= _LONGEST_LABEL
+        is_class = is_short & (labels.nunique() <= len(labels) / 2)
+        kept = labels.columns[is_class | labels.columns.isin(named_columns(run.folder))]
+        per_class = per_class[per_class["k"].isin([1, run.record.given["k"]])]
+        overlaps = {"label_overlap": run.table("label_overlap"), "class_overlap": per_class}
+        added |= {name: table[table["label"].isin(kept)] for name, table in overlaps.items()}
+        added |= {"labels": labels[kept]} if len(kept) else {}
     return added
 
 

@@ -32,9 +32,9 @@ def test_shards_join_in_item_order_and_truncation_shows(tmp_path, order, shards,
 @given(values=st.lists(text, min_size=1, max_size=5), name=text.filter(str.strip))
 def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
     folder = write_folder(
-        workspace / "x", SentenceManifest(notes=values), {"t": pd.DataFrame({"v": values})}
+        workspace / "x", SentenceManifest(notes=values), {"labels": pd.DataFrame({"v": values})}
     )
-    assert folder.table("t")["v"].tolist() == folder.manifest["notes"] == values
+    assert folder.table("labels")["v"].tolist() == folder.manifest["notes"] == values
     user = Workspace.locate().user
     user.rename("x", name)
     user.mark("h", 3, "SYN", name)

@@ -4,17 +4,18 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 
 from layerscope.errors import InputError, listing
-from layerscope.results import commands, quotes
+from layerscope.results import commands
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
+from layerscope.store.tables import TABLES
+from layerscope.store.thinning import whole
 from layerscope.store.workspace import Workspace
 
 T = TypeVar("T")
-
-_TEXT_TABLES = {"profile": ("content",), "states": ("sentences", "pieces", "words")}
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -83,21 +84,33 @@ class Run(Stored):
     def model(self) -> str | None:
         return self.record.model.name if self.record.model else None
 
+    def has(self, *names: str) -> bool:
+        """Whether it holds these tables or arrays. A slim copy lacks some, and so may an old run."""
+        return all(map(self.folder.has, names))
+
+    def require(self, *names: str) -> None:
+        """A view says which tables it needs, and this explains one that is missing."""
+        for name in names:
+            if self.has(name):
+                continue
+            if self.folder.is_slim and name in TABLES and TABLES[name].slim is not whole:
+                raise self.lacking(TABLES[name].holds)
+            raise self._no_table(name)
+
+    def _no_table(self, name: str) -> InputError:
+        held = listing(self.folder.names(), 30)
+        return InputError(f"There is no such table as '{name}' in this run. Use {held}.")
+
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's stored tables."""
-        if name in self.folder.names():
-            return self.kept(name, lambda: self._read(name)).copy(deep=False)
-        if self.folder.is_slim and name in _TEXT_TABLES[self.kind]:
-            raise self.lacking("the text of its items")
-        raise InputError(
-            f"There is no such table as '{name}' in this run. "
-            f"Use {listing(self.folder.names(), 30)}."
-        )
+        self.require(name)
+        if name not in self.folder.names():
+            raise self._no_table(name)
+        return self.kept(name, lambda: self.folder.table(name, self.table)).copy(deep=False)
 
-    def _read(self, name: str) -> pd.DataFrame:
-        if self.record.quoted and name in quotes.RESTORED:
-            return quotes.restored(self.folder, name, self.table)
-        return self.folder.table(name)
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        self.require(name)
+        return self.kept(name, lambda: self.folder.arrays(name))
 
     def lacking(self, what: str) -> InputError:
         remedy = commands.again(self.record, "Compute it in full", in_gallery=self.in_gallery)

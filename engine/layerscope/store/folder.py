@@ -18,9 +18,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from layerscope.errors import InputError, first_line
+from layerscope.store import quotes, upgrade
 from layerscope.store.arrays import serialise
 from layerscope.store.files import partial_name, write_bytes, write_json, writing
-from layerscope.store.manifest import FORMAT, AnyManifest, Manifest
+from layerscope.store.manifest import FORMAT, AnyManifest, Manifest, RunManifest
+from layerscope.store.tables import check
 
 M = TypeVar("M", bound=Manifest)
 
@@ -38,12 +40,13 @@ class Folder:
     def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
         try:
-            self.manifest: dict[str, Any] = json.loads((path / "manifest.json").read_bytes())
-            if self.manifest["format"] > FORMAT:
+            stored = json.loads((path / "manifest.json").read_bytes())
+            if stored["format"] > FORMAT:
                 raise InputError(
-                    f"Run {name or path.name} is in format {self.manifest['format']}, and this "
+                    f"Run {name or path.name} is in format {stored['format']}, and this "
                     f"layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
                 )
+            self.manifest: dict[str, Any] = upgrade.manifest(stored)
             self.record: AnyManifest = msgspec.convert(self.manifest, AnyManifest)
             self._verify()
         except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
@@ -71,7 +74,14 @@ class Folder:
     def has(self, name: str) -> bool:
         return any(Path(file).stem == name for file in self.record.files)
 
-    def table(self, name: str) -> pd.DataFrame:
+    def table(self, name: str, whole: quotes.Tables | None = None) -> pd.DataFrame:
+        """A quoted table is restored from the others, which `whole` gives if they are at hand."""
+        table = self._stored(name)
+        if isinstance(self.record, RunManifest) and self.record.quoted and name in quotes.RESTORED:
+            table = quotes.restored(self.record, name, table, whole or self.table)
+        return upgrade.table(self, name, table)
+
+    def _stored(self, name: str) -> pd.DataFrame:
         try:
             return pd.read_parquet(self.path / f"{name}.parquet", page_checksum_verification=True)
         except (OSError, pa.ArrowException) as error:
@@ -128,6 +138,8 @@ def write_folder(
     tables: dict[str, pd.DataFrame],
     arrays: dict[str, dict[str, np.ndarray]] | None = None,
 ) -> Folder:
+    for name, columns in (tables | (arrays or {})).items():
+        check(name, columns)
     with staging(path) as partial:
         for name, table in tables.items():
             content = table.to_parquet(index=False, compression="zstd", write_page_checksum=True)

@@ -127,11 +127,6 @@ class StatesManifest(RunManifest, kw_only=True, tag="states"):
     chained_from: int | None = None  # the layer whose states these started from
     depth: int | None = None  # the number of the model's last layer
 
-    def __post_init__(self) -> None:
-        # This was the default once, so a command of that time does not name it.
-        if self.given.get("recipe") == "tuned" and " --recipe " not in self.command:
-            self.command += " --recipe tuned"
-
     @property
     def is_control(self) -> bool:
         return self.layer is None or self.options.untrained

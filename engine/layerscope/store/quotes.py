@@ -13,14 +13,14 @@ import pandas as pd
 from layerscope.analysis.states.counts import count_tables
 from layerscope.errors import InputError
 from layerscope.store.files import digest
-from layerscope.store.folder import Folder
 from layerscope.store.manifest import RunManifest, StatesManifest
+from layerscope.store.tables import TABLES
 
 Tables = Callable[[str], pd.DataFrame]
 
 _TEXTS = {"sentences": "text", "content": "item"}
 _COUNTS = ("state_words", "bigrams")  # counted again from the pieces
-RESTORED = (*_TEXTS, "pieces", "words", *_COUNTS)
+RESTORED = {name for name, table in TABLES.items() if table.quoted is not None}
 _FORMS: tuple[Callable[[str], str], ...] = (  # how a piece may differ from its characters
     str.lower,
     str,
@@ -71,13 +71,11 @@ def packed(full: Tables, names: Iterable[str]) -> tuple[dict[str, pd.DataFrame],
     return tables, digest(texts.tolist())
 
 
-def restored(folder: Folder, name: str, whole: Tables) -> pd.DataFrame:
-    """One of `RESTORED`. `whole` gives the run's other tables, restored in turn."""
-    record = folder.record
-    assert isinstance(record, RunManifest)
+def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables) -> pd.DataFrame:
+    """One of `RESTORED`, from its stored form. `whole` gives the other tables, restored in turn."""
     if name in _COUNTS:
-        return count_tables(whole("pieces"), folder.record_of(StatesManifest).states)[name]
-    table = folder.table(name)
+        assert isinstance(record, StatesManifest)
+        return count_tables(whole("pieces"), record.states)[name]
     length = table.pop("length").to_numpy()
     if name in _TEXTS:
         texts = [_corpus()[at : at + n] for at, n in zip(table.pop("offset"), length, strict=True)]
