@@ -77,7 +77,7 @@ def ship(entry: Stored, gallery: Path) -> None:
 
 
 def _rewrite(copy: Folder, added: dict[str, pd.DataFrame]) -> None:
-    tables = {name: copy.table(name) for name in copy.names()}
+    tables = {name: copy.table(name) for name in copy.names() if name not in added}
     arrays = {name: copy.arrays(name) for name in copy.names(".safetensors")}
     write_folder(copy.path, copy.record, tables | added, arrays)
 

@@ -11,7 +11,7 @@ from tests.support import corpus, tiny_models
 
 MARKER = "zqx"
 REPEATED = (
-    "zqxthrice\u0436 zqxagain\u0436 ."  # a letter that the tokenizer lacks keeps a word whole
+    "zqxthrice\u0436 zqxagain\u0436 ."  # an unknown letter keeps a word in one piece
 )
 SMALL = {"epochs": 1, "states": 6}
 

@@ -85,7 +85,7 @@ class Run(Stored):
         return self.record.model.name if self.record.model else None
 
     def has(self, *names: str) -> bool:
-        """Whether it holds these tables or arrays. A slim copy lacks some, and so may an old run."""
+        """Whether it holds these tables or arrays. A slim copy or an old run lacks some."""
         return all(map(self.folder.has, names))
 
     def require(self, *names: str) -> None:
