@@ -10,9 +10,7 @@ import layerscope as ls
 from tests.support import corpus, tiny_models
 
 MARKER = "zqx"
-REPEATED = (
-    "zqxthrice\u0436 zqxagain\u0436 ."  # an unknown letter keeps a word in one piece
-)
+REPEATED = "zqxthrice\u0436 zqxagain\u0436 ."  # an unknown letter keeps a word in one piece
 SMALL = {"epochs": 1, "states": 6}
 
 
