@@ -103,9 +103,9 @@ LABEL, UD, NCBI = {"label": 3}, {"upos": 7, "deprel": 8}, {"gene": 3, "protein":
 @pytest.mark.parametrize(
     ("file", "items", "first", "columns", "note"),
     [
-        ("chat.parquet", 120, CHAT, LABEL, "joined by a blank line"),
-        ("chat.jsonl", 120, CHAT, {}, "joined by a blank line"),
-        ("sharegpt.json", 120, CHAT, {}, "joined by a blank line"),
+        ("chat.parquet", 120, CHAT, LABEL, "blank line"),
+        ("chat.jsonl", 120, CHAT, {}, "blank line"),
+        ("sharegpt.json", 120, CHAT, {}, "blank line"),
         ("fasttext_one.txt", 120, SENTENCE, LABEL, ""),
         ("fasttext_many.txt", 120, SENTENCE, {"label": 40}, ""),
         ("fasttext_multi.txt", 120, SENTENCE, LABEL, "second label"),

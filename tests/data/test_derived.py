@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from layerscope import InputError
 from layerscope.data.dataset import Dataset
-from layerscope.data.numeric import as_numbers, looks_continuous
+from layerscope.data.numeric import as_numbers
 from layerscope.data.shuffle import shuffled
 from layerscope.data.tags import with_tags
 from layerscope.data.words import sample_words
@@ -50,14 +50,6 @@ def test_numbers_may_be_missing_but_not_words():
     for bad in ("1,5", "inf", "1e999", "12 kDa", "1_0"):
         with pytest.raises(InputError, match=f"item 'c' has '{bad}'"):
             as_numbers(["1", "2", bad], "tm", "abc")
-
-
-def test_quantities_are_told_from_class_codes():
-    assert looks_continuous([str(year) for year in range(1900, 1950)] + [None])
-    assert looks_continuous([str(n / 7) for n in range(50)])
-    assert not looks_continuous([str(code) for code in range(100)])
-    assert not looks_continuous(["1", "2.5", "5"] * 50)
-    assert not looks_continuous([f"a.{n}" for n in range(50)])
 
 
 @pytest.mark.parametrize(

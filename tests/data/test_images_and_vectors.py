@@ -100,15 +100,62 @@ def test_unlabelled_items_count_for_the_id_only(tmp_path):
     assert run.table("layers")["points"].tolist() == [40, 40]
 
 
+def saved(folder, *images):
+    """The images as a data set, and the red levels of each as a model gets them."""
+    folder.mkdir()
+    for number, image in enumerate(images):
+        image.save(folder / f"{number}.tif")
+    dataset = checked(folder)
+    return dataset, [np.asarray(each.open())[0, :, 0].tolist() for each in dataset.images]
+
+
+def deep(peak, kind="u2"):
+    return Image.fromarray(np.array([[0, peak]], kind))
+
+
 @pytest.mark.parametrize(("white", "kind"), [(1, "f4"), (255, "i4"), (4095, "u2")])
-def test_deep_images_keep_their_contrast_with_a_note(tmp_path, white, kind):
-    for name in ("a", "b"):
-        (tmp_path / name / "images").mkdir(parents=True)
-        Image.fromarray(np.array([[0, white]], kind)).save(tmp_path / name / "images/x.tif")
-    dataset = checked(tmp_path)
-    assert np.asarray(dataset.images[0].open())[0, :, 0].tolist() == [0, 255]
-    assert dataset.notes[0].startswith("Scaled 2 images")
-    assert dataset.columns == {"label": ["a", "b"]}
+def test_deep_images_keep_their_contrast(tmp_path, white, kind):
+    assert saved(tmp_path / "set", deep(white, kind))[1] == [[0, 255]]
+
+
+def test_deep_images_share_one_scale(tmp_path):
+    both, levels = saved(tmp_path / "both", deep(4000), deep(4200), deep(-5, "i4"))
+    assert levels == [[0, round(peak * 255 / 8191)] for peak in (4000, 4200)]
+    assert saved(tmp_path / "one", deep(4000))[0].images[0].hash != both.images[0].hash
+
+
+def icon(shade):
+    return Image.fromarray(np.array([[[shade] * 3 + [alpha] for alpha in (0, 255)]], np.uint8))
+
+
+@pytest.mark.parametrize("shades", [[255], [0], [255, 0], [255, 128, 0]])
+def test_every_icon_stands_out_from_one_ground(tmp_path, shades):
+    _, levels = saved(tmp_path / "set", *map(icon, shades))
+    grounds, shapes = np.transpose(levels)
+    assert shapes.tolist() == shades and len(set(grounds)) == 1
+    assert abs(grounds - shapes).min() >= 60
+
+
+def test_another_ground_is_another_image_in_the_cache(tmp_path):
+    alone, levels = saved(tmp_path / "one", icon(0))
+    assert levels == [[255, 0]]
+    assert saved(tmp_path / "both", icon(0), icon(255))[0].images[0].hash != alone.images[0].hash
+
+
+def test_a_zip_of_arrays_is_imported(cli, tmp_path):
+    (tmp_path / "layers").mkdir()
+    for number in range(2):
+        np.save(tmp_path / f"layers/layer_{number}.npy", X[number])
+    packed = shutil.make_archive(tmp_path / "layers", "zip", tmp_path / "layers")
+    assert ls.load(cli("import", packed, "--json").json["run"]).curves.equals(
+        ls.import_arrays(X[:2]).curves
+    )
+
+
+@pytest.mark.parametrize("option", [{"axes": "items,width"}, {"keys": "layer_*"}])
+def test_a_profile_refuses_the_options_of_arrays(option):
+    with pytest.raises(ls.InputError, match=f"--{next(iter(option))}"):
+        ls.profile("no-model-is-loaded", corpus.sentences(30, 0), **option)
 
 
 def test_a_table_in_another_order_than_the_arrays(tmp_path):

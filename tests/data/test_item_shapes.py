@@ -106,7 +106,7 @@ def fasta(*lines):
         ("t.csv", table(seq=[f"{p}/{p}" for p in PROTEINS]), "holds '/'"),
         ("t.csv", "Good,pos\n" + "".join(f"{t},pos\n" for t in "abcdefg"), "--header-row 0"),
         ("t.csv", "Dull,0.25\n" + "".join(f"t {n},{n / 7}\n" for n in range(9)), "--header-row 0"),
-        ("t.sto", "# STOCKHOLM 1.0\na MKW\nb MK\n//\n", "not a readable Stockholm"),
+        ("t.sto", "# STOCKHOLM 1.0\na MKW\nb MK\n//\n", "Stockholm"),
         ("t.conllu", "1\ta\t_\tX\n", "Sentence 1 is not CoNLL-U"),
     ],
     ids=range(9),

@@ -1,4 +1,5 @@
 import textwrap
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -73,11 +74,14 @@ def test_labelled_lines_are_noted_and_can_be_kept_as_text(read):
     assert read("t.dev", content, format="lines").items[1] == "1 film number 1"
 
 
-def test_posts_lose_headers_quotes_and_signatures():
+def test_only_the_built_in_newsgroups_lose_headers_quotes_and_signatures(read, monkeypatch):
     post = "From: x@y.test\nSubject: Re: otters\n\nIn article <1@y> x writes:\n"
-    post += "> They swim.\nThey do.\nDaily.\n-- \nA motto\n"
-    assert checked([post]).items == ["They do.\nDaily."]
-    assert checked([post], keep_headers=True).items == [post.strip()]
+    post += "> They swim.\nThey do.\nDaily.\n-- \nA motto"
+    news = SimpleNamespace(data=[post], target=[0], target_names=["sci.otters"])
+    monkeypatch.setattr("sklearn.datasets.fetch_20newsgroups", lambda **_: news)
+    assert checked("20newsgroups").items == ["They do.\nDaily."]
+    assert checked("20newsgroups", keep_headers=True).items == [post]
+    assert read("mail.csv", f'text\n"{post}"\n').items == checked([post]).items == [post]
 
 
 def test_documents_split_into_sentences():

@@ -108,11 +108,49 @@ def test_more_layers_than_items():
     assert np.array_equal(stack(load(x, axes="layers,items,width")), x)
 
 
+REAL = np.arange(4) <= np.arange(24)[:, None] % 4  # [items, tokens]
+PADDED = np.where(REAL[..., None], X[0][:, None], np.nan)
+
+
 def test_padding_is_left_out_of_the_mean():
-    mask = np.arange(4) <= np.arange(24)[:, None] % 4
-    padded = np.where(mask[..., None], X[0][:, None], np.nan)
-    found = load({"last_hidden_state": padded, "attention_mask": mask.astype(int)})
+    found = load({"last_hidden_state": PADDED, "pad_mask": ~REAL, "attention_mask": REAL * 1})
     np.testing.assert_allclose(stack(found), X[:1], 1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"axes": "items,tokens,width", "keys": "hidden"}])
+@pytest.mark.parametrize(
+    ("name", "mask"),
+    [
+        ("padding_mask", ~REAL),
+        ("special_tokens_mask", ~REAL * 1),
+        ("mask_of_padding", ~REAL * 1.0),
+        ("attention_mask", ~REAL * -1e9),  # to be added to the scores
+        ("attention_mask", REAL[..., None]),
+    ],
+)
+def test_no_other_mask_is_assumed(name, mask, options):
+    with pytest.raises(InputError, match=f"'{name}'.*'attention_mask'"):
+        load({"hidden": PADDED, name: mask}, **options)
+
+
+TOKENS = np.random.default_rng(0).normal(size=(60, 12, 16))
+
+
+@pytest.mark.parametrize(
+    ("file", "arrays"),
+    [
+        ("x.npz", {"last_hidden_state": TOKENS}),
+        ("x.npz", {"layer_6": TOKENS}),
+        ("x.npz", {"acts": TOKENS, "input_ids": np.ones((60, 12), int)}),
+        ("token_embeddings.npy", None),
+    ],
+)
+def test_the_tokens_of_one_layer_are_not_read_as_layers(tmp_path, file, arrays):
+    path = tmp_path / file
+    write(path, arrays) if arrays else np.save(path, TOKENS)
+    with pytest.raises(InputError, match=r"items,tokens,width.*items,layers,width"):
+        load(path)
+    np.testing.assert_allclose(stack(load(path, axes="items,tokens,width")), [TOKENS.mean(1)])
 
 
 def test_a_stack_takes_the_numbers_saved_beside_it():

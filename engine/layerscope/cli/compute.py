@@ -47,7 +47,7 @@ def import_(
     from layerscope.store.bundle import is_bundle, read_bundle
     from layerscope.store.workspace import Workspace
 
-    if is_bundle(Path(arrays)) or arrays.endswith(".zip"):
+    if is_bundle(Path(arrays)):
         workspace = Workspace.locate(options.get("workspace"))
         run_id, notes = read_bundle(Path(arrays), workspace)
         if "name" in options:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from layerscope.data.corpora import columns, treebanks
+from layerscope.data.files import InputFile
 from layerscope.data.images import folders
 from layerscope.data.images.files import SUFFIXES as IMAGES
 from layerscope.data.sequences import alignments, fasta
-from layerscope.data.source import Source
 from layerscope.data.tables import arrow, delimited, lines, records, workbook
 from layerscope.data.vectors import stores
 
@@ -15,17 +15,17 @@ from layerscope.data.vectors import stores
 class Format(NamedTuple):
     name: str
     gives: Literal["table", "lines", "items", "vectors"]  # a Table, a Table, a Dataset, Arrays
-    read: Callable[[Source], Any]
+    read: Callable[[InputFile], Any]
     suffixes: str = ""
-    sniff: Callable[[Source], object] = lambda source: False
+    sniff: Callable[[InputFile], object] = lambda source: False
     despite: str = ""  # other formats' suffixes, which the sniff overrules
 
 
-def _starts(*marks: bytes) -> Callable[[Source], bool]:
+def _starts(*marks: bytes) -> Callable[[InputFile], bool]:
     return lambda source: source.start.startswith(marks)
 
 
-def _holds(suffixes: str) -> Callable[[Source], object]:
+def _holds(suffixes: str) -> Callable[[InputFile], object]:
     """A folder or an archive of such files. One that has images is about those."""
     return lambda source: source.is_folder and source.named(suffixes) and not source.named(IMAGES)
 
@@ -58,7 +58,7 @@ FORMATS = [
 BY_NAME = {each.name: each for each in FORMATS}
 
 
-def format_of(source: Source) -> Format:
+def format_of(source: InputFile) -> Format:
     """--format decides, then the suffix, then the content."""
     if source.options.format != "auto":
         return BY_NAME[source.options.format]

@@ -1,5 +1,6 @@
 """Label columns: joining a side table, merging spellings and dropping small classes."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -73,23 +74,34 @@ def _short_forms(id: str) -> list[str]:
 
 
 def tidy(dataset: Dataset) -> None:
-    """Labels that differ only in case or padding become their commonest spelling."""
+    """One label that was typed in several ways takes its commonest spelling."""
     for name, values in dataset.columns.items():
         counts = Counter(value for value in values if value and value.strip())
-        key = {value: fold(unicodedata.normalize("NFKC", value)) for value in counts}
-        spelling: dict[str, str] = {}
-        for value, _ in counts.most_common():
-            spelling.setdefault(key[value], value.strip())
-        tidied: Column = [spelling[key[value]] if value in key else None for value in values]
-        changed = sum(count for value, count in counts.items() if spelling[key[value]] != value)
+        commonest: dict[str, str] = {}
+        spelling = {
+            value: commonest.setdefault(_as_meant(value), value.strip())
+            for value, _ in counts.most_common()
+        }
+        changed = sum(count for value, count in counts.items() if spelling[value] != value)
         dataset.note(changed, "label", f"Evened out the case or padding of {{}} in '{name}'.")
-        dotted = [
-            spelling[each] for each in spelling if each.endswith(".") and each[:-1] in spelling
-        ]
-        if dotted:
-            said = f"In '{name}', {listing(dotted, 3)} and the same without the full stop"
-            dataset.notes.append(f"{said} count as different labels.")
-        dataset.columns[name] = tidied
+        dataset.columns[name] = [spelling.get(value or "") for value in values]
+        if name == dataset.label:
+            looks = {label: fold(label).rstrip(".") for label in commonest.values()}
+            shared = Counter(looks.values())
+            if alike := sorted((each for each in looks if shared[looks[each]] > 1), key=fold):
+                dataset.notes.append(f"In '{name}', {listing(alike, 6)} are different labels.")
+
+
+def _as_meant(label: str) -> str:
+    """Case is an accident in Yes, Positive and SPAM. It is meant in Co, CAT, mRNA and Brca1."""
+
+    def evened(match: re.Match[str]) -> str:
+        word = unicodedata.normalize("NFKC", match[0])
+        is_plain = len(word) >= 3 and (word.islower() or word.istitle())
+        is_shouted = len(word) >= 4 and word.isupper()
+        return word.lower() if word.isalpha() and (is_plain or is_shouted) else match[0]
+
+    return re.sub(r"[^\W_]+", evened, unicodedata.normalize("NFC", " ".join(label.split())))
 
 
 def drop_placeholders(dataset: Dataset) -> None:

@@ -10,7 +10,6 @@ from layerscope.errors import InputError, counted
 
 _NUMBER = re.compile(r"[-+\u2212]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-", "?"}
-_MANY = 20  # distinct values; a rating of 1 to 10 makes good classes
 
 
 def as_numbers(values: Column, name: str, ids: Sequence[str]) -> np.ndarray:
@@ -25,15 +24,6 @@ def as_numbers(values: Column, name: str, ids: Sequence[str]) -> np.ndarray:
     if len(np.unique(numbers[~np.isnan(numbers)])) < 2:
         raise InputError(f"Column '{name}' holds fewer than two different numbers. Use another.")
     return numbers
-
-
-def looks_continuous(values: Column) -> bool:
-    """Whether these are a quantity rather than classes. Codes count up from 0 or 1."""
-    numbers = np.unique([_number(value) for value in set(values)])
-    numbers = numbers[~np.isnan(numbers)]
-    if len(numbers) <= _MANY or np.isinf(numbers).any():
-        return False
-    return not (numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
 def _number(value: str | None) -> float:

@@ -12,9 +12,9 @@ import pandas as pd
 
 from layerscope.data import builtin, labels, sense
 from layerscope.data.dataset import Dataset, distinct
+from layerscope.data.files import InputFile
 from layerscope.data.formats import BY_NAME, Format, format_of
 from layerscope.data.images.files import verified
-from layerscope.data.source import Source
 from layerscope.data.tables import items
 from layerscope.data.tables.cells import Table, from_frame
 from layerscope.errors import InputError, first_line, listing
@@ -23,6 +23,11 @@ from layerscope.options import ReadOptions
 
 def read(data: Any, options: ReadOptions, downloads: Path, *, verify: bool = True) -> Dataset:
     """`downloads` receives built-in data sets and what is unpacked. `verify` opens each image."""
+    if options.axes or options.keys:
+        raise InputError(
+            "--axes and --keys apply to vectors, and a model reads items. Drop them, or give the "
+            "vectors to `layerscope import`."
+        )
     dataset = _read_any(data, options, downloads)
     if not len(dataset):
         found = "".join(f" {note}" for note in dataset.notes)
@@ -43,9 +48,9 @@ def prepare(dataset: Dataset, options: ReadOptions, downloads: Path) -> Dataset:
     ids = distinct(dataset.ids)
     dataset.note(sum(map(str.__ne__, ids, dataset.ids)), "repeated id", "Numbered {} with #2 on.")
     dataset.ids = ids
-    labels.tidy(dataset)
     if options.label:
         dataset.label = dataset.column(options.label)
+    labels.tidy(dataset)
     labels.drop_placeholders(dataset)
     sense.check_label(dataset)
     if options.min_class_size:
@@ -56,7 +61,7 @@ def prepare(dataset: Dataset, options: ReadOptions, downloads: Path) -> Dataset:
 
 
 @contextmanager
-def opened(name: str | Path, options: ReadOptions, downloads: Path) -> Iterator[Source]:
+def opened(name: str | Path, options: ReadOptions, downloads: Path) -> Iterator[InputFile]:
     path = Path(name).expanduser()
     if not str(name) or not os.path.exists(path):  # noqa: PTH110 - a long name must not raise
         raise InputError(
@@ -64,7 +69,7 @@ def opened(name: str | Path, options: ReadOptions, downloads: Path) -> Iterator[
             f"built-in name: {listing(builtin.SOURCES)}."
         )
     try:
-        yield Source(path, options, downloads)
+        yield InputFile(path, options, downloads)
     except OSError as error:
         raise InputError(f"Cannot read '{name}': {first_line(error)}. Check it.") from error
 
@@ -74,14 +79,14 @@ def beside(options: ReadOptions) -> ReadOptions:
     return ReadOptions(**options.pick("text", "label", "id_column"))
 
 
-def table_format(source: Source) -> Format:
+def table_format(source: InputFile) -> Format:
     """Of a file that should be a table: text of no known kind is CSV."""
     format = format_of(source)
     is_plain = source.options.format == "auto" and format.name in ("lines", "concepts")
     return BY_NAME["csv"] if is_plain else format
 
 
-def read_table(source: Source) -> Table:
+def read_table(source: InputFile) -> Table:
     format = table_format(source)
     if format.gives != "table":
         raise InputError(f"{source.path.name} is {format.name}, not a table. Give a CSV file.")
@@ -89,7 +94,7 @@ def read_table(source: Source) -> Table:
     return table
 
 
-def read_items(source: Source, format: Format) -> Dataset:
+def read_items(source: InputFile, format: Format) -> Dataset:
     if format.gives == "vectors":
         raise InputError(f"{source.path.name} holds vectors, not items. Use `layerscope import`.")
     found = format.read(source)
@@ -121,9 +126,9 @@ def is_source(name: str) -> bool:
 
 
 def _read_any(data: Any, options: ReadOptions, downloads: Path) -> Dataset:
-    name = "data"
+    name, notes = "data", list[str]()
     if isinstance(data, str) and data in builtin.SOURCES and not Path(data).is_file():
-        name, data = data, builtin.fetch(data, downloads)
+        name, data = data, builtin.fetch(data, downloads, notes, keep_headers=options.keep_headers)
         options = replace(options, quotes="literal")
     if isinstance(data, str | Path):
         with opened(data, options, downloads) as source:
@@ -134,6 +139,6 @@ def _read_any(data: Any, options: ReadOptions, downloads: Path) -> Dataset:
     if not isinstance(data, pd.DataFrame):
         listed = isinstance(data, Iterable) and not isinstance(data, dict)
         data = items.as_frame(list(data) if listed else [data])
-    dataset = items.from_table(from_frame(data), options, [], Path())
+    dataset = items.from_table(from_frame(data), options, notes, Path())
     dataset.name, dataset.label = name, "era" if name == "sotu" else dataset.label
     return dataset

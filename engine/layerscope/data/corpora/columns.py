@@ -8,8 +8,8 @@ from pathlib import Path
 
 from layerscope.data import limits
 from layerscope.data.dataset import NO_TAG, TAG_SEPARATOR, Dataset, add_note
+from layerscope.data.files import InputFile
 from layerscope.data.sentences import from_words
-from layerscope.data.source import Source
 from layerscope.data.text import lines, read_text
 from layerscope.errors import InputError
 
@@ -22,7 +22,7 @@ _NONE = {"_", "-", "O", "N/A", ""}
 _MOST_TAGS = 200  # an unnamed column with more values holds lemmas or the like
 
 
-def sniff(source: Source) -> bool:
+def sniff(source: InputFile) -> bool:
     """Whether the first lines have a word and its tags, the last of them IOB."""
     options = source.options
     rows = [line.split() for line in source.top[:-1] if not line.startswith("#")]
@@ -65,7 +65,7 @@ def _without_headings(sentences: list[list[Line]], width: int) -> list[list[Line
     return [each for each in kept if each]
 
 
-def read(source: Source) -> Dataset:
+def read(source: InputFile) -> Dataset:
     named, notes = source.options.tag, source.notes
     sentences = list(limits.capped(_sentences(source.text), limits.ITEMS, "sentences"))
     widths = Counter(len(f) for each in sentences for _, f in each if f[0] != "#")
@@ -141,15 +141,15 @@ def _is_inner(tags: list[str], outer: list[str]) -> bool:
     return few and around.count("O") <= len(around) / 10 and not _CHUNKS & {t[2:] for t in outer}
 
 
-def _labels_beside(source: Source) -> Path:
+def _labels_beside(source: InputFile) -> Path:
     return source.path.with_name(source.path.name.replace("tokens", "labels"))
 
 
-def has_parallel(source: Source) -> bool:
+def has_parallel(source: InputFile) -> bool:
     return _labels_beside(source) != source.path and _labels_beside(source).is_file()
 
 
-def read_parallel(source: Source) -> Dataset:
+def read_parallel(source: InputFile) -> Dataset:
     """BERT ConceptNet: a sentence a line, and a line of its words' comma-joined labels."""
     tokens, labels = source.text, read_text(_labels_beside(source), source.options.encoding, [])
     source.notes.append("Read a label for each word from the file beside it (see --format lines).")

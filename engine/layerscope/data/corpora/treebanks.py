@@ -11,8 +11,8 @@ from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS
 
 from layerscope.data import limits
 from layerscope.data.dataset import NO_TAG, Dataset, add_note
+from layerscope.data.files import InputFile
 from layerscope.data.sentences import from_words
-from layerscope.data.source import Source
 from layerscope.errors import InputError, first_line
 
 _TAGS = ("upos", "xpos", "deprel")
@@ -20,12 +20,12 @@ _PLUS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 _AS_TYPED = dict.fromkeys(DEFAULT_FIELD_PARSERS, lambda fields, place: fields[place])
 
 
-def sniff(source: Source) -> bool:
+def sniff(source: InputFile) -> bool:
     plain = re.match(r"(\s*#.*\n)*\s*\d[\d.-]*(\t[^\t\n]*){9}\n", source.text[:99999])
     return not source.options.tag and bool(plain or _PLUS.match(source.text))
 
 
-def read(source: Source) -> Dataset:
+def read(source: InputFile) -> Dataset:
     plus = _PLUS.match(source.text)
     fields = plus[1].lower().split() if plus else DEFAULT_FIELDS
     if "form" not in fields:

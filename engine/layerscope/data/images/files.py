@@ -1,10 +1,9 @@
-"""One image, wherever it lies, and the check that each opens."""
+"""One image, wherever it lies, and what all the images of a data set have in common."""
 
 import hashlib
 import io
+import math
 import warnings
-import zipfile
-import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,21 +12,25 @@ from PIL import Image, ImageOps
 from layerscope import progress
 from layerscope.data import limits
 from layerscope.data.dataset import Dataset
-from layerscope.data.source import Member
+from layerscope.data.files import Member
 from layerscope.errors import InputError, counted, listing
 
 SUFFIXES = ".jpg .jpeg .png .gif .bmp .tif .tiff .webp .ppm .pgm"
 _ENDINGS = tuple(SUFFIXES.split())
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 _THUMBNAIL = 96
+_DEEP = ("I", "F")  # modes of more than 8 bits, which convert() would clip
+_DEEPEST = 65535
+_VISIBLE = 48  # the mean distance of a shape from its ground, in levels of 255
 
 
 @dataclass(frozen=True)
 class ImageFile(Member):
-    hash: str = ""
+    hash: str = ""  # of the file, and of what follows where that changes its pixels
+    white: int = _DEEPEST  # in an image of more than 8 bits
+    ground: int = 255  # the grey behind transparent parts
 
-    def open(self, rough_size: int | None = None) -> Image.Image:
-        """Upright and in RGB, with transparent parts white."""
+    def decoded(self, rough_size: int | None = None) -> Image.Image:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of odd EXIF data, and of size, which we limit
             image: Image.Image = Image.open(io.BytesIO(self.content()), formats=_FORMATS)
@@ -35,12 +38,17 @@ class ImageFile(Member):
                 raise Image.DecompressionBombError
             if rough_size:
                 image.draft("RGB", (rough_size, rough_size))
-            image = ImageOps.exif_transpose(image)
-        if image.mode.startswith(("I", "F")):  # which convert() would clip to white or black
-            image = _eight_bits(np.asarray(image, float))
+            return ImageOps.exif_transpose(image)
+
+    def open(self, rough_size: int | None = None) -> Image.Image:
+        """Upright, opaque and in 8-bit RGB."""
+        image = self.decoded(rough_size)
+        if image.mode.startswith(_DEEP):
+            levels = np.asarray(image, float) * 255 / self.white
+            image = Image.fromarray(levels.round().astype(np.uint8))
         if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
+            ground = Image.new("RGBA", image.size, (self.ground,) * 3)
+            image = Image.alpha_composite(ground, image.convert("RGBA"))
         return image.convert("RGB")
 
     def thumbnail(self) -> bytes:
@@ -48,20 +56,6 @@ class ImageFile(Member):
         image.thumbnail((_THUMBNAIL, _THUMBNAIL))
         image.save(out, "JPEG", quality=70)
         return out.getvalue()
-
-
-def _eight_bits(pixels: np.ndarray) -> Image.Image:
-    """Such a file does not say what white is: take the least usual range that holds it."""
-    white = next((top for top in (1, 255, 4095, 65535) if pixels.max() <= top), None)
-    if white is None or pixels.min() < 0:
-        raise _RangeError
-    image = Image.fromarray((pixels * 255 / white).round().astype(np.uint8))
-    image.info["rescaled"] = True
-    return image
-
-
-class _RangeError(Exception):
-    pass
 
 
 def has_image_suffix(name: str) -> bool:
@@ -74,29 +68,67 @@ def is_image(content: object) -> bool:
 
 
 def verified(dataset: Dataset) -> Dataset:
-    """Hash the images, and skip by name those that do not open."""
+    """Hash the images, give them one scale and one ground, and skip those that do not open."""
     good: dict[int, ImageFile] = {}
     bad: dict[str, list[str]] = {}
-    rescaled = 0
+    peaks: dict[int, float] = {}  # by row, of the deep images
+    seen_through: list[int] = []
+    contrast = np.full(256, np.inf)  # on each grey, of the shape that is hardest to see there
     for row, file in enumerate(progress.track(dataset.images or [], "Checking images")):
-        try:
-            rescaled += "rescaled" in file.open(rough_size=32).info
-            good[row] = replace(file, hash=hashlib.sha256(file.content()).hexdigest()[:16])
+        image = _decoded_or_fault(file)
+        if isinstance(image, str):
+            bad.setdefault(image, []).append(dataset.items[row])
             continue
-        except _RangeError:
-            fault = "with values outside 0 to 65,535"
-        except FileNotFoundError:
-            fault = "missing"
-        except Image.DecompressionBombError:
-            fault = f"over the limit of {limits.PIXELS:,} pixels"
-        except (OSError, ValueError, SyntaxError, RuntimeError, zipfile.BadZipFile, zlib.error):
-            fault = "corrupt"
-        bad.setdefault(fault, []).append(dataset.items[row])
+        good[row] = replace(file, hash=hashlib.sha256(file.content()).hexdigest()[:16])
+        if image.mode.startswith(_DEEP):
+            peaks[row] = np.asarray(image).max()
+        elif _is_seen_through(image):
+            seen_through.append(row)
+            contrast = np.minimum(contrast, _contrast(image.convert("RGBA")))
+    # A deep file does not say what white is: take the fewest bits that hold every image.
+    white = 2 ** max(1, math.ceil(max(peaks.values(), default=0)).bit_length()) - 1
+    ground = 255 if contrast[255] >= _VISIBLE else int(contrast.argmax())
+    for row in peaks:
+        good[row] = replace(good[row], white=white, hash=f"{good[row].hash} white {white}")
+    for row in seen_through:
+        good[row] = replace(good[row], ground=ground, hash=f"{good[row].hash} on {ground}")
     kept = dataset.select(good)
     kept.images = list(good.values())
     faults = [f"{counted(len(n), 'image')}, {fault}: {listing(n, 20)}." for fault, n in bad.items()]
     if faults and not good:
         raise InputError(f"No image opens: {' '.join(faults)} Check the files and their paths.")
     kept.notes += [f"Skipped {fault}" for fault in faults]
-    kept.note(rescaled, "image", "Scaled {} to 8 bits, each from 1, 255, 4,095 or 65,535 as white.")
+    kept.note(len(peaks), "image", f"Scaled {{}} to 8 bits, with {white:,} as white.")
+    shade = {0: "black", 255: "white"}.get(ground, f"grey ({ground} of 255)")
+    kept.note(len(seen_through), "transparent image", f"Laid {{}} on {shade}.")
     return kept
+
+
+def _decoded_or_fault(file: ImageFile) -> Image.Image | str:
+    try:
+        image = file.decoded(rough_size=32)
+    except FileNotFoundError:
+        return "missing"
+    except Image.DecompressionBombError:
+        return f"over the limit of {limits.PIXELS:,} pixels"
+    except Exception:  # each decoder, of an image or of its archive, has errors of its own
+        return "corrupt"
+    if image.mode.startswith(_DEEP):
+        levels = np.asarray(image)
+        if not 0 <= levels.min() <= levels.max() <= _DEEPEST:
+            return f"with values outside 0 to {_DEEPEST:,}"
+    return image
+
+
+def _is_seen_through(image: Image.Image) -> bool:
+    return image.has_transparency_data and np.asarray(image.convert("RGBA"))[..., 3].min() < 255
+
+
+def _contrast(shape: Image.Image) -> np.ndarray:
+    """[256]: how far the visible pixels of an RGBA image lie, on average, from each grey."""
+    visible = shape.getchannel("A")
+    counts = np.reshape(shape.histogram(visible), (4, 256))[:3].sum(0)  # [level]
+    if not counts.any():
+        return np.full(256, np.inf)
+    levels = np.arange(256)
+    return np.asarray(abs(levels[:, None] - levels) @ counts / counts.sum())

@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 
 from layerscope.data import sense
 from layerscope.data.dataset import Column, Dataset
+from layerscope.data.files import InputFile, Member
 from layerscope.data.images.files import SUFFIXES, ImageFile, has_image_suffix
-from layerscope.data.source import Member, Source
 from layerscope.errors import InputError, listing
 
 
-def read(source: Source) -> Dataset:
+def read(source: InputFile) -> Dataset:
     path = source.path
     alone = path.is_file() and has_image_suffix(path.name)
     files = {path.name: Member(path)} if alone else source.members

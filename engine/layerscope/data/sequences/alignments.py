@@ -5,38 +5,33 @@ import re
 
 from layerscope.data import limits
 from layerscope.data.dataset import Dataset
+from layerscope.data.files import InputFile
 from layerscope.data.sequences import residues
-from layerscope.data.source import Source
-from layerscope.errors import InputError, first_line
+from layerscope.data.text import reading
 
 
-def is_stockholm(source: Source) -> bool:
+def is_stockholm(source: InputFile) -> bool:
     return bool(re.match(r"\s*# STOCKHOLM \d", source.text))
 
 
-def is_clustal(source: Source) -> bool:
+def is_clustal(source: InputFile) -> bool:
     tools = "CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign"
     return bool(re.match(rf"\s*({tools})\b.*(alignment|format|\d).*\n\s*\n", source.text))
 
 
-def read_stockholm(source: Source) -> Dataset:
+def read_stockholm(source: InputFile) -> Dataset:
     return _read(source, "stockholm")
 
 
-def read_clustal(source: Source) -> Dataset:
+def read_clustal(source: InputFile) -> Dataset:
     return _read(source, "clustal")
 
 
-def _read(source: Source, format: str) -> Dataset:
+def _read(source: InputFile, format: str) -> Dataset:
     from Bio import AlignIO
 
-    try:
+    with reading(f"{source.path.name} as a {format.title()} alignment", "Export it as FASTA."):
         alignments = list(AlignIO.parse(io.StringIO(source.text.lstrip()), format))
-    except (ValueError, AssertionError, IndexError, KeyError) as error:
-        raise InputError(
-            f"{source.path.name} is not a readable {format.title()} alignment "
-            f"({first_line(error)}). Export it again, or as FASTA."
-        ) from error
     limits.check(sum(map(len, alignments)), limits.ITEMS, "sequences")
     rows = [(str(n), record) for n, each in enumerate(alignments, 1) for record in each]
     sequences, ids = [str(record.seq) for _, record in rows], [record.id for _, record in rows]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from layerscope.data import limits
 from layerscope.data.dataset import Column, Dataset, add_note
+from layerscope.data.files import InputFile
 from layerscope.data.sequences import residues
-from layerscope.data.source import Source
 from layerscope.data.text import lines
 from layerscope.errors import InputError, listing
 
@@ -60,7 +60,7 @@ def records(text: str, notes: list[str]) -> list[Record]:
     return list(map(Record, ids, headers, parts))
 
 
-def read(source: Source) -> Dataset:
+def read(source: InputFile) -> Dataset:
     notes: list[str] = []
     found = records(source.text, notes)
     if extra := [each.id for each in found if _HHSUITE.fullmatch(each.id)]:

@@ -1,4 +1,8 @@
-"""Parquet and Arrow: one file, or a folder of shards as the Hugging Face Hub keeps them."""
+"""Parquet and Arrow: one file, or a folder of shards as the Hugging Face Hub keeps them.
+
+pyarrow.dataset cannot open the streams that `save_to_disk` writes, and reads a shard that has
+other columns as rows of nothing.
+"""
 
 import hashlib
 import json
@@ -14,10 +18,11 @@ from natsort import natsorted
 
 from layerscope.data import limits, sense
 from layerscope.data.dataset import Column, distinct, fold
+from layerscope.data.files import InputFile, Member
 from layerscope.data.images.files import ImageFile, is_image
-from layerscope.data.source import Member, Source
 from layerscope.data.tables.cells import ITEM_COLUMNS, OPAQUE, Picture, Table, cell
-from layerscope.errors import InputError, first_line, listing
+from layerscope.data.text import reading
+from layerscope.errors import InputError, listing
 
 SUFFIXES = ".parquet .pq .arrow .feather"
 _BATCH = 256  # rows; dictionary pages can unpack to far more than a file states
@@ -26,44 +31,41 @@ _BATCH = 256  # rows; dictionary pages can unpack to far more than a file states
 class Shards:
     """Files with the same columns, read a column at a time."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source, self.files = source, {source.path.name: Member(source.plain)}
         if source.is_folder:  # `datasets` leaves the results of map() beside its shards
             names = (n for n in source.named(SUFFIXES) if not re.search(r"(^|/)cache-", n))
             self.files = {name: source.members[name] for name in natsorted(names)}
         if not self.files:
             raise InputError(f"{source.path.name} holds no shards of data. Name a file.")
-        self.rows, schemas = [], []
+        self.rows: list[int] = []
         for name in self.files:
             with self._opened(name) as file:
-                is_parquet = isinstance(file, pq.ParquetFile)
-                schemas.append(file.schema_arrow if is_parquet else file.schema)
-                batches = () if is_parquet else _batches(file)
-                self.rows.append(file.metadata.num_rows if is_parquet else sum(map(len, batches)))
+                if isinstance(file, pq.ParquetFile):
+                    schema, rows = file.schema_arrow, file.metadata.num_rows
+                else:
+                    schema, rows = file.schema, sum(map(len, _batches(file)))
+                if not self.rows:
+                    self.schema: pa.Schema = schema
+                if schema.names != self.schema.names:
+                    raise InputError(
+                        f"{name} has the columns {listing(schema.names)}, and the first shard "
+                        f"{listing(self.schema.names)}. Name one file, or a folder of like files."
+                    )
+            self.rows.append(rows)
             limits.check(sum(self.rows), limits.ITEMS, "rows")
-            if schemas[-1].names != schemas[0].names:
-                raise InputError(
-                    f"{name} has the columns {listing(schemas[-1].names)}, and the first shard "
-                    f"{listing(schemas[0].names)}. Name one file, or a folder of like files."
-                )
-        self.schema = schemas[0]
         limits.check(len(self.schema), limits.COLUMNS, "columns")
         self.names = distinct([name.strip() for name in self.schema.names])
 
     @contextmanager
     def _opened(self, name: str) -> Iterator[Any]:
-        file = self.files[name].file()
-        try:
+        with reading(name):
+            file = self.files[name].file()
             is_path = isinstance(file, Path)
             with pa.memory_map(str(file)) if is_path else pa.PythonFile(file, "r") as content:
                 mark, _ = content.read(4), content.seek(0)
                 readers = {b"ARRO": pa.ipc.open_file, b"\xff" * 4: pa.ipc.open_stream}
                 yield readers.get(mark, pq.ParquetFile)(content)
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise InputError(
-                f"{name} is not a readable Parquet or Arrow file ({first_line(error)}). "
-                "Export it again."
-            ) from error
 
     def chunks(self, column: str) -> Iterator[pa.Array]:
         place = self.names.index(column)
@@ -72,12 +74,10 @@ class Shards:
         alone = self.schema.names.count(typed) == 1 and "." not in typed
         for name in self.files:
             with self._opened(name) as file:
-                if isinstance(file, pq.ParquetFile):
-                    batches = file.iter_batches(_BATCH, columns=[typed] if alone else None)
-                    yield from (batch.column(typed if alone else place) for batch in batches)
-                else:
-                    for whole in (batch.column(place) for batch in _batches(file)):
-                        yield from (whole[at : at + _BATCH] for at in range(0, len(whole), _BATCH))
+                for batch in _batches(file, [typed] if alone else None):
+                    whole = batch.column(typed if alone else place)
+                    whole.validate(full=True)  # or a damaged offset reads any memory
+                    yield from (whole[at : at + _BATCH] for at in range(0, len(whole), _BATCH))
 
     def first(self, column: str) -> Any:
         values = (value.as_py() for chunk in self.chunks(column) for value in chunk)
@@ -93,16 +93,20 @@ class Shards:
                 )
                 limits.check(size := size + chunk.nbytes, limits.TEXT_BYTES, "bytes when unpacked")
                 table[name] += map(cell, chunk.to_pylist())
+            if len(table[name]) != sum(self.rows):
+                raise InputError(f"Column '{name}' lacks some of its rows. Save the file again.")
         return table
 
 
-def _batches(file: Any) -> Iterator[pa.RecordBatch]:
+def _batches(file: Any, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    if isinstance(file, pq.ParquetFile):
+        return iter(file.iter_batches(_BATCH, columns=columns))
     if isinstance(file, pa.ipc.RecordBatchFileReader):
         return map(file.get_batch, range(file.num_record_batches))
     return iter(file)
 
 
-def read(source: Source) -> Table:
+def read(source: InputFile) -> Table:
     shards, options = Shards(source), source.options
     types = dict(zip(shards.names, shards.schema.types, strict=True))
     nested = [n for n, t in types.items() if pa.types.is_struct(t) or "binary" in str(t)]

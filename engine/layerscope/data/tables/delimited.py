@@ -8,7 +8,7 @@ from itertools import islice
 
 from layerscope.data import limits
 from layerscope.data.dataset import add_note
-from layerscope.data.source import Source
+from layerscope.data.files import InputFile
 from layerscope.data.tables.cells import Table
 from layerscope.data.tables.header import (
     HEADER_REACH,
@@ -25,15 +25,15 @@ from layerscope.options import ReadOptions
 _SEPARATORS = ",\t;|"
 
 
-def is_tsv(source: Source) -> bool:
+def is_tsv(source: InputFile) -> bool:
     return _has_header(source, "\t")
 
 
-def is_csv(source: Source) -> bool:
+def is_csv(source: InputFile) -> bool:
     return bool(source.options.delimiter) or _has_header(source, ",") or _has_header(source, ";")
 
 
-def _has_header(source: Source, separator: str) -> bool:
+def _has_header(source: InputFile, separator: str) -> bool:
     top = source.top
     cells = [cell.strip('"') for cell in "".join(top[:1]).split(separator)]
     short = all(len(cell.split()) <= 2 for cell in cells)
@@ -43,11 +43,11 @@ def _has_header(source: Source, separator: str) -> bool:
     return len(cells) > 1 and short and (even or names_a_column(cells, source.options))
 
 
-def read_tsv(source: Source) -> Table:
+def read_tsv(source: InputFile) -> Table:
     return _read(source.text, "\t", source.options, source.notes)
 
 
-def read_csv(source: Source) -> Table:
+def read_csv(source: InputFile) -> Table:
     return _read(source.text, ",", source.options, source.notes)
 
 

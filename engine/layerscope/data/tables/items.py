@@ -11,7 +11,7 @@ from layerscope.data import sense
 from layerscope.data.dataset import Column, Dataset, find_column, fold, plain_text, row_ids
 from layerscope.data.images.files import ImageFile, has_image_suffix
 from layerscope.data.sequences import residues
-from layerscope.data.tables import chats, posts
+from layerscope.data.tables import chats
 from layerscope.data.tables.cells import (
     ID_COLUMNS,
     ITEM_COLUMNS,
@@ -79,11 +79,6 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
         dataset.images = [ImageFile(folder / item) for item in _as_paths(dataset.items)]
     elif dataset.kind in ("protein", "dna"):
         dataset = without_empty(residues.clean(dataset, options))
-    elif posts.are_posts(dataset.items) and not options.keep_headers:
-        dataset.items = [posts.body(item) for item in dataset.items]
-        text = "Dropped the headers, quotes and signatures of {} (see --keep-headers)."
-        dataset.note(len(dataset), "post", text)
-        dataset = without_empty(dataset)
     return dataset
 
 
@@ -108,8 +103,7 @@ def _conversations(dataset: Dataset, typed: Column) -> Dataset:
         text and plain_text(turns) for text, turns in zip(dataset.items, dataset.turns, strict=True)
     ]
     dataset.notes.append(
-        "The items are conversations. Without --chat, which applies the model's template, their "
-        "turns are joined by a blank line and the roles are left out."
+        "The items are conversations. In their text, a blank line joins the turns."
     )
     dataset = without_empty(dataset)
     silent = sum(not turn["content"] for turns in dataset.turns or [] for turn in turns)

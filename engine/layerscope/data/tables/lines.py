@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from layerscope.data import limits, sense
 from layerscope.data.dataset import Column, add_note
-from layerscope.data.source import Source
+from layerscope.data.files import InputFile
 from layerscope.data.tables.cells import Table
 from layerscope.data.text import lines
 from layerscope.errors import InputError
@@ -15,7 +15,7 @@ _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)\s*")
 _NOTE = "Read the first word of each line as its label; --format lines keeps it as text."
 
 
-def read(source: Source) -> Table:
+def read(source: InputFile) -> Table:
     text, format, top = source.text, source.options.format, source.top
     limits.check(sum(1 for _ in re.finditer(r"(?m)^[^\S\n]*\S", text)), limits.ITEMS, "items")
     typed = [line.rstrip("\n") for line in lines(text)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from layerscope.data import limits
 from layerscope.data.dataset import add_note, fold
-from layerscope.data.source import Source
+from layerscope.data.files import InputFile
 from layerscope.data.tables.cells import Chat, Table
 from layerscope.data.tables.chats import ROLES, as_turns
 from layerscope.errors import InputError, listing
@@ -18,11 +18,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_CONTAINERS = 3 * limits.ITEMS  # parsed, each takes some hundred bytes
 
 
-def sniff(source: Source) -> bool:
+def sniff(source: InputFile) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*"', source.text))
 
 
-def read(source: Source) -> Table:
+def read(source: InputFile) -> Table:
     text, notes = source.text, source.notes
     limits.check(text.count("{") + text.count("["), _MOST_CONTAINERS, "JSON objects and lists")
     repeated: list[str] = []

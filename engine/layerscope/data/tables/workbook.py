@@ -1,58 +1,56 @@
-"""One sheet of an .xlsx workbook."""
+"""One sheet of an .xlsx workbook.
 
-import io
+pandas drops the format of a cell, so the id that a sheet shows as 007 would be 7.
+"""
+
 import re
 import zipfile
 from typing import Any
 
 from layerscope.data import limits
-from layerscope.data.dataset import find_column, fold
-from layerscope.data.source import Source
+from layerscope.data.dataset import fold
+from layerscope.data.files import InputFile
 from layerscope.data.tables import cells
 from layerscope.data.tables.cells import Table
 from layerscope.data.tables.header import HEADER_REACH, from_rows, names_a_column
-from layerscope.data.text import read_bytes
-from layerscope.errors import InputError, first_line, listing
-from layerscope.options import ReadOptions
+from layerscope.data.text import reading
+from layerscope.errors import InputError, listing
 
 
-def read(source: Source) -> Table:
+def read(source: InputFile) -> Table:
     import openpyxl
 
-    path, options, notes = source.path, source.options, source.notes
-    try:
-        content = io.BytesIO(read_bytes(path))
-        size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
+    path = source.plain
+    with reading(source.path.name, "Save it again as .xlsx or CSV."), path.open("rb") as file:
+        size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
         limits.check(size, limits.TEXT_BYTES, "bytes when unpacked")
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size, which would drop rows
-        used = [s.title for s in book.worksheets if any(map(any, s.iter_rows(values_only=True)))]
-        if options.sheet and fold(options.sheet) not in map(fold, used):
-            raise InputError(f"There is no sheet '{options.sheet}'. Use {listing(used)}.")
-        tables = [title for title in used if _has_header(book[title], options)]
-        if len(used) > 1 and len(tables) == 1 and not options.sheet:
-            notes.append(f"Read sheet '{tables[0]}' of {listing(used)} (see --sheet).")
-            used = tables
-        if len(used) > 1 and not options.sheet:
-            raise InputError(f"{path.name} has the sheets {listing(used)}. Pick one with --sheet.")
-        if not used:
-            return {}
-        sheet = book[find_column(options.sheet, used) if options.sheet else used[0]]
-        rows = [list(map(_shown, row)) for row in limits.capped(sheet.rows, limits.ITEMS, "rows")]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise InputError(
-            f"{path.name} is not a readable .xlsx workbook ({first_line(error)}). "
-            "Save it again as .xlsx or CSV."
-        ) from error
-    width = max(map(len, rows))
+        used = [each for each in book.worksheets if any(map(any, each.values))]
+        found = _chosen(used, source).rows if used else ()
+        rows = [list(map(_shown, row)) for row in limits.capped(found, limits.ITEMS, "rows")]
+    width = max(map(len, rows), default=0)
     padded = (row + [""] * (width - len(row)) for row in rows)
-    return from_rows(enumerate(padded, 1), options, notes)
+    return from_rows(enumerate(padded, 1), source.options, source.notes)
 
 
-def _has_header(sheet: Any, options: ReadOptions) -> bool:
-    top = sheet.iter_rows(max_row=HEADER_REACH, values_only=True)
-    return any(names_a_column([str(cell) for cell in row], options) for row in top)
+def _chosen(sheets: list[Any], source: InputFile) -> Any:
+    """The one that --sheet names, or the only one, or the only one with a known column name."""
+    options, titles = source.options, listing(each.title for each in sheets)
+
+    def fits(sheet: Any) -> bool:
+        if options.sheet:
+            return fold(sheet.title) == fold(options.sheet)
+        top = sheet.iter_rows(max_row=HEADER_REACH, values_only=True)
+        return len(sheets) == 1 or any(names_a_column([*map(str, row)], options) for row in top)
+
+    fitting = list(filter(fits, sheets))
+    if len(fitting) != 1:
+        raise InputError(f"{source.path.name} has the sheets {titles}. Pick one with --sheet.")
+    if len(sheets) > 1 and not options.sheet:
+        source.notes.append(f"Read sheet '{fitting[0].title}' of {titles} (see --sheet).")
+    return fitting[0]
 
 
 def _shown(cell: Any) -> str:

@@ -1,7 +1,6 @@
 """Arrays that are read only when indexed, and the vectors that they make up."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,7 +9,8 @@ import psutil
 
 from layerscope.data import limits
 from layerscope.data.dataset import Column
-from layerscope.errors import InputError, first_line
+from layerscope.data.text import reading
+from layerscope.errors import InputError
 
 SHAPES = "Save layers x items x width, items x width, or one array for each layer or item."
 
@@ -91,14 +91,3 @@ def _check(x: np.ndarray, rows: np.ndarray, what: str, *, is_whole: bool) -> Non
 
 def check_room(size: int, what: str, remedy: str = "Save an .npy, which is read in parts.") -> None:
     limits.check(size, psutil.virtual_memory().available // 2, f"bytes in {what}", remedy)
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each library has its own errors for a damaged file
-        cause = first_line(error).rstrip(".")
-        raise InputError(f"Cannot read {name}: {cause}. Copy or save it again.") from error

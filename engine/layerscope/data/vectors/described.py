@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from layerscope.data import labels, read
 from layerscope.data.dataset import Column, Dataset, find_column, fold, row_ids
+from layerscope.data.files import InputFile
 from layerscope.data.formats import BY_NAME
-from layerscope.data.source import Source
 from layerscope.data.tables import items
 from layerscope.data.tables.cells import ITEM_COLUMNS, Table
 from layerscope.data.tables.header import names_a_column
-from layerscope.data.vectors.arrays import Vectors, reading
+from layerscope.data.text import reading
+from layerscope.data.vectors.arrays import Vectors
 from layerscope.data.vectors.layout import as_column
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
@@ -32,7 +33,7 @@ def rows_in(table: Table) -> int:
     return len(next(iter(table.values()), ()))
 
 
-def readings(source: Source) -> list[Dataset]:
+def readings(source: InputFile) -> list[Dataset]:
     """Of a file of items, the likeliest first. The number of vectors will choose among them."""
     format, options = read.table_format(source), source.options
     if format.gives == "items":
@@ -70,7 +71,7 @@ def _of(table: Table, options: ReadOptions) -> Dataset:
     return from_table(table, rows_in(table), options)
 
 
-def _plain_lines(source: Source) -> Column:
+def _plain_lines(source: InputFile) -> Column:
     """Empty if the file has a header or several columns."""
     options, top = source.options, source.top
     separator = {".csv": ",", ".tsv": "\t", ".tab": "\t"}.get(source.suffix)

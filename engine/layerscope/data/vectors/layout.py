@@ -17,10 +17,17 @@ from layerscope.data.vectors.numbering import are_layers, numbered
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
-_BESIDE = re.compile(r"(^|[\W_])(masks?|ids|labels?|targets?|logits|probs|offsets?|lengths?)$")
+_MASK = re.compile(r"(?i)mask(?!ed)")
+_BESIDE = re.compile(r"(^|[\W_])(ids|labels?|targets?|logits|probs|offsets?|lengths?)$")
+_ONE_LAYER = re.compile(
+    r"(?i)(last|final)_hidden|token_(emb|rep)|per_(token|residue)|sequence_output"
+    r"|(layer|block|states?)[\W_]*\d"
+)
 
 
-def arranged(arrays: Arrays, counts: set[int], options: ReadOptions, notes: list[str]) -> Vectors:
+def arranged(
+    arrays: Arrays, file: str, counts: set[int], options: ReadOptions, notes: list[str]
+) -> Vectors:
     """`counts` holds the number of items, as far as a table of them tells it."""
     axes = given_axes(options.axes)
     measured = _measured(arrays, axes, options.keys)
@@ -30,9 +37,11 @@ def arranged(arrays: Arrays, counts: set[int], options: ReadOptions, notes: list
     if _are_items(measured, axes):
         vectors = _by_item(measured, axes, notes)
     else:
-        masks = [a for n, a in arrays.items() if "mask" in n.lower() and len(a.shape) == 2]
-        mask = min(masks, key=lambda a: a is not arrays.get("attention_mask"), default=None)
-        vectors = _by_layer(measured, axes, mask, counts, notes, chosen=bool(options.keys))
+        beside = {name: array for name, array in arrays.items() if name not in measured}
+        numbers = numbered(list(measured), notes, chosen=bool(options.keys))
+        layers = {name: measured[name] for name in numbers}
+        axes = axes or _usual_axes(layers, beside, file, counts, notes)
+        vectors = _by_layer(layers, list(numbers.values()), axes, beside, notes)
     limits.check(vectors.items, limits.ITEMS, "items")
     for name in listed if len(measured) == 1 else ():  # saved beside a stack, as layers=[0, 6, 12]
         numbers = arrays[name].take(...).tolist()
@@ -74,7 +83,7 @@ def _measured(arrays: Arrays, axes: Axes | None, keys: str | None) -> Arrays:
     if axes == ("width",) or len(flat) >= max(FEWEST_ITEMS, 2 * len(deep)):
         return flat or numeric
     if not keys:
-        deep = {n: a for n, a in deep.items() if not _BESIDE.search(n)} or deep
+        deep = {n: a for n, a in deep.items() if not (_BESIDE.search(n) or _MASK.search(n))} or deep
         deep = {n: a for n, a in deep.items() if a.kind == "f"} or deep
     if not deep and any(array.kind == "O" for array in arrays.values()):
         raise InputError(f"The vectors are objects in a pickle, which could run code. {SHAPES}")
@@ -108,42 +117,66 @@ def _stems(arrays: Arrays) -> list[str]:
     return list(groups if is_grid else arrays)
 
 
+def _usual_axes(
+    layers: Arrays, beside: Arrays, file: str, counts: set[int], notes: list[str]
+) -> Axes:
+    name, shape = next((name, array.shape) for name, array in layers.items())
+    if len(shape) > 2 and any(a.shape[:2] == shape[-3:-1] for a in _masks(beside).values()):
+        return ("layers", "items", "tokens", "width")[-len(shape) :]
+    if len(shape) != 3 or len(layers) > 1:
+        return ("items", "width")
+    has_token_ids = any("input_ids" in n and a.shape == shape[:2] for n, a in beside.items())
+    if has_token_ids or _ONE_LAYER.search(file if name == "vectors" else name):
+        raise InputError(
+            f"The shape {shape} may be {shape[0]:,} items of {shape[1]:,} tokens, or a stack of "
+            "layers. Pass --axes items,tokens,width for the mean over tokens, and save an "
+            "attention_mask beside it if some are padding. For a stack, pass --axes "
+            "items,layers,width or --axes layers,items,width."
+        )
+    return stack_axes(shape, counts, notes)
+
+
+def _masks(arrays: Arrays) -> Arrays:
+    return {n: a for n, a in arrays.items() if _MASK.search(n) and len(a.shape) > 1}
+
+
+def _attention_mask(beside: Arrays, shape: tuple[int, ...]) -> Array | None:
+    """Only its name says what a mask marks: padding_mask is 1 where attention_mask is 0."""
+    masks = _masks(beside)
+    known = [a for n, a in masks.items() if n.rpartition("/")[2] == "attention_mask"]
+    if len(known) == 1 and known[0].shape == shape and known[0].take(...).min() >= 0:
+        return known[0]
+    if masks:
+        raise InputError(
+            f"Cannot tell whether {listing(masks)} marks the tokens that count, or those that do "
+            f"not. Save one array 'attention_mask' of shape {shape}, with 1 for a token that "
+            "enters the mean and 0 for any other."
+        )
+    return None
+
+
 def _by_layer(
-    arrays: Arrays,
-    axes: Axes | None,
-    mask: Array | None,
-    counts: set[int],
-    notes: list[str],
-    *,
-    chosen: bool,
+    arrays: Arrays, numbers: list[int], axes: Axes, beside: Arrays, notes: list[str]
 ) -> Vectors:
-    numbers = numbered(list(arrays), notes, chosen=chosen)
-    layers = [arrays[name] for name in numbers]
-    shape = layers[0].shape
-    if mask and not axes and shape[-3:-1] == mask.shape:
-        axes = ("layers", "items", "tokens", "width")[-len(shape) :]
-    if not axes and len(layers) == 1 and len(shape) == 3:
-        axes = stack_axes(shape, counts, notes)
-    axes = axes or ("items", "width")
+    layers, mask = list(arrays.values()), None
     sizes = [dict(zip(axes, array.shape, strict=False)) for array in layers]
     fits = all(len(array.shape) == len(axes) for array in layers)
     if not fits or len({s["items"] for s in sizes}) > 1 or ("layers" in axes and len(layers) > 1):
         raise InputError(
-            f"The shapes {listing((f'{n}: {arrays[n].shape}' for n in numbers), 4)} are not "
+            f"The shapes {listing((f'{n}: {a.shape}' for n, a in arrays.items()), 4)} are not "
             f"{' x '.join(axes)} of the same items. Choose arrays with --keys, and name their axes "
             "with --axes: items,tokens,width takes the mean over tokens."
         )
-    if "tokens" not in axes or (mask and mask.shape != (sizes[0]["items"], sizes[0]["tokens"])):
-        mask = None
     if "tokens" in axes:
-        which = "that the mask marks" if mask else "of each item, with any padding"
+        mask = _attention_mask(beside, (sizes[0]["items"], sizes[0]["tokens"]))
+        which = "that 'attention_mask' marks" if mask else "of each item, with any padding"
         notes.append(f"Took the mean over the tokens {which}.")
     if "layers" in axes:
         places = list(range(sizes[0]["layers"]))
         readers = [partial(rows_of, layers[0], axes, place, mask) for place in places]
         return Vectors(sizes[0]["items"], places, readers)
     readers = [partial(rows_of, array, axes, 0, mask) for array in layers]
-    return Vectors(sizes[0]["items"], list(numbers.values()), readers)
+    return Vectors(sizes[0]["items"], numbers, readers)
 
 
 def _by_item(arrays: Arrays, axes: Axes | None, notes: list[str]) -> Vectors:

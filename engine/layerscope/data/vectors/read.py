@@ -10,10 +10,11 @@ import pandas as pd
 
 from layerscope.data import read
 from layerscope.data.dataset import Dataset
-from layerscope.data.source import Source
+from layerscope.data.files import InputFile
 from layerscope.data.tables.cells import Table, from_frame
+from layerscope.data.text import reading
 from layerscope.data.vectors import described, stores, tabular
-from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, Vectors, reading
+from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, Vectors
 from layerscope.data.vectors.layout import arranged
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
@@ -48,7 +49,7 @@ def read_vectors(
         notes += source.notes
     counts = {described.rows_in(table)} if table else set(map(len, found))
     with reading(name):
-        vectors = replace(arranged(arrays, counts, options, notes), name=name)
+        vectors = replace(arranged(arrays, name, counts, options, notes), name=name)
     own = replace(options, text=None, id_column=None) if found else options
     whole = described.from_table(table | vectors.columns, vectors.items, own)
     if found:
@@ -59,7 +60,7 @@ def read_vectors(
     return Imported(vectors, dataset, np.array([place[id] for id in dataset.ids]))
 
 
-def _from_file(source: Source) -> tuple[Arrays, Table]:
+def _from_file(source: InputFile) -> tuple[Arrays, Table]:
     format, name = read.table_format(source), source.path.name
     if format.gives == "vectors":
         with reading(name):

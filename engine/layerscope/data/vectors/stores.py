@@ -20,8 +20,9 @@ from numpy.lib import format as npy
 from layerscope import progress
 from layerscope.data import limits
 from layerscope.data.dataset import add_note, distinct
-from layerscope.data.source import Member, Source
-from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, check_room, reading
+from layerscope.data.files import InputFile, Member
+from layerscope.data.text import reading
+from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, check_room
 from layerscope.errors import InputError, listing
 
 IN_FOLDERS = ".npy .pt .pth"
@@ -30,7 +31,7 @@ _TYPES = {"F64": "f8", "F32": "f4", "F16": "f2", "BF16": "u2", "BOOL": "?"} | {
 }
 
 
-def read_numpy(source: Source) -> Arrays:
+def read_numpy(source: InputFile) -> Arrays:
     path = source.plain
     if source.start.startswith(b"\x93NUMPY"):
         return {"vectors": _npy(Member(path))}
@@ -81,7 +82,7 @@ def _mapped(path: Path, dtype: Any, offset: int, shape: Any, order: Any) -> Call
     return lambda at: np.array(np.memmap(path, dtype, "r", offset, shape, order)[at])
 
 
-def read_safetensors(source: Source) -> Arrays:
+def read_safetensors(source: InputFile) -> Arrays:
     """The library checks the file. It cannot give bfloat16 without torch, so we map the bytes."""
     from safetensors import safe_open
 
@@ -101,7 +102,7 @@ def read_safetensors(source: Source) -> Arrays:
     return {name: array(name, **header[name]) for name in names}
 
 
-def read_hdf5(source: Source) -> Arrays:
+def read_hdf5(source: InputFile) -> Arrays:
     import h5py
 
     file, links = h5py.File(source.plain, "r"), list[tuple[str, Any]]()
@@ -139,17 +140,17 @@ def read_hdf5(source: Source) -> Arrays:
     return dict(zip(distinct(names), arrays, strict=True))
 
 
-def is_torch(source: Source) -> bool:
+def is_torch(source: InputFile) -> bool:
     """By its content too: .pt is also the suffix of Portuguese text."""
     is_binary = source.start.startswith((b"PK", b"\x80"))
     return is_binary and source.suffix in (".pt", ".pth", ".bin", ".ckpt")
 
 
-def read_torch(source: Source) -> Arrays:
+def read_torch(source: InputFile) -> Arrays:
     return _from_torch(source, Member(source.plain), "")
 
 
-def read_folder(source: Source) -> Arrays:
+def read_folder(source: InputFile) -> Arrays:
     """A file for each layer, or for each item."""
     names = source.named(IN_FOLDERS)
     held = (source.members[name] for name in names if not name.endswith(".npy"))
@@ -169,13 +170,14 @@ def read_folder(source: Source) -> Arrays:
     return arrays
 
 
-def _from_torch(source: Source, member: Member, name: str) -> Arrays:
+def _from_torch(source: InputFile, member: Member, name: str) -> Arrays:
     content = source.load_torch(member.file(), name or source.path.name)
     if isinstance(content, dict) and isinstance(content.get("label"), str):  # fair-esm's extract.py
         kinds = ("mean_representations", "representations", "bos_representations")
         if kind := next((kind for kind in kinds if kind in content), None):
             said = f"Read the '{kind}' of fair-esm's files."
-            source.notes += [said] * (said not in source.notes)
+            if said not in source.notes:
+                source.notes.append(said)
             name, content = (content["label"].split() or [name])[0], content[kind]
     return dict(flattened(content, name))
 
@@ -192,7 +194,7 @@ def flattened(value: Any, name: str, depth: int = 1) -> Iterator[tuple[str, Arra
         yield name or "vectors", Array.of(value)
 
 
-def refuse_pickle(source: Source) -> Arrays:
+def refuse_pickle(source: InputFile) -> Arrays:
     raise InputError(
         f"{source.path.name} is a pickle, which could run code, so it is not opened. Load it "
         f"yourself if you trust it, and write it with numpy.save. {SHAPES}"

@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from layerscope.data.dataset import Column
+from layerscope.data.files import InputFile
 from layerscope.data.formats import Format
 from layerscope.data.numeric import is_number
-from layerscope.data.source import Source
 from layerscope.data.tables import arrow
 from layerscope.data.tables.cells import Table, from_frame
 from layerscope.data.tables.header import counts_up
@@ -24,7 +24,7 @@ from layerscope.errors import InputError
 _BETWEEN = re.compile(r"[\s,;\[\]()]+")
 
 
-def read(source: Source, format: Format) -> tuple[Arrays, Table]:
+def read(source: InputFile, format: Format) -> tuple[Arrays, Table]:
     """The vectors, and the other columns."""
     if format.read is arrow.read:
         return _from_shards(arrow.Shards(source))

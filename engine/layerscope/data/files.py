@@ -1,4 +1,7 @@
-"""A file or folder that is being read. Its text and members are fetched once, on demand."""
+"""A file or folder that is being read. Its text and members are fetched once, on demand.
+
+Archives are not read through fsspec: it lists a tar of 5,000 files in 1.4 s, and tarfile in 0.2 s.
+"""
 
 import hashlib
 import io
@@ -15,8 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from layerscope.data import limits
-from layerscope.data.text import read_text, unpacked
-from layerscope.errors import InputError, first_line
+from layerscope.data.text import read_text, reading, unpacked
 from layerscope.options import ReadOptions
 
 ARCHIVES = ".zip .tar .tgz"
@@ -55,7 +57,7 @@ class Member:
 
 
 @dataclass
-class Source:
+class InputFile:
     path: Path
     options: ReadOptions
     downloads: Path  # receives what must be unpacked
@@ -121,13 +123,9 @@ class Source:
     @cached_property
     def members(self) -> dict[str, Member]:
         """Of a folder, a zip or a tar, by their path inside it."""
-        try:
-            return dict(limits.capped(_members(self.plain), limits.ARCHIVE_MEMBERS, "files"))
-        except (zipfile.BadZipFile, tarfile.TarError) as error:
-            raise InputError(
-                f"{self.path.name} is a damaged archive ({first_line(error)}). "
-                "Copy or download it again."
-            ) from error
+        path = self.plain
+        with reading(self.path.name):
+            return dict(limits.capped(_members(path), limits.ARCHIVE_MEMBERS, "files"))
 
     def named(self, suffixes: str) -> list[str]:
         """The members with one of these suffixes, apart from hidden ones."""
@@ -151,6 +149,8 @@ def _members(path: Path) -> Iterator[tuple[str, Member]]:
             for m in limits.capped(archive, limits.ARCHIVE_MEMBERS, "files"):
                 if m.isfile():
                     yield m.name.removeprefix("./"), Member(path, extent=(m.offset_data, m.size))
+        if any(Member(path, extent=(archive.offset, tarfile.BLOCKSIZE)).content()):
+            raise tarfile.ReadError("a header is damaged")  # tarfile takes that for the end
 
 
 def _is_hidden(name: str) -> bool:

@@ -10,14 +10,6 @@ _RULE = re.compile(r"(?m)^[ \t]*[-_=*~+]{2,}[ \t]*$")
 _SIGNATURE_LINES = 10
 
 
-def are_posts(items: list[str]) -> bool:
-    def is_post(item: str) -> bool:
-        head = "\n" + item.partition("\n\n")[0]
-        return bool(_HEADER.match(item)) and "\nFrom: " in head and "\nSubject: " in head
-
-    return bool(items) and sum(map(is_post, items)) >= 0.9 * len(items)
-
-
 def body(post: str) -> str:
     text = post.partition("\n\n")[2] if _HEADER.match(post) else post
     for rule in _RULE.finditer(text):
