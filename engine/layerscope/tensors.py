@@ -4,7 +4,9 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.backends.cpu import get_cpu_capability
@@ -64,6 +66,11 @@ def cast(module: nn.Module, dtype: torch.dtype) -> nn.Module:
     return module
 
 
+def sent(array: np.ndarray, device: torch.device) -> Tensor:
+    """A copy that does not wait for the device's queue. MPS would read the array too late."""
+    return torch.from_numpy(array).to(device, non_blocking=device.type != "mps")
+
+
 def generator(seed: int, device: torch.device) -> torch.Generator:
     return torch.Generator(device).manual_seed(seed)
 
@@ -79,7 +86,8 @@ def seeded(seed: int) -> Iterator[None]:
 @contextmanager
 def full_precision() -> Iterator[None]:
     """Turn TF32 off: its 10 bits reorder neighbours."""
-    settings = (torch.backends.cuda.matmul, torch.backends.cudnn.conv)  # type: ignore[attr-defined]
+    cudnn: Any = torch.backends.cudnn
+    settings = (torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn)
     before = [setting.fp32_precision for setting in settings]
     for setting in settings:
         setting.fp32_precision = "ieee"

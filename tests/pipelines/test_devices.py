@@ -1,32 +1,39 @@
-"""Work stays on the device of its inputs."""
+"""Work stays on its device, gives the CPU's results there, and seldom waits for the host."""
 
+import json
+import subprocess
+import sys
+
+import numpy as np
 import torch
 
-import layerscope as ls
 from layerscope import tensors
+from layerscope.store.workspace import APP_FOLDER
+from tests.support import device_runs
 
 
-def test_no_tensor_strays_to_the_default_device(runs, tiny, files, tmp_path):
-    """A tensor made without a device lands on `meta` here, and fails when it meets the others."""
-    here = {"device": "cpu", "workspace": tmp_path / "again"}
-    small = {"epochs": 2, "states": 24, **here}
-    with torch.device("meta"):
-        text = ls.profile(tiny("bert"), files / "toy.csv", **here)
-        ls.profile(tiny("vit"), files / "images", **here)
-        ls.profile(
-            tiny("esm2"),
-            files / "toy.fa",
-            exclude_same="family",
-            label="superfamily",
-            neighbors="faiss",
-            **here,
-        )
-        states = ls.induce_states(tiny("bert"), files / "toy.conllu", layer="last", **small)
-        ls.induce_states(
-            tiny("bert"), files / "toy.conllu", control="random", candidates=4, samples=2, **small
-        )
-    assert text.curves.equals(runs["bert"].curves)
-    assert states.summary() == runs["last"].summary()
+def test_a_second_device_gives_the_same_results(tiny, files, tmp_path):
+    inputs = [*map(tiny, ("bert", "vit", "esm2")), files]
+    command = [sys.executable, "-m", device_runs.__name__, tmp_path / "guest", *inputs]
+    visit = json.loads(subprocess.check_output(command, cwd=APP_FOLDER))
+    with torch.device("meta"):  # where a tensor made without a device would land, and fail
+        expected = device_runs.figures("cpu", tmp_path / "host", *inputs)
+    for name, values in expected.items():
+        np.testing.assert_allclose(visit["figures"][name], values, 1e-3, 1e-5, err_msg=name)
+    assert "refusal" in visit, "the guest took vectors that were left on the host"
+
+    # Training waits when it takes a shard and when an epoch ends, and never within a step.
+    training = {callers[0] for callers in visit["waits"] if "Trainer.train" in callers}
+    at_the_end = {"Trainer._report", "Trainer._revive", "draw", "Corpus.blocks", "Corpus.gather"}
+    assert {"Corpus._vectors"} <= training <= {"Corpus._vectors", *at_the_end}
+
+
+def test_tf32_is_off_for_every_kind_of_product():
+    settings = (torch.backends.cuda.matmul, torch.backends.cudnn.conv, torch.backends.cudnn.rnn)
+    before = [setting.fp32_precision for setting in settings]
+    with tensors.full_precision():
+        assert {setting.fp32_precision for setting in settings} == {"ieee"}
+    assert [setting.fp32_precision for setting in settings] == before
 
 
 def test_the_fast_product_equals_the_plain_one_with_its_gradients(monkeypatch):

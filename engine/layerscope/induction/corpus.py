@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from layerscope.tensors import is_huge
+from layerscope.tensors import is_huge, sent
 
 
 class Batch(NamedTuple):
@@ -135,5 +135,5 @@ class Corpus:
                     self.starts[sentences[rows], None] + steps,
                     real,
                 )
-                places, tokens, mask = (torch.from_numpy(p).to(self.device) for p in parts)
+                places, tokens, mask = (sent(part, self.device) for part in parts)
                 yield Batch(functional.embedding(places, vectors), tokens, mask)
