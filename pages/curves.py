@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from layerscope.charts import style
-from layerscope.charts.curves import paper
-from layerscope.charts.curves.lines import Curves
+from layerscope.results.profile import curves, items, stored
 from layerscope.results.profile.overlay import Overlay
+from layerscope.results.share import pictures
+from layerscope.results.share.figure import Figure, overlay
 from pages.widgets import figures, jobs, literal, pickers, related, shell, vectors, view
 
 _TERMS = (
@@ -19,7 +19,7 @@ _TERMS = (
 
 def _measures(drawn: Overlay) -> list[str]:
     usual = list(dict.fromkeys(["id", "overlap_label", *drawn.headline()]))
-    usual += ["nn_accuracy"] * drawn.holds("nn_accuracy")
+    usual += ["nn_accuracy"] if drawn.holds("nn_accuracy") else []
     titles = {name: each.title for name, each in drawn.measures.items()}
     chosen = view.several("Measures", "y", titles, usual)
     if chosen == usual:
@@ -27,41 +27,42 @@ def _measures(drawn: Overlay) -> list[str]:
     return chosen
 
 
-def _for_a_paper(drawn: Overlay, panels: list[Curves], heat: bool) -> None:
+def _for_a_paper(figure: Figure) -> None:
     def picture(form: str) -> bytes:
-        return style.picture(paper.fitted(panels, heat=heat), form)
+        return pictures.picture(figure.chart(), form)
 
     with st.expander("The figure for a paper", icon=":material/picture_as_pdf:"):
         st.caption("These panels at a column's width, their caption, and their command.")
         with st.container(horizontal=True):
-            for form in style.FORMATS:
+            for form in pictures.FORMATS:
                 name = f"Figure as {form.upper()}"
                 figures.download(name, partial(picture, form), f"figure.{form}")
-        st.code(drawn.caption(panels, heat=heat), None, wrap_lines=True)
-        st.code(shlex.join(drawn.command(panels, heat=heat)), "bash", wrap_lines=True)
+        st.code(figure.caption(), None, wrap_lines=True)
+        st.code(shlex.join(figure.command()), "bash", wrap_lines=True)
 
 
 with shell.page("Curves"):
     jobs.refresh_on_results()
     runs = pickers.overlaid()
     lead = next(run for run in runs if run.id == view.get("run"))
-    labels = list(dict.fromkeys(label for run in runs for label in run.labels))
+    labels = list(dict.fromkeys(label for run in runs for label in curves.labels(run)))
     menu = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        usual = "depth" if len({run.last_layer for run in runs}) > 1 else "layer"
+        usual = "depth" if len({stored.layers(run)[-1] for run in runs}) > 1 else "layer"
         x = view.segments("Depth", "depth", {"depth": "Relative", "layer": "Absolute"}, usual)
-        k = view.select("Neighbours (k)", "k", sorted({k for run in runs for k in run.ks}), lead.k)
-        label = view.select("Label", "label", labels, lead.label) if labels else None
+        ks = sorted({k for run in runs for k in curves.ks(run)})
+        k = view.select("Neighbours (k)", "k", ks, lead.record.options.k)
+        label = view.select("Label", "label", labels, lead.record.label) if labels else None
         if len(runs) > 1:
             view.select("Phases and controls of", "run", pickers.labels(runs))
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        drawn = Overlay(list(dict.fromkeys([*runs, *related.controls(lead)])), k, label)
+        drawn = overlay([*runs, *related.controls(lead)], k, label)
         heat = len(drawn.steps) > 1 and view.toggle("Heat map of layers by step", "heat")
         with menu:
             chosen = _measures(drawn)
         known = any(drawn.published(measure) for measure in chosen)
         published = known and not heat and view.toggle("Published curves", "published")
-        of_words = any(run.of_words for run in runs)
+        of_words = any(map(items.are_words, runs))
         to_states = of_words and view.toggle("A click opens the layer's states", "opens", True)
     with shell.guarded():
         related.missing_controls(lead)
@@ -70,10 +71,11 @@ with shell.page("Curves"):
         literal.message(warning)
     if published and "overlap_label" in chosen and (why := drawn.left_out()):
         st.caption(why)
-    literal.lead(f"{drawn.names[lead.id]}: " * (len(runs) > 1) + lead.finding(*lead.own(k, label)))
+    finding = curves.finding(lead, k, label)
+    literal.lead(f"{drawn.names[lead.id]}: {finding}" if runs[1:] else finding)
     literal.terms(*_TERMS)
 
-    panels = {n: drawn.curves(n, x, published=published) for n in chosen if drawn.holds(n)}
+    panels = {n: drawn.panel(n, x, published=published) for n in chosen if drawn.holds(n)}
     click, older = related.opener(drawn.runs, to_states), list(filter(drawn.lacking, chosen))
     places = [st.container()] + [column for _ in chosen[1::2] for column in st.columns(2)]
     for place, measure in zip(places, chosen, strict=False):
@@ -81,14 +83,15 @@ with shell.page("Curves"):
             if panel := panels.get(measure):
                 phases = (lead.phases, lead.curves) if measure == "id" else None
                 columns = 5 if measure == chosen[0] else 3
+                alone = Figure(drawn, [panel], heat)
                 figures.chart(
                     panel.heat_map() if heat else panel.chart(phases, 350, columns),
                     drawn.table,
                     measure,
                     click,
                     runs=drawn.runs,
-                    printed=partial(paper.fitted, [panel], heat=heat),
-                    caption=drawn.caption([panel], heat=heat),
+                    printed=alone.chart,
+                    caption=alone.caption(),
                 )
             if lacking := drawn.lacking(measure):
                 names = ", ".join(drawn.names[run.id] for run in lacking)
@@ -102,4 +105,4 @@ with shell.page("Curves"):
     figures.table(drawn.findings(), "findings")
     pickers.run_notes(drawn.runs)
     if panels:
-        _for_a_paper(drawn, list(panels.values()), heat)
+        _for_a_paper(Figure(drawn, list(panels.values()), heat))

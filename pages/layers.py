@@ -3,19 +3,22 @@
 import numpy as np
 import streamlit as st
 
-from layerscope.charts.curves import layers
-from layerscope.errors import InputError
+from layerscope.errors import InputError, counted
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import LayerMap
-from layerscope.results.profile.atlas import ItemAtlas
+from layerscope.results.profile import curves, items, neighbours, stored
+from layerscope.results.profile.atlas import MAP_NAMES, ItemAtlas, atlas_of
 from layerscope.results.profile.run import ProfileRun
-from pages.canvas import items, plane
+from pages.canvas import items as canvas
+from pages.canvas import plane
 from pages.widgets import figures, item_panel, literal, pickers, shell, vectors, view
 
 
 def _offer_maps(run: ProfileRun, atlas: ItemAtlas, method: str, layer: int) -> None:
-    name = layers.MAP_NAMES[method]
-    missing = [n for n in run.spread_layers() if atlas.methods[run.place(n)] != method]
+    name = MAP_NAMES[method]
+    missing = [
+        n for n in stored.spread_layers(run) if atlas.methods[stored.place(run, n)] != method
+    ]
     if not missing:
         return
     with shell.guarded(), st.container(horizontal=not run.in_gallery):
@@ -30,9 +33,7 @@ def _offer_maps(run: ProfileRun, atlas: ItemAtlas, method: str, layer: int) -> N
 
 def _lassoed(atlas: ItemAtlas, label: str | None, layer: int, outline: np.ndarray) -> None:
     rows = atlas.inside(layer, outline)
-    literal.title(
-        f"{len(rows):,} {atlas.run.noun}{'s' * (len(rows) != 1)}, chosen at layer {layer}"
-    )
+    literal.title(f"{counted(len(rows), items.noun(atlas.run))}, chosen at layer {layer}")
     with st.container(horizontal=True, vertical_alignment="center"):
         plane.clear_button()
         figures.csv(atlas.held(rows), "selection", verbatim=True)
@@ -40,36 +41,34 @@ def _lassoed(atlas: ItemAtlas, label: str | None, layer: int, outline: np.ndarra
         figures.table(atlas.labels(rows, label), "labels", height=180)
     if len(words := atlas.words(rows)):
         figures.table(words, "words", height=180)
-    first = atlas.run.rows(rows[:200].tolist(), label)
+    first = items.shown(atlas.run, rows[:200].tolist(), label)
     figures.table(first, "lassoed", item_panel.follow, hidden=("row",), height=215)
 
 
 def _evidence(run: ProfileRun, layer: int) -> None:
-    literal.small(run.evidence(layer))
-    row = run.rows_of("layers", layer).iloc[0]
-    left, right = st.columns(2)
-    scales, fit = run.rows_of("scales", layer), run.rows_of("fit", layer)
-    with left:
-        figures.chart(layers.scales(scales, int(row["points"])), scales, "scales")
-    with right:
-        figures.chart(layers.fit(fit, row["id_full"]), fit, "fit")
+    literal.small(curves.evidence(run, layer))
+    charts = curves.evidence_charts(run, layer)
+    for column, (name, (chart, table)) in zip(st.columns(2), charts.items(), strict=True):
+        with column:
+            figures.chart(chart, table, name)
 
 
 def _near_copies(run: ProfileRun, layer: int) -> None:
-    pairs = run.near_pairs(layer)
-    if run.curves_at()["lowered"][run.place(layer)]:
+    pairs = neighbours.near_copies(run, layer)
+    if run.curves_at()["lowered"][stored.place(run, layer)]:
         literal.message("Near-copies pull this layer's ID down; the notes below say how far.")
     elif pairs.empty or not view.toggle("Show examples of near-copies", "pairs"):
         return
-    none = "This run holds no example pairs. Repeat its command with --dedupe to get them."
+    none = "This run holds no example pairs. Compute it again to get them."
     figures.table(pairs, "pairs", item_panel.follow, hidden=("row",), empty=none)
 
 
 def _per_class(run: ProfileRun, layer: int, label: str | None) -> None:
     if label is None:
         raise InputError("This run has no labels. Give it a label column with --label.")
-    table = run.class_overlap(layer, label)
-    k = view.select("Neighbours (k)", "k", sorted(table["k"].unique().tolist()) or [run.k], run.k)
+    table = curves.class_overlap(run, layer, label)
+    own = run.record.options.k
+    k = view.select("Neighbours (k)", "k", sorted(table["k"].unique().tolist()) or [own], own)
     rows = table[table["k"] == k].drop(columns="k")
     figures.table(rows, "classes", lambda row: view.put(classes=[row["class"]]))
     st.caption(
@@ -81,35 +80,36 @@ with shell.page("Layer explorer"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         runs, first = pickers.profiles()
         run = pickers.one(runs, "run", default=first)
-        method = view.segments("Map", "map", layers.MAP_NAMES)
-        label = view.select("Label", "label", run.labels, run.label) if run.labels else None
-        shades = {"": "None"} | {name: name for name in run.properties}
-        classes, shade = [], view.select("Property", "shade", shades) if run.properties else None
+        method = view.segments("Map", "map", MAP_NAMES)
+        labels, properties = curves.labels(run), curves.properties(run)
+        label = view.select("Label", "label", labels, run.record.label) if labels else None
+        shades = {"": "None"} | {name: name for name in properties}
+        classes, shade = [], view.select("Property", "shade", shades) if properties else None
         if label and not shade:
-            hint, known_classes = "All classes, or the largest", run.classes(label)
+            hint, known_classes = "All classes, or the largest", items.classes(run, label)
             classes = view.several(
                 "Colour", "classes", known_classes, placeholder=hint, max_selections=10
             )
-    best, known = run.suggestion(), {str(each): each for each in run.layers}
-    layer = known.get(view.get("layer") or "", best.layer if best else run.last_layer)
-    layer, atlas = view.use("layer", layer), run.atlas(method)
-    item, hide = view.number("item", range(run.size)), False
+    best, known = run.suggestion(), {str(each): each for each in stored.layers(run)}
+    layer = known.get(view.get("layer") or "", best.layer if best else max(known.values()))
+    layer, atlas = view.use("layer", layer), atlas_of(run, method)
+    item, hide = view.number("item", range(run.record.data.items)), False
     left, right = st.columns([2, 1], gap="medium")
     with left, shell.guarded():
         with st.container():
             _offer_maps(run, atlas, method, layer)
-        items.show(atlas, layer, label, classes, shade, item)
-        if layer not in run.spread_layers():
+        canvas.show(atlas, layer, label, classes, shade, item)
+        if layer not in stored.spread_layers(run):
             literal.message("All items coincide at this layer. Choose another for its map.")
         literal.terms("PCA", "t-SNE", "UMAP", "overlap")
     with right:
         item_panel.search(run, label)
-        if item is None and (lasso := items.lassoed(atlas)):
+        if item is None and (lasso := canvas.lassoed(atlas)):
             _lassoed(atlas, label, *lasso)
         elif item is None:
             st.caption("Click a dot, or find an item, to see its neighbours at every depth.")
         else:
-            hide = item_panel.neighbours(run, label, item, layer)
+            hide = item_panel.at_layer(run, label, item, layer)
     if item is not None:
         item_panel.through_depth(run, label, item, hide)
     st.subheader("Can this ID be trusted?", anchor=False)

@@ -75,7 +75,7 @@ class Stage(NamedTuple):
 def extraction(family: str, dtype: str, bench: Bench, device: str) -> Values:
     model, data = str(bench.folder / family), bench.folder / _DATA[family]
     run = ls.profile(model, data, dtype=dtype, **bench.afresh(device))
-    return {"": run.vectors().layer(bench.size(6, 2)), SECONDS: run.record.timings["embed"]}
+    return {"": run.embeddings(bench.size(6, 2)), SECONDS: run.record.timings["embed"]}
 
 
 def search(backend: str, bench: Bench, device: str) -> Values:

@@ -8,4 +8,4 @@ from .pipelines.profile.search import search as search
 from .pipelines.states.ground import ground as ground
 from .pipelines.states.run import induce_states as induce_states
 from .results.library import load as load
-from .results.profile.overlay import compare as compare
+from .results.share.figure import compare as compare

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from layerscope.charts import style
-from layerscope.charts.curves.layers import MAP_NAMES
-from layerscope.results.profile.atlas import ItemAtlas
+from layerscope.results import look
+from layerscope.results.colours import Legend, banded, painted
+from layerscope.results.profile import items, neighbours
+from layerscope.results.profile.atlas import MAP_NAMES, ItemAtlas
 from layerscope.results.profile.items import NO_LABEL
 from pages.canvas import plane
-from pages.canvas.colours import Legend, banded, painted
 from pages.canvas.mount import Message, mount, pack
 from pages.widgets import view
 
@@ -35,7 +35,7 @@ def _plane(atlas: ItemAtlas) -> bytes:
 
 
 def _words(atlas: ItemAtlas, context: int) -> bytes:
-    found = atlas.run.in_context(atlas.rows.tolist())
+    found = items.in_context(atlas.run, atlas.rows.tolist())
     texts = [text[max(0, start - context) : end + context] for text, start, end in found]
     start, end = np.array([each[1:] for each in found], np.uint32).T
     cut = start - np.minimum(start, context)
@@ -45,30 +45,30 @@ def _words(atlas: ItemAtlas, context: int) -> bytes:
 
 def _texts(atlas: ItemAtlas) -> bytes:
     run, longest = atlas.run, min(280, _TEXT_BUDGET // len(atlas.rows))
-    if run.of_words and run.folder.has("content"):
+    if items.are_words(run) and run.folder.has("content"):
         return _words(atlas, longest // 2)
-    texts = run.items().get("item", pd.Series("", range(run.size))).iloc[atlas.rows]
+    texts = items.table(run).reindex(columns=["item"], fill_value="")["item"].iloc[atlas.rows]
     cut = texts.where(texts.str.len() <= longest, texts.str.slice(0, longest) + "…")
-    images = run.thumbnails(atlas.rows[:_MOST_THUMBNAILS].tolist())
+    images = items.thumbnails(run, atlas.rows[:_MOST_THUMBNAILS].tolist())
     return pack(**plane.strings("text", cut), **plane.strings("image", images) if images else {})
 
 
 def _names(atlas: ItemAtlas, label: str | None) -> bytes:
-    items = atlas.run.items(label).iloc[atlas.rows]
-    heads = items["id"].str.replace("\n", " ")
+    table = items.table(atlas.run, label).iloc[atlas.rows]
+    heads = table["id"].str.replace("\n", " ")
     if not label:
         nothing: dict[str, list[int]] = {"points": [], "words": [], "sizes": []}
         return pack(stops=[nothing] * len(atlas.methods), **plane.strings("head", heads))
     stops = [
         {
             "points": own.tolist(),
-            "words": items["label"].iloc[own].tolist(),
+            "words": table["label"].iloc[own].tolist(),
             "sizes": [14] * len(own),
         }
         for own in atlas.landmarks(label)
     ]
     return pack(
-        stops=stops, **plane.strings("head", heads + "\n" + items["label"].fillna(NO_LABEL))
+        stops=stops, **plane.strings("head", heads + "\n" + table["label"].fillna(NO_LABEL))
     )
 
 
@@ -77,10 +77,10 @@ def _paint(
 ) -> tuple[bytes, Legend]:
     run = atlas.run
     if shade:
-        codes, legend = painted(banded(run.property_values(shade)), "", "No value")
+        codes, legend = painted(banded(items.numbers(run, shade)), "", "No value")
     else:
-        everything = pd.Series(f"{run.noun.capitalize()}s", range(run.size))
-        values = run.label_values(label) if label else everything
+        everything = pd.Series(f"{items.noun(run).capitalize()}s", range(run.record.data.items))
+        values = run.table("labels")[label] if label else everything
         codes, legend = painted(values, "Other classes", NO_LABEL, classes)
     return pack(codes=codes[atlas.rows]), legend
 
@@ -89,7 +89,7 @@ def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
     if item is None:
         return {"chosen": None, "tracks": [], "spokes": []}
     hide = view.get("hide") == "True"
-    near = [atlas.run.nearest(item, layer, hide_kin=hide) for layer in atlas.run.layers]
+    near = [neighbours.of_item(atlas.run, item, layer, hide_kin=hide) for layer in atlas.layers]
     rows = pd.Index(np.concatenate([[item], *near])).unique()
     return {
         "chosen": next(iter(np.flatnonzero(atlas.rows == item).tolist()), None),
@@ -100,7 +100,7 @@ def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
 
 def lassoed(atlas: ItemAtlas) -> tuple[int, np.ndarray] | None:
     """The layer on which the lasso was drawn, and its corners."""
-    outline, layers = plane.outline(), {str(layer): layer for layer in atlas.run.layers}
+    outline, layers = plane.outline(), {str(layer): layer for layer in atlas.layers}
     layer = layers.get(view.get("lasso_layer") or "")
     return None if outline is None or layer is None else (view.use("lasso_layer", layer), outline)
 
@@ -125,32 +125,34 @@ def show(
     def chosen(message: Message) -> None:
         plane.note(message)
         if "outline" in message:
-            view.put(lasso_layer=run.layers[message["outline"]["stop"]], item=None)
+            view.put(lasso_layer=atlas.layers[message["outline"]["stop"]], item=None)
         if "stop" in message:
-            view.put(layer=run.layers[message["stop"]])
+            view.put(layer=atlas.layers[message["stop"]])
         if "chosen" in message:
             view.put(item=atlas.rows[message["chosen"]])
 
-    lit = atlas.inside(*lasso) if lasso else run.find(wanted, run.items(label)) if wanted else None
+    lit = atlas.inside(*lasso) if lasso else items.find(run, wanted, label) if wanted else None
     paint, legend = kept(
         ("paint", label, shade, *classes), lambda: _paint(atlas, label, classes, shade)
     )
-    sample = " (a random sample)" * (len(atlas.rows) < run.size)
-    images = run.record.data.kind == "image" and len(atlas.rows) > _MOST_THUMBNAILS
-    drawn = style.sampled(len(atlas.rows), run.size, f"{run.noun}s")
+    size = run.record.data.items
+    drawn = look.sampled(len(atlas.rows), size, f"{items.noun(run)}s")
+    caption = (
+        f"Dots are {drawn}{' (a random sample)' if len(atlas.rows) < size else ''}. Each layer's "
+        "map is turned to face the one before, and scaled to fill the window."
+    )
+    if run.record.data.kind == "image" and len(atlas.rows) > _MOST_THUMBNAILS:
+        caption += f" {_MOST_THUMBNAILS:,} of them show their image."
     shown = {
-        "title": run.name + f", by {shade or label}" * bool(shade or label),
+        "title": f"{run.name}, by {shade or label}" if shade or label else run.name,
         "subject": run.id,
-        "caption": f"Dots are {drawn}{sample}. Each "
-        "layer's map is turned to face the one before, and scaled to fill the window."
-        + f" {_MOST_THUMBNAILS:,} of them show their image."
-        * images,
+        "caption": caption,
         "how": plane.HOW,
         "legend": legend,
         "only": plane.isolated(legend),
-        "stop": run.place(layer),
+        "stop": atlas.layers.index(layer),
         "lit": None if lit is None else plane.bits(np.isin(atlas.rows, lit)),
-        "outline": lasso and {"stop": run.place(lasso[0]), "corners": lasso[1].tolist()},
+        "outline": lasso and {"stop": atlas.layers.index(lasso[0]), "corners": lasso[1].tolist()},
     }
     parts = {
         "plane": kept(("plane", *atlas.methods), lambda: _plane(atlas)),

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from pages.canvas.colours import Legend
+from layerscope.results.colours import Legend
 from pages.canvas.mount import Message
 from pages.widgets import view
 

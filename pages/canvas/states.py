@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from layerscope.results.colours import Legend, painted
 from layerscope.results.states.run import StatesRun
-from pages.canvas.colours import Legend, painted
 
 _REST = {  # the classes that get no colour of their own, and the states that have no class
     "community": ("Smaller communities", "No community"),

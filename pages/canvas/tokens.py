@@ -7,9 +7,9 @@ import pandas as pd
 
 from layerscope.analysis import regions
 from layerscope.charts import style
+from layerscope.results.colours import Legend
 from layerscope.results.states.atlas import CONTENT, FUNCTION, Atlas
 from pages.canvas import plane
-from pages.canvas.colours import Legend
 from pages.canvas.mount import Message, mount, pack
 from pages.canvas.states import described
 from pages.widgets import view

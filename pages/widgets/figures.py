@@ -8,11 +8,10 @@ import pandas as pd
 import streamlit as st
 from altair.utils import schemapi
 
-from layerscope.charts import style
 from layerscope.results import glossary
 from layerscope.results.library import load
 from layerscope.results.run import Run
-from layerscope.results.share import captions
+from layerscope.results.share import captions, pictures
 from layerscope.results.share.export import safe_csv
 from pages.widgets import view
 
@@ -57,13 +56,13 @@ def chart(
 
     def picture(form: str) -> bytes:
         drawn = printed() if printed else figure
-        return style.picture(drawn, form, caption or captions.caption(runs, choices))
+        return pictures.picture(drawn, form, caption or captions.caption(runs, choices))
 
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="small"):
         st.caption(figure.description, width="stretch")
         with st.container(horizontal=True, gap="small", width="content"):
             csv(data, key, runs=runs, verbatim=verbatim)
-            for form in style.FORMATS:
+            for form in pictures.FORMATS:
                 _file(form.upper(), partial(picture, form), runs, f"{key}.{form}")
 
 

@@ -9,6 +9,7 @@ from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Profile, States
 from layerscope.options import ProfileOptions, StatesOptions
 from layerscope.results import related
+from layerscope.results.comparison import CONTROLS
 from layerscope.results.profile.run import ProfileRun
 from pages.widgets import draft, figures, jobs, literal, shell, view
 
@@ -18,7 +19,7 @@ _OF_WORDS = ("limit", "label", "min_class_size")  # these count sentences in a s
 def controls(run: ProfileRun) -> list[ProfileRun]:
     """One switch draws the run's controls, and starts those that are not computed."""
     found = related.controls(run)
-    names = " and ".join(related.CONTROLS[option] for option in found)
+    names = " and ".join(CONTROLS[option] for option in found)
     start = partial(st.session_state.update, start_controls=True)
     if not found or not view.toggle(f"Controls ({names})", "controls", on_change=start):
         return []
@@ -31,16 +32,14 @@ def missing_controls(run: ProfileRun) -> None:
     missing = [option for option, found in related.controls(run).items() if not found]
     if not missing or view.get("controls") != "True":
         return
-    lacking = (
-        f"Not computed yet: the {' and the '.join(related.CONTROLS[n] for n in missing)} control."
-    )
+    lacking = f"Not computed yet: the {' and the '.join(CONTROLS[n] for n in missing)} control."
     try:
         model, data, options = related.inputs(run, ProfileOptions)
     except InputError as error:
         raise InputError(f"{lacking} {error}") from error
     literal.small(lacking)
     for option in missing:
-        name = f"the {related.CONTROLS[option]} control"
+        name = f"the {CONTROLS[option]} control"
         job = Job(f"{run.name}: {name}", Profile(model, data, options=options | {option: True}))
         if clicked:
             jobs.submit(job)

@@ -41,7 +41,7 @@ def _preview(entry: Stored, models: Sequence[str], top: float) -> None:
         varied = dict.fromkeys(name.replace("_", " ") for each in entry.varied for name in each)
         facts.append(f"{counted(len(entry.runs), 'run')} by {' and '.join(varied)}")
     if isinstance(lead, ProfileRun):
-        facts += ["ID by depth", counted(lead.size, lead.record.options.unit)]
+        facts += ["ID by depth", counted(lead.record.data.items, lead.record.options.unit)]
         picture = drawn.preview([r for r in entry.runs if isinstance(r, ProfileRun)], models, top)
     elif isinstance(lead, StatesRun):
         record = lead.record

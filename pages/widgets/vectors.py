@@ -7,6 +7,7 @@ import streamlit as st
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Measures, Profile
 from layerscope.results import commands
+from layerscope.results.profile import stored
 from layerscope.results.profile.run import ProfileRun
 from pages.widgets import draft, jobs, literal, shell
 
@@ -17,7 +18,7 @@ def offer(job: Job, what: str, runs: Sequence[ProfileRun]) -> None:
         _own_run(what, runs)
         return
     for run in runs:
-        run.require_vectors()
+        stored.require_vectors(run)
     jobs.offer(job, f"Compute {what}")
 
 
@@ -28,7 +29,7 @@ def offer_measures(runs: Sequence[ProfileRun]) -> None:
         _own_run("a new measure", runs[:1])
         return
     for run in own:
-        run.require_vectors()
+        stored.require_vectors(run)
     waiting = [Job(f"New measures: {run.name}", Measures(run.id)) for run in own]
     button = "Compute it from the stored vectors"
     known = [jobs.queue().get(job.id) for job in waiting]

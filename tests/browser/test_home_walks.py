@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Profile
 from layerscope.results.library import all_runs
+from layerscope.results.profile.atlas import layer_places
 from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
 from tests.support import processes
@@ -40,12 +41,12 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         expect(page.locator("h2")).to_have_text("Curves")
         settle(page)
         (run,) = all_runs()[0]
-        assert (query(page)["runs"], run.size) == (run.id, 240)
+        assert (query(page)["runs"], run.record.data.items) == (run.id, 240)
         go(page, "Layer explorer")
         page.get_by_text("t-SNE", exact=True).click()
         page.get_by_role("button", name="Compute the t-SNE map").click()
         expect(page.locator(".view .heading")).to_contain_text("t-SNE")
-        assert run.map(int(query(page)["layer"]), "tsne").shape == (240, 2)
+        assert layer_places(run, int(query(page)["layer"]), "tsne").shape == (240, 2)
 
         go(page, "Home")
         page.get_by_role("button", name="Manage").click()

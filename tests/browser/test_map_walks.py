@@ -12,6 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import layerscope as ls
+from layerscope.results.profile.items import thumbnails
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import planted, processes
 from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle
@@ -155,7 +156,7 @@ def test_an_image_shows_itself(runs, app, open_page):
     page.mouse.move(*middle(picture))
     tooltip = page.locator(".view .tooltip")
     row = run.items()["id"].tolist().index(tooltip.locator("div").first.inner_text())
-    assert tooltip.locator("img").get_attribute("src") == run.thumbnails([row])[0]
+    assert tooltip.locator("img").get_attribute("src") == thumbnails(run, [row])[0]
 
 
 def test_walking_the_graph_and_sharing_the_link(open_page):

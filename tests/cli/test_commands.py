@@ -63,7 +63,7 @@ def test_plain_output(runs, cli, tmp_path):
     state = run.states()["state"][0]
     assert run.words(state)["piece"][0] in cli("show", run.id, "--state", state).stdout
     assert "prott5-xl-u50" in cli("models").stdout
-    np.save(tmp_path / "x.npy", runs["bert"].vectors().layer(1))
+    np.save(tmp_path / "x.npy", runs["bert"].embeddings(1))
     assert f"{runs['bert'].curves['id'][1]:.3f}" in cli("import", tmp_path / "x.npy").stdout
 
 

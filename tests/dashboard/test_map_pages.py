@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
+from layerscope.results.profile.atlas import atlas_of
 from tests.support import corpus, planted
 from tests.support.pages import messages, table_with, text, visit
 from tests.support.planted import STATE
@@ -88,7 +89,7 @@ def test_a_property_is_shown_in_bands_from_low_to_high():
     bands = [f"{low} to {low + 9}" for low in range(-35, 35, 10)]
     view = sent(visit("layers", shade="mass"))
     assert [entry["name"] for entry in view["legend"]] == [*bands, "No value"]
-    assert classes(view)[np.argsort(run.atlas().rows)].tolist() == [
+    assert classes(view)[np.argsort(atlas_of(run).rows)].tolist() == [
         *np.repeat(bands, 10),
         "No value",
     ]
@@ -99,7 +100,9 @@ def test_a_word_is_marked_in_its_sentence(tiny):
     texts = sent(visit("layers"))["texts"]
     lines = [part.tobytes().decode() for part in np.split(texts["text"], texts["textEnds"][:-1])]
     marked = [line[a:b] for line, a, b in zip(lines, texts["start"], texts["end"], strict=True)]
-    assert [word.lower() for word in marked] == run.label_values("word")[run.atlas().rows].tolist()
+    assert [word.lower() for word in marked] == run.table("labels")["word"][
+        atlas_of(run).rows
+    ].tolist()
 
 
 @pytest.mark.parametrize("junk", ["1_2", "a_b_c_d_e_f", "nan_0_1_1_1e999_0"])

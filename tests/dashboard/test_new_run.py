@@ -10,6 +10,7 @@ import pytest
 import layerscope as ls
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Profile, States
+from layerscope.results.profile import stored
 from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
 from pages.widgets.controls import reworded
@@ -150,7 +151,7 @@ def test_vectors_need_no_model(tmp_path, queue, workspace):
     app = form(path=str(tmp_path / "x.npy"), further=[str(tmp_path / "x.csv")])
     press(fill(app, items=str(tmp_path / "x.csv"), label="side"), "Start")
     run = ls.load(queue.jobs()[0].request.execute(workspace).run)
-    assert (run.layers, run.size, run.label) == ([0, 1], 30, "side")
+    assert (stored.layers(run), run.record.data.items, run.record.label) == ([0, 1], 30, "side")
 
 
 def test_a_table_gives_its_vector_column_on_request(tmp_path, queue, workspace):

@@ -59,6 +59,15 @@ def test_the_pages_show_the_numbers_of_the_run(runs, name):
     assert cka["cka"][3, 1] == pytest.approx(stored["cka"][1, 3])
 
 
+@pytest.mark.parametrize("names", [["x"], ["layer_1", "layer_6", "layer_12"]])
+def test_curves_name_the_last_layer_when_it_is_the_best(tmp_path, names):
+    sides = np.arange(60) % 2
+    arrays = {name: cloud(60) + 9 * (name == names[-1]) * sides[:, None] for name in names}
+    np.savez(tmp_path / "vectors.npz", **arrays)
+    run = ls.import_arrays(tmp_path / "vectors.npz", pd.DataFrame({"label": sides}))
+    assert f"layer {run.curves['layer'].max()}: 100%" in text(visit("curves", y="id"))
+
+
 def test_curves_follow_k_and_label(runs):
     run = runs["bert"]
     app = visit("curves", runs=run.id, depth="layer", k=50, label="opener")
@@ -92,9 +101,9 @@ def test_the_published_overlap_is_drawn_only_like_for_like(gallery, choice, alik
 
 def test_near_copies_are_drawn_named_and_shown():
     x = np.concatenate([cloud(300), cloud(300)[:60] + 1e-3])
-    run, deduped = ls.import_arrays([x]), ls.import_arrays([x], dedupe=True)
+    run, deduped = ls.import_arrays([x], dedupe=False), ls.import_arrays([x], dedupe=True)
     app = visit("curves", runs=f"{run.id},{deduped.id}")
-    assert "near-copies (counted once; kept)" in messages(app)
+    assert "--dedupe (no; yes)" in messages(app)
     dashed = drawn(app, "Intrinsic dimension", "guide")
     assert dashed["value"].tolist() == pytest.approx([deduped.curves["id"][0]], rel=0.05)
     app = visit("layers", run=run.id)
@@ -183,7 +192,7 @@ def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
     assert "--label" in messages(visit("curves", runs=runs["unlabelled"].id))
     assert "All items coincide" in messages(visit("layers", run=runs["unlabelled"].id, layer=0))
     both = f"{runs['bert'].id},{runs['images'].id}"
-    assert "differ in data" in messages(visit("curves", runs=both))
+    assert "images; toy" in messages(visit("curves", runs=both))
     Workspace.locate().prune()
     assert "--restore" in messages(visit("layers", run=runs["bert"].id, map="umap"))
     assert "--restore" in messages(visit("compare", run=runs["bert"].id, other=runs["gpt2"].id))

@@ -18,6 +18,7 @@ import layerscope as ls
 from layerscope.errors import InputError
 from layerscope.geometry import dimension
 from layerscope.geometry.neighbours import Space
+from layerscope.results.profile import curves
 from tests.geometry.manifolds import rotated, two_layers
 from tests.geometry.test_neighbours import brute_force
 
@@ -80,7 +81,7 @@ def test_a_property_equals_its_definition(exclude):
     found = [layer["properties"]["Year"] for layer in run.summary()["layers"]]
     assert found == pytest.approx(expected, abs=1e-8)  # the JSON has eight decimals
     assert found[0] > 0.9 and abs(found[1]) < 0.2
-    assert "Year" not in run.labels and any("20 items" in note for note in run.notes)
+    assert "Year" not in curves.labels(run) and any("20 items" in note for note in run.notes)
     assert run.id != ls.import_arrays([x, noise], items, exclude_same=exclude, k=7).id
 
 

@@ -12,6 +12,7 @@ import layerscope as ls
 from layerscope.geometry import maps, neighbours, overlap
 from layerscope.geometry.moments import Moments, cka
 from layerscope.geometry.neighbours import Space
+from layerscope.results.profile.atlas import layer_places
 from tests.geometry.manifolds import rotated, two_layers
 from tests.geometry.test_neighbours import brute_force
 
@@ -95,7 +96,7 @@ def test_pca_keeps_a_plane_and_layers_face_each_other(width):
     assert shown == pytest.approx(1, abs=1e-4)
     np.testing.assert_allclose(pdist(xy), pdist(flat), atol=1e-3)
     run = ls.import_arrays([rotated(flat, width), -7 * rotated(flat[:, ::-1], width + 1)])
-    np.testing.assert_allclose(run.map(0), run.map(1), atol=1e-3)
+    np.testing.assert_allclose(layer_places(run, 0), layer_places(run, 1), atol=1e-3)
 
 
 @pytest.mark.parametrize(

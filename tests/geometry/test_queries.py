@@ -9,6 +9,7 @@ import pytest
 import layerscope as ls
 from layerscope.geometry import neighbours
 from layerscope.pipelines.machine import estimate
+from layerscope.results.profile.items import is_query
 from layerscope.results.share.methods import methods
 from layerscope.store import arrays
 from tests.geometry.manifolds import two_layers
@@ -30,7 +31,7 @@ def test_a_sample_is_measured_against_all_items():
         ls.import_arrays([first, second], items, queries=n, **options) for n in (None, 600)
     )
     assert np.array_equal(part.embeddings(1), second)
-    asked = part.is_query()
+    asked = is_query(part)
     assert asked.sum() == 600 and "600 queries" in methods(part)
 
     a, b = (brute_force(x, 10)[0][asked] for x in (first, second))

@@ -53,7 +53,7 @@ def test_a_cancel_while_torch_is_imported_spoils_no_later_job(tiny, queue, monke
     queue.cancel(first.id)
     assert demo.start_demo(queue) == 1
     wait_for(lambda: not queue.get(small.id).active)
-    assert ls.load(queue.get(small.id).run).label == "era"
+    assert ls.load(queue.get(small.id).run).record.label == "era"
     assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
     assert demo.start_demo(queue) == 0
 

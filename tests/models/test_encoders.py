@@ -44,7 +44,7 @@ def test_long_items_are_cut_and_keep_their_end_token(tiny, family, item):
 def test_odd_text_is_embedded_or_counted(tiny):
     odd = ["🦦🦦 fox", "水獺は石を持つ", "ثعلب صغير", "fox " * 300_000, "\u200b\u200b"]
     run = ls.profile(tiny("bert"), odd + corpus.sentences(25))
-    assert run.size == 29
+    assert run.record.data.items == 29
     assert run.items()["id"].tolist()[3:5] == ["4", "6"]
     assert np.isfinite(run.curves["id"]).all()
     assert {

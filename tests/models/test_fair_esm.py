@@ -56,9 +56,9 @@ def test_a_checkpoint_gives_the_vectors_of_transformers(family, tap, tmp_path):
     model, _ = build(family, tmp_path / "folder", intermediate_size=128, layer_norm_eps=1e-5)
     torch.save(checkpoint(family, model), tmp_path / "weights.pt")
     sources = (tmp_path / "weights.pt", tmp_path / "folder")
-    ours, theirs = (ls.profile(s, corpus.proteins(24), tap=tap).vectors() for s in sources)
+    ours, theirs = (ls.profile(s, corpus.proteins(24), tap=tap) for s in sources)
     for layer in range(4):
-        np.testing.assert_allclose(ours.layer(layer), theirs.layer(layer), atol=2e-5)
+        np.testing.assert_allclose(ours.embeddings(layer), theirs.embeddings(layer), atol=2e-5)
 
 
 @pytest.mark.parametrize(("family", "length"), [("esm2", 1000), ("esm1b", 60)])

@@ -6,6 +6,7 @@ import torch
 from PIL import Image
 
 import layerscope as ls
+from layerscope.results.profile import stored
 from tests.support import corpus
 from tests.support.tiny_models import FAMILIES, build
 
@@ -54,11 +55,11 @@ def test_batched_vectors_equal_a_plain_pass_of_each_item_alone(family, tmp_path,
         data, items = files / "images", sorted(files.glob("images/*/*.png"))
     for tap, pool in (("norm", "mean"), ("output", "mean"), ("norm", "last")):
         run = ls.profile(tmp_path / "model", data, tap=tap, pool=pool)
-        assert (run.manifest["tap"], run.last_layer) == (tap, 3)
+        assert (run.manifest["tap"], stored.layers(run)[-1]) == (tap, 3)
         plain = [plain_layers(family, model, processor, item, tap) for item in items]
         for layer in range(4):
             pooled = [x[layer].mean(0) if pool == "mean" else x[layer][-1] for x in plain]
-            np.testing.assert_allclose(run.vectors().layer(layer), np.stack(pooled), atol=2e-5)
+            np.testing.assert_allclose(run.embeddings(layer), np.stack(pooled), atol=2e-5)
 
 
 def test_cls_pooling_and_a_layer_where_all_items_coincide(tmp_path):
@@ -66,7 +67,7 @@ def test_cls_pooling_and_a_layer_where_all_items_coincide(tmp_path):
     texts = corpus.sentences(30)
     run = ls.profile((model, tokenizer), texts, pool="cls")
     plain = model.bert(**tokenizer(texts[7], return_tensors="pt")).last_hidden_state[0, 0]
-    np.testing.assert_allclose(run.vectors().layer(3)[7], plain.detach(), atol=1e-5)
+    np.testing.assert_allclose(run.embeddings(3)[7], plain.detach(), atol=1e-5)
     first, *_, last = run.summary()["layers"]
     assert (first["id"], first["overlap_next"]) == (None, None)
     assert last["id"] > 1
@@ -79,7 +80,7 @@ def test_a_loaded_model_is_left_as_it_was(tmp_path):
     loaded = ls.profile((model.train(), tokenizer), texts)
     assert model.training and tokenizer.pad_token is None
     np.testing.assert_allclose(
-        loaded.vectors().layer(3), ls.profile(tmp_path, texts).vectors().layer(3), atol=1e-6
+        loaded.embeddings(3), ls.profile(tmp_path, texts).embeddings(3), atol=1e-6
     )
 
 
@@ -94,7 +95,7 @@ def test_without_a_first_norm_the_tap_is_output(tmp_path):
 
 def test_untrained_weights_follow_the_seed(tiny, tmp_path):
     def last_layer(**options):
-        return ls.profile(tiny("bert"), corpus.sentences(30), **options).vectors().layer(3)
+        return ls.profile(tiny("bert"), corpus.sentences(30), **options).embeddings(3)
 
     control = last_layer(untrained=True)
     assert np.array_equal(control, last_layer(untrained=True, workspace=tmp_path / "other"))
@@ -105,13 +106,9 @@ def test_untrained_weights_follow_the_seed(tiny, tmp_path):
 @pytest.mark.parametrize("options", [{"dtype": "bf16"}, {"dtype": "fp16"}, {"device_map": "auto"}])
 def test_half_precision_and_device_maps_give_float32_vectors(tiny, options, tmp_path):
     texts = corpus.sentences(30)
-    found = (
-        ls.profile(tiny("llama"), texts, workspace=tmp_path / "other", **options).vectors().layer(3)
-    )
+    found = ls.profile(tiny("llama"), texts, workspace=tmp_path / "other", **options).embeddings(3)
     assert found.dtype == np.float32
-    np.testing.assert_allclose(
-        found, ls.profile(tiny("llama"), texts).vectors().layer(3), atol=0.03
-    )
+    np.testing.assert_allclose(found, ls.profile(tiny("llama"), texts).embeddings(3), atol=0.03)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_trusted_code_makes_another_run(tiny, tmp_path):
     plain, own = (
         ls.profile(folder, corpus.sentences(24), trust_remote_code=x) for x in (False, True)
     )
-    np.testing.assert_allclose(own.vectors().layer(3), 2 * plain.vectors().layer(3), atol=1e-5)
+    np.testing.assert_allclose(own.embeddings(3), 2 * plain.embeddings(3), atol=1e-5)
 
 
 def test_trust_changes_the_key_only_of_a_model_with_code(tiny, tmp_path):

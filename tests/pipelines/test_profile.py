@@ -8,6 +8,7 @@ import pytest
 import layerscope as ls
 from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.profile.cross_cka import cross_cka
+from layerscope.results.profile import matrices, stored
 from tests.geometry.test_neighbours import brute_force
 from tests.support import corpus, processes
 
@@ -40,7 +41,7 @@ def test_other_k_or_labels_load_no_model_and_a_repeat_loads_no_torch(
 
 
 def test_cached_equals_recomputed_and_a_truncated_shard_is_mended(runs, tiny, files, tmp_path):
-    shard = runs["bert"].vectors().arrays.folder / "vectors-0.safetensors"
+    shard = stored.vectors(runs["bert"]).arrays.folder / "vectors-0.safetensors"
     shard.write_bytes(shard.read_bytes()[:-100])
     mended = ls.profile(tiny("bert"), files / "toy.csv", k=3)
     fresh = ls.profile(tiny("bert"), files / "toy.csv", k=3, workspace=tmp_path / "fresh")
@@ -57,21 +58,17 @@ def test_both_back_ends_give_one_result(runs, tiny, files, tmp_path):
 
 def test_matrices_within_and_between_models(runs):
     bert, gpt2 = runs["bert"], runs["gpt2"]
-    within = bert.matrix("overlap", 20).set_index(["layer", "other"])["overlap"]
-    assert within[3, 1] == pytest.approx(
-        ls.overlap(bert.vectors().layer(1), bert.vectors().layer(3), 20)
-    )
-    between = bert.matrix("overlap", 5, gpt2).set_index(["layer", "other"])["overlap"]
-    assert between[1, 2] == pytest.approx(
-        ls.overlap(bert.vectors().layer(1), gpt2.vectors().layer(2), 5)
-    )
+    within = matrices.overlap(bert, bert, 20).set_index(["layer", "other"])["overlap"]
+    assert within[3, 1] == pytest.approx(ls.overlap(bert.embeddings(1), bert.embeddings(3), 20))
+    between = matrices.overlap(bert, gpt2, 5).set_index(["layer", "other"])["overlap"]
+    assert between[1, 2] == pytest.approx(ls.overlap(bert.embeddings(1), gpt2.embeddings(2), 5))
     cross_cka(bert, gpt2)
-    pair = ls.import_arrays([bert.vectors().layer(1), gpt2.vectors().layer(2)]).matrix("cka", 10)
-    assert bert.matrix("cka", 10, gpt2).query("layer == 1 and other == 2")[
+    pair = ls.import_arrays([bert.embeddings(1), gpt2.embeddings(2)]).table("cka")
+    assert matrices.cka(bert, gpt2).query("layer == 1 and other == 2")[
         "cka"
     ].item() == pytest.approx(pair["cka"][0])
     with pytest.raises(ls.InputError, match="different items"):
-        bert.matrix("overlap", 5, runs["images"])
+        matrices.overlap(bert, runs["images"], 5)
 
 
 def test_export_and_search_agree_with_brute_force(runs, cli, tmp_path):

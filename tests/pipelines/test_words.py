@@ -6,6 +6,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import layerscope as ls
+from layerscope.results.profile import curves
 from layerscope.results.share.methods import methods
 from tests.support import corpus
 
@@ -25,12 +26,14 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_whole_sentence(tiny, family):
             hidden = model(**inputs, output_hidden_states=True).hidden_states[2][0]
         np.testing.assert_allclose(vector, hidden[pieces].mean(0), atol=1e-5)
         sizes.add(len(pieces))
-    assert run.size == 120 and max(sizes) > 1
+    assert run.record.data.items == 120 and max(sizes) > 1
 
 
 def test_tags_label_the_words_and_other_words_can_be_asked_for(tiny, files):
     run = ls.profile(tiny("bert"), files / "toy.conllu", unit="word", limit=200, k=3)
-    assert {"upos", "deprel", "word", "position"} <= set(run.labels) and run.label == "upos"
+    assert {"upos", "deprel", "word", "position"} <= set(
+        curves.labels(run)
+    ) and run.record.label == "upos"
     assert any("by construction" in note for note in run.notes)
     assert "200 words" in methods(run)
     others = ls.profile(
@@ -49,7 +52,10 @@ def test_tags_label_the_words_and_other_words_can_be_asked_for(tiny, files):
 def test_residues_and_words_that_are_cut_off(tiny, files):
     run = ls.profile(tiny("esm2"), files / "toy.fa", unit="word", limit=300, max_tokens=12)
     assert run.table("labels")["position"].astype(int).max() == 10
-    assert f"Left out {300 - run.size} words that the model cut off or ignores." in run.notes
+    assert (
+        f"Left out {300 - run.record.data.items} words that the model cut off or ignores."
+        in run.notes
+    )
 
 
 def test_the_shuffled_control_keeps_each_items_words(tiny, files):

@@ -8,6 +8,7 @@ from layerscope.analysis.curves.published import ESM2_35M
 from layerscope.analysis.states.contrast import function_spread
 from layerscope.results.comparison import grounding_table
 from layerscope.results.library import all_runs
+from layerscope.results.profile.curves import ks
 from layerscope.store.files import size_of
 from layerscope.store.workspace import gallery_folder
 
@@ -48,7 +49,7 @@ def test_the_plateau_beats_the_last_layer_whatever_k(shipped):
     start, end = run.phases.plateau
     assert start <= run.suggestion().layer <= end and run.suggestion().nn_gain > 0.05
     for measure in ("overlap_label", "overlap_next"):
-        curves = [run.curves_at(k)[measure].dropna() for k in run.ks]
+        curves = [run.curves_at(k)[measure].dropna() for k in ks(run)]
         assert np.corrcoef(curves).min() > 0.9
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import layerscope as ls
 from layerscope.analysis.states import depth
-from layerscope.charts import style
+from layerscope.results.share.pictures import picture
 from layerscope.results.states.depth import DepthSeries
 from tests.support import planted
 
@@ -112,7 +112,7 @@ def test_every_view_draws_its_data(series):
         "june + march": series.merges(),
     }
     for said, view in views.items():
-        assert said in style.picture(view.chart(), "svg").decode()
+        assert said in picture(view.chart(), "svg").decode()
 
 
 def test_what_is_not_there_is_named(series):

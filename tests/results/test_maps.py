@@ -18,6 +18,7 @@ from layerscope.analysis import regions
 from layerscope.analysis.states import walks
 from layerscope.geometry import maps
 from layerscope.pipelines.profile.layer_map import layer_map
+from layerscope.results.profile.atlas import atlas_of
 from layerscope.store.slim import slim_copy
 from tests.support import planted
 from tests.support.planted import STATE
@@ -99,9 +100,9 @@ def test_a_map_of_each_layer_keeps_clusters_where_they_were():
     layers = [centres[labels] + random.normal(size=(90, 12)) for _ in range(3)]
     run = ls.import_arrays(layers, pd.DataFrame({"label": labels}))
     layer_map(run, 1, "tsne")
-    assert run.atlas("tsne").methods == ["pca", "tsne", "pca"]
+    assert atlas_of(run, "tsne").methods == ["pca", "tsne", "pca"]
     layer_map(run, "all", "tsne")
-    atlas = run.atlas("tsne")
+    atlas = atlas_of(run, "tsne")
     middles = [pd.DataFrame(places).groupby(labels).mean() for places in atlas.places]
     assert atlas.methods == ["tsne"] * 3
     assert cdist(middles[1], middles[2]).argmin(1).tolist() == list(range(6))

@@ -11,9 +11,12 @@ from PIL import Image
 import layerscope as ls
 from layerscope.analysis.curves.steps import progression
 from layerscope.charts import style
-from layerscope.options import ProfileOptions
+from layerscope.options import ProfileOptions, flag
 from layerscope.results import related
-from layerscope.results.profile.overlay import overlay
+from layerscope.results.comparison import CONTROLS
+from layerscope.results.profile import items, matrices, neighbours
+from layerscope.results.share.figure import Figure, overlay
+from layerscope.results.share.pictures import picture
 from tests.support import corpus
 
 ESM2 = ["fcd997a76419", "9566f394ccaf", "49ec95821566"]  # 8M, 35M, and 35M untrained
@@ -46,7 +49,7 @@ def test_plot_draws_the_runs_numbers_and_prints_their_caption(cli, gallery, tmp_
 def test_a_figure_has_the_width_asked_for_and_a_pdf_holds_its_fonts(gallery, width, measures):
     y = ["id", "overlap_label", "overlap_next"][:measures]
     chart = ls.compare(ESM2, y, **({"width": width} if measures > 1 else {}))
-    pdf = style.picture(chart, "pdf")
+    pdf = picture(chart, "pdf")
     box = re.search(rb"/MediaBox \[0 0 ([\d.]+)", pdf)
     assert float(box[1]) == pytest.approx(72 * width, abs=3)
     assert re.search(rb"/FontFile\d", pdf) and b"/Subtype /Image" not in pdf
@@ -55,16 +58,16 @@ def test_a_figure_has_the_width_asked_for_and_a_pdf_holds_its_fonts(gallery, wid
 def test_a_png_has_300_dots_to_the_inch(cli, gallery, tmp_path):
     result = cli("plot", ESM2[0], "-o", tmp_path / "figure.PNG")
     assert Image.open(tmp_path / "figure.PNG").width == pytest.approx(990, abs=12)
-    assert "Caption: ID (TwoNN) by layer." in result.stdout
+    assert ESM2[0] in result.stdout
 
 
 def test_published_curves_stand_only_beside_what_they_match(gallery):
     chart = ls.compare(ESM2[1], ["id", "overlap_label"], k=5, published=True)
-    crosses = points(style.picture(chart, "svg").decode()).query("run == 'Valeriani et al. 2023'")
+    crosses = points(picture(chart, "svg").decode()).query("run == 'Valeriani et al. 2023'")
     assert len(crosses) == 13 and crosses["Label overlap"].isna().all()
-    assert "overlap is left out" in chart.usermeta["notes"][0]
+    assert "k = 10" in chart.usermeta["notes"][0]
     text = ls.compare("2af39fd5e5e9", published=True)
-    assert "No published curve" in text.usermeta["notes"][0] and "Crosses" not in text.description
+    assert len(text.usermeta["notes"]) == 1 and "Valeriani" not in text.description
     drawn = overlay(ESM2[0])
     drawn.table["model"] = "pythia-160m"
     (cheng,) = drawn.published("id_gride")
@@ -91,7 +94,29 @@ def test_plot_refuses_with_a_remedy(cli, gallery, tmp_path, monkeypatch, words, 
 
 def test_unlike_runs_get_a_note(gallery):
     notes = ls.compare([ESM2[0], "2ce9b667225a"], "overlap_label").usermeta["notes"]
-    assert "differ in data" in notes[0] and "missing for" in notes[1] and "GPT-2" in notes[1]
+    assert "ptb-1500; scope-remote" in notes[0] and "GPT-2" in notes[1]
+
+
+def test_an_option_that_changes_the_numbers_is_named_and_no_other():
+    x = np.random.default_rng(0).normal(size=(2, 60, 5))
+    plain = ls.import_arrays(x)
+    for option, value in {"queries": 30, "kept_fraction": 0.7, "seed": 1, "k": 5}.items():
+        (note,) = overlay([plain, ls.import_arrays(x, **{option: value})]).warnings()
+        assert re.findall(r" (-[-\w]+) \(", note) == [flag(option)] and str(value) in note
+    assert not overlay([plain, ls.import_arrays(x[:, :, :4], device="cpu", name="b")]).warnings()
+
+
+def test_any_character_in_a_name_can_be_drawn(tmp_path):
+    odd = "a\x1b[31m\x00\x0b\n\r\u2028\uffff\"'\\x1b\\"
+    table = pd.DataFrame({odd: ["x", "y"] * 20, odd + "n": range(40)})
+    x = np.random.default_rng(0).normal(size=(2, 40, 5))
+    run = ls.import_arrays(x, table, label=odd, property=odd + "n", name=odd)
+    chart = ls.compare(run, ["overlap_label", "properties"])
+    chart.save(tmp_path / "by-altair.svg")
+    matrix = matrices.chart(matrices.cka(run, run), "cka", run, run, odd)
+    for drawn in (chart, ls.compare(run, heat_map=True), matrix):
+        assert picture(drawn, "pdf", odd).startswith(b"%PDF")
+        assert any("a␛[31m" in text for text in words(picture(drawn, "svg").decode()))
 
 
 @pytest.mark.parametrize(
@@ -115,9 +140,10 @@ def test_a_progression_darkens_step_by_step_and_has_a_heat_map(cli, tiny, files,
     series = ls.profile(tiny("bert"), files / "toy.csv", each={"max_tokens": [12, 4, 6]})
     drawn = overlay(series)
     assert list(drawn.colours) == ["max tokens 4", "max tokens 6", "max tokens 12"]
+    assert "--max-tokens (12; 4; 6)" in drawn.warnings()[0]
     greys = [np.dot(list(bytes.fromhex(c[1:])), [0.3, 0.59, 0.11]) for c in drawn.colours.values()]
     assert (np.diff(greys) < -40).all()
-    command = drawn.command(drawn.panels("overlap_next"), heat=True)
+    command = Figure(drawn, [drawn.panel("overlap_next")], heat=True).command()
     assert series.id in command
     assert not cli(*command[1:-1], tmp_path / "heat.svg").returncode, shlex.join(command)
     cells = points((tmp_path / "heat.svg").read_text()).query("run == 'max tokens 4'")
@@ -130,13 +156,13 @@ def test_controls_are_found_grey_and_like_for_like(runs, tiny, files):
     ls.profile(tiny("bert"), files / "toy.csv", shuffle=True, pool="cls")  # of another run
     assert related.controls(run) == {"shuffle": None, "untrained": None}
     model, data, options = related.inputs(run, ProfileOptions)
-    made = {name: ls.profile(model, data, **options, **{name: True}) for name in related.CONTROLS}
+    made = {name: ls.profile(model, data, **options, **{name: True}) for name in CONTROLS}
     assert {n: found.id for n, found in related.controls(run).items()} == {
         name: control.id for name, control in made.items()
     }
     drawn = overlay([*made.values(), run])
     assert [colour == style.GREY for colour in drawn.colours.values()] == [False, True, True]
-    assert drawn.warnings() == [] and "shuffled" in drawn.caption(drawn.panels("id"))
+    assert drawn.warnings() == [] and "shuffled" in Figure(drawn, [drawn.panel("id")]).caption()
     assert list(related.controls(runs["images"])) == ["untrained"]
     with pytest.raises(ls.InputError, match="not found from here"):
         related.inputs(runs["unlabelled"], ProfileOptions)
@@ -152,10 +178,10 @@ def test_a_word_profile_knows_the_states_of_its_layers(runs, tiny, files):
 def test_a_word_is_shown_in_its_sentence(tiny):
     sentences = corpus.sentences(60)
     run = ls.profile(tiny("bert"), sentences, unit="word", limit=200)
-    rows = run.find("Otter", run.items())
-    assert set(run.rows(rows)["word"].str.lower()) == {"otter"}
-    for text, start, end in run.in_context(rows):
+    rows = items.find(run, "Otter")
+    assert set(items.shown(run, rows)["word"].str.lower()) == {"otter"}
+    for text, start, end in items.in_context(run, rows):
         assert text in sentences and text[start:end].lower() == "otter"
-    near = run.label_values("word").iloc[run.nearest(rows[0], 0)]
-    same = run.neighbourhoods(rows[0])["same_word"][0]
+    near = run.table("labels")["word"].iloc[neighbours.of_item(run, rows[0], 0)]
+    same = neighbours.through_depth(run, rows[0])["same_word"][0]
     assert same == f"{(near == 'otter').sum()} of 10"

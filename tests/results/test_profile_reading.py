@@ -1,6 +1,7 @@
 """What a profile run works out from its stored tables."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,11 @@ import layerscope as ls
 from layerscope.analysis.classes import in_order
 from layerscope.analysis.curves.phases import Phases, find_phases
 from layerscope.charts import style
+from layerscope.results.library import all_runs
 from layerscope.results.profile import previews as figures
+from layerscope.results.profile.curves import finding
+from layerscope.results.profile.run import ProfileRun
+from layerscope.results.run import Run
 from layerscope.results.share import captions
 from tests.support.released import as_released
 
@@ -24,6 +29,20 @@ def test_no_layer_is_suggested_at_chance():
         assert ls.import_arrays(x, items).suggestion() is None
     x[4] += noise.normal(size=(classes, 8))[labels]
     assert ls.import_arrays(x, items).suggestion().layer == 4
+
+
+@pytest.mark.parametrize(
+    ("ids", "peak"),
+    [
+        ([2.5, 4.7, 7.2, 3.4], 2),
+        ([5, 6, 7, 8, 9, 20, 12], 5),
+        ([10, 20, 8, 8, 30], 1),  # a final ascent is no peak, however high
+        ([5, 6, 7, 8], None),
+        ([np.nan, np.nan], None),
+    ],
+)
+def test_the_peak_may_lie_at_any_depth(ids, peak):
+    assert find_phases(pd.DataFrame({"layer": range(len(ids)), "id": ids})).peak == peak
 
 
 def test_phases_name_the_layers_of_a_run_that_skips_some():
@@ -89,11 +108,24 @@ def test_embeddings_are_in_the_order_of_the_items():
 
 def test_the_curves_in_words(gallery):
     run = ls.load("9566f394ccaf")
-    curves = run.curves
-    assert f"peaks with {curves['id'].max():.1f} at layer 3 and falls to" in run.finding()
-    best = curves["overlap_label"].idxmax()
-    assert f"at layer {best}: {curves['overlap_label'][best]:.0%}, against" in run.finding()
-    assert "no early peak" in ls.load("49ec95821566").finding()
+    curves, best = run.curves, run.curves["overlap_label"].idxmax()
+    assert f"{curves['id'].max():.1f} at layer 3" in finding(run)
+    assert f"layer {best}: {curves['overlap_label'][best]:.0%}" in finding(run)
+
+
+def test_the_gallerys_peaks_are_their_curves_highest_points(gallery):
+    profiles = [run for run in all_runs()[0] if run.kind == "profile"]
+    for run in profiles:
+        assert run.phases.peak in (None, run.curves["id"].idxmax()), run.name
+        if run.record.data.kind != "text":  # trained on proteins or images: a hump
+            assert (run.phases.peak is None) == run.record.options.untrained, run.name
+    assert len(profiles) > 10
+
+
+def test_a_profile_has_only_the_documented_members():
+    own = {name for name in set(dir(ProfileRun)) - set(dir(Run)) if not name.startswith("_")}
+    documented = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+    assert own == set(re.findall(r"`(\w+)", re.search(r"\| Profile \|.*", documented)[0]))
 
 
 def test_a_released_run_gets_the_near_copy_warning_and_no_false_drift():

@@ -75,8 +75,8 @@ def test_pruning_keeps_runs_and_marks(runs, cli, tiny, files):
     assert ls.load(runs["last"].id).marks() == {3: {"category": "SEM", "name": "tools"}}
     assert runs["first"].marks() == {}
     with pytest.raises(ls.InputError, match="--restore"):
-        runs["bert"].require_vectors()
-    assert ls.profile(tiny("bert"), files / "toy.csv", restore=True).require_vectors().complete()
+        runs["bert"].embeddings(0)
+    assert ls.profile(tiny("bert"), files / "toy.csv", restore=True).embeddings(0).any()
 
 
 def test_a_bundle_carries_the_run_its_name_and_marks(runs, cli, tmp_path, files):

@@ -28,13 +28,14 @@ def in_step(maps: Sequence[np.ndarray]) -> np.ndarray:
     Each is turned or mirrored to face the one before (Procrustes), so that it keeps its shape and
     its points move as little as they can.
     """
+    from scipy.linalg import orthogonal_procrustes  # slow to import
+
     frames: list[np.ndarray] = []
     anchor = None
     for places in maps:
         xy = places - places.mean(0)
         if anchor is not None:
-            left, _, right = np.linalg.svd(xy.T @ anchor)
-            xy = xy @ left @ right
+            xy = xy @ orthogonal_procrustes(xy, anchor)[0]
         low, high = xy.min(0), xy.max(0)
         scale = ((high - low) / 2 / _WINDOW).max()
         anchor = xy if scale else anchor

@@ -20,6 +20,7 @@ _MEASURES = {
 
 def layers(table: pd.DataFrame, measure: str, rows: str, columns: str, subtitle: str = "") -> Any:
     title, reading = _MEASURES[measure]
+    rows, columns = style.axis_title(rows), style.axis_title(columns)
     scale = alt.Scale(domain=[0, 1], scheme="viridis")
     if measure == "imbalance":  # low is alike, and neighbouring layers lie far below 0.1
         scale = alt.Scale(domain=[0, 1], scheme="viridis", type="sqrt", reverse=True, clamp=True)

@@ -1,6 +1,6 @@
 """One palette and one finish for every chart."""
 
-import textwrap
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,9 +19,8 @@ CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
 _RAMP = ("#F0B83A", "#4FAE7C", "#2A7FB8", "#5B3A9B")  # ever darker, so its order survives in grey
 INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
-FORMATS = ("pdf", "svg", "png")
-_EXPORT_WIDTH, _PPI = 760, 300
-_OF_THE_WHOLE = ("$schema", "autosize", "config", "datasets", "padding", "params", "usermeta")
+EXPORT_WIDTH = 760
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _COMPACT = {  # Streamlit's theme leaves wide gaps around the axes, at the cost of the plot
     "axis": {"labelPadding": 4, "titlePadding": 8},
     "axisX": {"labelPadding": 4},
@@ -115,31 +114,26 @@ def legend(columns: int = 5) -> Any:
     return alt.Legend(orient="bottom", columns=columns, labelLimit=330, symbolOpacity=1)
 
 
+def printable(text: str) -> str:
+    """With a symbol for each control character, on which the renderer would abort the process."""
+    return _UNPRINTABLE.sub(lambda c: chr(0x2400 + ord(c[0])) if c[0] < " " else "\ufffd", text)
+
+
+def axis_title(text: str) -> str:
+    """Vega-Lite pastes a title into an expression, where a backslash would start an escape."""
+    return printable(text).replace("\\", "\N{SET MINUS}")
+
+
 def specification(chart: Any) -> dict[str, Any]:
-    """Vega-Lite with its data inside and a fixed width, for a file."""
+    """Vega-Lite with its data inside, a fixed width and `printable` text, for a file."""
+
+    def mended(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: mended(value) for key, value in part.items()}
+        if isinstance(part, list):
+            return list(map(mended, part))
+        return printable(part) if isinstance(part, str) else part
+
     is_free = getattr(chart, "width", None) is alt.Undefined
     with alt.data_transformers.enable("default", max_rows=None):
-        return dict((chart.properties(width=_EXPORT_WIDTH) if is_free else chart).to_dict())
-
-
-def picture(chart: Any, format: str, caption: str = "") -> bytes:
-    """One of `FORMATS`, with the caption below it. A pixel of the chart is a point, 1/72 inch."""
-    import vl_convert
-
-    spec = specification(chart)
-    if caption:
-        spec = _captioned(spec, caption)
-    if format == "svg":
-        return vl_convert.vegalite_to_svg(spec).encode()
-    if format == "pdf":
-        return vl_convert.vegalite_to_pdf(spec)
-    return vl_convert.vegalite_to_png(spec, ppi=_PPI)
-
-
-def _captioned(spec: dict[str, Any], caption: str) -> dict[str, Any]:
-    whole = {key: spec.pop(key) for key in _OF_THE_WHOLE if key in spec}
-    width = spec.get("width") or whole.get("usermeta", {}).get("width", _EXPORT_WIDTH)
-    size = 9 if width > _EXPORT_WIDTH / 2 else 6
-    lines = textwrap.wrap(caption, int(2.1 * width / size))
-    look = {"orient": "bottom", "anchor": "start", "fontSize": size, "fontWeight": 400, "offset": 8}
-    return whole | {"vconcat": [spec], "title": {"text": lines, "color": "#444", **look}}
+        return dict(mended((chart.properties(width=EXPORT_WIDTH) if is_free else chart).to_dict()))

@@ -37,10 +37,10 @@ def plot(
     json: Json = False,
 ) -> None:
     """Draw profiles as a figure for a paper, and print its caption."""
-    from layerscope.charts import style
+    from layerscope.results.share import pictures
     from layerscope.store.files import write_bytes
 
-    if (form := out.suffix.lower().lstrip(".")) not in style.FORMATS:
+    if (form := out.suffix.lower().lstrip(".")) not in pictures.FORMATS:
         raise InputError(f"Cannot write a figure to '{out}'. End its name in .pdf, .svg or .png.")
     chart = layerscope.compare(
         runs,
@@ -53,7 +53,7 @@ def plot(
         width=width,
         workspace=workspace,
     )
-    write_bytes(out, style.picture(chart, form))
+    write_bytes(out, pictures.picture(chart, form))
     said = {"path": str(out), "caption": chart.description, "notes": chart.usermeta["notes"]}
     output.print_done(said, f"Wrote {out}", json)
     if not json:

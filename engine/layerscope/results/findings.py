@@ -62,10 +62,10 @@ def curve(entry: Stored) -> Finding | None:
     if peak is not None and dip is not None:
         shape = f"peaks at {ids[peak]:.0f} in layer {peak}, then falls to {ids[dip]:.0f}"
     sentence = f"The intrinsic dimension of {comparison.model_key(lead)} {shape}"
-    if best and not best.heuristic and best.layer != lead.last_layer:
-        there, last = table["nn_accuracy"][[best.layer, lead.last_layer]]
+    if best and not best.heuristic and best.layer != table.index[-1]:
+        there, last = table["nn_accuracy"][[best.layer, table.index[-1]]]
         sentence += (
-            f"; the nearest neighbour has the right {lead.label} {there:.0%} of the time in "
+            f"; the nearest neighbour has the right {lead.record.label} {there:.0%} of the time in "
             f"layer {best.layer}, but {last:.0%} in the last"
         )
     runs = [run for run in entry.runs if run is not lead] + [lead]

@@ -1,20 +1,18 @@
 """The runs that belong with a profile: its controls, and the states of its layers."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from layerscope.data.builtin import SOURCES
 from layerscope.errors import InputError
-from layerscope.options import Options
+from layerscope.options import LoadOptions, Options
 from layerscope.results import comparison
+from layerscope.results.comparison import CONTROLS
 from layerscope.results.library import all_runs, all_series
+from layerscope.results.profile.items import are_words
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.states.run import StatesRun
-
-CONTROLS = {"shuffle": "shuffled", "untrained": "untrained"}  # by the option that makes each
-_OF_THAT_CALL = ("workspace", "name", "scheduler", "device", "restore")
 
 
 def controls(run: ProfileRun) -> dict[str, ProfileRun | None]:
@@ -58,7 +56,7 @@ def word_profile(run: StatesRun) -> ProfileRun | None:
     alike = (
         other
         for other in all_runs(run.workspace.root)[0]
-        if isinstance(other, ProfileRun) and other.of_words and not other.record.options.shuffle
+        if isinstance(other, ProfileRun) and are_words(other) and not other.record.options.shuffle
         if (_weights(other), other.record.data.name) == (_weights(run), run.record.data.name)
     )
     return next(alike, None)
@@ -82,10 +80,12 @@ def inputs(run: ProfileRun | StatesRun, takes: type[Options]) -> tuple[str, str,
             f"The run's data, '{data}', is not found from here. Start the app in the folder "
             "where the run was made, or use the command line there."
         )
-    given = vars(run.record.options)
+    # How the model is loaded changes no number, but a run may not start without it.
+    wanted = {*takes.names(changes_result=True), *LoadOptions.names()} - {"workspace", "device"}
+    usual = vars(takes())
     options = {
-        each.name: given[each.name]
-        for each in fields(takes)
-        if given.get(each.name) not in (None, each.default, []) and each.name not in _OF_THAT_CALL
+        name: value
+        for name, value in vars(run.record.options).items()
+        if name in wanted and value not in (None, usual.get(name), [])
     }
     return named if model.origin == "hub" else model.source, data, options

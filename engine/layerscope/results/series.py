@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope import catalog
 from layerscope.errors import InputError, listing
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
@@ -43,7 +42,9 @@ class Series(Stored):
 
     def labels(self) -> dict[str, str]:
         """By id, what sets each run apart."""
-        return {run.id: label(varied) for run, varied in zip(self.runs, self.varied, strict=True)}
+        return {
+            r.id: comparison.varied_label(v) for r, v in zip(self.runs, self.varied, strict=True)
+        }
 
     def summary(self) -> dict[str, Any]:
         runs = [r.summary() | {"varied": v} for r, v in zip(self.runs, self.varied, strict=True)]
@@ -69,7 +70,7 @@ class Series(Stored):
 
         self._present()
         if self.profiles:
-            return overview(self.profiles)
+            return overview(self.profiles, self)
         table = comparison.grounding_table(self.states)
         if table.empty:
             raise InputError("These states have no tags to score. Chart one of `runs`.")
@@ -79,20 +80,6 @@ class Series(Stored):
         if not self.runs:
             raise InputError(f"No run of this series is left. Run again: {self.record.command}")
         return self.runs
-
-
-def label(varied: dict[str, Any]) -> str:
-    """A member's values in a few words."""
-
-    def said(option: str, value: Any) -> str:
-        name = option.replace("_", " ")
-        if isinstance(value, bool):
-            return name * value
-        if option == "model":
-            return catalog.short_name(str(value).rstrip("/"))
-        return str(value) if option in ("condition", "revision") else f"{name} {value}"
-
-    return ", ".join(filter(None, (said(*each) for each in varied.items()))) or "plain"
 
 
 def _main_table(run: Run) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a profile's curves say, in words."""
+"""What a profile's curves say, in words. They come with intervals and chance levels."""
 
 import pandas as pd
 
@@ -6,7 +6,6 @@ from layerscope.analysis.curves.phases import find_phases, suggest_layer
 
 
 def in_words(curves: pd.DataFrame, label: str | None) -> str:
-    """`curves` has intervals and chance levels, as `curves_at` gives them."""
     return " ".join(filter(None, [_dimension(curves), _labels(curves, label)]))
 
 
@@ -22,16 +21,13 @@ def _dimension(curves: pd.DataFrame) -> str:
         said = f"The ID is {at(ids.index[0])}"
     elif phases.peak is None:
         said = (
-            f"The ID has no early peak, and lies between {at(ids.idxmin())} and {at(ids.idxmax())}"
+            f"The ID has no clear peak, and lies between {at(ids.idxmin())} and {at(ids.idxmax())}"
         )
     else:
         said = f"The ID peaks with {at(phases.peak)} and falls to {at(phases.dip)}"
-    lowered = int(curves["lowered"].sum())
-    return (
-        said
-        + f"; near-copies pull it down at {lowered} of {len(curves)} layers" * bool(lowered)
-        + "."
-    )
+    if lowered := curves["lowered"].sum():
+        said += f"; near-copies pull it down at {lowered} of {len(curves)} layers"
+    return said + "."
 
 
 def _labels(curves: pd.DataFrame, label: str | None) -> str:
@@ -41,8 +37,48 @@ def _labels(curves: pd.DataFrame, label: str | None) -> str:
         return f"At no layer do neighbours share '{label}' clearly more often than by chance."
     rows = curves.set_index("layer")
     overlap, chance = rows["overlap_label"], rows["overlap_label_chance"]
-    last = f"{overlap.iloc[-1]:.0%} at the last layer and " * (best.layer != rows.index[-1])
+    last = "" if best.layer == rows.index[-1] else f"{overlap.iloc[-1]:.0%} at the last layer and "
     return (
         f"Neighbours share '{label}' most often at layer {best.layer}: {overlap[best.layer]:.0%}, "
         f"against {last}{chance[best.layer]:.{1 if chance[best.layer] < 0.1 else 0}%} by chance."
     )
+
+
+def in_cells(curves: pd.DataFrame) -> dict[str, str]:
+    """The phases and the suggested layer, as a row of a table."""
+
+    def stretch(layers: tuple[int, int] | None) -> str:
+        return " to ".join(map(str, sorted(set(layers)))) if layers else "none"
+
+    phases, best = find_phases(curves), suggest_layer(curves)
+    if best:
+        basis = "ID minimum (heuristic)" if best.heuristic else "label overlap"
+    else:
+        labelled = curves["overlap_label"].notna().any()
+        basis = "no layer is above chance" if labelled else "no labels and no peak"
+    cells = {
+        "peak": "none" if phases.peak is None else str(phases.peak),
+        "plateau": stretch(phases.plateau),
+        "ascent": stretch(phases.ascent),
+        "suggested layer": str(best.layer) if best else "none",
+        "chosen by": basis,
+        "1-NN gain over last": f"{best.nn_gain:+.3f}" if best and best.nn_gain is not None else "",
+    }
+    if len(probe := curves.set_index("layer")["probe_accuracy"].dropna()):
+        cells["best layer by probe"] = f"{probe.idxmax()} ({probe.max():.3f})"
+    return cells
+
+
+def of_a_layer(row: pd.Series) -> str:
+    """One layer's ID, with what bears on it."""
+    said = f"ID {row['id']:.2f} from {row['points']:,} points"
+    if pd.notna(row["id_low"]):
+        said += f" (95% interval {row['id_low']:.2f} to {row['id_high']:.2f})"
+    if pd.isna(row["id_error"]):
+        said += ". No drift is known: so few points give one scale only."
+    else:
+        said += f", the mean over scales, with a drift of ± {row['id_error']:.2f}."
+    said += f" Copies removed: {row['duplicates']:,}."
+    if pd.notna(row["id_deduped"]):
+        said += f" Near-copies: {row['near_copies']:,.0f}; ID without them {row['id_deduped']:.2f}."
+    return said

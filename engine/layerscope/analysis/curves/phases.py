@@ -6,7 +6,7 @@ from statistics import NormalDist
 import pandas as pd
 
 _ABOVE_START = 1.15
-_ABOVE_DIP = 1.25
+_ABOVE_DIP = 1.2
 _PLATEAU_BAND = 0.1  # of the drop from the peak
 
 
@@ -28,16 +28,15 @@ class Suggestion:
 
 
 def find_phases(curves: pd.DataFrame) -> Phases:
+    """The peak is the highest ID that the curve clearly rises to and falls from, at any depth."""
     layers = curves["layer"].tolist()
     ids = curves["id"].reset_index(drop=True).dropna()  # by place: imported layers may have gaps
-    middle = (min(0, layers[0]) + layers[-1]) / 2
-    early = ids[ids.index < sum(layer <= middle for layer in layers)]
-    if len(early) < 2:
+    lowest_after = ids[::-1].cummin()[::-1]
+    stands_out = (ids / ids.head(1).max() >= _ABOVE_START) & (ids / lowest_after >= _ABOVE_DIP)
+    if not stands_out.any():
         return Phases()
-    peak = int(early.idxmax())
+    peak = int(ids[stands_out].idxmax())
     later = ids[ids.index > peak]
-    if later.empty or ids[peak] < max(_ABOVE_START * ids.iloc[0], _ABOVE_DIP * later.min()):
-        return Phases()
     dip = start = end = int(later.idxmin())
     level = set(later.index[later <= ids[dip] + _PLATEAU_BAND * (ids[peak] - ids[dip])])
     while start - 1 in level:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-NEAR_COPY_SHARE = 0.02
 _FEW_NEAR_COPIES = 0.005  # of the points: fewer cannot move the fit
 _LOWERED = 1.15  # `id_deduped` over `id`
 _COLLAPSED = 0.4  # TwoNN over Gride at rank 8
@@ -26,8 +25,10 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
         ),
         (
             copies > 0,
-            f"{'copies and near-copies' if deduped else 'copies'} (up to {copies.max():,}) "
-            "are left out of the ID; they stay in the overlaps.",
+            f"up to {copies.max():,} copies and near-copies are left out of the ID "
+            "(--no-dedupe keeps the near-copies, as the papers do)."
+            if deduped
+            else f"copies (up to {copies.max():,}) are left out of the ID.",
         ),
         (drift > _DRIFT, "the ID differs more than twofold between scales, so no one value holds."),
         (
@@ -64,12 +65,12 @@ def near_copy_notes(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool
             f"{_which(layers, mended)}: near-copies pull the ID down. At layer {row['layer']:.0f} "
             f"it is {row['id']:.1f} with them, and {row['id_deduped']:.1f} without the "
             f"{row['near_copies']:,.0f} items that nearly repeat another (id_deduped). "
-            "Pass --dedupe to count each group once."
+            "Repeat the run with --dedupe to count each group once."
         )
     if (rest := near_copies_matter(layers, scales) & ~mended).any():
         row = layers.loc[(layers["id_full"] / layers["gride"])[rest].idxmin()]
         tested = "id_deduped" in layers and layers["id_deduped"][rest].notna().any()
-        remedy = "Repeat the run's command" + " with --dedupe" * (not deduped)
+        remedy = "Repeat the run's command" if deduped else "Repeat the run with --dedupe"
         notes.append(
             f"{_which(layers, rest)}: near-copies probably pull the ID down. At layer "
             f"{row['layer']:.0f} TwoNN gives {row['id_full']:.1f}, and Gride at rank 8, which "
@@ -112,4 +113,4 @@ def _which(layers: pd.DataFrame, hit: "pd.Series | np.ndarray") -> str:
         return "All layers"
     stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
     named = ", ".join(f"{s[0]} to {s[-1]}" if len(s) > 1 else str(s[0]) for s in stretches)
-    return f"Layer{'s' * (len(numbers) > 1)} {named}"
+    return f"Layer{'s' if len(numbers) > 1 else ''} {named}"

@@ -7,8 +7,6 @@ import pandas as pd
 
 from layerscope.charts import style
 
-MAP_NAMES = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
-
 
 def scales(table: pd.DataFrame, points: int) -> Any:
     """Gride at rank n sees the distances that TwoNN sees in a sample n times smaller."""

@@ -38,7 +38,7 @@ _NEUTRAL, _MOST_ENTRIES = "#777777", 12
 class Curves:
     """One measure of several runs."""
 
-    table: pd.DataFrame  # from `comparison.overlay`
+    table: pd.DataFrame  # from an `Overlay`
     measure: "Measure"
     colours: Mapping[str, str]  # by the name of a run, in the legend's order
     x: str = "depth"
@@ -71,8 +71,8 @@ class Curves:
         """What the bands, the broken lines and the crosses are."""
         data = self.values
         bands = data[data["band"] != ""].groupby("band")["run"].unique()
-        said = [kind + f" for {', '.join(own)}" * (len(bands) > 1) for kind, own in bands.items()]
-        lines = [f"The band is {', and '.join(said)}."] * bool(said)
+        said = [f"{n} for {', '.join(own)}" if len(bands) > 1 else n for n, own in bands.items()]
+        lines = [f"The band is {', and '.join(said)}."] if said else []
         if data["deduped"].notna().any():
             lines.append("The dashed line is the ID without near-copies.")
         if data["chance"].notna().any():

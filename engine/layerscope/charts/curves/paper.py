@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from typing import Any
 
 import altair as alt
+import vl_convert
 
 from layerscope.charts import style
 from layerscope.charts.curves.lines import Curves, joined
@@ -37,13 +38,12 @@ def figure(
     legend = {"orient": "bottom", "symbolOpacity": 1, "symbolSize": 30, "labelLimit": width - 50}
     legend["columns"] = max(1, int((width - _AXIS) // entry))
     charts = []
-    for place, panel in enumerate(panels):
+    for place, (letter, panel) in enumerate(zip(letters(len(panels)), panels, strict=True)):
         own = legend if place == (len(panels) - 1) // across * across else None  # bottom left
-        letter = f"({ascii_lowercase[place % 26]}) " * (len(panels) > 1)
         if heat:
             chart, tall = panel.cells(letter + panel.axis), min(plot, 11 * len(panel.colours))
         else:
-            marks = panel.marks(extras, own, 16) + [_letter(letter)] * bool(letter)
+            marks = panel.marks(extras, own, 16) + ([_letter(letter)] if letter else [])
             chart, tall = joined(marks), min(0.62 * plot, 170)
         chart.width, chart.height = plot, tall
         charts.append(chart)
@@ -55,6 +55,11 @@ def figure(
     return whole
 
 
+def letters(panels: int) -> list[str]:
+    """A single panel needs none."""
+    return [f"({ascii_lowercase[n % 26]}) " for n in range(panels)] if panels > 1 else [""]
+
+
 def _letter(text: str) -> Any:
     """A mark, since a title's height would follow that of the axis' highest label."""
     look = {"align": "left", "fontSize": _TYPE + 1, "fontWeight": 700}
@@ -63,6 +68,6 @@ def _letter(text: str) -> Any:
 
 def fitted(panels: Sequence[Curves], inches: float = COLUMN, *, heat: bool = False) -> Any:
     """As `figure`, and exactly so wide: how much room the labels take is known only once drawn."""
-    drawn = style.picture(figure(panels, inches, heat=heat), "svg").decode()
+    drawn = vl_convert.vegalite_to_svg(style.specification(figure(panels, inches, heat=heat)))
     width = float(re.findall(r'<svg [^>]*?width="([\d.]+)"', drawn)[0])
     return figure(panels, inches, heat=heat, spare=int(inches * _POINTS) - width)

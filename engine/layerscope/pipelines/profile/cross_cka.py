@@ -10,6 +10,8 @@ from layerscope.options import DeviceOptions
 from layerscope.pipelines.runs.plan import once
 from layerscope.pipelines.runs.reuse import require_writable
 from layerscope.results.library import profile_run
+from layerscope.results.profile import stored
+from layerscope.results.profile.matrices import require_same_items
 from layerscope.results.profile.run import ProfileRun
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import CkaManifest
@@ -20,7 +22,7 @@ def cross_cka(run: ProfileRun | str, other: ProfileRun | str, **options: Any) ->
     chosen = DeviceOptions.of(options)
     first, second = profile_run(run, chosen.workspace), profile_run(other, chosen.workspace)
     require_writable(first)
-    first.require_same_items(second)
+    require_same_items(first, second)
     path = first.folder.side_path(f"cka-{second.id}")
 
     def compute() -> Folder:
@@ -29,14 +31,14 @@ def cross_cka(run: ProfileRun | str, other: ProfileRun | str, **options: Any) ->
         from layerscope.tensors import choose_device
 
         def moments(run: ProfileRun, layer: int) -> Moments:
-            vectors, place = run.require_vectors(), run.place(layer)
+            vectors, place = stored.require_vectors(run), stored.place(run, layer)
             read, device = partial(vectors.layer, place), choose_device(chosen.device)
-            return Moments(Streamed.of(read, run.size, device))
+            return Moments(Streamed.of(read, run.record.data.items, device))
 
         rows, own = [], dict[int, float]()
-        for a in progress.track(first.spread_layers(), "Comparing layers"):
+        for a in progress.track(stored.spread_layers(first), "Comparing layers"):
             x = moments(first, a)
-            for b in second.spread_layers():
+            for b in stored.spread_layers(second):
                 y = moments(second, b)
                 own[b] = own.get(b) or y.alignment(y)
                 rows.append((a, b, cka(x.alignment(y), x.alignment(x), own[b])))

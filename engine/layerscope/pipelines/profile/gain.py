@@ -8,6 +8,7 @@ from layerscope.pipelines.profile import plan
 from layerscope.pipelines.runs.plan import once
 from layerscope.pipelines.runs.reuse import require_writable
 from layerscope.results.library import profile_run
+from layerscope.results.profile import stored
 from layerscope.results.profile.run import ProfileRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
@@ -23,11 +24,11 @@ def measure(run: ProfileRun | str, **options: Any) -> ProfileRun:
 
 
 def gain_measures(run: ProfileRun, where: ComputeOptions) -> None:
-    versions = {each.name: each.version for each in run.missing_measures()}
+    versions = {each.name: each.version for each in stored.missing_measures(run)}
     if not versions:
         return
     require_writable(run)
-    vectors, count = run.require_vectors(), len(run.folder.sides("measure"))
+    vectors, count = stored.require_vectors(run), len(run.folder.sides("measure"))
     path = run.folder.side_path(f"measure-{count:03}-{digest(versions)}")  # later ones sort last
 
     def compute() -> Folder:
@@ -41,7 +42,9 @@ def gain_measures(run: ProfileRun, where: ComputeOptions) -> None:
         options = copy(run.record.options)
         vars(options).update(where.pick("device", "scheduler"), neighbors="torch")
         layers = run.table("layers")["layer"].tolist()
-        stack = Stack(vectors, layers, run.size, columns, run.label, options, plan.VERSION)
+        stack = Stack(
+            vectors, layers, run.record.data.items, columns, run.record.label, options, plan.VERSION
+        )
         tables = measure_some(stack, list(versions))
         return write_folder(path, MeasureManifest(measures=versions), tables)
 

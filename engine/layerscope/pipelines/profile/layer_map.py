@@ -11,6 +11,8 @@ from layerscope.options import DeviceOptions
 from layerscope.pipelines.runs.plan import once
 from layerscope.pipelines.runs.reuse import require_writable
 from layerscope.results.library import profile_run
+from layerscope.results.profile import stored
+from layerscope.results.profile.atlas import layer_places
 from layerscope.results.profile.run import ProfileRun
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import MapManifest
@@ -24,7 +26,7 @@ def layer_map(run: ProfileRun | str, layer: int | str, method: str, **options: A
     require_writable(found)
     if method not in ("tsne", "umap"):
         raise InputError(f"There is no map '{method}'. Use tsne or umap.")
-    layers = found.spread_layers() if layer == "all" else [found.layer_number(layer)]
+    layers = stored.spread_layers(found) if layer == "all" else [stored.layer_number(found, layer)]
     if not layers:
         raise InputError("All items coincide at every layer, so there is nothing to map.")
 
@@ -39,7 +41,7 @@ def layer_map(run: ProfileRun | str, layer: int | str, method: str, **options: A
         path = found.folder.side_path(f"{method}-{number}")
         return write_folder(path, MapManifest(seed=chosen.seed), {}, {"map": {"map": xy}})
 
-    start = found.pca(layers[0])
+    start = layer_places(found, layers[0])
     for number in layers:
         path = found.folder.side_path(f"{method}-{number}")
         side = once(found.workspace, path, partial(compute, number, start))

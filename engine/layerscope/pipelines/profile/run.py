@@ -28,6 +28,7 @@ from layerscope.pipelines.runs.record import Record
 from layerscope.pipelines.runs.series import is_series, plan_series, run_series
 from layerscope.pipelines.vectors.items import ItemVectors
 from layerscope.pipelines.vectors.sentences import tag_source
+from layerscope.results.profile import stored
 from layerscope.results.profile.run import ProfileRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
@@ -67,7 +68,7 @@ def execute(plan: ProfilePlan) -> ProfileRun:
     if plan.options.restore:
         with plan.workspace.computing(plan.id):
             plan.source.obtain(plan.workspace, plan.options.scheduler)
-    if run.missing_measures() and run.vectors().complete():
+    if stored.missing_measures(run) and stored.vectors(run).complete():
         gain_measures(run, plan.options)
     return ProfileRun(folder, plan.workspace, remarks)
 

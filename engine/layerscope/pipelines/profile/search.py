@@ -14,6 +14,7 @@ from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
 from layerscope.results.library import profile_run
+from layerscope.results.profile import stored
 from layerscope.results.profile.run import ProfileRun
 
 
@@ -31,21 +32,21 @@ def search(run: ProfileRun | str, queries: Any, **options: Any) -> pd.DataFrame:
     found = profile_run(run, chosen.workspace)
     spec = model_of(found, chosen)
     suggested = found.suggestion()
-    default = suggested.layer if suggested else found.last_layer
-    layer = found.layer_number(default if chosen.layer is None else chosen.layer)
-    stored = found.embeddings(layer)
+    default = suggested.layer if suggested else stored.layers(found)[-1]
+    layer = stored.layer_number(found, default if chosen.layer is None else chosen.layer)
+    held = found.embeddings(layer)
     new = _queries(found, spec, queries, _as_proteins(found, chosen, queries)).obtain(
         found.workspace
     )
     if not len(new.dataset):
         raise InputError("The model finds no token in the queries. Give ordinary text.")
 
-    both = np.concatenate([stored, new.vectors.layer(layer)])
+    both = np.concatenate([held, new.vectors.layer(layer)])
     space = Space.of(both, choose_device(chosen.device), chosen.neighbors)
-    items, questions = torch.tensor_split(space.everyone(), [found.size])
-    k = min(chosen.k, found.size)
+    items, questions = torch.tensor_split(space.everyone(), [found.record.data.items])
+    k = min(chosen.k, found.record.data.items)
     index, distance = (part.cpu().numpy() for part in space.search(k, questions, items))
-    hits = found.items(found.label).iloc[index.ravel()].reset_index(drop=True)
+    hits = found.items(found.record.label).iloc[index.ravel()].reset_index(drop=True)
     hits.insert(0, "query", np.array(new.dataset.ids).repeat(k))
     hits.insert(1, "rank", np.tile(np.arange(1, k + 1), len(index)))
     hits.insert(2, "distance", distance.ravel())

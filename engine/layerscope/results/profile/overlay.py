@@ -1,58 +1,73 @@
-"""Profile runs drawn together. Curves, `plot`, `compare` and reports all come through here."""
+"""Profiles drawn together. Curves, `plot`, `compare`, notebooks and reports come through here."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from layerscope.analysis.curves import published
+from layerscope.analysis.curves import findings, published
 from layerscope.analysis.curves.steps import progression
+from layerscope.analysis.curves.table import PROPERTY
 from layerscope.charts import style
-from layerscope.charts.curves import paper
 from layerscope.charts.curves.lines import DEPTHS, Curves
-from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, listing
 from layerscope.measures import Measure, registry
 from layerscope.results import comparison
-from layerscope.results.library import all_runs, all_series, load, profile_run
-from layerscope.results.profile.run import PROPERTY, ProfileRun
-from layerscope.results.run import Stored
-from layerscope.results.series import Series
-from layerscope.results.series import label as member_label
-from layerscope.results.share import captions
+from layerscope.results.profile import curves, stored
+from layerscope.results.profile.stored import Profile
+from layerscope.results.run import Run, Stored
+from layerscope.store.manifest import RunManifest, SeriesManifest
 
 _HEADLINE = ("id", "overlap_label", "overlap_next")
-_WIDTHS = (1.5, 20)  # inches
 
 
 class Overlay:
     def __init__(
-        self, runs: Sequence[ProfileRun], k: int | None = None, label: str | None = None
+        self,
+        runs: Sequence[Profile],
+        known: Sequence[Run],
+        series: Stored | None = None,
+        k: int | None = None,
+        label: str | None = None,
     ) -> None:
-        """A run without this k or label uses its own."""
-        self.k, self.label = k, label
-        self.series = _series_of(runs)
-        self.steps = _steps(self.series, runs) if self.series else []
+        """The `known` runs, those of the workspace, settle each model's colour. `series` holds all
+        `runs` but the controls. A run without this k or label uses its own."""
+        self.known, self.series, self.k, self.label = known, series, k, label
+        record = series.folder.record_of(SeriesManifest) if series else None
+        real = {run.id: run for run in runs if not comparison.is_control(run)}
+        varied = {m.run: m.varied for m in record.members if m.run in real} if record else {}
+        self.steps = [real[list(varied)[n]] for n in progression(list(varied.values())) or []]
         rest = sorted((run for run in runs if run not in self.steps), key=comparison.is_control)
         self.runs = [*self.steps, *rest]
-        self.names = _names(self.runs, self.series)
-        self.table = comparison.overlay(self.runs, k, label)
-        self.table["run"] = self.table["run_id"].map(self.names)
+        self.names = _names(self.runs, varied, of_hub=bool(record and record.hub_models))
+        self.table = pd.concat(map(self._curves_of, self.runs), ignore_index=True)
+
+    def _curves_of(self, run: Profile) -> pd.DataFrame:
+        k, label = curves.own(run, self.k, self.label)
+        return curves.at(run, k, label).assign(
+            run=self.names[run.id],
+            run_id=run.id,
+            model=comparison.model_key(run),
+            control=comparison.is_control(run),
+            kind=run.record.data.kind,
+            k=k,
+            label=label,
+            excluded=run.record.options.exclude_same,
+        )
 
     @cached_property
     def colours(self) -> dict[str, str]:
         """A progression lies on the ramp, a control is grey, and a model has one colour always."""
-        known = comparison.model_order([*all_runs(self.runs[0].workspace.root)[0], *self.runs])
+        models = comparison.model_order([*self.known, *self.runs])
         colours = dict(
             zip((run.id for run in self.steps), style.ramp(len(self.steps)), strict=True)
         )
         for run in self.runs[len(self.steps) :]:
-            own = style.model_colour(comparison.model_key(run), known)
+            own = style.model_colour(comparison.model_key(run), models)
             free = [colour for colour in (own, *style.PALETTE) if colour not in colours.values()]
             colours[run.id] = style.GREY if comparison.is_control(run) else (*free, own)[0]
         return {self.names[run]: colour for run, colour in colours.items()}
@@ -60,13 +75,13 @@ class Overlay:
     @cached_property
     def measures(self) -> dict[str, Measure]:
         """All that can be drawn, whether or not these runs hold them. Each property is one."""
-        curves = {name: each for name, each in registry().items() if each.is_curve}
-        entry = curves.pop("properties", None)
-        for column in dict.fromkeys(column for run in self.runs for column in run.properties):
+        found = {name: each for name, each in registry().items() if each.is_curve}
+        entry = found.pop("properties", None)
+        for column in (column for run in self.runs for column in curves.properties(run)):
             assert entry
-            name = PROPERTY + column
-            curves[name] = replace(entry, name=name, title=f"Prediction of {column}")
-        return curves
+            name, title = PROPERTY + column, f"Prediction of {style.axis_title(column)}"
+            found[name] = replace(entry, name=name, title=title)
+        return found
 
     def holds(self, measure: str) -> bool:
         return bool(self.table[measure].notna().any())
@@ -76,9 +91,9 @@ class Overlay:
         asked = [n for n in self.measures if n.startswith(PROPERTY) or n == "probe_accuracy"]
         return [name for name in (*_HEADLINE, *asked) if self.holds(name)] or ["id"]
 
-    def lacking(self, measure: str) -> list[ProfileRun]:
+    def lacking(self, measure: str) -> list[Profile]:
         """The runs that are older than this measure."""
-        return [run for run in self.runs if measure in [m.name for m in run.missing_measures()]]
+        return [r for r in self.runs if measure in [m.name for m in stored.missing_measures(r)]]
 
     def why_not(self, measure: str) -> str:
         """Cause and remedy, for a measure that none of the runs holds."""
@@ -94,8 +109,10 @@ class Overlay:
         return f"{entry.title} is not available: {cause}"
 
     def findings(self) -> pd.DataFrame:
-        found = comparison.findings(self.runs, self.k, self.label)
-        return found.assign(run=list(self.names.values()))
+        """A row for each run: its phases and its suggested layer."""
+        by_run = self.table.groupby("run", sort=False)
+        rows = [{"run": name, **findings.in_cells(own)} for name, own in by_run]
+        return pd.DataFrame(rows).fillna("")
 
     def published(self, measure: str) -> list[published.Published]:
         return published.beside(self.table, measure)
@@ -109,36 +126,14 @@ class Overlay:
             "without neighbours of the same family."
         )
 
-    def curves(self, measure: str, x: str | None = None, *, published: bool = False) -> Curves:
+    def panel(self, measure: str, x: str | None = None, *, published: bool = False) -> Curves:
         """By default against the layer where all runs are equally deep, and else against depth."""
         beside = self.published(measure) if published else []
-        depths = {run.last_layer for run in self.runs} | {each.blocks for each in beside}
+        depths = {stored.layers(run)[-1] for run in self.runs} | {each.blocks for each in beside}
         x = x or ("layer" if len(depths) == 1 else "depth")
         if x not in DEPTHS:
             raise InputError(f"There is no axis '{x}'. Use {listing(DEPTHS)}.")
         return Curves(self.table, self.measures[measure], self.colours, x, beside)
-
-    def panels(
-        self, y: str | Sequence[str], x: str | None = None, *, published: bool = False
-    ) -> list[Curves]:
-        """For measures as a user names them: a property also by its column, or all of them."""
-        own = [name for name in self.measures if name.startswith(PROPERTY)]
-        known = {name.removeprefix(PROPERTY): [name] for name in own}
-        known |= {name: [name] for name in self.measures} | ({"properties": own} if own else {})
-        names = []
-        for name in [y] if isinstance(y, str) else y:
-            if name not in known:
-                raise InputError(
-                    f"There is no measure '{name}' here. Use {listing(self.measures, 30)}. "
-                    "A numeric column becomes one with --property."
-                )
-            names += known[name]
-        if not names:
-            raise InputError("Name at least one measure, such as id.")
-        for name in names:
-            if not self.holds(name):
-                raise InputError(self.why_not(name))
-        return [self.curves(name, x, published=published) for name in dict.fromkeys(names)]
 
     def warnings(self, panels: Sequence[Curves] = ()) -> list[str]:
         """What a reader of the figure would not see by itself."""
@@ -153,130 +148,38 @@ class Overlay:
                 notes.append(f"{panel.measure.title} is missing for {listing(absent)}.{remedy}")
         return notes
 
-    def caption(self, panels: Sequence[Curves], *, heat: bool = False) -> str:
-        """What each panel shows, then each run's sample size, k, pooling and model revision."""
-        parts = []
-        for place, panel in enumerate(panels):
-            letter = f"({chr(ord('a') + place % 26)}) " * (len(panels) > 1)
-            parts.append(f"{letter}{panel.axis} by {DEPTHS[panel.x].lower()}.")
-            parts += [] if heat else [panel.key()]
-        choices = {name: str(v) for name, v in (("k", self.k), ("label", self.label)) if v}
-        return " ".join(filter(None, [*parts, captions.caption(self.runs, choices, self.names)]))
 
-    def command(self, panels: Sequence[Curves], *, heat: bool = False) -> list[str]:
-        """The words of the `plot` command that draws these."""
-        whole = self.series and {*self.series.runs} == {*self.runs}
-        words = [self.series.id] if self.series and whole else [run.id for run in self.runs]
-        words += [word for panel in panels for word in ("-y", panel.measure.name)]
-        words += ["-x", panels[0].x] + ["-k", str(self.k)] * bool(self.k)
-        words += ["--label", self.label] if self.label else []
-        words += ["--published"] * any(p.published for p in panels) + ["--heat-map"] * heat
-        return ["layerscope", "plot", *words, "-o", "figure.pdf"]
-
-
-def overlay(
-    runs: Stored | str | Sequence[Stored | str],
-    k: int | None = None,
-    label: str | None = None,
-    workspace: str | Path | None = None,
-) -> Overlay:
-    """Of runs and series, or their ids or names. Some run must have the k and the label."""
-    found: dict[str, ProfileRun] = {}
-    for each in [runs] if isinstance(runs, str | Stored) else runs:
-        stored = load(each, workspace) if isinstance(each, str) else each
-        if not isinstance(stored, Stored):
-            raise InputError(f"{stored!r:.60} is not a run. Give runs, series, or their ids.")
-        members = stored.runs if isinstance(stored, Series) else [stored]
-        found |= {run.id: profile_run(run) for run in members}
-    if not found:
-        raise InputError("There is no run to draw. Give at least one profile.")
-    ks = sorted({k for run in found.values() for k in run.ks})
-    if k is not None and k not in ks:
-        raise InputError(f"These runs have no k = {k}. Use {listing(ks)}.")
-    labels = list(dict.fromkeys(name for run in found.values() for name in run.labels))
-    return Overlay(list(found.values()), k, label and find_column(label, labels))
-
-
-def compare(
-    runs: Stored | str | Sequence[Stored | str],
-    y: str | Sequence[str] = "id",
-    *,
-    x: str | None = None,
-    k: int | None = None,
-    label: str | None = None,
-    published: bool = False,
-    heat_map: bool = False,
-    width: float = paper.COLUMN,
-    workspace: str | Path | None = None,
-) -> Any:
-    """An Altair chart of profiles or series, with a panel for each measure of `y`.
-
-    `width` is in inches. The chart's `description` is its caption, and its `usermeta["notes"]`
-    say where the runs are not like for like.
-    """
-    if not _WIDTHS[0] <= width <= _WIDTHS[1]:
-        raise InputError(f"--width is {width}. Use {_WIDTHS[0]} to {_WIDTHS[1]} inches.")
-    drawn = overlay(runs, k, label, workspace)
-    panels = drawn.panels(y, x, published=published and not heat_map)
-    chart, notes = paper.fitted(panels, width, heat=heat_map), drawn.warnings(panels)
-    if published and any(p.measure.name == "overlap_label" for p in panels) and drawn.left_out():
-        notes.append(drawn.left_out())
-    elif published and not any(panel.published for panel in panels):
-        notes.append("No published curve is drawn: none matches these runs and measures.")
-    chart.description = drawn.caption(panels, heat=heat_map)
-    chart.usermeta = chart.usermeta | {"notes": notes}
-    return chart
-
-
-def overview(runs: Sequence[ProfileRun]) -> Any:
+def overview(runs: Sequence[Profile], series: Stored | None = None) -> Any:
     """The headline curves in a row, for a notebook."""
-    drawn = Overlay(runs)
-    charts = [drawn.curves(name).chart(height=200, columns=2) for name in drawn.headline()]
+    place = runs[0].workspace
+    known = [Run(each, place) for each in place.runs()[0] if isinstance(each.record, RunManifest)]
+    drawn = Overlay(runs, known, series)
+    charts = [drawn.panel(name).chart(height=200, columns=2) for name in drawn.headline()]
     for chart in charts:
         chart.width = 280
         chart.params = chart.config = chart.padding = alt.Undefined  # for whole figures only
     return alt.hconcat(*charts).resolve_scale(color="independent", shape="independent")
 
 
-def _series_of(runs: Sequence[ProfileRun]) -> Series | None:
-    """The smallest series that holds all these runs, apart from controls."""
-    ids = {run.id for run in runs if not comparison.is_control(run)}
-    if len(runs) < 2:
-        return None
-    holding = [s for s in all_series(runs[0].workspace.root) if ids <= {run.id for run in s.runs}]
-    return min(holding, key=lambda series: len(series.runs), default=None)
-
-
-def _varied(series: Series, runs: Sequence[ProfileRun]) -> dict[str, dict[str, Any]]:
-    """By id, of the members among `runs` that are no controls."""
-    ids = {run.id for run in runs if not comparison.is_control(run)}
-    return {r.id: own for r, own in zip(series.runs, series.varied, strict=True) if r.id in ids}
-
-
-def _steps(series: Series, runs: Sequence[ProfileRun]) -> list[ProfileRun]:
-    varied, by_id = _varied(series, runs), {run.id: run for run in runs}
-    return [by_id[list(varied)[place]] for place in progression(list(varied.values())) or []]
-
-
-def _names(runs: Sequence[ProfileRun], series: Series | None) -> dict[str, str]:
+def _names(
+    runs: Sequence[Profile], varied: dict[str, dict[str, Any]], *, of_hub: bool
+) -> dict[str, str]:
     """Short enough for a legend: what all the names share is left to the caption."""
     names = comparison.display_names(runs)
     endings = {re.sub(r"^.*? on | \(.*", "", name) for name in names.values()}
     if runs[1:] and len(endings) == 1:
         names = {run: name.replace(f" on {min(endings)}", "") for run, name in names.items()}
-    varied = _varied(series, runs) if series else {}
     short = dict(names)
     for run, own in varied.items():
         differing = [n for n in own if any(each.get(n) != own[n] for each in varied.values())]
-        if series and differing == ["model"] and series.record.hub_models:
-            continue  # their own names say it, as do those of any run beside them
-        short[run] = (
-            member_label({name: own[name] for name in differing}) if differing else names[run]
-        )
-    return short if len(set(short.values())) == len(short) else names
+        # Hub models keep their own names, as do those of any run beside them.
+        if differing and not (of_hub and differing == ["model"]):
+            short[run] = comparison.varied_label({name: own[name] for name in differing})
+    chosen = short if len(set(short.values())) == len(short) else names
+    return {run: style.printable(name) for run, name in chosen.items()}
 
 
-def _how_to_add(older: Sequence[ProfileRun]) -> str:
+def _how_to_add(older: Sequence[Profile]) -> str:
     """Precomputed runs have no vectors to measure."""
     own = [run.id for run in older if not run.in_gallery]
     return f" Add it: layerscope measure {own[0]}" if own else ""

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from layerscope.results.comparison import display_names
-from layerscope.results.profile.run import ProfileRun
+from layerscope.results.profile import curves, items
+from layerscope.results.profile.stored import Profile
 from layerscope.results.run import Run
 from layerscope.store.manifest import StatesManifest
 
@@ -25,8 +26,8 @@ def caption(
     return " ".join(f"{sentence}." for sentence in sentences)
 
 
-def _measured(run: ProfileRun, choices: Mapping[str, str]) -> tuple[int, str | None]:
-    return run.own(int(choices.get("k", 0)), choices.get("label"))
+def _measured(run: Profile, choices: Mapping[str, str]) -> tuple[int, str | None]:
+    return curves.own(run, int(choices.get("k", 0)), choices.get("label"))
 
 
 def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
@@ -36,18 +37,20 @@ def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
         weights = f"revision {model.revision[:8]}" if model.untrained_seed is None else "untrained"
         facts += [f"{model.name} ({weights})", model.chat and "chat template"]
         facts += [model.window and f"windows of {model.window} tokens"]
-    if isinstance(run, ProfileRun):
+    if isinstance(run, Profile):
         k, label = _measured(run, choices)
+        size, queries = run.record.data.items, items.is_query(run).sum()
+        excluded = run.record.options.exclude_same
         facts += [
-            f"{run.size:,} {run.noun}s of {data}",
+            f"{size:,} {items.noun(run)}s of {data}",
             run.record.options.shuffle and "shuffled",
-            run.queried < run.size and f"{run.queried:,} of them as queries",
+            queries < size and f"{queries:,} of them as queries",
             f"{run.record.pool} pooling" if model else "imported vectors",
             model and f"tap {run.record.tap}",
             run.record.options.dedupe and "near-copies counted once",
             f"k = {k}",
             label and f"label '{label}'",
-            label and run.excluded and f"neighbours of the same '{run.excluded}' left out",
+            label and excluded and f"neighbours of the same '{excluded}' left out",
         ]
     elif isinstance(stored := run.record, StatesManifest):
         facts += [
@@ -66,7 +69,7 @@ def annotated(table: pd.DataFrame, runs: Sequence[Run], choices: Mapping[str, st
     if "run_id" in table:
         about = {name: value for name, value in about.items() if name not in table}
     elif runs:
-        if isinstance(runs[0], ProfileRun):
+        if isinstance(runs[0], Profile):
             about["k"], about["label"] = _measured(runs[0], choices)
         names = display_names(runs)
         about = {"run": "; ".join(names.values()), "run_id": "; ".join(names), **about}

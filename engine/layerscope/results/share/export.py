@@ -81,7 +81,7 @@ def _table(run: Stored, name: str | None) -> pd.DataFrame:
     if isinstance(run, ProfileRun) and name in (None, "curves"):
         return run.curves
     if isinstance(run, ProfileRun) and name == "items":
-        return run.items(run.label)
+        return run.items(run.record.label)
     if isinstance(run, StatesRun) and name in (None, "states"):
         return run.states()
     assert isinstance(run, Run) and name

@@ -59,11 +59,12 @@ def _profile(run: ProfileRun) -> str:
         sampled = (
             f" Both use a seeded sample of {options.queries:,} queries, searched among all items."
         )
-    held = [*run.measured().dropna(axis=1, how="all"), *["properties"] * bool(options.property)]
+    held = [*run.curves.dropna(axis=1, how="all")]
     others = [
         f" {each.title} is {each.meaning[0].lower()}{each.meaning[1:]}"
         for each in registry().values()
-        if each.is_curve and each.name in held and each.name != "id"
+        if (each.function and each.is_curve and each.name in held and each.name != "id")
+        or (each.name == "properties" and options.property)
     ]
     return (
         f"{source} The intrinsic dimension is the TwoNN estimate on the lowest "

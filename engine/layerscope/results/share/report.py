@@ -14,9 +14,9 @@ from layerscope.charts import matrices, style
 from layerscope.charts.states import transitions
 from layerscope.charts.states import words as states
 from layerscope.results import comparison
-from layerscope.results.profile.overlay import Overlay
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
+from layerscope.results.share.figure import overlay
 from layerscope.results.share.methods import methods
 from layerscope.results.states.run import StatesRun
 
@@ -73,9 +73,9 @@ def report(runs: Sequence[Run]) -> str:
 
 
 def _overlay(runs: list[ProfileRun]) -> list[str]:
-    drawn = Overlay(runs)
+    drawn = overlay(runs)
     parts = ["<h2>Layer geometry</h2>", *(f"<p>{escape(note)}</p>" for note in drawn.warnings())]
-    parts += [_figure(drawn.curves(name).chart()) for name in drawn.measures if drawn.holds(name)]
+    parts += [_figure(drawn.panel(name).chart()) for name in drawn.measures if drawn.holds(name)]
     return [*parts, _table(drawn.findings())]
 
 

@@ -1,0 +1,100 @@
+"""What a profile stores: its tables, the measures that it gained later, its layers and vectors."""
+
+import numpy as np
+import pandas as pd
+
+from layerscope.errors import InputError
+from layerscope.measures import Measure, registry
+from layerscope.results import commands
+from layerscope.results.run import Run
+from layerscope.store.arrays import LayerVectors
+from layerscope.store.folder import Folder
+from layerscope.store.manifest import MeasureManifest, ProfileManifest
+
+# What a run holds whose manifest lists no measures.
+_FIRST = {"id": 1, "id_error": 1, "id_full": 1, "duplicates": 1, "near_copies": 1}
+
+
+class Profile(Run):
+    """The tables that the functions of this package read. Users get a `ProfileRun`."""
+
+    record: ProfileManifest
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the run's stored tables, with what it gained."""
+        later = [side for side in _gained(self) if name in side.names()]
+        if name != "layers":
+            return later[-1].table(name) if later else super().table(name)
+        table = super().table(name)
+        for side in later:
+            gained = side.table(name)
+            table[gained.columns] = gained
+        scales = self.table("scales")  # one scale has no drift, which earlier runs stored as 0
+        several = scales.loc[scales["estimator"] == "twonn", "layer"].loc[pd.Series.duplicated]
+        return table.assign(id_error=table["id_error"].where(table["layer"].isin(several)))
+
+
+def _gained(run: Profile) -> list[Folder]:
+    return run.kept("gained", lambda: run.folder.sides("measure"))
+
+
+def has_table(run: Profile, name: str) -> bool:
+    return any(name in folder.names() for folder in (run.folder, *_gained(run)))
+
+
+def missing_measures(run: Profile) -> list[Measure]:
+    """Those that are newer than the run. `layerscope measure` adds them."""
+    held = dict(run.record.measures or _FIRST)
+    for side in _gained(run):
+        held |= side.record_of(MeasureManifest).measures
+    return [m for m in registry().values() if m.function and held.get(m.name, 0) < m.version]
+
+
+def rows_of(run: Profile, table: str, layer: int) -> pd.DataFrame:
+    rows = run.table(table)
+    return rows[rows["layer"] == layer].drop(columns="layer")
+
+
+def layers(run: Profile) -> list[int]:
+    """Ascending. Imported layers keep their own numbers, such as 0, 6, 12 or -3, -2, -1."""
+    return run.kept("numbers", lambda: run.table("layers")["layer"].tolist())
+
+
+def spread_layers(run: Profile) -> list[int]:
+    """The layers at which the items do not all coincide."""
+    table = run.table("layers")
+    return table.loc[~table["coincide"], "layer"].tolist()
+
+
+def layer_number(run: Profile, layer: int | str) -> int:
+    numbers = layers(run)
+    first, last = numbers[0], numbers[-1]
+    known = {str(number): number for number in numbers} | {"last": last}
+    if str(layer) not in known:
+        is_whole = last - first == len(numbers) - 1
+        span = f"{first} to {last}" if is_whole else ", ".join(map(str, numbers))
+        raise InputError(f"There is no layer '{layer}'. Use {span}, or last.")
+    return known[str(layer)]
+
+
+def place(run: Profile, layer: int | str) -> int:
+    """The layer's row in the tables, and its index in the stored arrays."""
+    return layers(run).index(layer_number(run, layer))
+
+
+def views(run: Profile) -> dict[str, np.ndarray]:
+    """`maps` [layers, items, 2], by PCA, and `neighbours` [layers, items, up to 10]."""
+    return run.kept("layer_views", lambda: run.folder.arrays("layer_views"))
+
+
+def vectors(run: Profile) -> LayerVectors:
+    return LayerVectors(run.workspace.arrays(run.record.arrays.key), run.record.arrays.shards)
+
+
+def require_vectors(run: Profile) -> LayerVectors:
+    if not vectors(run).complete():
+        remedy = commands.again(
+            run.record, "Compute them", in_gallery=run.in_gallery, flag="--restore"
+        )
+        raise InputError(f"This workspace does not hold the run's vectors. {remedy}")
+    return vectors(run)
