@@ -15,13 +15,15 @@ from torch.nn import functional
 
 import layerscope as ls
 from layerscope.geometry.neighbours import Space
+from layerscope.induction.decoder import Decoder
 from layerscope.induction.inference import lattice
 from layerscope.induction.recipe import Recipe
 from layerscope.induction.viterbi import Viterbi
-from layerscope.tensors import full_precision, generator
+from layerscope.tensors import full_precision, generator, seeded
 from tests.support import corpus, tiny_models
 
 _ROUNDING = 1e-3  # float32 sums in another order; TF32 or a wrong formula lies well above it
+_TF32 = 2e-5  # between float32's rounding and TF32's, for a few products
 _HALF_PRECISION = 0.05
 _NEAR_TIES = 2e-3  # share of choices that rounding may turn
 _DATA = {"bert": "text.csv", "gpt2": "text.csv", "llama": "text.csv", "esm2": "p.fa", "vit": "png"}
@@ -112,12 +114,25 @@ def crf(bench: Bench, device: str) -> Values:
     return {name: value.detach().cpu() for name, value in found.items()}
 
 
+def decoder(bench: Bench, device: str) -> Values:
+    """cuDNN's LSTM is the one product with a TF32 setting of its own."""
+    states, _, real = _chains(bench, device)
+    index = (torch.arange(real.numel(), device=device) % len(states)).view(*real.shape, 1)
+    with seeded(0):
+        model = Decoder(bench.width, len(states), len(states), Recipe().hidden, 16.0)
+    with full_precision():
+        words, prior = model.to(device)(states, index, torch.ones_like(index), index[..., 0])
+        (gradient,) = torch.autograd.grad((words + prior).sum(), model.lstm.weight_hh_l0)
+    return {"gradient": gradient.cpu()}
+
+
 def training(bench: Bench, device: str) -> Values:
     """The devices draw other random numbers, so only what training reaches can agree."""
     model, data = str(bench.folder / "bert"), bench.folder / "text.conllu"
-    run = ls.induce_states(model, data, layer=1, states=80, epochs=2, **bench.afresh(device))
-    accuracy = run.record.scores.grounding["upos"]["accuracy"]
-    return {"accuracy": accuracy, SECONDS: run.record.timings["train"]}
+    chain = ls.induce_states(model, data, layer="1,2", states=80, epochs=2, **bench.afresh(device))
+    first, chained = (run.summary()["grounding"]["upos"]["accuracy"] for run in chain.runs)
+    seconds = sum(run.record.timings["train"] for run in chain.runs)
+    return {"accuracy": first, "chained": chained, SECONDS: seconds}
 
 
 def viterbi(bench: Bench, device: str) -> Values:
@@ -134,6 +149,7 @@ STAGES = {
     "search by faiss": Stage(partial(search, "faiss"), _NEAR_TIES),
     "measures": Stage(measures, 0.01),
     "CRF": Stage(crf, _NEAR_TIES),
+    "decoder": Stage(decoder, _TF32),
     "training": Stage(training, 0.05),
     "Viterbi": Stage(viterbi, _NEAR_TIES),
 }
