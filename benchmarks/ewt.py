@@ -40,7 +40,7 @@ def _senses(run: StatesRun, part: str) -> pd.DataFrame:
     """The words of one part of DiMSUM that have a supersense, with their states."""
     source = GivenData(data(f"data/supersenses/dimsum-{part}.conll.gz"))
     corpus = read_sentences(source, _SENSES, run.workspace)
-    _, words, _ = decode_corpus(run, corpus, model_of(run, _SENSES))
+    _, words, _ = decode_corpus(run.folder, run.workspace, corpus, model_of(run.folder, _SENSES))
     return words.rename(columns={"tag:supersense": "tag"}).query("tag != ''")
 
 

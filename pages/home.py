@@ -8,8 +8,6 @@ import streamlit as st
 from layerscope.results import comparison, library
 from layerscope.results.profile import previews as figures
 from layerscope.results.run import Stored
-from layerscope.store.bundle import read_bundle
-from layerscope.store.workspace import Workspace
 from pages.widgets import finding_cards, jobs, literal, run_card, shell, view
 
 _CARDS = 24
@@ -20,8 +18,8 @@ def _importer() -> None:
     with st.popover("Import a run", icon=":material/upload:"), shell.guarded():
         file = st.file_uploader("A run or a series that was exported as .zip", type="zip")
         if file and st.button("Import"):
-            key, notes = read_bundle(file, Workspace.locate())
-            st.session_state["imported"] = [f"Imported “{library.load(key).name}”.", *notes]
+            found, notes = library.imported(file)
+            st.session_state["told"] = [f"Imported “{found.name}”.", *notes]
             st.rerun()
 
 
@@ -57,8 +55,8 @@ with shell.page("layerscope"):
             view.go("new_run")
         if shell.may_write():
             _importer()
-    if "imported" in st.session_state:
-        literal.message(" ".join(st.session_state.pop("imported")))
+    if "told" in st.session_state:
+        literal.message(" ".join(st.session_state.pop("told")))
     finding_cards.row([each for key in front for each in entries if each.id == key])
     with st.container():  # one place for any number of rows, so the filter keeps what was typed
         jobs.panel(unfinished_only=True)

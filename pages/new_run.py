@@ -1,25 +1,18 @@
 """Choose a model and data, see how the data is read, and start a job."""
 
-from dataclasses import fields
-from math import prod
-
 import streamlit as st
 
-from layerscope import catalog
-from layerscope.data.dataset import Dataset
-from layerscope.induction.recipe import RECIPES
+from layerscope.jobs import preview
+from layerscope.jobs.preview import Dataset
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import NEW_RUNS, Conditions, Import, ModelRequest, Profile, States
+from layerscope.jobs.requests import NEW_RUNS, Conditions, Import, ModelRequest, Profile
 from layerscope.options import ModelOptions
-from layerscope.pipelines.machine.estimate import forecast
-from layerscope.pipelines.runs.series import models_of
-from layerscope.pipelines.states.chain import is_chain
 from pages.widgets import controls, data_form, draft, jobs, literal, model_form, shell
 
 _TASKS = {request.title: request for request in NEW_RUNS}
 _UNITS = {"item": "Whole items", "word": "Words in context"}
 _MEASURING = ("k", "exclude_same", "property", "probe")
-_OF_MODEL = [each.name for each in fields(ModelOptions)]
+_OF_MODEL = ModelOptions.names()
 
 
 def _rest(form: controls.Form) -> None:
@@ -31,7 +24,7 @@ def _rest(form: controls.Form) -> None:
 def _of_vectors(source: str, form: controls.Form) -> Import:
     st.subheader("Measures", anchor=False)
     st.caption("These are vectors already, so no model is needed.")
-    form.drop(*form.left.keys() - {each.name for each in fields(Import.takes)})
+    form.drop(*form.left.keys() - set(Import.takes.names()))
     form.grid(_MEASURING)
     _rest(form)
     return Import(source, draft.values().get("items"), options=form.given)
@@ -52,14 +45,7 @@ def _of_model(
     _rest(form)
     request = task(model, source, options=form.given | ({"each": each} if each else {}))
 
-    chosen, last = request.chosen(), model_form.last_of(model)
-    epochs = 0 if task is Profile else chosen.epochs or RECIPES[chosen.recipe].epochs
-    needs = forecast(last, dataset, training_epochs=epochs)
-    count = len(models_of(model) or [model]) * prod(map(len, each.values()))
-    scope = f" for the last of {count} runs" * (count > 1)
-    if task is Conditions or (task is States and is_chain(chosen)):
-        scope = " for one run of the series"
-    literal.small(f"Rough estimate{scope}. " + " · ".join(f"{k}: {v}" for k, v in needs.items()))
+    literal.small(preview.estimate(request, dataset))
     return request
 
 
@@ -77,19 +63,19 @@ with shell.page("New run"):
     shown = None
     with controls.guarded():
         source = data_form.source()
-        form = controls.Form(task.takes, draft.values().get("vary", []) * (task is not Conditions))
-        form.drop("unit", *("layer", "control") * (task is Conditions))
-        form.drop(*("spacy", "tags_from", "max_words") * (noun == "items"))
+        varied = [] if task is Conditions else draft.values().get("vary", [])
+        of_vectors = Import.takes.names() if noun == "items" else []
+        form = controls.Form([*task.takes.names(), *of_vectors], varied)
+        form.drop("unit")
+        if noun == "items":
+            form.drop("spacy", "tags_from", "max_words")
         dataset = data_form.items(source, form, noun)
         if dataset.kind == "vectors":
             request: ModelRequest | Import = _of_vectors(source, form)
-            title = f"{task.title}: {dataset.name}"
         else:
             form.given |= {"unit": "word"} if noun == "words" else {}
             request = _of_model(task, source, dataset, form)
-            models = ", ".join(map(catalog.short_name, request.model.split(",")))
-            title = f"{task.title}: {models} on {dataset.name}"
         st.code(request.command(), "bash", wrap_lines=True)
-        shown = Job(request.options.get("name") or title, request)
+        shown = Job(request.options.get("name") or preview.title(request, dataset), request)
         jobs.start(shown)
     jobs.panel(apart_from=shown)

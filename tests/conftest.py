@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import layerscope as ls
+from layerscope.api.runs import induce_conditions
 from layerscope.cli import main
-from layerscope.pipelines.states.run import induce_conditions
 from tests.support import corpus, processes
 
 settings.register_profile(

@@ -1,11 +1,11 @@
+from .api.additions import ground as ground
+from .api.additions import measure as measure
+from .api.additions import search as search
+from .api.runs import import_arrays as import_arrays
+from .api.runs import induce_states as induce_states
+from .api.runs import profile as profile
 from .errors import InputError as InputError
 from .pipelines.profile.direct import overlap as overlap
 from .pipelines.profile.direct import twonn as twonn
-from .pipelines.profile.gain import measure as measure
-from .pipelines.profile.run import import_arrays as import_arrays
-from .pipelines.profile.run import profile as profile
-from .pipelines.profile.search import search as search
-from .pipelines.states.ground import ground as ground
-from .pipelines.states.run import induce_states as induce_states
 from .results.library import load as load
 from .results.share.figure import compare as compare

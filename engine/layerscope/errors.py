@@ -9,10 +9,6 @@ class InputError(Exception):
     """A fault that the user can mend. The message names the cause and the remedy."""
 
 
-class NoPositionsError(InputError):
-    """The model has no position embeddings to serve as a control."""
-
-
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Names for a message, cut short if there are many."""
     shown = [f"'{str(name)[:60]}'" for name in names]

@@ -3,10 +3,10 @@
 import math
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
-from pathlib import Path
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 import msgspec
 
@@ -15,6 +15,7 @@ from layerscope.errors import InputError, listing
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 ALLOW_WRITES = "LAYERSCOPE_ALLOW_WRITES"  # set to 1, it lifts the dashboard's read-only mode
 
+Each = Mapping[str, Sequence[Any]] | None  # the values of the options that vary in a series
 Format = Literal[
     "auto", "lines", "labelled-lines", "csv", "tsv", "json", "parquet", "xlsx",
     "fasta", "conllu", "columns", "images", "arrow", "stockholm", "clustal",
@@ -48,8 +49,14 @@ def flag(name: str) -> str:
     return "-k" if name == "k" else "--" + name.replace("_", "-")
 
 
+def unflagged(word: str) -> str:
+    return word.strip().lstrip("-").replace("-", "_")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    unused: ClassVar[tuple[str, ...]] = ()  # inherited, but of no effect in this command
+
     workspace: str | None = option(
         None, "Folder for runs and cached arrays.", changes_result=False, private=True
     )
@@ -61,9 +68,11 @@ class Options:
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
-        known = [each.name for each in fields(cls)]
-        if unknown := set(given) - set(known):
-            raise InputError(f"Unknown option {listing(unknown)}. Use {listing(known, 50)}.")
+        if unknown := set(given) - {each.name for each in fields(cls)}:
+            raise InputError(f"Unknown option {listing(unknown)}. Use {listing(cls.names(), 60)}.")
+        for name in cls.unused:
+            if name in given and given[name] != getattr(cls, name):
+                raise InputError(f"{flag(name)} has no effect on this command. Drop it.")
         return cls(**given)
 
     @classmethod
@@ -74,9 +83,13 @@ class Options:
         return options
 
     @classmethod
+    def declared(cls) -> dict[str, Field[Any]]:
+        return {each.name: each for each in fields(cls) if each.name not in cls.unused}
+
+    @classmethod
     def names(cls, **traits: bool) -> list[str]:
         """Of the options that have these traits, as in `names(is_path=True)`."""
-        return [each.name for each in fields(cls) if traits.items() <= each.metadata.items()]
+        return [n for n, each in cls.declared().items() if traits.items() <= each.metadata.items()]
 
     def deciding(self, *covered: type["Options"]) -> dict[str, Any]:
         """The options that change a result, for an id. It hashes the outcome of the `covered`.
@@ -89,17 +102,57 @@ class Options:
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
 
-    def command(self, *words: object) -> str:
-        """The command line that has these options, apart from where it stores and its name."""
-        line = ["layerscope", *map(str, words)]
-        for each in fields(self):
-            value = getattr(self, each.name)
-            if value is None or each.name in ("workspace", "name"):
+    @classmethod
+    def typed(cls, name: str, text: str) -> Any:
+        """A value as it was typed, in its option's type. What does not fit is refused later."""
+        kind = cls.declared()[name].type if name in cls.declared() else str
+        kinds = get_args(kind) or (kind,)
+        if text == "none" and type(None) in kinds:
+            return None
+        for plain in (one for one in (bool, int, float) if one in kinds):
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(text, plain, strict=False)
+        return text
+
+    @classmethod
+    def varied(cls, words: Iterable[str]) -> dict[str, list[Any]]:
+        """The values by option, of words such as `seed=0,1`."""
+        values: dict[str, list[Any]] = {}
+        for word in words:
+            given, _, listed = word.partition("=")
+            name, texts = unflagged(given), filter(None, map(str.strip, listed.split(",")))
+            values.setdefault(name, []).extend(cls.typed(name, text) for text in texts)
+        return values
+
+    def command(self, *arguments: str, each: Each = None) -> "Command":
+        return Command(list(arguments), self, {n: list(own) for n, own in (each or {}).items()})
+
+
+@dataclass(frozen=True)
+class Command:
+    """What a user asked for. As text it is the command line, but for the workspace and the name."""
+
+    arguments: list[str]  # its name first
+    options: Options
+    each: dict[str, list[Any]]  # the options that vary in a series
+
+    def __str__(self) -> str:
+        line = ["layerscope", *self.arguments]
+        for name, declared in self.options.declared().items():
+            value = getattr(self.options, name)
+            if name in ("workspace", "name", *self.each):
                 continue
             for one in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(one, str | Path | int | float) and one != each.default:
-                    line += _words(each.name, one)
+                if isinstance(one, str | int | float) and one != declared.default:
+                    line += _words(name, one)
+        for name, values in self.each.items():
+            line += ["--each", f"{flag(name).lstrip('-')}={','.join(map(spelt, values))}"]
         return shlex.join(line)
+
+
+def spelt(value: Any) -> str:
+    """As --each reads it."""
+    return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
 def _words(name: str, value: object) -> list[str]:
@@ -182,6 +235,9 @@ class ReadOptions(Options):
     )
 
 
+_OF_ARRAYS: tuple[str, ...] = ("axes", "keys")
+
+
 @dataclass(frozen=True, kw_only=True)
 class DeviceOptions(Options):
     device: str = option("auto", "auto, cpu, mps, cuda or cuda:N.", changes_result=False)
@@ -189,6 +245,13 @@ class DeviceOptions(Options):
     def __post_init__(self) -> None:
         object.__setattr__(self, "device", str(self.device))  # it may be a torch.device
         super().__post_init__()
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureOptions(DeviceOptions):
+    """Options of `measure`, which takes the run's own seed."""
+
+    unused = ("seed",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,6 +295,8 @@ class ModelOptions(ComputeOptions, LoadOptions):
 @dataclass(frozen=True, kw_only=True)
 class GeometryOptions(ComputeOptions, ReadOptions):
     """Options of `import_arrays`, and the measuring half of `profile`."""
+
+    unused = ("tag", "kind", "keep_headers")
 
     k: int = option(10, "Neighbours in the overlaps.", least=1, label="Neighbours (k)")
     exclude_same: str | None = option(
@@ -290,6 +355,8 @@ class TaggingOptions(ReadOptions):
 class ProfileOptions(GeometryOptions, ModelOptions, TaggingOptions):
     """Options of `profile`."""
 
+    unused = _OF_ARRAYS
+
     tap: Literal["norm", "output"] = option("norm", "Read a block's first norm, or its input.")
     pool: Literal["mean", "cls", "last"] = option(
         "mean", "How tokens become one vector.", label="Pooling"
@@ -311,10 +378,14 @@ class ReuseOptions(LoadOptions):
 class GroundOptions(ReuseOptions, TaggingOptions):
     """Options of `ground`."""
 
+    unused = _OF_ARRAYS
+
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(ReuseOptions, ReadOptions):
     """Options of `search`."""
+
+    unused = (*_OF_ARRAYS, "tag")
 
     layer: int | str | None = option(None, "Layer number, or last. Default: the suggested one.")
     k: int = option(10, "Items to find for each query.", least=1, label="Neighbours (k)")
@@ -326,6 +397,8 @@ class SearchOptions(ReuseOptions, ReadOptions):
 @dataclass(frozen=True, kw_only=True)
 class StatesOptions(TaggingOptions, ModelOptions):
     """Options of `induce_states`. The recipe fills in the training options left at None."""
+
+    unused = _OF_ARRAYS
 
     validation: Any = option(
         (),
@@ -358,6 +431,13 @@ class StatesOptions(TaggingOptions, ModelOptions):
     tempering: float | None = option(None, "p: a token weighs its count to the power -p.", least=0)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ConditionsOptions(StatesOptions):
+    """Options of `conditions`, which sets the layer and the control itself."""
+
+    unused = (*_OF_ARRAYS, "layer", "control")
+
+
 _EVERY = {
     each.name: each
     for takes in (SearchOptions, GroundOptions, StatesOptions, ProfileOptions)
@@ -368,6 +448,23 @@ _EVERY = {
 def names(**traits: bool) -> list[str]:
     """As `Options.names`, over all commands."""
     return [name for name, each in _EVERY.items() if traits.items() <= each.metadata.items()]
+
+
+def worded(message: str, say: Callable[[str, str], str]) -> str:
+    """A message names an option by its flag. A front end words each as `say(name, flag)`.
+
+    Quoted text, and a command that ends the message, stay as they are.
+    """
+    options = {word: name for name in _EVERY for word in (flag(name), flag(f"no_{name}"))}
+    prose, mark, command = message.partition(": layerscope ")
+    words, is_quoted = [], False
+    for word in prose.split(" "):
+        bare = word.strip("().,;:?")
+        is_quoted = is_quoted or bare.startswith(("'", "`"))
+        is_option = bare in options and not is_quoted
+        words.append(word.replace(bare, say(options[bare], bare)) if is_option else word)
+        is_quoted = is_quoted and not bare.endswith(("'", "`"))
+    return " ".join(words) + mark + command
 
 
 def label(name: str) -> str:

@@ -1,9 +1,8 @@
 """A control for each option, made from its definition; and messages in the controls' words."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import Field, fields
+from dataclasses import Field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -11,46 +10,30 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 
 from layerscope.errors import InputError
-from layerscope.jobs.requests import NEW_RUNS
-from layerscope.options import Options, label
+from layerscope.jobs.requests import NEW_RUNS, Import
+from layerscope.options import flag, label, worded
 from layerscope.results import glossary
 from pages.widgets import draft, shell
 
 _NOT_OFFERED = ("workspace", "trust_remote_code")
 _OFFERED = {
-    each.name: each
-    for request in NEW_RUNS
-    for each in fields(request.takes)
-    if each.name not in _NOT_OFFERED
+    name: each
+    for request in (*NEW_RUNS, Import)
+    for name, each in request.takes.declared().items()
+    if name not in _NOT_OFFERED
 }
 _PER_ROW = 4
-_FLAG = re.compile(
-    r"""(?P<verbatim> `[^`]*` | (?<!\w)'[^']*'(?!\w) | :\ layerscope\ .* )
-      | (?P<verb> \b(?:[Pp]ass|[Dd]rop)\ )? (?<![\w-]) (?P<flag> --[a-z][a-z-]* | -k\b )
-        (?P<value> \ \w(?:[\w=-]|\.\d)* )?""",
-    re.VERBOSE,
-)
-_VERBS = {"Pass ": "Use ", "pass ": "use ", "Drop ": "Clear ", "drop ": "clear "}
 
 
 def reworded(message: str) -> str:
-    """Names the form's controls in place of flags. Commands and quoted text stay as they are."""
+    """With the form's controls in place of the options that it names."""
 
-    def control(match: re.Match[str]) -> str:
-        if match["verbatim"]:
-            return match[0]
-        name, word = match["flag"].lstrip("-").replace("-", "_"), match["value"] or ""
-        if name.startswith("no_") and name[3:] in _OFFERED:
-            return f"{_VERBS.get(match['verb'], '')}“{label(name[3:])}: off”{word}"
+    def control(name: str, word: str) -> str:
         if name not in _OFFERED:
-            aside = "" if "command line" in message else " (on the command line)"
-            return f"{match['verb'] or ''}{match['flag']}{aside}{word}"
-        verb, value = _VERBS.get(match["verb"], ""), word.strip()
-        if value in ("auto", *get_args(_OFFERED[name].type)) or re.match(r"\d|[A-Z]{2}", value):
-            return f"{verb}“{label(name)}: {value}”"
-        return f"{verb}“{label(name)}”{word}"
+            return word if "command line" in message else f"{word} (on the command line)"
+        return f"“{label(name)}”" if word == flag(name) else f"“{label(name)}: off”"
 
-    return _FLAG.sub(control, message)
+    return worded(message, control)
 
 
 @contextmanager
@@ -63,11 +46,11 @@ def guarded() -> Iterator[None]:
 
 
 class Form:
-    """Draws each option of `takes` once, and collects those that are not at their default."""
+    """Draws each of these options once, and collects those that are not at their default."""
 
-    def __init__(self, takes: type[Options], varied: Iterable[str] = ()) -> None:
+    def __init__(self, names: Iterable[str], varied: Iterable[str] = ()) -> None:
         """The `varied` options get their values elsewhere."""
-        self.left = {each.name: each for each in fields(takes) if each.name in _OFFERED}
+        self.left = {name: _OFFERED[name] for name in names if name in _OFFERED}
         self.given: dict[str, Any] = {}
         self.columns: list[str] = []
         self.files: list[str] = []  # that were uploaded beside the data

@@ -8,18 +8,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from layerscope.data.builtin import SOURCES
-from layerscope.data.dataset import Dataset
-from layerscope.data.read import column_names
-from layerscope.data.words import DEFAULT_LIMIT
 from layerscope.errors import InputError
-from layerscope.options import ProfileOptions, ReadOptions, TaggingOptions
-from layerscope.pipelines.inputs.check import checked, reading
-from layerscope.pipelines.inputs.data import GivenData
-from layerscope.pipelines.inputs.vectors import given_vectors
-from layerscope.pipelines.vectors.sentences import SPACY_TAGS, read_sentences
-from layerscope.pipelines.vectors.words import read_words
-from layerscope.store.workspace import Workspace
+from layerscope.jobs import preview
+from layerscope.jobs.preview import BUILT_IN, SPACY_TAGS, Dataset
+from layerscope.jobs.queue import Queue
 from pages.widgets import controls, draft, figures, literal
 
 _PARSING = ("format", "kind", "encoding", "delimiter", "quotes", "header_row", "sheet", "tag")
@@ -39,7 +31,7 @@ def source() -> str:
     elif origin == "Paste":
         about = "One item a line, or FASTA, or a table with a header"
         text = draft.control(st.text_area, about, "pasted", "", height=160)
-        found = text and str(Workspace.locate().keep_upload("pasted.txt", text.encode()))
+        found = text and str(Queue.here().workspace.keep_upload("pasted.txt", text.encode()))
     else:
         about = "A file or folder on the machine that runs this dashboard"
         path = draft.control(st.text_input, about, "path", "").strip()
@@ -50,7 +42,7 @@ def source() -> str:
 
 
 def _built_in() -> str:
-    look = {"options": list(SOURCES), "format_func": lambda n: f"{n}: {SOURCES[n].about}"}
+    look = {"options": list(BUILT_IN), "format_func": lambda n: f"{n}: {BUILT_IN[n]}"}
     name = draft.control(st.selectbox, "Data set", "builtin", "sotu", **look)
     consent = "Download it, unless the workspace has it"
     if name != "sotu" and not draft.control(st.checkbox, consent, f"fetch {name}", False):
@@ -63,7 +55,7 @@ def _uploaded() -> str | None:
 
     def keep() -> None:
         with controls.guarded():
-            file, workspace = st.session_state["upload"], Workspace.locate()
+            file, workspace = st.session_state["upload"], Queue.here().workspace
             draft.values()["upload"] = file and str(
                 workspace.keep_upload(file.name, file.getvalue())
             )
@@ -79,7 +71,7 @@ def _uploaded() -> str | None:
 def _further_files() -> list[str]:
     def keep() -> None:
         with controls.guarded():
-            workspace, files = Workspace.locate(), st.session_state["further"]
+            workspace, files = Queue.here().workspace, st.session_state["further"]
             kept = [str(workspace.keep_upload(file.name, file.getvalue())) for file in files]
             draft.values()["further"] = [*dict.fromkeys(draft.values().get("further", []) + kept)]
 
@@ -111,9 +103,9 @@ def items(source: str, form: controls.Form, noun: str) -> Dataset:
             if form.columns:
                 form.ask("label", placeholder="Automatic")
         options = _untagged(form.given)
-        usual = _BUILT_IN_SAMPLE if source in SOURCES else None
+        usual = _BUILT_IN_SAMPLE if source in BUILT_IN else None
         limit = form.ask(
-            "limit", usual, placeholder=f"{DEFAULT_LIMIT:,}" if noun == "words" else "All"
+            "limit", usual, placeholder=f"{preview.USUAL_WORDS:,}" if noun == "words" else "All"
         )
     form.drop("text", "label")
     seed = draft.values().get("seed") or 0
@@ -140,16 +132,16 @@ def _table_of_items(files: list[str]) -> str | None:
 
 
 def _preview(dataset: Dataset, noun: str) -> None:
-    found = reading(dataset)
-    columns = ", ".join(f"{name} ({n:,} values)" for name, n in found["columns"].items())
+    counts = preview.value_counts(dataset)
+    columns = ", ".join(f"{name} ({n:,} values)" for name, n in counts.items())
     labels = f" Labels: {dataset.label}." if dataset.label and noun != "sentences" else ""
     literal.small(
         f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}.{labels}"
     )
     first = dataset.select(range(min(5, len(dataset))))
-    preview = {"id": first.ids, "item": [item[:300] for item in first.items]}
-    figures.table(pd.DataFrame(preview | first.columns | preview), "preview")
-    notes = [controls.reworded(note) for note in found["notes"]]
+    shown = {"id": first.ids, "item": [item[:300] for item in first.items]}
+    figures.table(pd.DataFrame(shown | first.columns | shown), "preview")
+    notes = [controls.reworded(note) for note in dataset.notes]
     literal.notes(notes, "Notes on the reading", expanded=True)
 
 
@@ -157,15 +149,9 @@ def _preview(dataset: Dataset, noun: str) -> None:
 def _read(
     source: str, version: int, options: dict[str, Any], noun: str, table: str | None = None
 ) -> Dataset:
-    if table:
-        return given_vectors(source, table, ReadOptions.of(options)).dataset
-    if noun == "words":
-        return read_words(GivenData(source), ProfileOptions.of(options)).items
-    if noun == "sentences":
-        return read_sentences(GivenData(source), TaggingOptions.of(options), Workspace.locate())
-    return checked(source, verify=False, **options)
+    return preview.dataset(source, options, noun, table)
 
 
 @st.cache_data(max_entries=8, show_spinner=False)
 def _columns(source: str, version: int, options: dict[str, Any]) -> list[str]:
-    return column_names(source, ReadOptions(**options), Workspace.locate().downloads)
+    return preview.columns(source, options)

@@ -6,9 +6,10 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from layerscope.data.builtin import SOURCES
-from layerscope.jobs.requests import Import, OfModel, spelt
-from layerscope.store.workspace import Workspace
+from layerscope.jobs.preview import BUILT_IN
+from layerscope.jobs.queue import Queue
+from layerscope.jobs.requests import Import, OfModel
+from layerscope.options import spelt
 from pages.widgets import view
 
 
@@ -35,9 +36,9 @@ def control(widget: Callable[..., Any], label: str, name: str, default: Any, **l
 
 def open_form(request: OfModel | Import, replaces: str | None = None) -> NoReturn:
     """Go to New run, filled in. `replaces` is a job that is dismissed when this one starts."""
-    if request.data in SOURCES:
+    if request.data in BUILT_IN:
         source = {"origin": "Built in", "builtin": request.data, f"fetch {request.data}": True}
-    elif Path(request.data).is_relative_to(Workspace.locate().root / "uploads"):
+    elif Path(request.data).is_relative_to(Queue.here().workspace.root / "uploads"):
         source = {"origin": "Upload", "upload": request.data}
     else:
         source = {"origin": "Path", "path": request.data}

@@ -7,14 +7,13 @@ import streamlit as st
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Import, NewRun, OfModel
 from layerscope.results.library import load
-from layerscope.store.workspace import Workspace
 from pages.widgets import controls, draft, literal, run_card, shell, view
 
 _SHOWN = 6
 
 
 def queue() -> Queue:
-    return Queue(Workspace.locate())
+    return Queue.here()
 
 
 def submit(job: Job) -> None:

@@ -4,13 +4,9 @@ from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
-from layerscope import catalog
-from layerscope.analysis.states.verdicts import suggested_layer
-from layerscope.cli.command import varied
 from layerscope.errors import InputError
-from layerscope.models.identity import identify
-from layerscope.options import ModelOptions, Options, label
-from layerscope.pipelines.runs.series import models_of
+from layerscope.jobs import preview
+from layerscope.options import Options, label
 from pages.widgets import controls, draft
 
 _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
@@ -19,7 +15,7 @@ _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
 def models(kind: str, *, several: bool) -> str:
     """As the command line takes them."""
     usual = _USUAL.get(kind, "minilm")
-    fitting = [name for name, entry in catalog.MODELS.items() if entry.kind == kind] or [usual]
+    fitting = preview.short_names(kind) or [usual]
     look = {"options": fitting, "accept_new_options": True}
     left, right = st.columns(2)
     with left:
@@ -35,15 +31,11 @@ def models(kind: str, *, several: bool) -> str:
     return ",".join(dict.fromkeys(chosen))
 
 
-def last_of(model: str) -> str:
-    return str((models_of(model) or [model])[-1])
-
-
 def layer(form: controls.Form, model: str, kind: str) -> None:
     """An inner layer is preselected, since the last one is often the worst."""
-    depth = identify(last_of(model), ModelOptions()).sizes(kind).depth
-    is_plain = draft.values().get("control", "none") == "none" and not models_of(model)
-    better = suggested_layer(depth) if depth and is_plain and "control" not in form.varied else None
+    depth, suggested = preview.layers(model, kind)
+    is_plain = draft.values().get("control", "none") == "none" and preview.is_one(model)
+    better = suggested if depth and is_plain and "control" not in form.varied else None
     names = {"all": "All layers, as a series", "last": "Last", better: f"{better} (suggested)"}
     form.ask(
         "layer",
@@ -83,4 +75,4 @@ def each(form: controls.Form, takes: type[Options]) -> dict[str, list[Any]]:
             )
     if not all(words):
         raise InputError("Give the values of each option that varies.")
-    return varied([f"{name}={own}" for name, own in zip(form.varied, words, strict=True)], takes)
+    return takes.varied(f"{name}={own}" for name, own in zip(form.varied, words, strict=True))

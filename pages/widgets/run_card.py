@@ -39,6 +39,8 @@ def _preview(entry: Stored, models: Sequence[str], top: float) -> None:
     lead, facts, picture = leading(entry), [], None
     if isinstance(entry, Series):
         varied = dict.fromkeys(name.replace("_", " ") for each in entry.varied for name in each)
+        if entry.is_unfinished:
+            literal.message(f"Unfinished: {len(entry.runs)} of {entry.planned} runs.")
         facts.append(f"{counted(len(entry.runs), 'run')} by {' and '.join(varied)}")
     if isinstance(lead, ProfileRun):
         facts += ["ID by depth", counted(lead.record.data.items, lead.record.options.unit)]
@@ -46,13 +48,13 @@ def _preview(entry: Stored, models: Sequence[str], top: float) -> None:
     elif isinstance(lead, StatesRun):
         record = lead.record
         tokens = record.tokens.train + record.tokens.validation
-        facts += [f"{record.active_states:,} active states"] * (lead is entry)
+        facts += [f"{record.active_states:,} active states"] if lead is entry else []
         facts += [f"{tokens:,} tokens"]
         picture = lead.kept(
             "preview", lambda: previews.states(lead.table("states").merge(lead.table("state_map")))
         )
     when = "precomputed" if entry.in_gallery else entry.record.created[:10]
-    literal.small(" · ".join([*facts, when]) if entry.runs else "None of its runs is left.")
+    literal.small(" · ".join([*facts, when]) if entry.runs else when)
     if picture:
         st.image(picture, width="stretch")
 
@@ -73,10 +75,9 @@ def show(entry: Stored) -> NoReturn:
         view.go("curves", **chosen, run=lead.id)
     if not isinstance(entry, Series):
         view.go("state_map", states=entry.id)
-    varied = {name for each in entry.varied for name in each}
     if isinstance(entry, DepthSeries):
         view.go("context", chain=entry.id, states=lead.id)
-    if varied != {"seed"} and all(run.groundings() for run in entry.states):
+    if entry.record.of != "seeds" and all(run.groundings() for run in entry.states):
         view.go("grounding", grounded=members, states=lead.id)
     view.go("training", states=lead.id)
 
@@ -115,10 +116,11 @@ def _manage(entry: Stored, noun: str) -> None:
             _close()
             st.rerun()
         if not entry.in_gallery:
-            along = ", and the runs that were computed for it alone," * (noun == "series")
+            along = ", and the runs computed for it alone," if noun == "series" else ""
             sure = st.checkbox(f"Yes, delete this {noun}{along} for good")
             if st.button("Delete", disabled=not sure, icon=":material/delete:"):
-                entry.workspace.remove(entry.id)
+                if notes := entry.workspace.remove(entry.id)[1]:
+                    st.session_state["told"] = notes
                 _close()
                 st.rerun()
 

@@ -1,8 +1,14 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import layerscope as ls
+from layerscope.api.runs import induce_conditions
+from layerscope.jobs.queue import Job, Queue
+from layerscope.jobs.requests import Profile
+from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
 
 
@@ -19,6 +25,63 @@ def test_a_second_name_renames_nothing(arrays, cli):
     assert ls.load("first").name == ls.load("second").name == "first"
     cli("rename", "first", "third")
     assert ls.load("third").name == "third"
+
+
+@pytest.mark.parametrize("name", ["first", " second ", "id", "a\x1b[31m", "a\nb", "a\udc80"])
+def test_a_name_in_use_or_unprintable_is_refused_before_any_work(arrays, cli, name):
+    first = ls.import_arrays(arrays, name="first")
+    ls.import_arrays(arrays, name="second")
+    other, name = ls.import_arrays(arrays, k=3), first.id if name == "id" else name
+    assert cli("rename", other.id, name).returncode == 2
+    assert cli("import", arrays, "-k", 4, "--name", name).returncode == 2
+    assert set(first.workspace.run_paths()) == {first.id, other.id}
+    assert ls.load("first").id == ls.load("second").id == first.id
+
+
+def test_a_name_is_free_again_once_its_run_is_renamed_or_gone(arrays, cli):
+    first, other = ls.import_arrays(arrays, name="a"), ls.import_arrays(arrays, k=3)
+    ls.import_arrays(arrays, name="b")
+    cli("rename", "a", "c")
+    cli("rename", other.id, "b")
+    assert ls.load("b").id == other.id
+    shutil.rmtree(first.folder.path)
+    cli("rename", other.id, "c")
+    assert ls.load("c").id == other.id
+
+
+@pytest.mark.parametrize(
+    ("call", "option"),
+    [
+        (lambda **o: ls.profile("minilm", "sotu", **o), {"axes": "items,width"}),
+        (lambda **o: ls.induce_states("minilm", "sotu", **o), {"keys": "x"}),
+        (lambda **o: induce_conditions("minilm", "sotu", **o), {"layer": 3}),
+        (lambda **o: ls.import_arrays("x.npy", **o), {"tag": ["pos=2"]}),
+        (lambda **o: ls.search("run", ["a"], **o), {"keys": "x"}),
+        (lambda **o: ls.measure("run", **o), {"seed": 1}),
+    ],
+)
+def test_an_option_without_effect_is_refused(call, option):
+    with pytest.raises(ls.InputError, match=f"^--{next(iter(option))} "):
+        call(**option)
+
+
+def test_an_exported_run_takes_no_measuring_option(arrays, cli):
+    cli("export", ls.import_arrays(arrays).id, "run.zip")
+    failed = cli("import", "run.zip", "-k", 3)
+    assert failed.returncode == 2 and "-k" in failed.stderr
+
+
+@pytest.mark.parametrize("state", ["queued", "cancelled", "failed", "done"])
+def test_pruning_keeps_the_upload_of_a_job_that_can_run(state, cli):
+    queue = Queue.here()
+    upload = queue.workspace.keep_upload("é.txt", b"text")
+    job = Job("job", Profile("minilm", str(upload)))
+    with locked(queue.worker_lock):
+        queue.submit(job)
+    with queue.editing(job.id) as stored:
+        stored.state = state
+    cli("cache", "--prune")
+    assert upload.exists() == (state != "done")
 
 
 def test_a_deleted_runs_name_goes_with_it(arrays, cli):
@@ -80,12 +143,11 @@ def test_control_bytes_never_reach_the_terminal(arrays, cli):
         cli("check", "items.csv"),
         cli("check", "items.csv", "--label", f"no{red}"),
         cli("import", arrays, "--items", "items.csv", "--name", red),
-        cli("runs"),
-        cli("rename", red, f"again{red}"),
+        cli("import", arrays, "--items", "items.csv"),
     ]
     said = [result.stdout + result.stderr for result in results]
     assert not set("".join(said)) & set("\x1b\x9b\x07")
-    assert all("\\x1b[31m" in text for text in said[:2] + said[3:])
+    assert all("\\x1b[31m" in text for text in said[:2])
 
 
 def test_numbers_as_a_label_and_one_scale_are_named(arrays, cli):

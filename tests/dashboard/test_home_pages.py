@@ -58,7 +58,7 @@ def test_a_series_that_lost_its_runs_can_still_be_deleted(series):
     for run in series.runs:
         series.workspace.remove(run.id)
     home = press(visit("home"), "Manage")
-    assert "None of its runs is left" in text(home) and series.record.command in text(home)
+    assert "0 of 2" in messages(home) and series.record.command in text(home)
     press(checked(home.checkbox[0].check().run()), "Delete")
     assert not Workspace.locate().run_paths()
 

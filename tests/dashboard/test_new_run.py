@@ -1,7 +1,6 @@
 """The form of New run. No worker starts: its lock is held."""
 
 import shlex
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -49,7 +48,7 @@ def form(**draft):
 def test_every_option_has_a_control_and_none_is_sent_unasked(task, tiny, files, queue):
     app = form(task=task.title, path=str(files / "toy.csv"), model=tiny("bert"))
     drawn = {key.removeprefix("draft:") for e in app.main if (key := getattr(e, "key", None))}
-    absent = {each.name for each in fields(task.takes)} - drawn
+    absent = set(task.takes.names()) - drawn
     unfitting = {"label"} if task is States else {"spacy", "tags_from", "max_words"}
     assert absent == {"workspace", "trust_remote_code"} | unfitting
     press(app, "Start")
@@ -166,11 +165,12 @@ def test_a_table_gives_its_vector_column_on_request(tmp_path, queue, workspace):
 @pytest.mark.parametrize(
     ("message", "shown"),
     [
-        ("Use --limit, --dtype bf16 or less.", "Use “Random sample”, “Precision: bf16” or less."),
+        ("Use --limit, --dtype bf16 or less.", "Use “Random sample”, “Precision” bf16 or less."),
         ("-k is 30. Use a smaller -k.", "“Neighbours (k)” is 30. Use a smaller “Neighbours (k)”."),
-        ("If so, pass --kind protein.", "If so, use “Kind: protein”."),
-        ("Drop --layer or --control.", "Clear “Layer” or “Control”."),
-        ("Use --states 40 (at most 90).", "Use “States: 40” (at most 90)."),
+        ("If so, pass --kind protein.", "If so, pass “Kind” protein."),
+        ("Drop --layer or --control.", "Drop “Layer” or “Control”."),
+        ("Use fewer (--states), or --no-probe.", "Use fewer (“States”), or “Linear probe: off”."),
+        ("No column 'a --label b'.", None),
         ("Use another --workspace.", "Use another --workspace (on the command line)."),
         (
             "An item's '--label' is odd; see --text.",

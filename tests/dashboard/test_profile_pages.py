@@ -6,9 +6,9 @@ import pytest
 from streamlit import config
 
 import layerscope as ls
+from layerscope.api.additions import cross_cka
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
-from layerscope.pipelines.profile.cross_cka import cross_cka
 from layerscope.store.workspace import Workspace
 from tests.support.pages import checked, drawn, messages, table_with, text, visit
 from tests.support.released import as_released

@@ -71,18 +71,18 @@ def test_a_request_is_checked_when_it_is_made(options, said):
         Profile("minilm", "sotu", options=options)
 
 
-def test_the_jobs_of_version_0_1_are_read_and_damaged_ones_passed_over(queue):
-    def leave(pipeline, arguments, options):
-        job = {"title": pipeline, "pipeline": pipeline, "arguments": arguments, "options": options}
-        path = queue.folder / f"{digest(pipeline, arguments, options)}.json"
-        path.write_text(json.dumps(job | {"state": "failed", "queued_at": len(arguments)}))
+def test_damaged_and_forged_jobs_are_passed_over(queue):
+    def leave(tag, arguments, options):
+        job = {"title": tag, "request": [tag, *arguments, options], "state": "failed"}
+        path = queue.folder / f"{digest(tag, arguments, options)}.json"
+        path.write_text(json.dumps(job | {"queued_at": len(arguments)}))
 
     queue.folder.mkdir(parents=True)
     leave("profile", ["minilm", "sotu"], {"k": 5})
     leave("layer_map", ["0" * 12, 3, "tsne"], {})
     leave("profile", ["minilm", "sotu"], {"trust_remote_code": True})
     leave("rmtree", ["runs"], {})
-    for number, content in enumerate(["", "[]", "7", '{"pipeline": 1}']):
+    for number, content in enumerate(["", "[]", "7", '{"request": 1}']):
         (queue.folder / f"{number}.json").write_text(content)
     assert [job.request for job in queue.jobs()] == [
         Profile("minilm", "sotu", options={"k": 5}),

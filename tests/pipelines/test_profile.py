@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
+from layerscope.api.additions import cross_cka
 from layerscope.pipelines.machine import estimate
-from layerscope.pipelines.profile.cross_cka import cross_cka
 from layerscope.results.profile import matrices, stored
 from tests.geometry.test_neighbours import brute_force
 from tests.support import corpus, processes

@@ -120,9 +120,10 @@ def test_seeds_are_compared_on_the_same_tokens(tiny, files, limit):
     texts = first.table("sentences")["text"].tolist()
     ours = first.table("pieces")["state"]
     theirs = decode_corpus(
-        second,
+        second.folder,
+        second.workspace,
         Dataset("text", texts, texts, words=plain_words("text", texts)),
-        model_of(second, ReuseOptions()),
+        model_of(second.folder, ReuseOptions()),
     )[0]["state"]
     stability = ls.load(series.id).summary()["stability"]
     assert stability["ami"] == pytest.approx(adjusted_mutual_info_score(ours, theirs))

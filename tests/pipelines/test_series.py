@@ -6,6 +6,8 @@ import pytest
 
 import layerscope as ls
 from layerscope import progress
+from layerscope.pipelines.profile import run as profiling
+from layerscope.store.workspace import Workspace
 
 
 @pytest.fixture
@@ -33,7 +35,8 @@ def test_the_commands_take_a_series(profile, tiny, cli, tmp_path):
     profile("--name", "two", model=f"{tiny('bert')},{tiny('gpt2')}")
     series = ls.load("two")
     assert [run.model for run in series.runs] == ["tiny-bert", "tiny-gpt2"]
-    assert len(series.chart().to_dict()) > 1
+    drawn = [row for rows in series.chart().to_dict()["datasets"].values() for row in rows]
+    assert {row["run_id"] for row in drawn if "run_id" in row} == {run.id for run in series.runs}
 
     rows = cli("runs").stdout
     assert "series of 2" in rows and kept in rows and series.runs[1].id not in rows
@@ -67,19 +70,96 @@ def test_a_member_that_fails_loses_no_other_and_joins_later(profile, tiny, tmp_p
     assert len(ls.load("both").runs) == 2
 
 
-def test_an_interrupted_series_shows_what_it_has_and_resumes(tiny, files, cli, model_passes):
-    def interrupt(stage, done, total):
-        if stage.startswith("Run 2"):
-            raise KeyboardInterrupt
+def at_stage(start, action):
+    return progress.listen(lambda stage, *_: stage.startswith(start) and action())
 
-    def run():
-        return ls.profile(tiny("bert"), files / "toy.csv", limit=40, each={"seed": [0, 1]})
 
-    with progress.listen(interrupt), pytest.raises(KeyboardInterrupt):
-        run()
-    half = ls.load(cli("runs", "--json").json["series"][0]["run"])
-    assert len(half.runs) == 1 and "unfinished" in half.notes[0]
-    assert (run().id, len(run().runs), run().notes, model_passes) == (half.id, 2, [], [40, 40])
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.fixture
+def seeds(tiny, files):
+    def run(*seeds, **options):
+        return ls.profile(
+            tiny("bert"), files / "toy.csv", limit=40, each={"seed": seeds}, **options
+        )
+
+    return run
+
+
+def test_an_interrupted_series_says_so_has_its_name_and_resumes(seeds, cli, model_passes):
+    with at_stage("Run 2", interrupt), pytest.raises(KeyboardInterrupt):
+        seeds(0, 1, name="half")
+    half = cli("show", "half", "--json").json
+    assert (len(half["runs"]), half["unfinished"]) == (1, True)
+    assert cli("runs", "--json").json["series"][0]["unfinished"]
+    assert "unfinished" in cli("runs").stdout and "unfinished" in cli("show", "half").stdout
+
+    whole = seeds(0, 1)
+    assert (whole.id, len(whole.runs), whole.notes) == (half["series"], 2, [])
+    assert model_passes == [40, 40] and "unfinished" not in cli("runs").stdout
+
+
+def test_a_resumed_series_leaves_no_run_behind(seeds, monkeypatch, cli):
+    """It is stopped between storing a run and hearing of it."""
+    store = profiling.write_folder
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(profiling, "write_folder", lambda *parts: (store(*parts), interrupt()))
+        seeds(0, 1)
+    cli("rm", seeds(0, 1).id)
+    assert not Workspace.locate().run_paths()
+
+
+def test_nothing_is_removed_from_under_a_running_series(seeds):
+    place, refused = Workspace.locate(), set()
+
+    def remove_all():
+        for key in place.run_paths():
+            with pytest.raises(ls.InputError, match="computation"):
+                place.remove(key)
+            refused.add(key)
+
+    with at_stage("Run 2", remove_all):
+        series = seeds(0, 1)
+    assert {series.id, series.runs[0].id} <= refused and len(series.runs) == 2
+
+
+def test_a_series_takes_along_only_what_nobody_wants(seeds, profile, cli):
+    series = seeds(0, 1, 2, 3)
+    named, alone, shared, _ = (run.id for run in series.runs)
+    cli("rename", named, "mine")
+    assert profile("--limit", 40, "--seed", 1, "--json").json["run"] == alone
+    other = seeds(2)
+    (note,) = cli("rm", series.id, "--json").json["notes"]
+    assert set(series.workspace.run_paths()) == {named, alone, shared, other.id}
+    assert all(key in note for key in (named, alone, shared))
+    cli("rm", other.id)
+    assert set(series.workspace.run_paths()) == {named, alone}
+
+
+def test_a_series_is_not_removed_while_its_names_are_unreadable(seeds, cli, workspace):
+    series = seeds(0, name="one")
+    (workspace / "user/names.json").write_text("{")
+    assert cli("rm", series.id).returncode == 2 and len(series.workspace.run_paths()) == 2
+
+
+def test_removing_a_member_is_told_and_shown(seeds, cli):
+    series = seeds(0, 1)
+    assert series.id in cli("rm", series.runs[0].id).stdout
+    assert "unfinished" in cli("runs").stdout
+    assert series.runs[0].id in cli("show", series.id, "--json").json["notes"][0]
+
+
+def test_a_slim_and_then_a_full_import_leave_no_run_behind(seeds, cli, tmp_path):
+    series, there = seeds(0, 1), ("--workspace", tmp_path / "other")
+    cli("export", series.id, tmp_path / "slim.zip", "--slim")
+    cli("export", series.id, tmp_path / "full.zip")
+    cli("export", series.runs[1].id, tmp_path / "one.zip")
+    for file in ("slim.zip", "full.zip", "one.zip"):
+        cli("import", tmp_path / file, *there)
+    cli("rm", series.id, *there)
+    assert list(Workspace.locate(there[1]).run_paths()) == [series.runs[1].id]
 
 
 def test_a_series_of_states(tiny, files, cli):
@@ -87,6 +167,15 @@ def test_a_series_of_states(tiny, files, cli):
     series = ls.load(cli(*words, "--each", "states=4,6", "--json").json["series"])
     assert series.table()["states"].tolist() == [run.record.states for run in series.runs] == [4, 6]
     assert "upos accuracy" in cli("show", series.id).stdout.replace("\n", " ")
+    series.runs[1].mark(0, "SYN")
+    cli("rm", series.id)
+    assert list(series.workspace.run_paths()) == [series.runs[1].id]
+
+
+def test_a_series_does_not_spell_out_sentences_given_in_python(tiny, files):
+    options = {"limit": 20, "epochs": 1, "validation": ["the zebra runs .", "a zebra sleeps ."]}
+    series = ls.induce_states(tiny("bert"), files / "toy.csv", each={"states": [4]}, **options)
+    assert "zebra" not in (series.folder.path / "manifest.json").read_text()
 
 
 @pytest.mark.parametrize(
@@ -95,6 +184,7 @@ def test_a_series_of_states(tiny, files, cli):
         ("colour=red", "cannot vary 'colour'"),
         ("k=2,many", "-k is 'many'"),
         ("pool", "list of values"),
+        ("axes=a,b", "cannot vary 'axes'"),
         ("limit=30,40", "alone and in --each"),
         ("seed=" + ",".join(map(str, range(201))), "limit is 200"),
     ],

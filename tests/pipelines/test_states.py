@@ -9,11 +9,11 @@ import torch
 import transformers
 
 import layerscope as ls
+from layerscope.api.additions import decode_sentence
+from layerscope.api.runs import induce_conditions
 from layerscope.options import StatesOptions
 from layerscope.pipelines.inputs.data import GivenData
-from layerscope.pipelines.states.ground import decode_sentence
 from layerscope.pipelines.states.plan import plan_states
-from layerscope.pipelines.states.run import induce_conditions
 from layerscope.results.share import export
 from tests.support import corpus
 

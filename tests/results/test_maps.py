@@ -16,8 +16,8 @@ from scipy.stats import ortho_group
 import layerscope as ls
 from layerscope.analysis import regions
 from layerscope.analysis.states import walks
+from layerscope.api.additions import layer_map
 from layerscope.geometry import maps
-from layerscope.pipelines.profile.layer_map import layer_map
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.store.slim import slim_copy
 from tests.support import planted

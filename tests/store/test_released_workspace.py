@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import layerscope as ls
-from layerscope.pipelines.profile.layer_map import layer_map
+from layerscope.api.additions import layer_map
 from layerscope.results.share.methods import methods
 
 ZIP = Path(__file__).parents[1] / "release" / "workspace.zip"

@@ -3,11 +3,9 @@
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import Field, fields
+from dataclasses import Field
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-import msgspec
 import typer
 
 from layerscope.cli import output
@@ -36,7 +34,7 @@ RunName = Annotated[str, typer.Argument(help="Id, start of the id, or name of a 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 WorkspacePath = Annotated[str | None, typer.Option(help="Folder for runs and cached arrays.")]
 
-_READING = {each.name for each in fields(ReadOptions)} - {"workspace", "seed", "label", "limit"}
+_READING = set(ReadOptions.names()) - {"workspace", "seed", "label", "limit"}
 
 
 def _parameter(each: Field[Any]) -> inspect.Parameter:
@@ -60,39 +58,14 @@ def _parameter(each: Field[Any]) -> inspect.Parameter:
     )
 
 
-def varied(each: list[str] | None, options: type[Options]) -> dict[str, list[Any]]:
-    """The values of --each in their options' types. What does not fit is refused further on."""
-    kinds: dict[str, Any] = {one.name: one.type for one in fields(options)}
-    values: dict[str, list[Any]] = {}
-    for given in each or []:
-        option, _, listed = given.partition("=")
-        name = option.strip().lstrip("-").replace("-", "_")
-        for text in filter(None, map(str.strip, listed.split(","))):
-            values.setdefault(name, []).append(_typed(text, kinds.get(name, str)))
-        values.setdefault(name, [])
-    return values
-
-
-def _typed(text: str, kind: Any) -> Any:
-    kinds = get_args(kind) or (kind,)
-    if text == "none" and type(None) in kinds:
-        return None
-    for plain in (one for one in (bool, int, float) if one in kinds):
-        with suppress(msgspec.ValidationError):
-            return msgspec.convert(text, plain, strict=False)
-    return text
-
-
 def command(
-    name: str, options: type[Options] | None = None, without: tuple[str, ...] = ()
+    name: str, options: type[Options] | None = None
 ) -> Callable[[Callable[..., None]], None]:
     """The function's `**options` receives the flags that differ from their defaults."""
 
     def register(function: Callable[..., None]) -> None:
         own = [p for p in inspect.signature(function).parameters.values() if p.name != "options"]
-        flags = [
-            _parameter(f) for f in (fields(options) if options else ()) if f.name not in without
-        ]
+        flags = list(map(_parameter, options.declared().values())) if options else []
         defaults = {each.name: each.default for each in flags}
 
         def run(**given: Any) -> None:

@@ -8,15 +8,18 @@ import typer
 
 import layerscope
 from layerscope.cli import output
-from layerscope.cli.command import Data, Each, Json, Model, RunName, command, varied
+from layerscope.cli.command import Data, Each, Json, Model, RunName, command
+from layerscope.errors import InputError
 from layerscope.options import (
-    DeviceOptions,
+    ConditionsOptions,
     GeometryOptions,
     GroundOptions,
+    MeasureOptions,
     ProfileOptions,
     ReadOptions,
     SearchOptions,
     StatesOptions,
+    flag,
 )
 
 
@@ -32,11 +35,11 @@ def profile(
 ) -> None:
     """Intrinsic dimension and neighbourhood overlap at every layer."""
     with output.progress_bars():
-        run = layerscope.profile(model, data, each=varied(each, ProfileOptions), **options)
+        run = layerscope.profile(model, data, each=ProfileOptions.varied(each or []), **options)
     _print(run, json)
 
 
-@command("import", GeometryOptions, without=("tag", "kind", "keep_headers"))
+@command("import", GeometryOptions)
 def import_(
     arrays: Annotated[str, typer.Argument(help="A file of vectors, or an exported run.")],
     items: Annotated[str | None, typer.Option(help="Table with a row for each item.")] = None,
@@ -48,6 +51,11 @@ def import_(
     from layerscope.store.workspace import Workspace
 
     if is_bundle(Path(arrays)):
+        idle = [flag(name) for name in options if name not in ("workspace", "name")]
+        if items or idle:
+            raise InputError(
+                f"An exported run is added as it is. Drop {', '.join(idle) or '--items'}."
+            )
         workspace = Workspace.locate(options.get("workspace"))
         run_id, notes = read_bundle(Path(arrays), workspace)
         if "name" in options:
@@ -59,7 +67,7 @@ def import_(
     _print(run, json)
 
 
-@command("measure", DeviceOptions, without=("seed",))
+@command("measure", MeasureOptions)
 def measure(run: RunName, json: Json = False, **options: Any) -> None:
     """Add to a profile the measures that are newer than it. Needs its vectors, and no model."""
     with output.progress_bars():
@@ -71,21 +79,20 @@ def measure(run: RunName, json: Json = False, **options: Any) -> None:
 def states(model: Model, data: Data, each: Each = None, json: Json = False, **options: Any) -> None:
     """Induce latent states from one layer with a CRF-VAE."""
     with output.progress_bars():
-        run = layerscope.induce_states(model, data, each=varied(each, StatesOptions), **options)
+        run = layerscope.induce_states(
+            model, data, each=StatesOptions.varied(each or []), **options
+        )
     _print(run, json)
 
 
-@command("conditions", StatesOptions, without=("layer", "control"))
+@command("conditions", ConditionsOptions)
 def conditions(model: Model, data: Data, json: Json = False, **options: Any) -> None:
     """States under the paper's conditions: positional, random, layer 0, last, untrained."""
-    from layerscope.pipelines.states.run import induce_conditions
+    from layerscope.api.runs import induce_conditions
 
     with output.progress_bars():
         series = induce_conditions(model, data, **options)
-    if json:
-        output.print_json({"runs": [run.summary() for run in series.runs], "notes": series.notes})
-    else:
-        _print(series, json)
+    _print(series, json)
 
 
 @command("ground", GroundOptions)
@@ -96,7 +103,7 @@ def ground(run: RunName, data: Data, json: Json = False, **options: Any) -> None
     _print(grounding, json)
 
 
-@command("search", SearchOptions, without=("tag",))
+@command("search", SearchOptions)
 def search(run: RunName, queries: Data, json: Json = False, **options: Any) -> None:
     """Find the run's nearest items to new sequences, sentences or images."""
     from layerscope.results.run import records

@@ -27,7 +27,8 @@ def runs(workspace: WorkspacePath = None, json: Json = False) -> None:
         own = [row for row in rows if not row["precomputed"]]
         gallery = [row for row in rows if row["precomputed"]]
         series = [
-            _row(each) | {"runs": [run.id for run in each.runs]} for each in all_series(workspace)
+            _row(each) | {"runs": [run.id for run in each.runs], "unfinished": each.is_unfinished}
+            for each in all_series(workspace)
         ]
         output.print_json({"runs": own, "gallery": gallery, "series": series, "notes": faults})
         return
@@ -38,10 +39,12 @@ def runs(workspace: WorkspacePath = None, json: Json = False) -> None:
 
 
 def _row(entry: "Stored") -> dict[str, Any]:
+    from layerscope.results.series import Series
+
     runs = entry.runs
     return {
         "run": entry.id,
-        "kind": f"series of {len(runs)}" if entry.kind == "series" else entry.kind,
+        "kind": f"series of {entry.extent}" if isinstance(entry, Series) else entry.kind,
         "name": entry.name,
         "items": max((run.record.data.items for run in runs), default=0),
         "created": entry.record.created,
@@ -136,8 +139,9 @@ def remove(run: RunName, workspace: WorkspacePath = None, json: Json = False) ->
     """Remove a run, or a series with the runs made for it. Cached arrays and your marks stay."""
     from layerscope.store.workspace import Workspace
 
-    run_id = Workspace.locate(workspace).remove(run)
-    output.print_done({"run": run_id}, f"Removed run {run_id}", json)
+    run_id, notes = Workspace.locate(workspace).remove(run)
+    output.print_done({"run": run_id, "notes": notes}, f"Removed run {run_id}", json)
+    output.print_notes([] if json else notes)
 
 
 @command("cache")
@@ -158,7 +162,7 @@ def cache(
     if json:
         output.print_json({"workspace": str(place.root), "bytes": sizes, "freed": freed})
         return
-    output.tell(f"Workspace {place.root}" + f"; freed {readable_size(freed)}" * prune)
+    output.tell(f"Workspace {place.root}" + (f"; freed {readable_size(freed)}" if prune else ""))
     output.print_table([{"part": part, "size": readable_size(n)} for part, n in sizes.items()])
 
 

@@ -43,7 +43,7 @@ def _best(run: StatesRun) -> None:
 
 def _series(series: Series) -> None:
     """Profiles in full; states runs as a row each. A note that all runs have is said once."""
-    tell(f"Series {series.id}: {series.name}")
+    tell(f"Series {series.id} of {series.extent}: {series.name}")
     labels, notes = series.labels(), [run.notes for run in series.runs]
     common = [note for note in (notes or [[]])[0] if all(note in own for own in notes)]
     if series.states:

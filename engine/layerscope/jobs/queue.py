@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct, convert, json, structs, to_builtins
+from msgspec import DecodeError, Struct, json, structs, to_builtins
 
 from layerscope.errors import InputError
 from layerscope.jobs.requests import AnyRequest
@@ -45,6 +45,11 @@ class Job(Struct):
 class Queue:
     workspace: Workspace
 
+    @classmethod
+    def here(cls) -> "Queue":
+        """That of the default workspace."""
+        return cls(Workspace.locate())
+
     @property
     def folder(self) -> Path:
         return self.workspace.root / "jobs"
@@ -62,11 +67,8 @@ class Queue:
 
     def stored(self, job_id: str) -> Job | None:
         try:
-            stored = json.decode(patiently(self._path(job_id).read_bytes))
-            if "pipeline" in stored:  # as version 0.1 wrote it
-                stored["request"] = [stored["pipeline"], *stored["arguments"], stored["options"]]
-            job = convert(stored, Job)
-        except (OSError, ValueError, TypeError, KeyError, InputError):
+            job = json.decode(patiently(self._path(job_id).read_bytes), type=Job)
+        except (OSError, ValueError, DecodeError, InputError):
             return None
         return job if job.id == job_id else None  # a copied file could never be settled
 

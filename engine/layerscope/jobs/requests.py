@@ -1,42 +1,39 @@
 """What a page may ask of the worker. Each request is checked when it is made, and runs itself."""
 
-import shlex
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
+from layerscope.api.additions import cross_cka, decode_sentence, layer_map, measure
+from layerscope.api.runs import import_arrays, induce_conditions, induce_states, profile
 from layerscope.errors import InputError
 from layerscope.options import (
+    ConditionsOptions,
     DeviceOptions,
     GeometryOptions,
+    MeasureOptions,
     Options,
     ProfileOptions,
     ReuseOptions,
     StatesOptions,
-    flag,
+    unflagged,
 )
-from layerscope.pipelines.inputs.data import GivenData
-from layerscope.pipelines.profile.cross_cka import cross_cka
-from layerscope.pipelines.profile.gain import measure
-from layerscope.pipelines.profile.layer_map import layer_map
-from layerscope.pipelines.profile.plan import plan_import, plan_profile
-from layerscope.pipelines.profile.run import import_arrays, profile
-from layerscope.pipelines.runs.series import is_series, plan_series
-from layerscope.pipelines.states.ground import decode_sentence
-from layerscope.pipelines.states.run import induce_conditions, induce_states, planned
+from layerscope.pipelines.profile import run as profiling
+from layerscope.pipelines.profile.plan import plan_import
+from layerscope.pipelines.states import run as inducing
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.results.library import load
 from layerscope.results.run import Stored
 from layerscope.results.series import Series
 
 
-class Made(NamedTuple):
+class Outcome(NamedTuple):
     run: str | None = None  # the id of what there is to open
     message: str = ""
 
     @classmethod
-    def of(cls, result: Stored) -> "Made":
+    def of(cls, result: Stored) -> "Outcome":
         """A series' own notes say which of its runs failed."""
         return cls(result.id, " ".join(result.notes if result.kind == "series" else result.remarks))
 
@@ -49,7 +46,7 @@ class Request(Struct, frozen=True, kw_only=True, array_like=True):
     options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
-        varied = (name.strip("-").replace("-", "_") for name in self.each)
+        varied = map(unflagged, self.each)
         if self.options.get("trust_remote_code") or "trust_remote_code" in varied:
             raise InputError("A job never runs remote code. Use the command line for this model.")
         self.chosen()
@@ -61,7 +58,7 @@ class Request(Struct, frozen=True, kw_only=True, array_like=True):
     def chosen(self, **changes: Any) -> Any:
         return self.takes.of({n: v for n, v in self.options.items() if n != "each"} | changes)
 
-    def execute(self, workspace: Path) -> Made:
+    def execute(self, workspace: Path) -> Outcome:
         raise NotImplementedError
 
 
@@ -83,27 +80,19 @@ class OfModel(NewRun, frozen=True):
     data: str
 
     def command(self) -> str:
-        words = (self.__struct_config__.tag, self.model, self.data)
-        each = (
-            f" --each {shlex.quote(flag(name).lstrip('-') + '=' + ','.join(map(spelt, values)))}"
-            for name, values in self.each.items()
-        )
-        return self.chosen().command(*words) + "".join(each)
+        verb = str(self.__struct_config__.tag)
+        each = {unflagged(name): values for name, values in self.each.items()}
+        return str(self.chosen().command(verb, self.model, self.data, each=each))
 
     def check(self, workspace: Path) -> None:
         options = self.chosen(workspace=workspace)
         if options.spacy:  # tagging is the worker's task, so the tags' columns are not there yet
             tag_source(options)
             options = self.chosen(workspace=workspace, spacy=None, label=None, exclude_same=None)
-        self._plan(options)
+        self._plan(options).check_name()
 
-    def _plan(self, options: Any) -> object:
-        return planned(self.model, self.data, options, self.each)
-
-
-def spelt(value: Any) -> str:
-    """As --each reads it."""
-    return str(value).lower() if isinstance(value, bool | None) else str(value)
+    def _plan(self, options: Any) -> Any:
+        raise NotImplementedError
 
 
 class Profile(OfModel, frozen=True, tag="profile"):
@@ -111,15 +100,11 @@ class Profile(OfModel, frozen=True, tag="profile"):
 
     title, takes = "Layer geometry", ProfileOptions
 
-    def _plan(self, options: Any) -> object:
-        if is_series(self.model, self.each):
-            return plan_series(
-                "", plan_profile, self.model, GivenData(self.data), options, self.each
-            )
-        return plan_profile(self.model, GivenData(self.data), options)
+    def _plan(self, options: Any) -> Any:
+        return profiling.planned(self.model, self.data, options, self.each)
 
-    def execute(self, workspace: Path) -> Made:
-        return Made.of(profile(self.model, self.data, **self.options, workspace=workspace))
+    def execute(self, workspace: Path) -> Outcome:
+        return Outcome.of(profile(self.model, self.data, **self.options, workspace=workspace))
 
 
 class States(OfModel, frozen=True, tag="states"):
@@ -127,17 +112,23 @@ class States(OfModel, frozen=True, tag="states"):
 
     title, takes = "Latent states", StatesOptions
 
-    def execute(self, workspace: Path) -> Made:
-        return Made.of(induce_states(self.model, self.data, **self.options, workspace=workspace))
+    def _plan(self, options: Any) -> Any:
+        return inducing.planned(self.model, self.data, options, self.each)
+
+    def execute(self, workspace: Path) -> Outcome:
+        return Outcome.of(induce_states(self.model, self.data, **self.options, workspace=workspace))
 
 
 class Conditions(OfModel, frozen=True, tag="conditions"):
     """States of the first and the last layer, beside the controls of Fu and Lapata."""
 
-    title, takes = "States and their controls", StatesOptions
+    title, takes = "States and their controls", ConditionsOptions
 
-    def execute(self, workspace: Path) -> Made:
-        return Made.of(
+    def _plan(self, options: Any) -> Any:
+        return inducing.plan_conditions(self.model, self.data, options)
+
+    def execute(self, workspace: Path) -> Outcome:
+        return Outcome.of(
             induce_conditions(self.model, self.data, **self.options, workspace=workspace)
         )
 
@@ -148,23 +139,23 @@ class Import(NewRun, frozen=True, tag="import"):
     items: str | None
 
     def command(self) -> str:
-        return self.chosen().command(
-            "import", self.data, *["--items", self.items] * bool(self.items)
-        )
+        items = ["--items", self.items] if self.items else []
+        return str(self.chosen().command("import", self.data, *items))
 
     def check(self, workspace: Path) -> None:
-        plan_import(self.data, self.items, self.chosen(workspace=workspace))
+        plan_import(self.data, self.items, self.chosen(workspace=workspace)).check_name()
 
-    def execute(self, workspace: Path) -> Made:
-        return Made.of(import_arrays(self.data, self.items, **self.options, workspace=workspace))
+    def execute(self, workspace: Path) -> Outcome:
+        return Outcome.of(import_arrays(self.data, self.items, **self.options, workspace=workspace))
 
 
 class Measures(Request, frozen=True, tag="measures"):
+    takes = MeasureOptions
     run: str
 
-    def execute(self, workspace: Path) -> Made:
+    def execute(self, workspace: Path) -> Outcome:
         measure(self.run, **self.options, workspace=workspace)
-        return Made()
+        return Outcome()
 
 
 class LayerMap(Request, frozen=True, tag="layer_map"):
@@ -172,18 +163,18 @@ class LayerMap(Request, frozen=True, tag="layer_map"):
     layer: int | str
     method: str
 
-    def execute(self, workspace: Path) -> Made:
+    def execute(self, workspace: Path) -> Outcome:
         layer_map(self.run, self.layer, self.method, **self.options, workspace=workspace)
-        return Made()
+        return Outcome()
 
 
 class CrossCka(Request, frozen=True, tag="cross_cka"):
     run: str
     other: str
 
-    def execute(self, workspace: Path) -> Made:
+    def execute(self, workspace: Path) -> Outcome:
         cross_cka(self.run, self.other, **self.options, workspace=workspace)
-        return Made()
+        return Outcome()
 
 
 class Sentence(Request, frozen=True, tag="sentence"):
@@ -191,11 +182,11 @@ class Sentence(Request, frozen=True, tag="sentence"):
     run: str  # or a series, each of whose runs decodes it
     text: str
 
-    def execute(self, workspace: Path) -> Made:
+    def execute(self, workspace: Path) -> Outcome:
         found = load(self.run, workspace)
         for run in found.states if isinstance(found, Series) else [found]:
             decode_sentence(run.id, self.text, **self.options, workspace=workspace)
-        return Made()
+        return Outcome()
 
 
 ModelRequest = Profile | States | Conditions

@@ -32,17 +32,18 @@ def similar(record: RunManifest) -> Similar:
     if isinstance(record, StatesManifest) and record.layer is not None:
         options["layer"] = record.layer
     taken = StatesOptions if isinstance(record, StatesManifest) else ProfileOptions
-    command = taken.of(options).command(record.kind, model, data)
+    command = str(taken.of(options).command(record.kind, model, data))
     return Similar(model, data, options, command)
 
 
-def again(record: RunManifest, aim: str, *, in_gallery: bool, flag: str = "") -> str:
+def again(record: RunManifest, aim: str, *, in_gallery: bool, **changes: Any) -> str:
     """How to get what a run lacks, as a sentence that starts with `aim` if that can be had."""
     if in_gallery:
         return f"A run of your own has all it needs, such as: {similar(record).command}"
-    command = f"{record.command.replace(f' {flag}', '')} {flag}" if flag else record.command
+    command = type(record.options).stored(record.given | changes).command(*record.arguments)
     verb, *inputs = record.arguments
-    files = [word for word in inputs[verb != "import" :] if word not in (*SOURCES, "--items")]
+    data = inputs if verb == "import" else inputs[1:]
+    files = [word for word in data if word not in (*SOURCES, "--items")]
     if absent := [word for word in files if not Path(word).expanduser().exists()]:
         return f"{aim} with this, giving the path of {listing(absent)} (not found): {command}"
     return f"{aim} with: {command}"

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
+from typing import IO
 
 from layerscope.errors import InputError
 from layerscope.results.profile.run import ProfileRun
@@ -13,6 +15,7 @@ from layerscope.results.series import Series
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.seeds import SeedSeries
+from layerscope.store.bundle import read_bundle
 from layerscope.store.folder import DamagedError, Folder
 from layerscope.store.manifest import SeriesManifest
 from layerscope.store.workspace import Workspace, gallery_folder
@@ -25,17 +28,29 @@ def load(run: str, workspace: str | Path | None = None) -> ProfileRun | StatesRu
     """A finished run or a series, by its id, the start of its id, or its name."""
     place = Workspace.locate(workspace)
     found = _open(place.find(run), place)
-    return open_series(found.path, place) if isinstance(found, Folder) else found
+    return _open_series(found, place) if isinstance(found, Folder) else found
 
 
-def open_series(path: Path, workspace: Workspace, remarks: Sequence[str] = ()) -> Series:
-    found, paths, runs = _open(path, workspace), workspace.run_paths(), {}
-    folder = found if isinstance(found, Folder) else found.folder
+def imported(file: IO[bytes]) -> tuple[Stored, list[str]]:
+    """Adds an exported run or series to the workspace. Returns it, and notes."""
+    key, notes = read_bundle(file, Workspace.locate())
+    return load(key), notes
+
+
+def with_remarks(found: Stored, remarks: Sequence[str]) -> Stored:
+    """A copy for the caller who asked for it now, since others share the one that was loaded."""
+    own = copy(found)
+    own.remarks = [*found.remarks, *remarks]
+    return own
+
+
+def _open_series(folder: Folder, workspace: Workspace) -> Series:
+    paths, runs = workspace.run_paths(), {}
     for member in folder.record_of(SeriesManifest).members:
         with suppress(InputError, KeyError):  # the series says which are gone
             if isinstance(run := _open(paths[member.run], workspace), Run):
                 runs[run.id] = run
-    return _series(folder, workspace, tuple(runs.values()), *remarks)
+    return _series(folder, workspace, tuple(runs.values()))
 
 
 def all_runs(workspace: str | Path | None = None) -> tuple[list[Run], list[str]]:
@@ -51,9 +66,11 @@ def all_series(workspace: str | Path | None = None) -> list[Series]:
 
 def entries(workspace: str | Path | None = None) -> tuple[list[Stored], list[str]]:
     """As `all_runs`, with a series in the place of the runs that were computed for it."""
-    found, faults = _everything(Workspace.locate(workspace))
+    place = Workspace.locate(workspace)
+    found, faults = _everything(place)
     series = (each for each in found if isinstance(each, Series))
     inside = {member.run for each in series for member in each.record.members if member.own}
+    inside -= place.user.claimed()
     return [each for each in found if each.id not in inside], faults
 
 
@@ -118,12 +135,13 @@ def _shared(path: Path, workspace: Workspace, *state: object) -> ProfileRun | St
 
 
 @lru_cache(maxsize=256)
-def _series(folder: Folder, workspace: Workspace, runs: tuple[Run, ...], *remarks: str) -> Series:
-    varied = {name for each in folder.record_of(SeriesManifest).members for name in each.varied}
-    of_states = any(isinstance(run, StatesRun) for run in runs)
-    kind: type[Series] = DepthSeries if of_states and varied == {"layer"} else Series
-    kind = SeedSeries if folder.has("stability") else kind
-    return kind(folder, workspace, [*runs], remarks)
+def _series(folder: Folder, workspace: Workspace, runs: tuple[Run, ...]) -> Series:
+    kind, record = Series, folder.record_of(SeriesManifest)
+    if record.of == "depth" and runs:
+        kind = DepthSeries
+    elif record.of == "seeds" and folder.has("stability"):  # which takes two finished runs
+        kind = SeedSeries
+    return kind(folder, workspace, [*runs])
 
 
 def profile_run(run: Stored | str, workspace: str | Path | None = None) -> ProfileRun:

@@ -1,6 +1,5 @@
 """Runs that differ in named options, such as the seed, the layer or the model."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -18,19 +17,30 @@ from layerscope.store.workspace import Workspace
 class Series(Stored):
     record: SeriesManifest
 
-    def __init__(
-        self, folder: Folder, workspace: Workspace, runs: list[Run], remarks: Sequence[str] = ()
-    ) -> None:
-        """`runs` are those of its members that are still there."""
-        super().__init__(folder, workspace, remarks)
+    def __init__(self, folder: Folder, workspace: Workspace, runs: list[Run]) -> None:
+        """`runs` are those of its members that are there."""
+        super().__init__(folder, workspace)
         self.runs = runs
         varied = {member.run: member.varied for member in self.record.members}
         self.varied = [varied[run.id] for run in runs]
-        if gone := list(varied.keys() - {run.id for run in runs}):
+        self.planned = len(varied)
+        if self.record.unfinished:
+            self.remarks.append(f"This series is unfinished. To resume it: {self.record.command}")
+        elif gone := sorted(varied.keys() - {run.id for run in runs}):
             self.remarks.append(
-                f"Removed or damaged: {listing(sorted(gone))}. "
-                f"This brings them back: {self.record.command}"
+                f"Removed or damaged: {listing(gone)}. This brings them back: {self.record.command}"
             )
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it was cut short, is still being computed, or has lost a run."""
+        return self.record.unfinished or len(self.runs) < self.planned
+
+    @property
+    def extent(self) -> str:
+        """How many runs it has, and whether that is all."""
+        count = len(self.runs)
+        return f"{self.planned} (unfinished: {count} here)" if self.is_unfinished else str(count)
 
     @property
     def profiles(self) -> list[ProfileRun]:
@@ -48,7 +58,12 @@ class Series(Stored):
 
     def summary(self) -> dict[str, Any]:
         runs = [r.summary() | {"varied": v} for r, v in zip(self.runs, self.varied, strict=True)]
-        return {"series": self.id, "runs": runs, "notes": self.notes}
+        return {
+            "series": self.id,
+            "runs": runs,
+            "unfinished": self.is_unfinished,
+            "notes": self.notes,
+        }
 
     def table(self, name: str | None = None) -> pd.DataFrame:
         """The runs' curves or scores, or their tables of this name, beside the values that vary."""
@@ -78,7 +93,7 @@ class Series(Stored):
 
     def _present(self) -> list[Run]:
         if not self.runs:
-            raise InputError(f"No run of this series is left. Run again: {self.record.command}")
+            raise InputError(f"This series holds no run. To compute it: {self.record.command}")
         return self.runs
 
 

@@ -84,13 +84,15 @@ def read_bundle(source: Path | IO[bytes], workspace: Workspace) -> tuple[str, li
     """Add it to the workspace. Returns its id, and notes. Nothing of the user's is lost."""
     with tempfile.TemporaryDirectory() as scratch:
         found, here = _unpacked(source, Path(scratch)), workspace.run_paths()
+        alone = set(here) - workspace.of_series()
         notes = []
         for about, run in found:
             if isinstance(run.record, SeriesManifest):
-                run = _disowning(run, run.record, set(here))
+                run = _disowning(run, run.record, alone)
             with workspace.computing(about.run):
                 notes += _add(run, workspace.run_path(about.run))
             notes += _merge_user_data(about, run, workspace, is_new=about.run not in here)
+    workspace.claim(found[-1][0].run)
     return found[-1][0].run, list(dict.fromkeys(notes))
 
 
@@ -142,10 +144,10 @@ def _parts(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     return parts
 
 
-def _disowning(series: Folder, record: SeriesManifest, here: set[str]) -> Folder:
-    """Deleting a series takes its own runs along, and those that were here before are not."""
+def _disowning(series: Folder, record: SeriesManifest, alone: set[str]) -> Folder:
+    """Deleting a series takes its own runs along, and those that stand here alone are not."""
     for member in record.members:
-        member.own = member.run not in here
+        member.own = member.run not in alone
     return write_folder(series.path, record, {name: series.table(name) for name in series.names()})
 
 

@@ -48,6 +48,7 @@ class Folder:
                 )
             self.manifest: dict[str, Any] = upgrade.manifest(stored)
             self.record: AnyManifest = msgspec.convert(self.manifest, AnyManifest)
+            self.manifest |= self.record.derived()
             self._verify()
         except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
             cause = f"{Path(error.filename).name} is missing" if isinstance(error, OSError) else ""
@@ -149,6 +150,9 @@ def write_folder(
         files = {file.name: file.stat().st_size for file in sorted(partial.iterdir())}
         write_json(
             partial / "manifest.json",
-            {"format": FORMAT} | msgspec.to_builtins(manifest) | {"files": files},
+            {"format": FORMAT}
+            | msgspec.to_builtins(manifest)
+            | manifest.derived()
+            | {"files": files},
         )
     return Folder(path)

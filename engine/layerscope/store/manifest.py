@@ -3,17 +3,17 @@
 A new field needs a default, so that earlier runs open, and is private until `slim` lists it.
 """
 
-import shlex
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from layerscope.options import GroundOptions, ProfileOptions, StatesOptions
+from layerscope.options import GroundOptions, Options, ProfileOptions, StatesOptions
 
 FORMAT = 1
 
 RunId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]  # it becomes a folder's name
+SeriesKind = Literal["plain", "depth", "seeds", "conditions"]
 Figures = dict[str, dict[str, int | float | None]]  # tag set or method -> figure -> value
 
 
@@ -73,25 +73,38 @@ class Manifest(Struct, kw_only=True, dict=True, tag_field="kind"):
     def kind(self) -> str:
         return str(self.__struct_config__.tag)
 
+    def derived(self) -> dict[str, Any]:
+        """What a reader of the plain manifest gets besides its fields."""
+        return {}
 
-class Computed(Manifest, kw_only=True):
-    """How a command made it."""
+
+class Asked(Manifest, kw_only=True):
+    """What a command asked for. The command line is worked out from it, so it stays true when a
+    default changes."""
 
     created: str
-    command: str
+    arguments: Annotated[list[str], Meta(min_length=2)]  # the command's name, the model, the data
     given: dict[str, Any] = field(name="options")  # read these through `options`
+
+    @property
+    def options(self) -> Options:
+        raise NotImplementedError
+
+    @property
+    def command(self) -> str:
+        return str(self.options.command(*self.arguments))
+
+    def derived(self) -> dict[str, Any]:
+        return {"command": self.command}
+
+
+class Computed(Asked, kw_only=True):
+    """How it was made."""
+
     data: DataFacts
     versions: dict[str, str]
     device: str
     timings: dict[str, float]
-
-    @property
-    def arguments(self) -> list[str]:
-        """The command without `layerscope` and the options: its name, the model and the data."""
-        words = shlex.split(self.command)[1:]
-        if words[0] == "import":
-            return words[:4] if words[2:3] == ["--items"] else words[:2]
-        return words[:3]
 
 
 class RunManifest(Computed, kw_only=True):
@@ -146,12 +159,22 @@ class GroundingManifest(Computed, kw_only=True, tag="grounding"):
         return GroundOptions.stored(self.given)
 
 
-class SeriesManifest(Manifest, kw_only=True, tag="series"):
+class SeriesManifest(Asked, kw_only=True, tag="series"):
     title: str
-    created: str
-    command: str
-    members: list[Member]
+    of: SeriesKind
+    each: dict[str, list[Any]]  # the values of --each
+    members: list[Member]  # while it is unfinished, also those still to come
+    unfinished: bool = False
     hub_models: list[str] = []  # names in the command that have a slash, but are no path
+
+    @property
+    def options(self) -> Options:
+        takes = ProfileOptions if self.arguments[0] == "profile" else StatesOptions
+        return takes.stored(self.given)
+
+    @property
+    def command(self) -> str:
+        return str(self.options.command(*self.arguments, each=self.each))
 
 
 class MapManifest(Manifest, kw_only=True, tag="map"):

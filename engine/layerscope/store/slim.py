@@ -1,7 +1,6 @@
 """A copy of a run without its corpus: numbers, ids, labels, and counts of common words."""
 
 import re
-import shlex
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path, PurePath
@@ -9,15 +8,13 @@ from typing import Any
 
 import msgspec
 
-from layerscope.options import flag, names
+from layerscope.options import names
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import (
     AnyManifest,
-    GroundingManifest,
-    ProfileManifest,
+    Asked,
     RunManifest,
     SeriesManifest,
-    StatesManifest,
 )
 from layerscope.store.tables import TABLES
 
@@ -55,33 +52,28 @@ def _drop_folders(record: AnyManifest) -> None:
     """File names stay, so the command can be run again beside the files."""
     if isinstance(record, RunManifest) and (model := record.model) and model.origin != "hub":
         model.name, model.source = _bare(model.name), _bare(model.source)
-    if isinstance(record, ProfileManifest | StatesManifest | GroundingManifest):
-        paths = {name: _bare(record.given[name]) for name in record.given if name in _PATH_OPTIONS}
-        record.given = {
-            n: value for n, value in record.given.items() if n in names(private=False)
-        } | paths
-        hub = record.model.source if isinstance(record, RunManifest) and record.model else None
-        words = (word if word == hub else _bare(word) for word in record.arguments)
-        record.command = record.options.command(*words)
-    elif isinstance(record, SeriesManifest):
+    if not isinstance(record, Asked):
+        return
+    record.given = _shareable(record.given)
+    if isinstance(record, SeriesManifest):
         _drop_folders_of_series(record)
+        return
+    hub = record.model.source if isinstance(record, RunManifest) and record.model else None
+    record.arguments = [word if word == hub else _bare(word) for word in record.arguments]
+
+
+def _shareable(options: dict[str, Any]) -> dict[str, Any]:
+    public = {name: options[name] for name in names(private=False) if name in options}
+    return public | {name: _bare(public[name]) for name in public.keys() & _PATH_OPTIONS}
 
 
 def _drop_folders_of_series(record: SeriesManifest) -> None:
     def model(name: str) -> str:
         return name if name in record.hub_models else str(_bare(name))
 
-    def each(word: str) -> str:
-        name, _, listed = word.partition("=")
-        is_path = name.replace("-", "_") in _PATH_OPTIONS
-        return f"{name}={','.join(_bare(listed.split(',')))}" if is_path else word
-
-    program, verb, models, data, *rest = shlex.split(record.command)
-    words = [program, verb, ",".join(map(model, models.split(","))), _bare(data)]
-    for before, word in zip(["", *rest], rest, strict=False):
-        is_path = before in map(flag, _PATH_OPTIONS)
-        words.append(_bare(word) if is_path else each(word) if before == "--each" else word)
-    record.command = shlex.join(words)
+    verb, models, *data = record.arguments
+    record.arguments = [verb, ",".join(map(model, models.split(","))), *_bare(data)]
+    record.each |= {name: _bare(record.each[name]) for name in record.each.keys() & _PATH_OPTIONS}
     for member in record.members:
         for name in member.varied.keys() & _PATH_OPTIONS:
             member.varied[name] = (model if name == "model" else _bare)(member.varied[name])

@@ -4,16 +4,24 @@ A step tells an older result by what it holds, and leaves a newer one as it is. 
 it at the end of this file. Files on disk never change.
 """
 
+import shlex
 from collections.abc import Callable
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from layerscope.options import ProfileOptions, StatesOptions, unflagged
+
 if TYPE_CHECKING:
     from layerscope.store.folder import Folder
 
 Raw = dict[str, Any]
+
+_SWITCHES = (  # the flags of format 1 that took no value
+    "keep_headers", "trust_remote_code", "untrained", "chat", "probe", "dedupe", "restore",
+    "shuffle",
+)  # fmt: skip
 
 
 def manifest(stored: Raw) -> Raw:
@@ -31,11 +39,44 @@ def table(folder: "Folder", name: str, stored: pd.DataFrame) -> pd.DataFrame:
     return stored
 
 
-def _name_the_recipe(raw: Raw) -> None:
-    """`tuned` was the default once, so a command of that time does not name it."""
-    if raw.get("options", {}).get("recipe") == "tuned" and " --recipe " not in raw["command"]:
-        raw["command"] += " --recipe tuned"
+def _read_the_command(raw: Raw) -> None:
+    """A run held its arguments, and a series all that it was asked, only as a command line."""
+    if "arguments" in raw or "command" not in raw:
+        return
+    words = shlex.split(raw["command"])[1:]
+    count = 3 if words[:1] != ["import"] else 4 if words[2:3] == ["--items"] else 2
+    raw["arguments"] = words[:count]
+    if raw["kind"] == "series":
+        _describe_the_series(raw, words[count:])
 
 
-_MANIFEST_STEPS: list[Callable[[Raw], None]] = [_name_the_recipe]
+def _describe_the_series(raw: Raw, flags: list[str]) -> None:
+    from layerscope.data.read import is_source
+
+    verb, words, each = raw["arguments"][0], iter(flags), []
+    takes = ProfileOptions if verb == "profile" else StatesOptions
+    defaults = {"profile": {"dedupe": False, "pool": "mean"}, "states": {"layer": "last"}}
+    given: Raw = {"chat": False} | defaults.get(verb, {})  # as they were then
+    for name in map(unflagged, words):
+        if name == "each":
+            each.append(next(words, ""))
+        elif name in _SWITCHES:
+            given[name] = True
+        elif getattr(takes, name, None) == ():
+            given.setdefault(name, []).append(next(words, ""))
+        else:
+            given[name] = takes.typed(name, next(words, ""))
+    if given.get("validation") and not any(map(is_source, given["validation"])):
+        given["validation"] = ["DATA"]  # sentences that were passed in Python
+
+    varied = {name for member in raw["members"] for name in member["varied"]}
+    of = "conditions" if verb == "conditions" else "plain"
+    if verb == "states":
+        of = {("layer",): "depth", ("seed",): "seeds"}.get(tuple(varied), of)
+    notes = [note for note in raw["notes"] if not note.startswith("This series is unfinished.")]
+    raw["unfinished"] = notes != raw["notes"]
+    raw |= {"options": given, "each": takes.varied(each), "of": of, "notes": notes}
+
+
+_MANIFEST_STEPS: list[Callable[[Raw], None]] = [_read_the_command]
 _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {}

@@ -1,7 +1,8 @@
 """What the user typed: run names and marks on states. Never pruned, never inside a run."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from layerscope.errors import InputError, listing
 from layerscope.store.files import locked, write_json
 
 CATEGORIES = ("LEX", "SYN", "SEM", "not interpretable")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class _Mark(TypedDict):
@@ -23,6 +25,7 @@ class _Mark(TypedDict):
 @dataclass(frozen=True)
 class UserData:
     folder: Path
+    run_ids: Callable[[], Collection[str]]  # only a run that is there holds on to its name
 
     def names(self) -> dict[str, str]:
         return self._readable("names")
@@ -31,10 +34,31 @@ class UserData:
         """Further name -> run id."""
         return self._readable("aliases")
 
+    def require_free(self, run_id: str, name: str | None) -> None:
+        """Refuses a name that this run cannot have."""
+        if not (name := (name or "").strip()):
+            return
+        if found := _UNPRINTABLE.search(name):
+            raise InputError(
+                f"The name holds the control character {found[0]!a}. Use printable text."
+            )
+        holders = {name, self.aliases().get(name)}
+        holders |= {key for key, own in self.names().items() if own == name}
+        if others := sorted(key for key in self.run_ids() if key in holders and key != run_id):
+            raise InputError(
+                f"The name '{name}' is in use by run {others[0]}. Choose another, or free it "
+                f"with `layerscope rename {others[0]} NAME`."
+            )
+
     def rename(self, run_id: str, name: str) -> None:
-        if self.names().get(run_id) != name.strip():
+        """The run then answers to this name alone."""
+        if self.names().get(run_id, "") != name.strip():
             with self._editing("names") as names:
+                self.require_free(run_id, name)
                 names[run_id] = name.strip()
+        if run_id in self.aliases().values():
+            with self._editing("aliases") as aliases:
+                aliases |= {alias: None for alias, run in aliases.items() if run == run_id}
 
     def offer_name(self, run_id: str, name: str | None) -> list[str]:
         """Name a run. One that has a name keeps it, answers to both, and gets a note."""
@@ -45,19 +69,28 @@ class UserData:
             self.rename(run_id, name)
             return []
         with self._editing("aliases") as aliases:
+            self.require_free(run_id, name)
             aliases[name] = run_id
         return [
             f"This run exists as '{own}' and keeps that name; '{name}' finds it too. "
             f"To change it: layerscope rename {run_id} NAME"
         ]
 
+    def claimed(self) -> set[str]:
+        """The runs that the user asked for alone, though a series had computed them."""
+        return set(self._readable("claimed"))
+
+    def claim(self, run_id: str) -> None:
+        if run_id not in self.claimed():
+            with self._editing("claimed") as claimed:
+                claimed[run_id] = "alone"
+
     def forget(self, run_id: str) -> None:
         """Its names go with a run. Marks stay: they belong to the states."""
-        if run_id in self.names():
-            self.rename(run_id, "")
-        if run_id in self.aliases().values():
-            with self._editing("aliases") as aliases:
-                aliases |= {name: None for name, run in aliases.items() if run == run_id}
+        self.rename(run_id, "")
+        if run_id in self.claimed():
+            with self._editing("claimed") as claimed:
+                del claimed[run_id]
 
     def faults(self) -> list[str]:
         """A damaged file reads as empty, and is never written over. This says which are."""

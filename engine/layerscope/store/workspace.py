@@ -1,6 +1,7 @@
 """Where everything is kept, and how a run is found."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -16,7 +17,7 @@ from layerscope.store import folder
 from layerscope.store.arrays import Arrays
 from layerscope.store.files import is_locked, locked, size_of, write_bytes, writing
 from layerscope.store.folder import Folder
-from layerscope.store.manifest import RunManifest, SeriesManifest
+from layerscope.store.manifest import RunManifest, SeriesManifest, StatesManifest
 from layerscope.store.user import UserData
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -41,7 +42,7 @@ class Workspace:
 
     @property
     def user(self) -> UserData:
-        return UserData(self.root / "user")
+        return UserData(self.root / "user", self.run_paths)
 
     @property
     def downloads(self) -> Path:
@@ -56,6 +57,10 @@ class Workspace:
     def computing(self, key: str) -> Any:
         """A lock held while a result is computed: it keeps twins and pruning away."""
         return locked(self.root / "locks" / f"{key}.lock")
+
+    def is_computing(self, run_id: str) -> bool:
+        """Whether it, or a side result of it, is being computed."""
+        return any(map(is_locked, self.root.glob(f"locks/{run_id}*.lock")))
 
     def keep_upload(self, name: str, content: bytes) -> Path:
         plain = re.sub(r"[^\w.-]", "_", name)[-100:].lstrip(".") or "upload"
@@ -105,25 +110,55 @@ class Workspace:
         records = {each.path.name: each.record for each in self.runs()[0]}
         return {id: each for id, each in records.items() if isinstance(each, SeriesManifest)}
 
-    def remove(self, run: str) -> str:
-        """A series takes along the runs that were computed for it alone."""
+    def of_series(self) -> set[str]:
+        """The runs that are here, or will be, only because a series asked for them."""
+        members = (member for each in self.series().values() for member in each.members)
+        return {member.run for member in members if member.own} - self.user.claimed()
+
+    def claim(self, run_id: str) -> None:
+        """The user asked for this run alone, so it outlasts any series that holds it."""
+        if run_id in self.of_series():
+            self.user.claim(run_id)
+
+    def remove(self, run: str) -> tuple[str, list[str]]:
+        """Returns its id, and notes. A series takes along the runs that nothing else wants."""
         path = self.find(run)
         if self.in_gallery(path):
             raise InputError(f"Run {path.name} is in the gallery, which is read-only.")
-        series = self.series()
-        members = series.pop(path.name).members if path.name in series else []
-        shared = {member.run for each in series.values() for member in each.members}
-        for run_id in [*(m.run for m in members if m.own and m.run not in shared), path.name]:
+        held = {key: [each.run for each in own.members] for key, own in self.series().items()}
+        members = [key for key in held.pop(path.name, []) if self.run_path(key).exists()]
+        if members and (faults := self.user.faults()):
+            raise InputError(f"It is not known which of its runs you named or marked. {faults[0]}")
+        wanted = {key for own in held.values() for key in own} | set(self.user.names())
+        loose = self.of_series() - wanted
+        doomed = [key for key in members if key in loose and not self._is_marked(key)]
+        holders = [key for key, own in held.items() if path.name in own]
+        if any(map(self.is_computing, [path.name, *doomed, *holders])):
+            raise InputError(
+                f"Run {path.name} is part of a computation that is going on. "
+                "Cancel that, or wait until it ends."
+            )
+        for run_id in [*doomed, path.name]:
             folder.remove(self.run_path(run_id))
             self.user.forget(run_id)
-        return path.name
+        notes = [f"Series {key} now lacks this run. Its command brings it back." for key in holders]
+        if kept := [key for key in members if key not in doomed]:
+            notes.append(
+                f"Kept {listing(kept)}: named, marked, asked for alone, or in another series."
+            )
+        return path.name, notes
+
+    def _is_marked(self, run_id: str) -> bool:
+        found = folder.finished(self.run_path(run_id))
+        record = found and found.record
+        return isinstance(record, StatesManifest) and bool(self.user.marks(record.states_hash))
 
     def sizes(self) -> dict[str, int]:
         parts = ("arrays", "runs", "user", "downloads", "uploads")
         return {part: size_of(self.root / part) for part in parts}
 
     def prune(self) -> int:
-        """Remove the arrays, uploads that no run names, and what killed processes left behind.
+        """Remove the arrays, uploads that nothing needs, and what killed processes left behind.
 
         Returns the bytes freed.
         """
@@ -131,6 +166,8 @@ class Workspace:
             raise InputError("A computation is using this workspace. Prune when it has ended.")
         doomed = [*self.root.glob(f"arrays/{_HEX * 16}"), *self.root.glob("runs/.*.partial")]
         named = b"".join(path.read_bytes() for path in self.root.glob("runs/**/manifest.json"))
+        jobs = (path.read_bytes() for path in self.root.glob("jobs/*.json"))
+        named += b"".join(filter(_may_run, jobs))
         doomed += [
             p for p in self.root.glob(f"uploads/{_HEX * 16}") if p.name.encode() not in named
         ]
@@ -139,6 +176,13 @@ class Workspace:
             for path in doomed:
                 shutil.rmtree(path)
         return freed
+
+
+def _may_run(job: bytes) -> bool:
+    """One that waits, failed or was cancelled can still be run."""
+    with suppress(ValueError, KeyError, TypeError):
+        return bool(json.loads(job)["state"] != "done")
+    return False
 
 
 def _title(path: Path) -> str | None:

@@ -2,7 +2,6 @@
 
 import logging
 import shlex
-from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,64 +12,44 @@ from layerscope.analysis.curves.trust import id_warnings
 from layerscope.data.dataset import Dataset, add_note
 from layerscope.errors import listing
 from layerscope.measures import registry
-from layerscope.options import GeometryOptions, ProfileOptions
+from layerscope.options import Each, GeometryOptions, ProfileOptions
 from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.machine import estimate
-from layerscope.pipelines.profile.gain import gain_measures
 from layerscope.pipelines.profile.plan import (
     ProfilePlan,
     check,
     class_columns,
-    plan_import,
     plan_profile,
 )
+from layerscope.pipelines.runs.plan import Made, run_alone
 from layerscope.pipelines.runs.record import Record
-from layerscope.pipelines.runs.series import is_series, plan_series, run_series
+from layerscope.pipelines.runs.series import SeriesPlan, is_series, plan_series, run_series
 from layerscope.pipelines.vectors.items import ItemVectors
 from layerscope.pipelines.vectors.sentences import tag_source
-from layerscope.results.profile import stored
-from layerscope.results.profile.run import ProfileRun
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import ModelFacts, ProfileManifest, StoredVectors
 
 
-def profile(
-    model: Any, data: Any, *, each: Mapping[str, Sequence[Any]] | None = None, **options: Any
-) -> Any:
-    """Intrinsic dimension and neighbourhood overlap at every layer of `model` on `data`.
-
-    `model` is a short name, hub id, folder, fair-esm file or (model, tokenizer) pair. `data` is
-    a path, a built-in name, a list of strings or a DataFrame. `options` are the fields of
-    `ProfileOptions`: the flags of `layerscope profile`, with underscores.
-
-    The result is a run. With a list of models, or `each={"pool": ["mean", "cls"]}`, a series.
-    """
-    chosen = ProfileOptions.of(options)
+def planned(
+    model: Any, data: Any, options: ProfileOptions, each: Each = None
+) -> ProfilePlan | SeriesPlan[ProfilePlan]:
+    """It refuses bad input, and needs no torch."""
     if is_series(model, each):
-        series = plan_series("profile", plan_profile, model, GivenData(data), chosen, each)
-        return run_series(series, execute)
-    return execute(plan_profile(model, GivenData(data), chosen))
+        return plan_series("profile", plan_profile, model, GivenData(data), options, each)
+    return plan_profile(model, GivenData(data), options)
 
 
-def import_arrays(arrays: Any, items: Any = None, **options: Any) -> ProfileRun:
-    """The same measures for vectors computed elsewhere.
-
-    `arrays` is a file of vectors or an array, layers x items x width. `items` is a table
-    with a row for each item. `options` are the fields of `GeometryOptions`.
-    """
-    return execute(plan_import(arrays, items, GeometryOptions.of(options)))
+def carry_out(plan: ProfilePlan | SeriesPlan[ProfilePlan]) -> Made:
+    return run_series(plan, _execute) if isinstance(plan, SeriesPlan) else run_alone(plan, _execute)
 
 
-def execute(plan: ProfilePlan) -> ProfileRun:
-    folder, remarks = plan.fulfil(partial(_compute, plan))
-    run = ProfileRun(folder, plan.workspace)
+def _execute(plan: ProfilePlan) -> Folder:
+    folder = plan.fulfil(partial(_compute, plan))
     if plan.options.restore:
         with plan.workspace.computing(plan.id):
             plan.source.obtain(plan.workspace, plan.options.scheduler)
-    if stored.missing_measures(run) and stored.vectors(run).complete():
-        gain_measures(run, plan.options)
-    return ProfileRun(folder, plan.workspace, remarks)
+    return folder
 
 
 def _compute(plan: ProfilePlan) -> Folder:

@@ -1,6 +1,6 @@
 """The nearest items of a profile run to new sequences, sentences or images, at one layer."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,51 +13,50 @@ from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
-from layerscope.results.library import profile_run
-from layerscope.results.profile import stored
-from layerscope.results.profile.run import ProfileRun
+from layerscope.store.folder import Folder
+from layerscope.store.manifest import ProfileManifest
+from layerscope.store.workspace import Workspace
 
 
-def search(run: ProfileRun | str, queries: Any, **options: Any) -> pd.DataFrame:
-    """A row for each query and rank. Without `layer`, the run's suggested layer is searched.
-
-    `options` are the fields of `SearchOptions`. The table's `attrs` hold the layer and notes.
-    """
+def nearest(
+    run: Folder,
+    workspace: Workspace,
+    layer: int,
+    stored: np.ndarray,
+    queries: Any,
+    chosen: SearchOptions,
+) -> tuple[pd.DataFrame, list[str]]:
+    """The `query`, `rank` and `distance` of each hit, indexed by its row of `stored` [items, D];
+    and notes on the reading."""
     import torch
 
     from layerscope.geometry.neighbours import Space
     from layerscope.tensors import choose_device
 
-    chosen = SearchOptions.of(options)
-    found = profile_run(run, chosen.workspace)
-    spec = model_of(found, chosen)
-    suggested = found.suggestion()
-    default = suggested.layer if suggested else stored.layers(found)[-1]
-    layer = stored.layer_number(found, default if chosen.layer is None else chosen.layer)
-    held = found.embeddings(layer)
-    new = _queries(found, spec, queries, _as_proteins(found, chosen, queries)).obtain(
-        found.workspace
-    )
+    record, spec = run.record_of(ProfileManifest), model_of(run, chosen)
+    reading = replace(_as_proteins(record, chosen, queries), workspace=str(workspace.root))
+    new = _queries(record, spec, queries, reading).obtain(workspace)
     if not len(new.dataset):
         raise InputError("The model finds no token in the queries. Give ordinary text.")
 
-    both = np.concatenate([held, new.vectors.layer(layer)])
+    both = np.concatenate([stored, new.vectors.layer(layer)])
     space = Space.of(both, choose_device(chosen.device), chosen.neighbors)
-    items, questions = torch.tensor_split(space.everyone(), [found.record.data.items])
-    k = min(chosen.k, found.record.data.items)
+    items, questions = torch.tensor_split(space.everyone(), [len(stored)])
+    k = min(chosen.k, len(stored))
     index, distance = (part.cpu().numpy() for part in space.search(k, questions, items))
-    hits = found.items(found.record.label).iloc[index.ravel()].reset_index(drop=True)
-    hits.insert(0, "query", np.array(new.dataset.ids).repeat(k))
-    hits.insert(1, "rank", np.tile(np.arange(1, k + 1), len(index)))
-    hits.insert(2, "distance", distance.ravel())
-    hits.attrs = {"layer": layer, "notes": new.dataset.notes}
-    return hits
+    hits = {
+        "query": np.array(new.dataset.ids).repeat(k),
+        "rank": np.tile(np.arange(1, k + 1), len(index)),
+        "distance": distance.ravel(),
+    }
+    return pd.DataFrame(hits, index.ravel()), new.dataset.notes
 
 
-def _queries(run: ProfileRun, spec: ModelSpec, queries: Any, options: SearchOptions) -> ItemVectors:
+def _queries(
+    run: ProfileManifest, spec: ModelSpec, queries: Any, options: SearchOptions
+) -> ItemVectors:
     """In a profile of words, each word of the queries is one."""
-    own, reading = run.record.options, options.pick(*(each.name for each in fields(ReadOptions)))
-    asked = ProfileOptions.of(reading | {"workspace": run.workspace.root})
+    own, asked = run.options, ProfileOptions.of(options.pick(*ReadOptions.names()))
     if own.window:  # cut as the run's items were, or length would decide what is near
         spec = replace(spec, window=Window(own.window, own.seed))
     if own.unit == "word":
@@ -65,8 +64,8 @@ def _queries(run: ProfileRun, spec: ModelSpec, queries: Any, options: SearchOpti
     return ItemVectors(spec, GivenData(queries).read(asked), ItemUnit(own.tap, own.pool))
 
 
-def _as_proteins(run: ProfileRun, options: SearchOptions, queries: Any) -> SearchOptions:
+def _as_proteins(run: ProfileManifest, options: SearchOptions, queries: Any) -> SearchOptions:
     """A few short sequences cannot be told from words, but the run says what they must be."""
-    is_protein = run.record.data.kind == "protein" and options.kind == "auto"
+    is_protein = run.data.kind == "protein" and options.kind == "auto"
     typed = isinstance(queries, list) and all(str(query).isalpha() for query in queries)
     return replace(options, kind="protein") if is_protein and typed else options

@@ -8,7 +8,7 @@ from importlib import metadata
 from typing import Any
 
 from layerscope.data.dataset import Dataset
-from layerscope.options import Options
+from layerscope.options import Command, Options
 from layerscope.pipelines.inputs.data import source_name
 from layerscope.store.manifest import DataFacts
 
@@ -20,7 +20,7 @@ def now() -> str:
 
 
 class Record:
-    def __init__(self, options: Options, command: str) -> None:
+    def __init__(self, options: Options, command: Command) -> None:
         self.options, self.command = options, command
         self.timings: dict[str, float] = {}
 
@@ -36,16 +36,21 @@ class Record:
         for library in _LIBRARIES:
             with suppress(metadata.PackageNotFoundError):
                 versions[library] = metadata.version(library)
-        kept = (name for name in vars(self.options) if name not in ("workspace", "name"))
         return {
             "created": now(),
-            "command": self.command,
+            "arguments": self.command.arguments,
             "data": DataFacts(dataset.name, dataset.kind, len(dataset)),
-            "given": {name: _plain(getattr(self.options, name)) for name in kept},
+            "given": given(self.options),
             "versions": versions,
             "device": str(device),
             "timings": self.timings,
         }
+
+
+def given(options: Options) -> dict[str, Any]:
+    """As a manifest holds them. Data that was passed in Python is not spelt out."""
+    kept = (name for name in options.names() if name not in ("workspace", "name"))
+    return {name: _plain(getattr(options, name)) for name in kept}
 
 
 def _plain(value: Any) -> Any:

@@ -5,14 +5,15 @@ from typing import Any
 from layerscope.errors import InputError
 from layerscope.models.identity import ModelSpec, identify
 from layerscope.options import ModelOptions, ReuseOptions
-from layerscope.results.run import Run
+from layerscope.store.folder import Folder
+from layerscope.store.manifest import RunManifest
 
 
-def model_of(run: Run, options: ReuseOptions) -> ModelSpec:
+def model_of(run: Folder, options: ReuseOptions) -> ModelSpec:
     """Whether to trust remote code is never taken from a stored run."""
-    stored = run.record.model
+    stored = run.record_of(RunManifest).model
     if stored is None:
-        raise InputError(f"Run {run.id} holds imported vectors, so it has no model to run.")
+        raise InputError(f"Run {run.path.name} holds imported vectors, so it has no model to run.")
     if stored.origin == "memory" and options.model is None:
         raise InputError("This run was made from a loaded model. Pass it again as model=.")
     same: dict[str, Any] = {"dtype": stored.dtype, "max_tokens": stored.max_tokens}
@@ -25,12 +26,7 @@ def model_of(run: Run, options: ReuseOptions) -> ModelSpec:
     spec = identify(stored.source if options.model is None else options.model, settings)
     if spec.revision != stored.revision:
         raise InputError(
-            f"The weights of '{spec.name}' are not those of run {run.id}. "
+            f"The weights of '{spec.name}' are not those of run {run.path.name}. "
             "Pass the original with --model, or compute the run again."
         )
     return spec
-
-
-def require_writable(run: Run) -> None:
-    if run.in_gallery:
-        raise run.lacking("what is needed to add to it")

@@ -1,9 +1,9 @@
 """Runs that differ in named options: planned together, computed in turn, stored as a list."""
 
 import glob
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -13,23 +13,20 @@ import pandas as pd
 from natsort import natsorted
 
 from layerscope import progress
-from layerscope.errors import InputError, NoPositionsError, is_out_of_memory, listing
-from layerscope.options import ComputeOptions, flag
+from layerscope.errors import InputError, is_out_of_memory, listing
+from layerscope.options import Command, ComputeOptions, Each, flag, unflagged
 from layerscope.pipelines.inputs.data import GivenData, source_name
-from layerscope.pipelines.runs.plan import Plan
-from layerscope.pipelines.runs.record import now
-from layerscope.results.library import open_series
-from layerscope.results.run import Run
-from layerscope.results.series import Series
+from layerscope.pipelines.runs.plan import Made, Plan
+from layerscope.pipelines.runs.record import given, now
 from layerscope.store.files import digest
-from layerscope.store.folder import finished, write_folder
-from layerscope.store.manifest import Member, SeriesManifest
+from layerscope.store.folder import Folder, finished, remove, write_folder
+from layerscope.store.manifest import Member, RunManifest, SeriesKind, SeriesManifest
 from layerscope.store.workspace import Workspace
 
 P = TypeVar("P", bound=Plan)
 O = TypeVar("O", bound=ComputeOptions)  # noqa: E741
 Varied = dict[str, Any]
-Each = Mapping[str, Sequence[Any]] | None
+Tables = dict[str, pd.DataFrame]
 
 _MOST_RUNS = 200
 
@@ -38,12 +35,26 @@ _MOST_RUNS = 200
 class SeriesPlan(Generic[P]):
     members: list[tuple[Varied, P]]
     notes: list[str]  # on those that cannot be planned
-    command: str
+    command: Command
     name: str | None
+    of: SeriesKind = "plain"
 
     @property
     def workspace(self) -> Workspace:
         return self.members[0][1].workspace
+
+    @cached_property
+    def id(self) -> str:
+        """An attempt at which some runs could not be planned is continued under its id."""
+        ids = [plan.id for _, plan in self.members]
+        for key, record in self.workspace.series().items():
+            runs = {member.run for member in record.members}
+            if record.command == str(self.command) and (runs <= set(ids) or runs >= set(ids)):
+                return key
+        return digest("series", ids, [varied for varied, _ in self.members])[:12]
+
+    def check_name(self) -> None:
+        self.workspace.user.require_free(self.id, self.name)
 
 
 def models_of(model: Any) -> list[Any] | None:
@@ -87,19 +98,16 @@ def plan_series(
             changes = dict(zip(values, combination, strict=True))
             variants.append((named | changes, one, replace(options, name=None, **changes)))
     listed = ",".join(source_name(one, "MODEL") for one in models or [model])
-    words = [verb, model if isinstance(model, str) else listed, data.name]
-    lists = (f"{flag(n).lstrip('-')}={','.join(map(_spelt, own))}" for n, own in values.items())
-    tail = shlex.join(word for one in lists for word in ("--each", one))
-    return plan_members(
-        plan, variants, data, f"{options.command(*words)} {tail}".strip(), options.name
-    )
+    named_models = model if isinstance(model, str) else listed
+    command = options.command(verb, named_models, data.name, each=values)
+    return plan_members(plan, variants, data, command, options.name)
 
 
 def plan_members(
     plan: Callable[[Any, GivenData, O], P],
     variants: list[tuple[Varied, Any, O]],
     data: GivenData,
-    command: str,
+    command: Command,
     name: str | None,
 ) -> SeriesPlan[P]:
     members, failures = [], []
@@ -115,80 +123,99 @@ def plan_members(
 
 def run_series(
     series: SeriesPlan[P],
-    execute: Callable[[P], Run],
-    tables: Callable[[list[Run]], dict[str, pd.DataFrame]] | None = None,
-) -> Series:
-    """The list is stored after each run, so an interrupted series shows what it has.
+    execute: Callable[[P], Folder],
+    tables: Callable[[list[tuple[P, Folder]]], Tables] | None = None,
+) -> Made:
+    """`tables` gives what is known only of all the runs together.
 
-    `tables` gives what is known only of all the runs together.
+    The list is stored and named before any work. So a series that is cut short says so, and
+    knows which runs were computed for it.
     """
-    workspace, (path, before) = series.workspace, _place(series)
-    runs: list[Run] = []
-    members, failures, notes = [], [], list(series.notes)
-    found = set(workspace.run_paths()) - {
-        m.run for m in (before.members if before else []) if m.own
-    }
-    if before is None:
-        workspace.user.forget(path.name)
-
-    def store(listed: list[Member], notes: list[str], own: dict[str, pd.DataFrame]) -> None:
-        created = before.created if before else now()
-        models = (run.record.model for run in runs)
-        record = SeriesManifest(
-            title=_title(series),
-            created=created,
-            command=series.command,
-            members=listed,
-            hub_models=sorted({each.source for each in models if each and each.origin == "hub"}),
-            notes=notes,
+    workspace, path = series.workspace, series.workspace.run_path(series.id)
+    series.check_name()
+    with workspace.computing(series.id):
+        before = found.record_of(SeriesManifest) if (found := finished(path)) else None
+        record = _record(series, before)
+        if before is None:
+            workspace.user.forget(series.id)
+        is_whole = (
+            before and not (before.unfinished or before.slim) and _ids(before) == _ids(record)
         )
-        with workspace.computing(path.name):
-            write_folder(path, record, own)
+        if not is_whole:
+            write_folder(path, record, {})
+        remarks = workspace.user.offer_name(series.id, series.name)
 
+        done, failures = _run_members(series, execute)
+        if not done:
+            if not any(workspace.run_path(key).exists() for key in _ids(record)):
+                remove(path)
+                workspace.user.forget(series.id)
+            raise failures[0][1]
+        if is_whole and not failures:
+            return Made(series.id, remarks)
+        models = (folder.record_of(RunManifest).model for _, folder in done)
+        record.hub_models = sorted({one.source for one in models if one and one.origin == "hub"})
+        record.members = [m for m in record.members if m.run in {plan.id for plan, _ in done}]
+        record.notes = series.notes + [_skipped(*failure) for failure in failures]
+        record.unfinished = False
+        write_folder(path, record, tables(done) if tables else {})
+    return Made(series.id, remarks)
+
+
+def _record(series: SeriesPlan[P], before: SeriesManifest | None) -> SeriesManifest:
+    alone = set(series.workspace.run_paths()) - series.workspace.of_series()
+    return SeriesManifest(
+        title=_title(series),
+        created=before.created if before else now(),
+        arguments=series.command.arguments,
+        given=given(series.command.options),
+        each=series.command.each,
+        of=series.of,
+        members=[Member(plan.id, varied, plan.id not in alone) for varied, plan in series.members],
+        notes=series.notes,
+        unfinished=True,
+    )
+
+
+def _ids(record: SeriesManifest) -> list[str]:
+    return [member.run for member in record.members]
+
+
+def _run_members(
+    series: SeriesPlan[P], execute: Callable[[P], Folder]
+) -> tuple[list[tuple[P, Folder]], list[tuple[Varied, Exception]]]:
+    """Those that were computed, and those that failed."""
+    done = []
+    failures: list[tuple[Varied, Exception]] = []
     for number, (varied, plan) in enumerate(series.members, 1):
         try:
             with progress.part(f"Run {number} of {len(series.members)}"):
-                runs.append(execute(plan))
+                done.append((plan, execute(plan)))
         except (InputError, MemoryError, RuntimeError) as error:
             if not isinstance(error, InputError) and not is_out_of_memory(error):
                 raise
-            failures.append(error)
-            notes.append(_skipped(varied, error))
-            continue
-        members.append(Member(plan.id, varied, own=plan.id not in found))
-        if number < len(series.members) and len(members) > len(before.members if before else []):
-            store(members, [*notes, "This series is unfinished. Its command resumes it."], {})
-    if not members:
-        raise failures[0]
-    if not before or (members, notes) != (before.members, before.notes):
-        store(members, notes, tables(runs) if tables else {})
-    return open_series(path, workspace, workspace.user.offer_name(path.name, series.name))
+            failures.append((varied, error))
+    return done, failures
 
 
 def _values(options: ComputeOptions, each: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
     """Checked, and in each option's own type."""
     known = options.names(changes_result=True)
     values = {}
-    for given, listed in each.items():
-        name = given.lstrip("-").replace("-", "_")
+    for word, listed in each.items():
+        name = unflagged(word)
         if name not in known:
-            raise InputError(f"--each cannot vary '{given}'. Use {listing(known, 60)}.")
+            raise InputError(f"--each cannot vary '{word}'. Use {listing(known, 60)}.")
         if getattr(options, name) != getattr(type(options)(), name):
             raise InputError(f"{flag(name)} is given alone and in --each. Drop one of them.")
         if isinstance(listed, str) or not hasattr(listed, "__len__") or not len(listed):
-            raise InputError(f"--each needs a list of values for '{given}', as in {given}=A,B.")
+            raise InputError(f"--each needs a list of values for '{word}', as in {word}=A,B.")
         checked = [getattr(replace(options, **{name: value}), name) for value in listed]
         values[name] = [one for place, one in enumerate(checked) if one not in checked[:place]]
     return values
 
 
-def _spelt(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool | None) else str(value)
-
-
 def _skipped(varied: Varied, error: BaseException) -> str:
-    if isinstance(error, NoPositionsError):
-        return "Skipped the positional control: the model has no position embeddings."
     cause = error if isinstance(error, InputError) else "Out of memory."
     return f"Skipped {', '.join(f'{name} {value}' for name, value in varied.items())}: {cause}"
 
@@ -198,16 +225,5 @@ def _title(series: SeriesPlan[P]) -> str:
     titles = [plan.title.replace(",", "").split() for _, plan in series.members]
     shared = " ".join(word for word in titles[0] if all(word in title for title in titles))
     names = " and ".join(series.members[0][0]).replace("_", " ")
-    return f"{'Models ' * shared.startswith('on ')}{shared}, by {names}"
-
-
-def _place(series: SeriesPlan[P]) -> tuple[Path, SeriesManifest | None]:
-    """Its folder, and what is there. An attempt at which some runs failed is continued."""
-    ids = [plan.id for _, plan in series.members]
-    key = digest("series", ids, [varied for varied, _ in series.members])[:12]
-    for id, record in series.workspace.series().items():
-        runs = {member.run for member in record.members}
-        if record.command == series.command and (runs <= set(ids) or runs >= set(ids)):
-            key = id
-    path = series.workspace.run_path(key)
-    return path, folder.record_of(SeriesManifest) if (folder := finished(path)) else None
+    subject = f"Models {shared}" if shared.startswith("on ") else shared
+    return f"{subject}, by {names}"

@@ -16,7 +16,7 @@ from layerscope.geometry.neighbours import Space
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.pipelines.states.plan import StatesPlan
 from layerscope.pipelines.vectors.tokens import TokenSource
-from layerscope.results.run import Run
+from layerscope.store.folder import Folder
 from layerscope.tensors import full_precision
 
 _MOST = 10_000  # words, and sentences
@@ -24,7 +24,7 @@ _FEWEST = 20  # for an ID
 _K, _REACH = 10, 50
 
 
-def depth_table(plan: StatesPlan, runs: dict[int, Run]) -> pd.DataFrame:
+def depth_table(plan: StatesPlan, runs: dict[int, Folder]) -> pd.DataFrame:
     """By `layer`: `id` of words, `id_items` of sentences, `kept`, and each `overlap:TAGSET`."""
     source = TokenSource.of(plan.spec, plan.corpus, plan.workspace, plan.options.scheduler)
     source.extract(list(runs))

@@ -16,47 +16,39 @@ from layerscope.options import GroundOptions, ReuseOptions
 from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.runs.plan import once
 from layerscope.pipelines.runs.record import Record
-from layerscope.pipelines.runs.reuse import model_of, require_writable
+from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.states.plan import VERSION
 from layerscope.pipelines.states.split import unseen
 from layerscope.pipelines.vectors.piece_tables import word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
-from layerscope.results.library import states_run
-from layerscope.results.states.grounding import Grounding
-from layerscope.results.states.run import StatesRun
 from layerscope.store import typed
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
-from layerscope.store.manifest import GroundingManifest, Scores, SentenceManifest
+from layerscope.store.manifest import GroundingManifest, Scores, SentenceManifest, StatesManifest
+from layerscope.store.workspace import Workspace
 
 _SAME_SCHEME = 0.9  # share of the new tags that the training tags must include
 
 
-def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
-    """Ground a finished run's states on another tagged corpus, without training again.
-
-    `options` are the fields of `GroundOptions`. The result is stored with the run.
-    """
-    chosen = GroundOptions.of(options)
-    found = states_run(run, chosen.workspace)
-    require_writable(found)
-    corpus = read_sentences(GivenData(data), chosen, found.workspace)
+def ground(run: Folder, workspace: Workspace, data: Any, chosen: GroundOptions) -> Folder:
+    """The grounding, which is stored with the run."""
+    corpus = read_sentences(GivenData(data), chosen, workspace)
     if not corpus.tagsets():
         raise InputError(
             f"'{corpus.name}' has no tags. Give a tagged corpus, --spacy or --tags-from."
         )
-    if found.folder.has("sentences"):
-        corpus = unseen(corpus, found.table("sentences").query("not validation")["text"])
+    if run.has("sentences"):
+        corpus = unseen(corpus, run.table("sentences").query("not validation")["text"])
     content = VERSION, corpus.content_hash(), annotation_hash(corpus)
-    path = found.folder.side_path(f"grounding-{digest(*content, chosen.seed)}")
+    path = run.side_path(f"grounding-{digest(*content, chosen.seed)}")
 
     def compute() -> Folder:
         from layerscope.pipelines.states.compute import grounding_notes
         from layerscope.tensors import choose_device
 
-        record = Record(chosen, chosen.command("ground", found.id, source_name(data, "DATA")))
-        _, words, notes = decode_corpus(found, corpus, _model(found, chosen))
-        both = pd.concat([_training_words(found, words, tag_source(chosen)), words])
+        record = Record(chosen, chosen.command("ground", run.path.name, source_name(data, "DATA")))
+        _, words, notes = decode_corpus(run, workspace, corpus, model_of(run, chosen))
+        both = pd.concat([_training_words(run, words, tag_source(chosen)), words])
         tables, scores = grounding.ground(both, chosen.seed)
         manifest = GroundingManifest(
             active_states=words["state"].nunique(),
@@ -65,51 +57,47 @@ def ground(run: StatesRun | str, data: Any, **options: Any) -> Grounding:
             notes=notes + grounding_notes(scores, chosen),
             **record.facts(corpus, choose_device(chosen.device)),
         )
-        manifest.notes += verdicts.warnings(found.record, manifest.scores)
+        manifest.notes += verdicts.warnings(run.record_of(StatesManifest), manifest.scores)
         return write_folder(path, manifest, tables)
 
-    return Grounding(found.id, once(found.workspace, path, compute))
+    return once(workspace, path, compute)
 
 
-def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataFrame:
-    """The pieces of one sentence and their states; stored with the run."""
-    chosen = ReuseOptions.of(options)
-    found = states_run(run, chosen.workspace)
-    require_writable(found)
-    kind, item = found.record.data.kind, typed.item(found.folder, text)
+def decode_sentence(run: Folder, workspace: Workspace, text: str, chosen: ReuseOptions) -> Folder:
+    """The pieces of one sentence and their states, which are stored with the run."""
+    kind, item = run.record_of(StatesManifest).data.kind, typed.item(run, text)
     if not item:
         raise InputError("The sentence is empty. Type some text.")
-    path = typed.path(found.folder, text)
+    path = typed.path(run, text)
 
     def compute() -> Folder:
         corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
-        pieces, _, notes = decode_corpus(found, corpus, _model(found, chosen))
+        pieces, _, notes = decode_corpus(run, workspace, corpus, model_of(run, chosen))
         return write_folder(path, SentenceManifest(notes=notes), {"pieces": pieces})
 
-    return once(found.workspace, path, compute).table("pieces")
-
-
-def _model(run: StatesRun, options: ReuseOptions) -> ModelSpec:
-    if not run.folder.has("state_model"):
-        raise run.lacking("its state matrix")
-    return model_of(run, options)
+    return once(workspace, path, compute)
 
 
 def decode_corpus(
-    run: StatesRun, corpus: Dataset, spec: ModelSpec, scheduler: str | None = None
+    run: Folder,
+    workspace: Workspace,
+    corpus: Dataset,
+    spec: ModelSpec,
+    scheduler: str | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Its pieces and its words, each with their `state`, and notes on the reading."""
     from layerscope.pipelines.states.fit import StateModel
     from layerscope.pipelines.vectors.tokens import TokenSource
     from layerscope.tensors import full_precision
 
-    stored, settings = run.folder.arrays("state_model"), run.record.options
-    source = TokenSource.of(spec, corpus, run.workspace, scheduler)
+    stored, record = run.arrays("state_model"), run.record_of(StatesManifest)
+    settings = record.options
+    source = TokenSource.of(spec, corpus, workspace, scheduler)
     if settings.control == "random":
         vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings.seed)
     else:
-        vectors = source.positional() if run.layer is None else source.layer(run.layer)
-    recipe = Recipe(**run.record.recipe)
+        vectors = source.positional() if record.layer is None else source.layer(record.layer)
+    recipe = Recipe(**record.recipe)
     model = StateModel(stored["states"], stored["centres"], stored["mean"], recipe)
     pieces, words = word_tables(source.pieces, np.ones(len(source.pieces.rows), bool))
     with full_precision():
@@ -119,9 +107,9 @@ def decode_corpus(
     return pieces, words, source.pieces.sentences.notes
 
 
-def _training_words(run: StatesRun, new: pd.DataFrame, source: str) -> pd.DataFrame:
+def _training_words(run: Folder, new: pd.DataFrame, source: str) -> pd.DataFrame:
     """The run's training words, with the tag sets that follow the new corpus's scheme."""
-    if not run.folder.has("words") or run.record.tags != source:
+    if not run.has("words") or run.record_of(StatesManifest).tags != source:
         return new.iloc[:0]
     words = run.table("words")
     words = words[~words["validation"]]

@@ -43,7 +43,7 @@ class StatesPlan(Plan):
 
 
 def plan_states(model: Any, data: GivenData, options: StatesOptions) -> StatesPlan:
-    options = replace(options, validation=_sources(options.validation))
+    options = replace(options, validation=validation_sources(options.validation))
     workspace = Workspace.locate(options.workspace)
     corpus, validation = _read(data, options, workspace)
     listed = _function_words(options.function_words)
@@ -91,16 +91,16 @@ def title(spec: ModelSpec, corpus: Dataset, condition: str) -> str:
     return f"{catalog.short_name(spec.name)}{untrained}, {condition}, on {corpus.name}"
 
 
-def _sources(validation: Any) -> list[Any]:
+def validation_sources(validation: Any) -> tuple[Any, ...]:
     """One source, or a list of paths and built-in names, or a list of sentences."""
     if not isinstance(validation, list | tuple):
-        return [] if validation is None else [validation]
+        return () if validation is None else (validation,)
     is_prose = (
         isinstance(validation, list)
         and validation
         and all(isinstance(each, str) and not is_source(each) for each in validation)
     )
-    return [validation] if is_prose else list(validation)
+    return (validation,) if is_prose else tuple(validation)
 
 
 def _read(

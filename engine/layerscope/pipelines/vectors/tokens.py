@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from layerscope.data.dataset import Dataset
-from layerscope.errors import InputError, NoPositionsError
+from layerscope.errors import InputError
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec
@@ -121,7 +121,7 @@ class TokenSource:
 
     def positional(self) -> Corpus:
         if "positions" not in self.arrays.names("pieces"):
-            raise NoPositionsError(
+            raise InputError(
                 f"Model '{self.spec.name}' has no position embeddings, so there is no positional "
                 "control. Use --control random."
             )

@@ -93,8 +93,6 @@ def vectors(run: Profile) -> LayerVectors:
 
 def require_vectors(run: Profile) -> LayerVectors:
     if not vectors(run).complete():
-        remedy = commands.again(
-            run.record, "Compute them", in_gallery=run.in_gallery, flag="--restore"
-        )
+        remedy = commands.again(run.record, "Compute them", in_gallery=run.in_gallery, restore=True)
         raise InputError(f"This workspace does not hold the run's vectors. {remedy}")
     return vectors(run)
