@@ -39,7 +39,9 @@ def _search(x: np.ndarray, k: int) -> None:
 
 def _least(layers: int, size: int, width: int, *, with_cka: bool) -> str:
     """Half of each layer's distances, and CKA's product of each pair of layers."""
-    work = layers * size**2 * width + with_cka * layers * (layers + 1) * size * width**2
+    work = layers * size**2 * width
+    if with_cka:
+        work += layers * (layers + 1) * size * width**2
     return f"  Its products alone, at this machine's best rate: {work / best_rate():.2f} s"
 
 
@@ -48,7 +50,7 @@ def layer() -> None:
 
     def ours() -> None:
         space = Space.of(x, _CPU)
-        dimension.estimate(space, space.search(30))
+        dimension.estimate(space, space.search(30), dedupe=False)
 
     def by_faiss() -> None:
         index = faiss.IndexFlatL2(x.shape[1])
@@ -72,7 +74,7 @@ def stack() -> None:
         items = Path(scratch, "items.csv")
         pd.DataFrame({"label": base[:, :50].argmax(1)}).to_csv(items, index=False)
         own, fewer = (
-            command("import", file, "--items", items, first=first).seconds
+            command("import", file, "--items", items, "--no-dedupe", first=first).seconds
             for first in ("", _FEWER_MEASURES)
         )
     peer = sum(map(_dadapy, layers))

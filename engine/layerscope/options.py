@@ -313,7 +313,9 @@ class GeometryOptions(ComputeOptions, ReadOptions):
         None, "Measure a sample of this size against all items.", least=20, label="Sampled queries"
     )
     dedupe: bool = option(
-        False, "Count each group of near-copies once in the ID.", label="Count near-copies once"
+        True,
+        "Count near-copies once in the ID, and never as an item's neighbours for a label.",
+        label="Count near-copies once",
     )
     kept_fraction: float = option(0.9, "Share of distance ratios in the TwoNN fit.", least=0.1)
     neighbors: Literal["torch", "faiss"] = option(

@@ -45,7 +45,7 @@ def test_a_runs_command_gives_that_run(cli, tiny, files):
         "family",
         "-k",
         3,
-        "--dedupe",
+        "--no-dedupe",
         "--limit",
         50,
     ]

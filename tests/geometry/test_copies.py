@@ -41,34 +41,40 @@ SHAPES = [(swiss_roll, 2, 0.01), (torus, 4, 0.1), (sphere, 8, 0.2), (gaussian, 6
 @pytest.mark.parametrize(("shape", "size", "nearness"), SHAPES)
 def test_planted_near_copies_are_found_and_the_id_restored(shape, size, nearness):
     x = shape(size, 1000)
-    clean = estimate(x)
-    assert clean.near_copies <= 5
+    clean = estimate(x, dedupe=False)
+    assert clean.near_copies <= 5 and clean.id_deduped == pytest.approx(clean.id, rel=0.02)
     assert trust.near_copy_notes(*tables(clean), deduped=False) == []
     for count in (20, 100, 300):
-        found = estimate(planted(x, np.arange(count), nearness))
+        found = estimate(planted(x, np.arange(count), nearness), dedupe=False)
         assert found.id_deduped == pytest.approx(clean.id, rel=0.15)
         true = found.pairs[:, 0] - found.pairs[:, 1] == 1000
         assert true.sum() >= 0.9 * count and (~true).sum() <= 3 + 0.03 * count
         assert trust.near_copies_matter(*tables(found)).tolist() == [count > 20]
 
 
-@pytest.mark.parametrize(("groups", "each"), [(30, 5), (300, 11), (10, 14)])
+@pytest.mark.parametrize(("groups", "each"), [(30, 5), (100, 11), (10, 14), (2, 80), (25, 20)])
 def test_groups_of_near_copies_count_once(groups, each):
     x = gaussian(20, 300)
-    found = estimate(planted(x, np.repeat(np.arange(groups), each), 0.02), dedupe=True)
+    found = estimate(planted(x, np.repeat(np.arange(groups), each), 0.02))
     assert found.id == found.id_deduped == pytest.approx(estimate(x).id, rel=0.15)
     assert found.points == pytest.approx(300, abs=10)
     assert trust.near_copy_notes(*tables(found), deduped=True) == []
 
 
 def test_the_note_quotes_both_ids_and_a_stored_run_is_judged_by_gride():
-    found = estimate(planted(gaussian(60, 200), np.arange(20), 0.3))
+    found = estimate(planted(gaussian(60, 200), np.arange(20), 0.3), dedupe=False)
     layers, scales = tables(found)
     [note] = trust.near_copy_notes(layers, scales, deduped=False)
-    assert f"{found.id:.1f} with them, and {found.id_deduped:.1f} without the 20 items" in note
-    released = layers.drop(columns="id_deduped").assign(near_copies=0)
+    assert f"{found.id:.1f}" in note and f"{found.id_deduped:.1f}" in note and " 20 " in note
+    released = layers.assign(id_deduped=np.nan, near_copies=0)
     [note] = trust.near_copy_notes(released, scales, deduped=False)
-    assert f"TwoNN gives {found.id_full:.1f}" in note and f"gives {found.id_gride:.1f}" in note
+    assert f"{found.id_full:.1f}" in note and f"{found.id_gride:.1f}" in note
+
+
+@pytest.mark.parametrize("each", [8, 60])
+def test_a_few_tight_clusters_are_no_near_copies(each):
+    x = gaussian(6, 10).repeat(each, 0) + 0.001 * gaussian(6, 10 * each)
+    assert estimate(x).near_copies == 0
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

@@ -11,13 +11,12 @@ from tests.geometry.manifolds import rotated, sphere, swiss_roll, torus, two_lay
 KNOWN = [*((sphere, d) for d in (2, 3, 5, 8)), *((torus, d) for d in (1, 2, 4, 8)), (swiss_roll, 2)]
 
 
-@pytest.mark.filterwarnings("ignore:.*near-copies")  # on a curve, some points are close by chance
 @pytest.mark.parametrize(("shape", "dimension"), KNOWN)
 def test_twonn_recovers_known_dimensions(shape, dimension):
     # The 8-torus curves within the reach of 6,000 points, which then read 8.8.
     x = shape(dimension, 16_000 if (shape, dimension) == (torus, 8) else 3000)
     assert ls.twonn(x) == pytest.approx(dimension, rel=0.1)
-    assert ls.twonn(rotated(x) + 1e4) == pytest.approx(dimension, rel=0.1)
+    assert ls.twonn(rotated(x, 64) + 1e4) == pytest.approx(dimension, rel=0.1)
 
 
 def test_float32_far_from_the_origin():
@@ -32,14 +31,20 @@ def test_copies_count_once():
     assert run.curves["id_full"][0] == pytest.approx(ls.twonn(x), rel=1e-4)
 
 
-def test_near_copies_warn_and_dedupe_mends_them():
+def test_near_copies_count_once_unless_the_papers_figure_is_asked_for():
     x = sphere(8, 1000)
     messy = np.vstack([x, x[:120] + np.random.default_rng(0).normal(0, 1e-3, (120, 9))])
-    plain, deduped = ls.import_arrays(messy), ls.import_arrays(messy, dedupe=True)
-    assert plain.curves["id_full"][0] < 3
-    assert any("--dedupe" in note for note in plain.notes)
-    assert deduped.curves["id_full"][0] == pytest.approx(ls.twonn(x), rel=1e-3)
-    assert not any("--dedupe" in note for note in deduped.notes)
+    clean, found = map(ls.import_arrays, (x, messy))
+    papers = ls.import_arrays(messy, dedupe=False)
+    columns = ["id", "id_low", "id_high", "id_full", "id_error", "id_gride"]
+    pd.testing.assert_frame_equal(found.curves[columns], clean.curves[columns], rtol=1e-3)
+    for table in ("scales", "fit"):
+        pd.testing.assert_frame_equal(found.table(table), clean.table(table), atol=1e-3)
+    assert ls.twonn(messy) == pytest.approx(found.curves["id_full"][0])
+    assert ls.twonn(messy, dedupe=False) == pytest.approx(papers.curves["id_full"][0])
+    assert papers.curves["id_full"][0] < 3
+    assert papers.curves["id_deduped"][0] == found.curves["id"][0]
+    assert any("--dedupe" in note for note in papers.notes)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +81,7 @@ def test_agreement_with_dadapy():
     """The values come from `benchmarks/dadapy_peer.py values`."""
     expected = json.loads(Path(__file__).with_name("dadapy_values.json").read_text())
     first, second, labels = two_layers()
-    run = ls.import_arrays([first, second], pd.DataFrame({"label": labels}))
+    run = ls.import_arrays([first, second], pd.DataFrame({"label": labels}), dedupe=False)
     assert run.curves["id_full"].tolist() == pytest.approx(expected["twonn"], rel=1e-4)
     gride = run.table("scales").query("estimator == 'gride'")["id"]
     assert gride.tolist() == pytest.approx(np.ravel(expected["gride"]), rel=1e-4)

@@ -109,10 +109,11 @@ def test_the_probe_cannot_learn_a_label_from_its_family():
     random, family = np.random.default_rng(0), np.arange(400) // 5
     x = random.normal(size=(80, 100))[family] + 0.1 * random.normal(size=(400, 100))
     items = pd.DataFrame({"label": family % 2, "family": family})
-    leaky, grouped = (
-        ls.import_arrays(x, items, probe=True, exclude_same=same).curves["probe_accuracy"][0]
+    runs = (
+        ls.import_arrays(x, items, probe=True, dedupe=False, exclude_same=same)
         for same in (None, "family")
     )
+    leaky, grouped = (run.curves["probe_accuracy"][0] for run in runs)
     assert leaky > 0.95 and grouped < 0.65
 
 

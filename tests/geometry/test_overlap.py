@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 
 import layerscope as ls
 from layerscope.geometry import maps, neighbours, overlap
+from layerscope.geometry.bootstrap import mean_with_interval
 from layerscope.geometry.moments import Moments, cka
 from layerscope.geometry.neighbours import Space
 from layerscope.results.profile.atlas import layer_places
@@ -24,17 +25,18 @@ def test_overlap_of_layers_equals_set_intersection(seed, k):
     assert ls.overlap(x, y, k=k) == pytest.approx(np.mean([len({*a} & {*b}) / k for a, b in pairs]))
 
 
-@given(seed=st.integers(0, 999), exclude=st.booleans())
-def test_overlap_with_labels_equals_its_definition(seed, exclude):
-    random, k = np.random.default_rng(seed), 4
-    x, labels = random.integers(0, 50, (50, 2)).astype("f4"), random.integers(-1, 14, 50)
-    groups = random.integers(0, 4, 50) if exclude else np.arange(50)
-    allowed = (labels >= 0) & (groups[:, None] != groups)
+@given(seed=st.integers(0, 999), groupings=st.integers(0, 2), span=st.sampled_from([2, 50]))
+def test_overlap_with_labels_equals_its_definition(seed, groupings, span):
+    """With a span of 2, most points are identical. Single precision cannot hold these groups."""
+    random, k = np.random.default_rng(seed), 2
+    x, labels = random.integers(0, span, (90, 2)).astype("f4"), random.integers(-1, 14, 90)
+    groups = 2**24 + random.integers(0, 4, (90, groupings))
+    allowed = (labels >= 0) & (groups[:, None] != groups).all(2) & ~np.eye(90, dtype=bool)
     relatives = (allowed & (labels[:, None] == labels)).sum(1)
     queries = np.flatnonzero((labels >= 0) & (relatives > 0))
     shares = (labels[brute_force(x, k, allowed)[0]] == labels[:, None]).mean(1)
-    space = Space(torch.from_numpy(x))
-    given_groups = torch.from_numpy(groups) if exclude else None
+    space = Space(torch.from_numpy(x), "faiss" if seed % 2 else "torch")
+    given_groups = torch.from_numpy(groups) if groupings else None
     found = overlap.with_labels(space, space.search(k), torch.from_numpy(labels), given_groups)
     assert found.queries.tolist() == queries.tolist()
     assert found.shares[:, k - 1].tolist() == pytest.approx(shares[queries])
@@ -48,14 +50,14 @@ def test_the_interval_is_that_of_resampling_the_queries(size, k, share):
     random = np.random.default_rng(0)
     shares = random.binomial(k, share, size) / k
     means = random.choice(shares, (20_000, size)).mean(1)
-    [[_, *ends]] = overlap.mean_with_interval(shares[None], k)
+    [[_, *ends]] = mean_with_interval(shares[None], k)
     assert ends == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=0.0005)
 
 
 @pytest.mark.parametrize(("size", "k"), [(1, 5), (50, 5), (200, 1), (300, 30)])
 def test_each_row_has_the_interval_of_its_own_exact_law(size, k):
     counts = np.random.default_rng(0).binomial(k, [[0], [0.02], [0.5], [1]], (4, size))
-    for own, found in zip(counts, overlap.mean_with_interval(counts / k, k), strict=True):
+    for own, found in zip(counts, mean_with_interval(counts / k, k), strict=True):
         law = reduce(np.convolve, [np.bincount(own) / size] * size)
         ends = np.searchsorted(law.cumsum(), [0.025, 0.975])
         assert found == pytest.approx(np.array([own.sum(), *ends]) / (k * size), abs=1e-12)
@@ -64,7 +66,7 @@ def test_each_row_has_the_interval_of_its_own_exact_law(size, k):
 def test_classes_average_to_the_whole():
     first, second, labels = two_layers(300)
     run = ls.import_arrays([first, second], pd.DataFrame({"label": labels}))
-    rows = run.rows_of("class_overlap", 1).query("k == 10").set_index("class")
+    rows = run.table("class_overlap").query("layer == 1 and k == 10").set_index("class")
     assert np.average(rows["overlap"], weights=rows["queries"]) == pytest.approx(
         ls.overlap(second, labels)
     )
@@ -107,10 +109,3 @@ def test_maps_keep_clusters_apart(method):
     labels = np.arange(180) % 9
     x = 4 * random.normal(size=(9, 30))[labels] + random.normal(size=(180, 30))
     assert ls.overlap(maps.embed(torch.from_numpy(x).float(), method, 0), labels) > 0.99
-
-
-def test_pairs_of_many_classes_and_groups_are_counted_exactly():
-    labels, groups = np.random.default_rng(0).integers(0, 2, (2, 500)) + 2**24
-    pairs = list(zip(labels, groups, strict=True))
-    found = overlap._sizes(torch.from_numpy(labels), torch.from_numpy(groups))
-    assert found.tolist() == [pairs.count(pair) for pair in pairs]

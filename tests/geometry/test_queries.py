@@ -63,15 +63,17 @@ def test_copies_are_found_among_all_items():
     assert part["id_low"] < full["id"] < part["id_high"]
 
 
-@pytest.mark.parametrize(("groups", "each"), [(600, 1), (300, 6)])
+@pytest.mark.parametrize(("groups", "each"), [(600, 1), (300, 6), (10, 70)])
 def test_near_copies_are_found_from_a_sample(groups, each):
     x = gaussian(10, 1500)
     messy = planted(x, np.repeat(np.arange(groups), each), 0.02)
     run = ls.import_arrays(messy, queries=1000)
     found = run.curves.iloc[0]
     assert found["near_copies"] == pytest.approx(groups * each, rel=0.15)
-    assert found["id_deduped"] == pytest.approx(ls.import_arrays(x).curves["id"][0], rel=0.15)
-    assert any("near-copies pull the ID down" in note for note in run.notes)
+    clean = ls.import_arrays(x).curves.iloc[0]
+    assert found[["id", "id_gride"]].tolist() == pytest.approx(
+        clean[["id", "id_gride"]].tolist(), rel=0.15
+    )
 
 
 def test_a_long_search_names_the_flag(monkeypatch, caplog):

@@ -22,7 +22,8 @@ def first_images(shared, folder):
     with tarfile.open(shared / "data/images/imagenette-val-10x200.tar") as archive:
         classes = defaultdict(list)
         for member in sorted(archive, key=lambda each: each.name):
-            classes[member.name.rpartition("/")[0]] += [member] * member.isfile()
+            if member.isfile():
+                classes[member.name.rpartition("/")[0]].append(member)
         archive.extractall(
             folder, [m for each in classes.values() for m in each[:50]], filter="data"
         )
@@ -50,9 +51,8 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
         if "dino" in name
         else shared / "reference" / reference["data"]
     )
-    found = cli(
-        "profile", reference["model"], data, "--tap", tap, "--json", *REMOTE * is_protein
-    ).json
+    flags = ["--tap", tap, "--no-dedupe", "--json", *(REMOTE if is_protein else ())]
+    found = cli("profile", reference["model"], data, *flags).json
     assert found["items"] == reference["items"]
     expected = reference["taps"].get(tap) or reference["taps"]["output"]
     for ours, theirs in zip(found["layers"], expected, strict=True):
@@ -60,9 +60,8 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
         assert ours["id"] == pytest.approx(theirs["id"], rel=0.12)
         assert ours["overlap_next"] == pytest.approx(theirs.get("overlap_next"), abs=0.005)
         for key in ("overlap_label", "nn_accuracy"):
-            assert ours[key] == pytest.approx(
-                theirs.get(key + "_excluding_family" * is_protein), abs=0.005
-            )
+            column = f"{key}_excluding_family" if is_protein else key
+            assert ours[key] == pytest.approx(theirs.get(column), abs=0.005)
 
     if name.startswith(("gpt2", "bert")):
         assert set(found["phases"].values()) == {None}
@@ -73,7 +72,7 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
         assert found["phases"]["peak"] == 3 and start <= 7 and end >= 10
     if name.startswith("esm2-8m") and tap == "norm":  # this run is also in the gallery
         (shipped,) = [r for r in all_runs(tmp_path)[0] if r.name == "ESM-2 8M on SCOPe"]
-        assert shipped.in_gallery and shipped.id == found["run"]
+        assert shipped.in_gallery and not shipped.record.options.dedupe
         released = ["id", "id_error", "id_full", "overlap_next", "overlap_label", "nn_accuracy"]
         pd.testing.assert_frame_equal(
             ls.load(found["run"]).curves[released], shipped.curves[released], rtol=1e-3, atol=1e-3

@@ -1,8 +1,8 @@
 """Candidate neighbours from a matrix product, by torch or by faiss.
 
 A back end takes centred queries [Q, D] and points [M, D], a count C <= M and the groups of
-both. It returns the indices [Q, C] of the points of other groups that seem nearest, with
-|y|^2 - 2 x.y for each [Q, C]; that is infinite where there are fewer than C such points.
+both, [Q, G] and [M, G]. It returns the indices [Q, C] of the nearest-seeming points that share no
+group with the query, and |y|^2 - 2 x.y for each [Q, C]; that is infinite where there are too few.
 `by_symmetry` gives the same for all points among themselves, with half the product.
 """
 
@@ -30,21 +30,25 @@ def by_torch(
 ) -> Candidates:
     size = len(points)
     points, squares = _padded(points)
-    # Sorting by group makes each query's forbidden points one short stretch.
-    groups, by_group = groups.sort()
-    start, end = torch.searchsorted(groups, own), torch.searchsorted(groups, own, right=True)
-    reach = torch.arange(int((end - start).max()), device=points.device)
+    groupings = [column.sort() for column in groups.T]
     step = max(STRIP, (_BLOCK if points.is_cpu else _BLOCK << 6) // size)
     found, rough = [], []
-    for x, first, last in zip(*(t.split(step) for t in (queries, start, end)), strict=True):
+    for x, theirs in zip(queries.split(step), own.split(step), strict=True):
         scores = linear(-2 * x, points, squares)  # [block, M]
-        places = first[:, None] + reach
-        bars = scores.new_zeros(places.shape).masked_fill(places < last[:, None], torch.inf)
-        scores.scatter_add_(1, by_group[places.clamp_max(size - 1)], bars)
+        for group, grouping in zip(theirs.T.contiguous(), groupings, strict=True):
+            _bar(scores, group, *grouping)
         index, values = _smallest(scores, count)
         found.append(index.clamp_max(size - 1))
         rough.append(values)
     return torch.cat(found), torch.cat(rough)
+
+
+def _bar(scores: Tensor, own: Tensor, groups: Tensor, by_group: Tensor) -> None:
+    """Among sorted groups [M], the points of each query's own [Q] are one stretch."""
+    start, end = torch.searchsorted(groups, own), torch.searchsorted(groups, own, right=True)
+    places = start[:, None] + torch.arange(int((end - start).max()), device=scores.device)
+    bars = scores.new_zeros(places.shape).masked_fill(places < end[:, None], torch.inf)
+    scores.scatter_add_(1, by_group[places.clamp_max(len(groups) - 1)], bars)
 
 
 def by_symmetry(
@@ -128,7 +132,8 @@ def by_faiss(
 ) -> Candidates:
     faiss = import_extra("faiss", "gpu", " (without a GPU: pip install faiss-cpu)")
     # faiss cannot leave a group out, so ask for enough to drop the largest.
-    wanted = min(len(points), count + int(groups.unique(return_counts=True)[1].max()))
+    largest = sum(int(column.unique(return_counts=True)[1].max()) for column in groups.T)
+    wanted = min(len(points), count + largest)
     flat = faiss.IndexFlatL2(points.shape[1])
     if points.is_cuda and wanted <= _FAISS_GPU_MOST and faiss.get_num_gpus():
         flat = faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), points.device.index, flat)
@@ -144,7 +149,7 @@ def by_faiss(
         answer = flat.search(x.cpu().numpy(), wanted)
         squares, index = (torch.from_numpy(array).to(x.device) for array in answer)
         scores = squares - x.square().sum(1, keepdim=True)
-        scores[groups[index] == group[:, None]] = torch.inf
+        scores[(groups[index] == group[:, None]).any(2)] = torch.inf
         values, place = scores.topk(count, largest=False)
         found.append(index.gather(1, place))
         rough.append(values)

@@ -8,14 +8,11 @@ import torch
 from torch import Tensor
 
 from layerscope.geometry import copies
-from layerscope.geometry.estimators import fit_points, gride, log_ratios, twonn
+from layerscope.geometry.estimators import FEWEST_POINTS, fit_points, gride, log_ratios, twonn
 from layerscope.geometry.neighbours import Neighbours, Points
 
-FEWEST_POINTS = 20
 FEWEST_IN_SUBSET = 100
 GRIDE_RANKS = (1, 2, 4, 8, 16)
-REACH = 2 * GRIDE_RANKS[-1]  # neighbours that an estimate reads
-_PASSES = 3
 _IDS = ("id", "id_error", "id_full", "id_deduped", "id_low", "id_high", "id_gride")
 
 
@@ -60,55 +57,23 @@ class Dimension:
 def estimate(
     points: Points,
     known: Neighbours,
+    repeats: copies.Copies | None = None,  # if they have been found already
     *,
     kept_fraction: float = 0.9,
-    dedupe: bool = False,
+    dedupe: bool = True,
     seed: int = 0,
 ) -> Dimension:
     """The ID with copies counted once, and with `dedupe` near-copies too."""
-    kept = copies.distinct(points, known)
-    found = without = _estimate(points, known, kept, len(kept), kept_fraction, seed)
-    pairs, count = _near_copies(points, known, kept), 0
-    if len(pairs):
-        rest = kept[~torch.isin(kept, pairs[:, 0])]
+    exact, near = repeats or copies.find(points, known)
+    kept = copies.without(points.everyone(), exact)
+    rest, size = copies.without(kept, near), len(kept)
+    if len(near):  # a sample of queries shows only some, so its share stands for all
         size = round(len(kept) * len(points.asked(rest)) / len(points.asked(kept)))
-        without, count = _estimate(points, known, rest, size, kept_fraction, seed), len(kept) - size
-    chosen = without if dedupe else found
-    return replace(chosen, id_deduped=without.id, near_copies=count, pairs=pairs.cpu().numpy())
-
-
-def _near_copies(points: Points, known: Neighbours, kept: Tensor) -> Tensor:
-    """Each near-copy with its original [n, 2], closest first. Dropping some shows others."""
-    pairs, radii = kept.new_empty(0, 2), known.distance.new_zeros(points.size)
-    for _ in range(_PASSES):
-        if len(asked := points.asked(kept)) < FEWEST_POINTS:
-            break
-        near = _widest(points, known, kept)
-        ranks = _gride(near.distance, (8, 16))
-        usual, wider = ranks.get(8, 1), ranks.get(16, 0)
-        dimension = wider if usual < wider / 2 else usual  # groups of over 8 collapse rank 8
-        radius = copies.near_radius(near.distance, dimension)
-        original = copies.originals(asked, near, radius)
-        new = torch.stack([asked, original], 1)[original >= 0]
-        if points.is_sampled:
-            # Once the queries are clean they pass the test, but their lists refill untested.
-            radii[asked] = torch.maximum(radii[asked], radius)
-            new = torch.cat([new, copies.within_lists(points, asked, near, radii[asked])])
-        if not len(new):
-            break
-        pairs, kept = torch.cat([pairs, new]), kept[~torch.isin(kept, new[:, 0])]
-    return pairs[copies.gaps(points, pairs).argsort()]
-
-
-def _widest(points: Points, known: Neighbours, kept: Tensor) -> Neighbours:
-    """Lists for the near-copy test, and for rank 16 if that needs no new search."""
-    reach = REACH if known.index.shape[1] >= REACH else copies.REACH
-    return points.narrow(known, min(reach, len(kept) - 1), kept)
-
-
-def _gride(distance: Tensor, ranks: tuple[int, ...]) -> dict[int, float]:
-    found = {n: gride(distance, n) for n in ranks if 2 * n <= distance.shape[1]}
-    return {n: d for n, d in found.items() if math.isfinite(d)}
+    found = deduped = _estimate(points, known, rest, size, kept_fraction, seed)
+    if len(near) and not dedupe:
+        found = _estimate(points, known, kept, len(kept), kept_fraction, seed)
+    pairs = near.cpu().numpy()
+    return replace(found, id_deduped=deduped.id, near_copies=len(kept) - size, pairs=pairs)
 
 
 def _estimate(
@@ -136,8 +101,9 @@ def _estimate(
     mean = float(np.mean(list(found.scales.values())))
     factor = math.exp(1.96 * error / mean)  # the error is relative, so the interval is in logs
     found.id_low, found.id_high = mean / factor, mean * factor
-    distance = _widest(points, known, kept).distance
-    found.gride, found.fit = _gride(distance, GRIDE_RANKS), fit_points(log_ratios(distance))
+    distance = copies.widest(points, known, kept).distance
+    found.gride = {n: d for n in GRIDE_RANKS if math.isfinite(d := gride(distance, n))}
+    found.fit = fit_points(log_ratios(distance))
     return found
 
 

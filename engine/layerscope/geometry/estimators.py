@@ -10,6 +10,8 @@ import numpy as np
 from scipy.optimize import brentq
 from torch import Tensor
 
+FEWEST_POINTS = 20
+
 
 def log_ratios(distance: Tensor, n: int = 1) -> np.ndarray:
     """From distances [N, 2n+] to log r(2n) / r(n), [N]."""
@@ -38,6 +40,9 @@ def twonn(log_mu: np.ndarray, kept_fraction: float) -> tuple[float, np.ndarray]:
 
 
 def gride(distance: Tensor, n: int) -> float:
+    """NaN where the lists [N, K] are too short, or no dimension fits."""
+    if distance.shape[1] < 2 * n:
+        return math.nan
     log_mu = log_ratios(distance, n)
     log_mu = log_mu[log_mu > 0]
     unbiased = 1 - 1 / max(2, len(log_mu))  # N - 1 for N, as DADApy has it

@@ -54,7 +54,7 @@ class Points(ABC):
         k: int,
         queries: Tensor | None = None,  # [Q] ascending indices; default all queries
         among: Tensor | None = None,  # [M] ascending indices; default all points
-        groups: Tensor | None = None,  # [N]; a point's own group is never its neighbour
+        groups: Tensor | None = None,  # [N] or [N, G <= 2]; no neighbour shares a point's group
     ) -> Neighbours: ...
 
     @property
@@ -105,10 +105,14 @@ class Points(ABC):
         index = known.index[listed]
         allowed = is_member[index]
         if groups is not None:
-            allowed &= groups[index] != groups[asked, None]
+            for column in groups.view(self.size, -1).T:
+                allowed &= column[index] != column[asked, None]
+        if allowed[:, :k].all():
+            return Neighbours(index[:, :k], known.distance[listed, :k])
         ranks = torch.arange(1, k + 1, device=index.device).repeat(len(index), 1)
         first = torch.searchsorted(allowed.cumsum(1), ranks)  # where the nth allowed one is
-        short = first[:, -1] == index.shape[1]
+        # A list that ends in -1 holds all that there are, and its last place fills up the new one.
+        short = (first[:, -1] == index.shape[1]) & (index[:, -1] >= 0)
         first = first.clamp_max(index.shape[1] - 1)
         index, distance = index.gather(1, first), known.distance[listed].gather(1, first)
         if short.any():

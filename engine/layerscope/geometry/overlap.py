@@ -2,16 +2,15 @@
 or that carry the item's own label."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from layerscope.geometry.neighbours import Neighbours, Points
-
-_SIGMAS = 8  # of a resampled sum on each side of its mean, beyond which nothing lies
-_NOTHING = 1e-18
 
 
 class LabelOverlap(NamedTuple):
@@ -35,19 +34,20 @@ def between_layers(a: Tensor, b: Tensor, ks: Sequence[int]) -> np.ndarray:
 def with_labels(
     points: Points, known: Neighbours, labels: Tensor, groups: Tensor | None = None
 ) -> LabelOverlap | None:
-    """Labels [N] count from 0, with -1 for none. Items of one group [N] are not neighbours."""
+    """Labels [N] count from 0, with -1 for none. Items that share a group [N, G] are not
+    neighbours. None if no item can have a neighbour of its own label."""
     members = (labels >= 0).nonzero()[:, 0]
     if not len(asked := points.asked(members)):
         return None
-    own, places = labels[members], torch.searchsorted(members, asked)
-    group = members if groups is None else groups[members]
-    relatives = (_sizes(own) - _sizes(own, group))[places]
-    is_query = relatives > 0
-    if not is_query.any():
+    own, places = labels[members].cpu().numpy(), torch.searchsorted(members, asked).cpu().numpy()
+    columns = (members if groups is None else groups[members]).view(len(members), -1).T.cpu()
+    relatives, candidates = (_strangers(key, columns.numpy())[places] for key in (own, 0 * own))
+    if not relatives.any():
         return None
+    is_query = torch.from_numpy(relatives > 0).to(asked.device)
     index = points.narrow(known, known.index.shape[1], members, groups).index[is_query]
     same = (labels[index] == labels[asked[is_query], None]) & (index >= 0)
-    chance = (relatives / (len(members) - _sizes(group)[places]))[is_query].mean()
+    chance = np.mean(relatives[relatives > 0] / candidates[relatives > 0])
     return LabelOverlap(asked[is_query], same.cumsum(1) / (index >= 0).cumsum(1), float(chance))
 
 
@@ -61,33 +61,16 @@ def with_values(
     return own, np.where(index >= 0, values[index], 0).cumsum(1) / (index >= 0).cumsum(1)
 
 
-def _sizes(first: Tensor, second: Tensor | None = None) -> Tensor:
-    """For each entry, how many have its value, or its pair of values.
+def _strangers(keys: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each item, how many have its key [N] and none of its groups [G, N].
 
-    NumPy counts them, since `torch.unique` on MPS confuses integers above 2^24.
+    This is inclusion and exclusion over the groups that they do share.
     """
-    keys = first.cpu().numpy()
-    if second is not None:
-        keys = keys * (int(second.max()) + 1) + second.cpu().numpy()
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return torch.from_numpy(counts[inverse]).to(first.device)
-
-
-def mean_with_interval(shares: np.ndarray, k: int) -> np.ndarray:
-    """From rows of shares [R, Q] of k neighbours to their means and 95% bootstrap intervals [R, 3].
-
-    Shares are whole counts over k, so the law of a resampled sum is a convolution power of their
-    histogram, and nothing needs drawing. The convolution is circular, on a window round the mean.
-    """
-    counts, (rows, queries) = np.rint(shares * k).astype(int), shares.shape
-    size = 1 << int(2 * _SIGMAS * (counts.std(1).max() * queries**0.5 + k)).bit_length()
-    tallies = np.bincount((counts + (k + 1) * np.arange(rows)[:, None]).flat, None, rows * (k + 1))
-    spectra = np.fft.rfft(tallies.reshape(rows, -1) / queries, size)
-    kept = np.nonzero(abs(spectra) > _NOTHING ** (1 / queries))  # complex powers are slow
-    turns = (size // 2 - counts.sum(1))[kept[0]] * kept[1] % size / size  # mean to the middle
-    powers = np.zeros_like(spectra)
-    powers[kept] = spectra[kept] ** queries * np.exp(-2j * np.pi * turns)
-    below = np.fft.irfft(powers).cumsum(1)
-    steps = np.stack([(below < level).sum(1) - size // 2 for level in (0.025, 0.975)], 1)
-    mean = shares.mean(1, dtype=float, keepdims=True)
-    return np.hstack([mean, (mean + steps / (k * queries)).clip(0, 1)])
+    counts = np.zeros(len(keys), int)
+    for shared in range(len(groups) + 1):
+        for columns in combinations(groups, shared):
+            codes = keys
+            for column in columns:
+                codes = pd.factorize(codes * (column.max() + 1) + column)[0]
+            counts += (-1) ** shared * np.bincount(codes)[codes]
+    return counts

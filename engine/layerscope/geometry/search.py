@@ -11,6 +11,7 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -59,11 +60,11 @@ def twins(points: Tensor, device: torch.device) -> Tensor | None:
     return (~repeats).cumsum(0)[order.argsort()].to(device) if repeats.any() else None
 
 
-def _earlier(keys: Tensor) -> Tensor:
-    """For each key [M], how many equal ones come before it."""
-    ordered, order = keys.sort(stable=True)
-    counts = torch.arange(len(keys), device=keys.device) - torch.searchsorted(ordered, ordered)
-    return counts[order.argsort()]
+def _first_few(among: Tensor, most: int, *columns: Tensor) -> Tensor:
+    """Of the points among [M] that agree in all columns [N], the first few."""
+    keys = [column[among].cpu().numpy() for column in columns]
+    earlier = pd.Series(keys[0]).groupby(keys).cumcount().to_numpy()
+    return among[torch.from_numpy(earlier < most).to(among.device)]
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Search:
     points: Tensor  # [N, D], float32 or float64
     k: int
     backend: str
-    groups: Tensor | None  # [N]; a point's own group is never its neighbour
+    groups: Tensor | None  # [N] or [N, G]; points that share a group are never neighbours
 
     def run(self, queries: Tensor, among: Tensor, twins: Tensor | None) -> Neighbours:
         result = Neighbours.empty(len(queries), self.k, queries.device)
@@ -100,10 +101,18 @@ class Search:
     def _without_surplus(self, among: Tensor, twins: Tensor) -> Tensor:
         """Of identical points, only the first few can be anyone's neighbours."""
         if self.groups is None:
-            return among[_earlier(twins[among]) <= self.k]
-        pairs = self.groups[among] * (len(twins) + 1) + twins[among]
-        among = among[_earlier(pairs) < self.k]  # so a query's own group bars at most k
-        return among[_earlier(twins[among]) < 2 * self.k]
+            return _first_few(among, self.k + 1, twins)
+        columns = self.groups.view(len(twins), -1).T
+        among = _first_few(among, self.k, twins, *columns)  # a query's group now bars at most k
+        if len(columns) == 1:
+            return _first_few(among, 2 * self.k, twins)
+        first, second = columns
+        among = _first_few(_first_few(among, 2 * self.k, twins, first), 2 * self.k, twins, second)
+        return _first_few(among, 5 * self.k, twins)  # each of its two groups bars at most 2k
+
+    def _groups_of(self, index: Tensor) -> Tensor:
+        """[M, G]. Without groups, each point is its own."""
+        return (index if self.groups is None else self.groups[index]).view(len(index), -1)
 
     def _take(self, index: Tensor) -> Tensor:
         return self.points.index_select(0, index.to(self.points.device))
@@ -166,7 +175,7 @@ class Search:
 
             def propose(first: int, asked: Tensor = asked, x: Tensor = x) -> tuple[Tensor, Tensor]:
                 some = pool[first : first + tile]
-                own, groups = (i if self.groups is None else self.groups[i] for i in (asked, some))
+                own, groups = map(self._groups_of, (asked, some))
                 wanted = min(count, len(some))
                 found, rough = BACKENDS[self.backend](x, fetch(some), wanted, own, groups)
                 return first + found, rough

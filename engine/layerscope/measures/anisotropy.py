@@ -10,7 +10,7 @@ import numpy as np
 from layerscope.measures.entry import Measure
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.profile.layer import Layer
+    from layerscope.measures.layer import Layer
 
 
 def anisotropy(layer: "Layer") -> float | None:

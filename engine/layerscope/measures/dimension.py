@@ -9,7 +9,7 @@ import pandas as pd
 from layerscope.measures.entry import Measure
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.profile.layer import Layer
+    from layerscope.measures.layer import Layer
 
 _FIT_POINTS = 200  # of the TwoNN plot
 _EXAMPLE_PAIRS = 20

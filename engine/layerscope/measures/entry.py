@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.profile.layer import Layer
+    from layerscope.measures.layer import Layer
 
 Need = Literal["vectors", "neighbours", "labels"]
 
@@ -22,5 +22,5 @@ class Measure:
     needs: Need = "vectors"  # each includes those before it; a layer that lacks it gets null
     version: int = 1  # raise it when the same vectors would give another number
     is_curve: bool = True  # otherwise it qualifies a curve, as a count or an interval does
-    is_across: bool = False  # it reads other layers' neighbours, so it waits for them
+    is_across: bool = False  # it reads other layers' neighbours or copies, so it waits for them
     evidence: Callable[["Layer"], dict[str, pd.DataFrame]] | None = None  # further tables

@@ -7,7 +7,7 @@ import pandas as pd
 from layerscope.measures.entry import Measure
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.profile.layer import Layer
+    from layerscope.measures.layer import Layer
 
 
 def _to_last(layer: "Layer") -> float | None:

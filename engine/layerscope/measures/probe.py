@@ -9,7 +9,7 @@ import pandas as pd
 from layerscope.measures.entry import Measure
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.profile.layer import Layer
+    from layerscope.measures.layer import Layer
 
 _FOLDS = 5
 _STEPS = 500  # of L-BFGS; the accuracy settles long before the weights do
@@ -25,16 +25,16 @@ def folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     return order.argsort()[group] % _FOLDS
 
 
-def _predict(x: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+def _predict(x: np.ndarray, labels: np.ndarray, fitted: np.ndarray, held: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
-    if len(seen := np.unique(labels[~held])) < 2:
-        return seen.repeat(held.sum())
-    spread = x[~held].std(0, dtype=float)
-    x = ((x - x[~held].mean(0, dtype=float)) / np.where(spread > 0, spread, 1)).astype(np.float32)
+    if len(seen := np.unique(labels[fitted])) < 2:
+        return np.full(held.sum(), seen[0] if len(seen) else -1)
+    spread = x[fitted].std(0, dtype=float)
+    x = ((x - x[fitted].mean(0, dtype=float)) / np.where(spread > 0, spread, 1)).astype(np.float32)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of the step limit, and of having many classes
-        return LogisticRegression(max_iter=_STEPS).fit(x[~held], labels[~held]).predict(x[held])
+        return LogisticRegression(max_iter=_STEPS).fit(x[fitted], labels[fitted]).predict(x[held])
 
 
 def probe_accuracy(layer: "Layer") -> float | None:
@@ -44,14 +44,17 @@ def probe_accuracy(layer: "Layer") -> float | None:
         return None
     rows = stack.queries[stack.classes[stack.label][0][stack.queries] >= 0]
     labels = stack.classes[stack.label][0][rows]
-    groups = rows if stack.groups is None else stack.groups[rows]
+    originals = stack.originals[rows]
+    groups = originals if stack.families is None else stack.families[rows]
     scored = pd.Series(groups).groupby(labels).transform("nunique").to_numpy() > 1
     if not scored.any() or len(np.unique(labels)) < 2:
         return None
     x, fold = stack.vectors.layer(layer.place, rows), folds(labels, groups, stack.options.seed)
     predicted = np.empty_like(labels)
     for held in (fold == each for each in np.unique(fold)):
-        predicted[held] = _predict(x, labels, held)
+        # Copies in several families would tie those into one fold, so they sit out instead.
+        fitted = ~np.isin(originals, originals[held])
+        predicted[held] = _predict(x, labels, fitted, held)
     return float(np.mean((predicted == labels)[scored]))
 
 
@@ -63,5 +66,6 @@ MEASURES = [
         "labels, over 5 folds.",
         probe_accuracy,
         "labels",
+        is_across=True,
     )
 ]

@@ -8,7 +8,7 @@ import pandas as pd
 from layerscope.measures.entry import Measure
 
 if TYPE_CHECKING:
-    from layerscope.pipelines.profile.layer import Layer
+    from layerscope.measures.layer import Layer
 
 
 def _spearman(x: np.ndarray, y: np.ndarray) -> float:
@@ -35,6 +35,7 @@ MEASURES = [
         "neighbours' values; chance is 0.",
         None,
         "neighbours",
+        is_across=True,
         evidence=_table,
     )
 ]

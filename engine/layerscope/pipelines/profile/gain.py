@@ -24,7 +24,7 @@ def gain_measures(
     path = run.side_path(f"measure-{count:03}-{digest(versions)}")  # later ones sort last
 
     def compute() -> Folder:
-        from layerscope.pipelines.profile.layer import Stack
+        from layerscope.measures.layer import Stack
         from layerscope.pipelines.profile.measuring import measure_some
 
         labels = run.table("labels") if run.has("labels") else {}

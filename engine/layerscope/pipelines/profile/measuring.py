@@ -2,70 +2,71 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 
 from layerscope.geometry import maps, overlap
+from layerscope.geometry.bootstrap import mean_with_interval
 from layerscope.geometry.moments import cka
 from layerscope.measures import Measure, registry
+from layerscope.measures.layer import Layer, Stack
 from layerscope.pipelines.machine.tasks import run_tasks
-from layerscope.pipelines.profile.layer import Layer, Stack
 
 Tables = dict[str, pd.DataFrame]
 
 _STORED_NEIGHBOURS = 10
-_LABELS = ["label", "k", "overlap", "low", "high", "chance", "queries"]
-_CLASSES = ["label", "k", "class", "overlap", "queries"]
 _PAIRS = ["other", "k", "overlap", "low", "high"]
-_NO_LABELS = {
-    "label_overlap": pd.DataFrame(columns=_LABELS),
-    "class_overlap": pd.DataFrame(columns=_CLASSES),
-}
 
 
-def measure_all(stack: Stack) -> tuple[Tables, dict[str, np.ndarray]]:
-    """The tables, and each layer's map and nearest neighbours."""
+class Measured(NamedTuple):
+    tables: Tables
+    views: dict[str, np.ndarray]  # each layer's map and nearest neighbours
+    repeated: int  # items that are a copy of an earlier one
+    device: str  # of whoever did the work, which on a cluster is not this process
+
+
+def measure_all(stack: Stack) -> Measured:
     scheduler, places = stack.options.scheduler, range(len(stack.numbers))
     tasks = [partial(_whole_layer, stack, place) for place in places]
-    parts, flats, nearest = zip(*run_tasks(tasks, "Measuring layers", scheduler), strict=True)
+    done = run_tasks(tasks, "Measuring layers", scheduler)
+    parts, flats, nearest, devices = zip(*done, strict=True)
     comparisons = [partial(_against_others, stack, place) for place in places]
-    tables = _combined(stack, parts, run_tasks(comparisons, "Comparing layers", scheduler))
-    tables["cka"] = _normalised(tables["cka"])
+    compared, repeated = zip(*run_tasks(comparisons, "Comparing layers", scheduler), strict=True)
+    alone, across = _stacked(stack, parts), _stacked(stack, compared)
+    tables = _joined(alone, across) | {"cka": _normalised(alone["cka"], across["cka"])}
     aligned: list[np.ndarray] = []
     for flat in flats:
         aligned.append(maps.aligned(flat, aligned[-1] if aligned else None))
-    return tables, {"maps": np.stack(aligned), "neighbours": np.stack(nearest)}
+    views = {"maps": np.stack(aligned), "neighbours": np.stack(nearest)}
+    return Measured(tables, views, repeated[0], ", ".join(sorted(set(devices))))
 
 
 def measure_some(stack: Stack, names: Sequence[str]) -> Tables:
-    def stage(title: str, across: bool) -> list[Tables]:
+    def stage(title: str, across: bool) -> Tables:
         chosen = [name for name in names if registry()[name].is_across == across]
         tasks = [partial(_some_of_layer, stack, n, chosen) for n in range(len(stack.numbers))]
-        return run_tasks(tasks, title, stack.options.scheduler)
+        return _stacked(stack, run_tasks(tasks, title, stack.options.scheduler))
 
-    return _combined(stack, stage("Measuring layers", False), stage("Comparing layers", True))
-
-
-def _combined(stack: Stack, alone: Sequence[Tables], across: Sequence[Tables]) -> Tables:
-    """Both stages give each layer a row of `layers`. Other tables are stacked."""
-    parts = list(zip(2 * stack.numbers, [*alone, *across], strict=True))
-    rows = (_stacked("layers", stage) for stage in (parts[: len(alone)], parts[len(alone) :]))
-    names = {name for _, part in parts for name in part} - {"layers"}
-    return {"layers": pd.merge(*rows, on="layer")} | {name: _stacked(name, parts) for name in names}
+    return _joined(stage("Measuring layers", False), stage("Comparing layers", True))
 
 
-def _stacked(name: str, parts: list[tuple[int, Tables]]) -> pd.DataFrame:
-    """The table of this name from each layer's part, with that layer's number."""
-    found = [(number, part[name]) for number, part in parts if name in part]
-    # An empty part has no types, so it would spoil those of the others.
-    numbers, frames = zip(*([each for each in found if len(each[1])] or found[:1]), strict=True)
-    table = pd.concat(frames, ignore_index=True)
-    if "layer" not in table:
-        table.insert(0, "layer", np.repeat(numbers, list(map(len, frames))))
-    return table
+def _joined(alone: Tables, across: Tables) -> Tables:
+    return alone | across | {"layers": alone["layers"].merge(across["layers"], on="layer")}
+
+
+def _stacked(stack: Stack, parts: Sequence[Tables]) -> Tables:
+    """Each table from all layers' parts, with the layer's number."""
+    tables = {}
+    for name in parts[0]:
+        frames = [part[name] for part in parts]
+        # An empty part has no types, so it would spoil those of the others.
+        table = pd.concat([each for each in frames if len(each)] or frames[:1], ignore_index=True)
+        if "layer" not in table:
+            table.insert(0, "layer", np.repeat(stack.numbers, list(map(len, frames))))
+        tables[name] = table
+    return tables
 
 
 def _measures(layer: Layer, measures: Iterable[Measure], **facts: Any) -> Tables:
@@ -82,8 +83,8 @@ def _some_of_layer(stack: Stack, place: int, names: Sequence[str]) -> Tables:
     return _measures(Layer(stack, place), map(registry().__getitem__, names))
 
 
-def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarray]:
-    """Its tables, its map [N, 2] and its nearest neighbours [N, 10], -1 if it is no query."""
+def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarray, str]:
+    """Its tables, map [N, 2], nearest neighbours [N, 10] (-1 for no query) and device."""
     layer, own = Layer(stack, place), []
     flat, variance = np.zeros((stack.size, 2), np.float32), 0.0
     nearest = np.full((stack.size, min(_STORED_NEIGHBOURS, stack.reach)), -1, np.int32)
@@ -99,40 +100,15 @@ def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarr
         points=layer.dimension.points,
         map_variance=variance,
     )
-    tables |= _label_tables(layer) | {"cka": pd.DataFrame(own, columns=["other", "cka"])}
-    return tables, flat, nearest
+    tables["cka"] = pd.DataFrame(own, columns=["other", "cka"])
+    return tables, flat, nearest, str(layer.device)
 
 
-def _label_tables(layer: Layer) -> Tables:
-    """Every column with two classes or more, at every k."""
-    stack, rows, per_class = layer.stack, [], []
-    for name, (codes, names) in stack.classes.items():
-        if layer.coincide or len(names) < 2 or (name in stack.properties and name != stack.label):
-            continue
-        labels = torch.from_numpy(codes).to(layer.device)
-        found = overlap.with_labels(layer.points, layer.neighbours, labels, layer.groups)
-        if found is None:
-            continue
-        classes = codes[found.queries.cpu().numpy()]
-        sizes = np.bincount(classes)
-        present = np.flatnonzero(sizes)
-        for k in stack.ks:
-            shares = found.shares[:, k - 1].cpu().numpy()
-            [figures] = overlap.mean_with_interval(shares[None], k)
-            rows.append([name, k, *figures, found.chance, len(classes)])
-            means = np.bincount(classes, shares)[present] / sizes[present]
-            columns = [name, k, pd.array(names[present], "str"), means.astype("f4"), sizes[present]]
-            per_class.append(pd.DataFrame(dict(zip(_CLASSES, columns, strict=True))))
-    if not rows:
-        return _NO_LABELS
-    return {
-        "label_overlap": pd.DataFrame(rows, columns=_LABELS),
-        "class_overlap": pd.concat(per_class),
-    }
+def _against_others(stack: Stack, place: int) -> tuple[Tables, int]:
+    """Overlap and unnormalised CKA with each later layer, and the measures across layers.
 
-
-def _against_others(stack: Stack, place: int) -> Tables:
-    """Overlap and unnormalised CKA with each later layer, and the measures across layers."""
+    The number of repeated items comes along, since a client may lack the device to count them.
+    """
     layer = stack.layer(place)
     later = [] if layer.coincide else [other for other in stack.spread if other > place]
 
@@ -144,7 +120,7 @@ def _against_others(stack: Stack, place: int) -> Tables:
     tables = _measures(layer, (each for each in registry().values() if each.is_across))
     tables["layer_overlap"] = _overlaps(layer, later)
     tables["cka"] = pd.DataFrame({"other": [stack.numbers[n] for n in later], "cka": alignments})
-    return tables
+    return tables, stack.repeated
 
 
 def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:
@@ -153,15 +129,17 @@ def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:
     stack, own = layer.stack, layer.neighbours.index
     theirs = (stack.layer(place).neighbours.index for place in places)
     shares = [overlap.between_layers(own, other, stack.ks) for other in theirs]  # each [ks, Q]
-    by_k = map(overlap.mean_with_interval, map(np.stack, zip(*shares, strict=True)), stack.ks)
+    by_k = map(mean_with_interval, zip(*shares, strict=True), stack.ks)
     figures = np.stack(list(by_k), 1).reshape(-1, 3)
     others = np.repeat([stack.numbers[place] for place in places], len(stack.ks))
     columns = [others, np.tile(stack.ks, len(places)), *figures.T]
     return pd.DataFrame(dict(zip(_PAIRS, columns, strict=True)))
 
 
-def _normalised(alignments: pd.DataFrame) -> pd.DataFrame:
-    alignments = alignments.sort_values(["layer", "other"], ignore_index=True)
-    own = {a: value for a, b, value in alignments.itertuples(index=False) if a == b}
-    values = [cka(v, own[a], own[b]) for a, b, v in alignments.itertuples(index=False)]
-    return alignments.assign(cka=values)
+def _normalised(own: pd.DataFrame, between: pd.DataFrame) -> pd.DataFrame:
+    """CKA from each layer's alignment with itself, and with the others."""
+    table = pd.concat([own, between]) if len(between) else own
+    table = table.sort_values(["layer", "other"], ignore_index=True)
+    squares = dict(zip(own["layer"], own["cka"], strict=True))
+    values = [cka(v, squares[a], squares[b]) for a, b, v in table.itertuples(index=False)]
+    return table.assign(cka=values)

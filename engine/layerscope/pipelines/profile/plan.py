@@ -12,7 +12,7 @@ from layerscope.data.shuffle import shuffled
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.models.kinds import require_kind
-from layerscope.options import GeometryOptions, ProfileOptions, flag
+from layerscope.options import GeometryOptions, ModelOptions, ProfileOptions, TaggingOptions, flag
 from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.inputs.vectors import given_vectors
 from layerscope.pipelines.runs.plan import Plan
@@ -22,7 +22,7 @@ from layerscope.pipelines.vectors.words import WordVectors, read_words
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
-VERSION = 1  # raise it when the same vectors would give other numbers
+VERSION = 2  # raise it when the same vectors would give other numbers
 _FEWEST_ITEMS = 20
 
 
@@ -123,7 +123,7 @@ def _plan(
 def _run_id(source: ItemVectors | ImportedVectors, options: GeometryOptions) -> str:
     dataset = source.dataset
     content = [dataset.ids, dataset.items, dataset.columns, dataset.label]
-    settings = options.pick("k", "dedupe", "kept_fraction", "seed", "probe") | {
+    settings = options.deciding(TaggingOptions, ModelOptions) | {
         "exclude_same": options.exclude_same and dataset.column(options.exclude_same),
         "property": sorted(set(map(dataset.column, options.property))),
         "queries": min(len(dataset), options.queries or len(dataset)),

@@ -10,8 +10,7 @@ import torch
 
 from layerscope.data.dataset import Column, find_column
 from layerscope.data.numeric import as_numbers
-from layerscope.geometry import dimension, overlap
-from layerscope.geometry.copies import all_coincide
+from layerscope.geometry import copies, dimension, overlap
 from layerscope.geometry.imbalance import imbalances
 from layerscope.geometry.moments import Moments
 from layerscope.geometry.neighbours import Neighbours, Points, Space, Streamed
@@ -52,12 +51,22 @@ class Stack:
         return {name: pd.factorize(np.array(v, object)) for name, v in self.columns.items()}
 
     @cached_property
-    def groups(self) -> np.ndarray | None:
-        """[N]: items of one group are not each other's neighbours."""
+    def families(self) -> np.ndarray | None:
+        """[N]: a number for each value of --exclude-same."""
         if not self.options.exclude_same:
             return None
         codes = self.classes[find_column(self.options.exclude_same, list(self.columns))][0]
         return np.where(codes < 0, self.size + np.arange(self.size), codes)
+
+    @cached_property
+    def originals(self) -> np.ndarray:
+        """[N]: the first of each item's copies. It is the same at every layer, as chance is."""
+        firsts = [self.layer(place).firsts for place in self.spread]
+        return copies.in_most(firsts) if firsts else np.arange(self.size)
+
+    @property
+    def repeated(self) -> int:
+        return int((self.originals != np.arange(self.size)).sum())
 
     @cached_property
     def properties(self) -> dict[str, np.ndarray]:
@@ -135,12 +144,16 @@ class Layer:
 
     @cached_property
     def groups(self) -> torch.Tensor | None:
-        groups = self.stack.groups
-        return None if groups is None else torch.from_numpy(groups).to(self.device)
+        """[N, G]: items that share one are not neighbours in a measure of labels."""
+        stack = self.stack
+        columns = [] if stack.families is None else [stack.families]
+        if stack.repeated:
+            columns.append(stack.originals)
+        return torch.from_numpy(np.column_stack(columns)).to(self.device) if columns else None
 
     @cached_property
     def coincide(self) -> bool:
-        return all_coincide(self.stored)
+        return copies.all_coincide(self.stored)
 
     @cached_property
     def moments(self) -> Moments:
@@ -164,16 +177,41 @@ class Layer:
         return Neighbours(index.to(self.device).long(), distance.to(self.device))
 
     @cached_property
+    def repeats(self) -> copies.Copies:
+        def find() -> dict[str, np.ndarray]:
+            found = copies.find(self.points, self.neighbours)
+            return {name: pairs.cpu().numpy() for name, pairs in found._asdict().items()}
+
+        what = f"copies-{self.place}-{self.stack.reach}"
+        pairs = self.stack.cached(what, find, *copies.Copies._fields)
+        return copies.Copies(*(torch.from_numpy(each).to(self.device) for each in pairs))
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """[N]: the first of the points that count as one in this layer."""
+        return self.repeats.firsts(self.stack.size, near=self.stack.options.dedupe)
+
+    @cached_property
     def dimension(self) -> dimension.Dimension:
         if self.coincide:
             return dimension.Dimension(1, self.stack.size - 1)
         settings = self.stack.options.pick("kept_fraction", "dedupe", "seed")
-        return dimension.estimate(self.points, self.neighbours, **settings)
+        return dimension.estimate(self.points, self.neighbours, self.repeats, **settings)
+
+    @cached_property
+    def _strangers(self) -> Neighbours:
+        """The neighbours [Q, reach] that share no group with their query."""
+        everyone = self.stored.everyone()
+        return self.stored.narrow(self.neighbours, self.stack.reach, everyone, self.groups)
+
+    def with_labels(self, column: str) -> overlap.LabelOverlap | None:
+        labels = torch.from_numpy(self.stack.classes[column][0]).to(self.device)
+        return overlap.with_labels(self.stored, self._strangers, labels, self.groups)
 
     def predicted(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """The queries' values of a property [Q], and the means of their k neighbours [Q, reach]."""
         values = self.stack.properties[column]
-        return overlap.with_values(self.points, self.neighbours, values, self.groups)
+        return overlap.with_values(self.stored, self._strangers, values, self.groups)
 
     @cached_property
     def imbalances(self) -> dict[int, float]:
