@@ -45,7 +45,7 @@ def _words(atlas: ItemAtlas, context: int) -> bytes:
 
 def _texts(atlas: ItemAtlas) -> bytes:
     run, longest = atlas.run, min(280, _TEXT_BUDGET // len(atlas.rows))
-    if items.are_words(run) and run.folder.has("content"):
+    if items.are_words(run) and run.has("content"):
         return _words(atlas, longest // 2)
     texts = items.table(run).reindex(columns=["item"], fill_value="")["item"].iloc[atlas.rows]
     cut = texts.where(texts.str.len() <= longest, texts.str.slice(0, longest) + "…")

@@ -43,7 +43,7 @@ def test_planted_near_copies_are_found_and_the_id_restored(shape, size, nearness
     x = shape(size, 1000)
     clean = estimate(x, dedupe=False)
     assert clean.near_copies <= 5 and clean.id_deduped == pytest.approx(clean.id, rel=0.02)
-    assert trust.near_copy_notes(*tables(clean), deduped=False) == []
+    assert trust.near_copy_notes(*tables(clean)) == []
     for count in (20, 100, 300):
         found = estimate(planted(x, np.arange(count), nearness), dedupe=False)
         assert found.id_deduped == pytest.approx(clean.id, rel=0.15)
@@ -58,16 +58,16 @@ def test_groups_of_near_copies_count_once(groups, each):
     found = estimate(planted(x, np.repeat(np.arange(groups), each), 0.02))
     assert found.id == found.id_deduped == pytest.approx(estimate(x).id, rel=0.15)
     assert found.points == pytest.approx(300, abs=10)
-    assert trust.near_copy_notes(*tables(found), deduped=True) == []
+    assert trust.near_copy_notes(*tables(found)) == []
 
 
 def test_the_note_quotes_both_ids_and_a_stored_run_is_judged_by_gride():
     found = estimate(planted(gaussian(60, 200), np.arange(20), 0.3), dedupe=False)
     layers, scales = tables(found)
-    [note] = trust.near_copy_notes(layers, scales, deduped=False)
+    [note] = trust.near_copy_notes(layers, scales)
     assert f"{found.id:.1f}" in note and f"{found.id_deduped:.1f}" in note and " 20 " in note
     released = layers.assign(id_deduped=np.nan, near_copies=0)
-    [note] = trust.near_copy_notes(released, scales, deduped=False)
+    [note] = trust.near_copy_notes(released, scales)
     assert f"{found.id_full:.1f}" in note and f"{found.id_gride:.1f}" in note
 
 

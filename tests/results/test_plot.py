@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -168,11 +169,18 @@ def test_controls_are_found_grey_and_like_for_like(runs, tiny, files):
         related.inputs(runs["unlabelled"], ProfileOptions)
 
 
-def test_a_word_profile_knows_the_states_of_its_layers(runs, tiny, files):
-    run = ls.profile(tiny("bert"), files / "toy.conllu", unit="word", limit=200)
+def test_a_word_profile_knows_the_states_of_its_layers(runs, tiny, files, tmp_path):
+    moved, namesake = (
+        shutil.copy(files / "toy.conllu", tmp_path / "b.conllu"),
+        tmp_path / "toy.conllu",
+    )
+    namesake.write_text(moved.read_text().replace("otter", "heron"))
+    run = ls.profile(tiny("bert"), moved, unit="word", limit=50)
     found = {layer: states.id for layer, states in related.states_by_layer(run).items()}
     assert found == {0: runs["first"].id, 3: runs["last"].id}
     assert related.states_by_layer(runs["gpt2"]) == {}
+    assert related.states_by_layer(ls.profile(tiny("bert"), namesake, unit="word", limit=50)) == {}
+    assert related.word_profile(runs["last"]).id == run.id
 
 
 def test_a_word_is_shown_in_its_sentence(tiny):

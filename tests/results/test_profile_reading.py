@@ -131,7 +131,7 @@ def test_a_profile_has_only_the_documented_members():
 def test_a_released_run_gets_the_near_copy_warning_and_no_false_drift():
     x = np.random.default_rng(0).normal(size=(120, 12)).astype("f4")
     run = as_released(ls.import_arrays([np.concatenate([x, x[:40] + 1e-3])], dedupe=False))
-    assert "near-copies probably pull the ID down" in run.notes[-1]
+    assert f"{run.curves['id_full'][0]:.1f}" in run.notes[-1] and "--dedupe" in run.notes[-1]
     layer = run.summary()["layers"][0]
     assert (layer["id_error"], layer["near_copies"], layer["id_deduped"]) == (None, None, None)
     gained = ls.measure(run)

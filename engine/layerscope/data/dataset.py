@@ -39,6 +39,8 @@ class Dataset:
     name: str = "data"
     notes: list[str] = field(default_factory=list)
     turns: list[Turns] | None = None  # of each item, if they are conversations
+    corpus: str | None = None  # of sentences and words: the hash of all that they are drawn from
+    shortened: float | None = None  # the share of sentences that --max-words cut
 
     def __len__(self) -> int:
         return len(self.items)

@@ -24,10 +24,12 @@ def split_text(text: str) -> list[str]:
 
 def as_sentences(dataset: Dataset) -> Dataset:
     """Raw text is split; a tagged corpus or a set of proteins already is a list of sentences."""
+    dataset.corpus = dataset.content_hash()
     if dataset.words is not None or dataset.kind != "text":
         return dataset
     items = [sentence for item in dataset.items for sentence in split_text(item)]
     split = Dataset("text", items, row_ids(len(items)), name=dataset.name, notes=[*dataset.notes])
+    split.corpus = dataset.corpus
     if len(split) != len(dataset):
         split.notes.append(f"Split {len(dataset):,} texts into {len(split):,} sentences.")
     return split
@@ -47,6 +49,7 @@ def shorten(dataset: Dataset, most: int) -> None:
         spans = words[row].spans[:most]
         dataset.items[row] = dataset.items[row][: spans[-1][1]]
         words[row] = Words(spans, {name: tags[:most] for name, tags in words[row].tags.items()})
+    dataset.shortened = len(long) / len(dataset)
     dataset.note(len(long), "sentence", f"Cut {{}} after {most} words.")
 
 

@@ -69,6 +69,8 @@ def _as_items(corpus: Dataset, chosen: list[tuple[int, int]]) -> Dataset:
         has_ids=True,
         name=corpus.name,
         notes=list(corpus.notes),
+        corpus=corpus.corpus,
+        shortened=corpus.shortened,
     )
 
 

@@ -23,7 +23,7 @@ def controls(run: ProfileRun) -> dict[str, ProfileRun | None]:
         other
         for other in all_runs(run.workspace.root)[0]
         if isinstance(other, ProfileRun)
-        and (other.model, other.record.data) == (run.model, run.record.data)
+        and (other.model, other.record.data.name) == (run.model, run.record.data.name)
         and comparison.settings(other) == comparison.settings(run)
     ]
 
@@ -46,7 +46,7 @@ def states_by_layer(run: ProfileRun) -> dict[int, StatesRun]:
     for other in [*(member for each in series for member in each.states), *all_runs(root)[0]]:
         if not isinstance(other, StatesRun) or other.layer is None:
             continue
-        if (_weights(other), other.record.data.name) == (_weights(run), run.record.data.name):
+        if _same_weights_and_corpus(other, run):
             found.setdefault(other.layer, other)
     return {} if run.record.options.shuffle else found
 
@@ -57,9 +57,16 @@ def word_profile(run: StatesRun) -> ProfileRun | None:
         other
         for other in all_runs(run.workspace.root)[0]
         if isinstance(other, ProfileRun) and are_words(other) and not other.record.options.shuffle
-        if (_weights(other), other.record.data.name) == (_weights(run), run.record.data.name)
+        if _same_weights_and_corpus(other, run)
     )
     return next(alike, None)
+
+
+def _same_weights_and_corpus(one: Run, other: Run) -> bool:
+    """A corpus is known by its content. Where a run lacks that hash, by the path it was given."""
+    hashes = one.record.data.corpus, other.record.data.corpus
+    corpora = hashes if all(hashes) else (one.record.arguments[2:], other.record.arguments[2:])
+    return _weights(one) == _weights(other) and corpora[0] == corpora[1]
 
 
 def _weights(run: Run) -> object:

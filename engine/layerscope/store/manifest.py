@@ -34,6 +34,8 @@ class DataFacts(Struct):
     name: str
     kind: str
     items: int
+    corpus: str | None = None  # as in `Dataset`
+    shortened: float | None = None
 
 
 class StoredVectors(Struct):

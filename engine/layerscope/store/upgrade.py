@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from layerscope.analysis.curves import trust
 from layerscope.options import ProfileOptions, StatesOptions, unflagged
+from layerscope.store.manifest import ProfileManifest
 
 if TYPE_CHECKING:
     from layerscope.store.folder import Folder
@@ -78,5 +80,32 @@ def _describe_the_series(raw: Raw, flags: list[str]) -> None:
     raw |= {"options": given, "each": takes.varied(each), "of": of, "notes": notes}
 
 
-_MANIFEST_STEPS: list[Callable[[Raw], None]] = [_read_the_command]
-_TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {}
+def _list_the_first_measures(raw: Raw) -> None:
+    if raw.get("kind") == "profile" and not raw.get("measures"):
+        first = ("id", "id_error", "id_full", "duplicates", "near_copies")
+        raw["measures"] = dict.fromkeys(first, 1)
+
+
+def _mark_the_unknown_parts_of_an_id(folder: "Folder", layers: pd.DataFrame) -> pd.DataFrame:
+    """One scale has no drift, which was stored as 0, and near-copies were not looked for."""
+    if folder.record.kind != "profile" or "id_deduped" in layers:
+        return layers
+    scales = folder.table("scales").query("estimator == 'twonn'")["layer"]
+    has_drift = layers["layer"].isin(scales[scales.duplicated()])
+    return layers.assign(id_error=layers["id_error"].where(has_drift), id_deduped=float("nan"))
+
+
+def near_copy_notes(record: ProfileManifest, table: Callable[[str], pd.DataFrame]) -> list[str]:
+    """Those that a profile lacks if it is older than the test for near-copies."""
+    if "id_deduped" in record.measures:
+        return []
+    layers, scales = table("layers"), table("scales")
+    if layers["id_deduped"].notna().any():  # it has gained the measure since
+        return trust.near_copy_notes(layers, scales)
+    return trust.near_copy_notes(layers, scales, "Repeat it with --dedupe for the ID without them.")
+
+
+_MANIFEST_STEPS: list[Callable[[Raw], None]] = [_list_the_first_measures, _read_the_command]
+_TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {
+    "layers": [_mark_the_unknown_parts_of_an_id],
+}

@@ -10,6 +10,7 @@ _LOWERED = 1.15  # `id_deduped` over `id`
 _COLLAPSED = 0.4  # TwoNN over Gride at rank 8
 _DRIFT = 2
 _FEWEST_FOR_SCALES = 200
+_QUOTE_BOTH = "Too few stand out to be removed, so quote both."
 
 
 def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) -> list[str]:
@@ -42,7 +43,7 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
         ),
     ]
     notes = [f"{_which(layers, hit)}: {text}" for hit, text in checks if hit.any()]
-    return near_copy_notes(layers, scales, deduped=deduped) + notes
+    return near_copy_notes(layers, scales) + notes
 
 
 def lowered(id: Any, id_deduped: Any, share: Any) -> Any:
@@ -51,12 +52,14 @@ def lowered(id: Any, id_deduped: Any, share: Any) -> Any:
 
 
 def near_copies_matter(layers: pd.DataFrame, scales: pd.DataFrame) -> pd.Series:
-    """For each row of `layers`. A run without `id_deduped` is judged by Gride alone."""
+    """For each row of `layers`."""
     return _mended(layers) | (layers["id_full"] < _COLLAPSED * _gride(layers, scales))
 
 
-def near_copy_notes(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) -> list[str]:
-    """Each note quotes the layer where the effect is largest."""
+def near_copy_notes(
+    layers: pd.DataFrame, scales: pd.DataFrame, advice: str = _QUOTE_BOTH
+) -> list[str]:
+    """Each note quotes the layer where the effect is largest. `advice` ends that from Gride."""
     layers = layers.assign(gride=_gride(layers, scales))
     mended, notes = _mended(layers), []
     if mended.any():
@@ -69,17 +72,10 @@ def near_copy_notes(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool
         )
     if (rest := near_copies_matter(layers, scales) & ~mended).any():
         row = layers.loc[(layers["id_full"] / layers["gride"])[rest].idxmin()]
-        tested = "id_deduped" in layers and layers["id_deduped"][rest].notna().any()
-        remedy = "Repeat the run's command" if deduped else "Repeat the run with --dedupe"
         notes.append(
             f"{_which(layers, rest)}: near-copies probably pull the ID down. At layer "
             f"{row['layer']:.0f} TwoNN gives {row['id_full']:.1f}, and Gride at rank 8, which "
-            f"they hardly move, gives {row['gride']:.1f}. "
-            + (
-                "Too few stand out to be removed, so quote both."
-                if tested
-                else f"{remedy} for the ID without them."
-            )
+            f"they hardly move, gives {row['gride']:.1f}. {advice}"
         )
     return notes
 
@@ -99,7 +95,7 @@ def scales_used(scales: pd.DataFrame) -> str:
 
 def _mended(layers: pd.DataFrame) -> pd.Series:
     share = layers["near_copies"] / layers["points"]
-    return lowered(layers["id"], layers.get("id_deduped", np.nan), share)
+    return lowered(layers["id"], layers["id_deduped"], share)
 
 
 def _gride(layers: pd.DataFrame, scales: pd.DataFrame) -> np.ndarray:

@@ -39,7 +39,9 @@ class Record:
         return {
             "created": now(),
             "arguments": self.command.arguments,
-            "data": DataFacts(dataset.name, dataset.kind, len(dataset)),
+            "data": DataFacts(
+                dataset.name, dataset.kind, len(dataset), dataset.corpus, dataset.shortened
+            ),
             "given": given(self.options),
             "versions": versions,
             "device": str(device),

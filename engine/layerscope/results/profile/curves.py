@@ -66,7 +66,7 @@ def _curves(run: Profile, k: int, label: str | None) -> pd.DataFrame:
     table[found.columns] = found
     if label != run.record.label:  # the probe is fitted to the run's own label
         table["probe_accuracy"] = np.nan
-    elif label and run.folder.has("labels"):
+    elif label and run.has("labels"):
         shares = run.table("labels")[label].value_counts(normalize=True)
         table["probe_accuracy_chance"] = shares.max()
     return table.assign(imbalance_to_last_chance=1.0)

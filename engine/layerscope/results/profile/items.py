@@ -30,14 +30,14 @@ def table(run: Profile, label: str | None = None) -> pd.DataFrame:
     found = run.table("items")
     if label:
         found["label"] = run.table("labels")[label]
-    if run.folder.has("content"):
+    if run.has("content"):
         found["item"] = run.table("content")["item"]
     return found
 
 
 def columns(run: Profile) -> pd.DataFrame:
     """The label columns that this copy holds, which may be none."""
-    return run.table("labels") if run.folder.has("labels") else run.table("items")[[]]
+    return run.table("labels") if run.has("labels") else run.table("items")[[]]
 
 
 def classes(run: Profile, label: str) -> list[str]:
@@ -60,7 +60,7 @@ def is_query(run: Profile) -> np.ndarray:
 
 def thumbnails(run: Profile, rows: Sequence[int]) -> list[str]:
     """As data addresses; none unless this copy holds images."""
-    if not run.folder.has("content") or "thumbnail" not in run.table("content"):
+    if not run.has("content") or "thumbnail" not in run.table("content"):
         return []
     images = run.table("content")["thumbnail"].iloc[list(rows)]
     return [f"data:image/jpeg;base64,{base64.b64encode(image).decode()}" for image in images]

@@ -51,7 +51,7 @@ def cka(run: Profile, other: Profile) -> pd.DataFrame | None:
 
 def imbalance(run: Profile) -> pd.DataFrame | None:
     """From `layer` to `other`. None if the run is older than this measure."""
-    return run.table("imbalance") if stored.has_table(run, "imbalance") else None
+    return run.table("imbalance") if run.has("imbalance") else None
 
 
 def chart(table: pd.DataFrame, measure: str, run: Profile, other: Profile, subtitle: str) -> Any:

@@ -6,20 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.curves import trust
 from layerscope.analysis.curves.phases import Phases, Suggestion, find_phases, suggest_layer
 from layerscope.analysis.curves.table import PROPERTY
 from layerscope.results.profile import curves, items, neighbours, stored
 from layerscope.results.run import records
+from layerscope.store import upgrade
 
 
 class ProfileRun(stored.Profile):
     @property
     def notes(self) -> list[str]:
-        if "id_deduped" in self.record.measures:  # it was made with the near-copy test
-            return super().notes
-        layers, deduped = self.table("layers"), self.record.options.dedupe
-        return super().notes + trust.near_copy_notes(layers, self.table("scales"), deduped=deduped)
+        return super().notes + upgrade.near_copy_notes(self.record, self.table)
 
     @property
     def curves(self) -> pd.DataFrame:

@@ -11,14 +11,15 @@ from layerscope.store.arrays import LayerVectors
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import MeasureManifest, ProfileManifest
 
-# What a run holds whose manifest lists no measures.
-_FIRST = {"id": 1, "id_error": 1, "id_full": 1, "duplicates": 1, "near_copies": 1}
-
 
 class Profile(Run):
     """The tables that the functions of this package read. Users get a `ProfileRun`."""
 
     record: ProfileManifest
+
+    def has(self, *names: str) -> bool:
+        folders = [self.folder, *_gained(self)]
+        return all(any(folder.has(name) for folder in folders) for name in names)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's stored tables, with what it gained."""
@@ -29,22 +30,16 @@ class Profile(Run):
         for side in later:
             gained = side.table(name)
             table[gained.columns] = gained
-        scales = self.table("scales")  # one scale has no drift, which earlier runs stored as 0
-        several = scales.loc[scales["estimator"] == "twonn", "layer"].loc[pd.Series.duplicated]
-        return table.assign(id_error=table["id_error"].where(table["layer"].isin(several)))
+        return table
 
 
 def _gained(run: Profile) -> list[Folder]:
     return run.kept("gained", lambda: run.folder.sides("measure"))
 
 
-def has_table(run: Profile, name: str) -> bool:
-    return any(name in folder.names() for folder in (run.folder, *_gained(run)))
-
-
 def missing_measures(run: Profile) -> list[Measure]:
     """Those that are newer than the run. `layerscope measure` adds them."""
-    held = dict(run.record.measures or _FIRST)
+    held = dict(run.record.measures)
     for side in _gained(run):
         held |= side.record_of(MeasureManifest).measures
     return [m for m in registry().values() if m.function and held.get(m.name, 0) < m.version]
@@ -84,7 +79,7 @@ def place(run: Profile, layer: int | str) -> int:
 
 def views(run: Profile) -> dict[str, np.ndarray]:
     """`maps` [layers, items, 2], by PCA, and `neighbours` [layers, items, up to 10]."""
-    return run.kept("layer_views", lambda: run.folder.arrays("layer_views"))
+    return run.arrays("layer_views")
 
 
 def vectors(run: Profile) -> LayerVectors:
