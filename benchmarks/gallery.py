@@ -96,7 +96,7 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
             added["nearest"] = run.table("nearest").round(3)
             sample = copy.table("token_map")
             added["token_map"] = sample.iloc[:: max(1, len(sample) // _SAMPLED_TOKENS)]
-    elif isinstance(run, StatesRun) and run.has_logos:
+    elif isinstance(run, StatesRun) and run.record.data.kind == "protein":
         logos = (run.logo(state).assign(state=state) for state in run.states()["state"])
         added["logos"] = pd.concat(logos).round(3)
         added["token_map"] = (sample := copy.table("token_map")).assign(

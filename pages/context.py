@@ -4,7 +4,7 @@ import streamlit as st
 
 from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
-from layerscope.results.library import all_series
+from layerscope.results.states import words
 from layerscope.results.states.depth import DepthSeries
 from pages.widgets import depth, figures, literal, pickers, shell, state_parts, view
 
@@ -22,8 +22,7 @@ def _series(series: DepthSeries) -> None:
         literal.lead(finding)
     left, _, right = st.columns([11, 1, 4])  # stacked panels overrun their column by an axis
     with left:
-        curves = series.curves()
-        figures.chart(curves.chart(), curves.table, "depth", runs=[series.first])
+        state_parts.draw(series.curves(), "depth", runs=[series.first])
     with right:
         if series.is_chained:
             st.caption(
@@ -42,7 +41,7 @@ def _series(series: DepthSeries) -> None:
 
 
 def _pair() -> None:
-    run, validation = pickers.states_run()
+    run = pickers.states_run()
     beside = pickers.counterpart(run, same_corpus=True)
     if beside is None:
         raise InputError(
@@ -54,7 +53,7 @@ def _pair() -> None:
         literal.message("These runs differ in model, so more than the context has changed.")
     pair = sorted([run, beside], key=lambda each: -1 if each.layer is None else each.layer)
     names = display_names(pair)
-    changed = pair[0].changed_company(pair[1], validation)
+    changed = words.changed_company(pair[0], pair[1])
     first, *columns = st.columns([2, 3, 3])
     with first:
         usual = changed["piece"].iloc[0] if len(changed) else ""
@@ -74,19 +73,17 @@ def _pair() -> None:
         with column:
             literal.title(f"'{token}' {side}")
             literal.small(names[each.id])
-            state_parts.state_table(each, each.states_of(token, validation), side, height=520)
+            state_parts.state_table(each, words.states_of(each, token), side, height=520)
 
 
 def _default(known: dict[str, DepthSeries]) -> str:
-    """The series of the chosen run. A link to a run outside any, or to a pair, opens the pair."""
-    if {"beside", "token"} & {*st.query_params}:
-        return _PAIR
-    holding = [key for key, each in known.items() if view.get("states") in each.labels()]
-    return [*holding, *[_PAIR] * ("states" in st.query_params), *known][0]
+    """The series of the chosen run. A link to a run outside any opens the pair."""
+    holding = (key for key, each in known.items() if view.get("states") in each.labels())
+    return next(holding, _PAIR if "states" in st.query_params else next(iter(known)))
 
 
 with shell.page("Through depth"):
-    known = {each.id: each for each in all_series() if isinstance(each, DepthSeries)}
+    known = {each.id: each for each in pickers.depth_series()}
     options = {key: each.name for key, each in known.items()} | {_PAIR: "Any two runs"}
     if view.get("chain") not in (None, "", *options):
         view.unselected("Series", "chain", options)

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from layerscope.charts import matrices
 from layerscope.errors import InputError
-from layerscope.results import comparison
+from layerscope.results.states import scorecard
 from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
 
@@ -35,13 +34,14 @@ with shell.page("Grounding"):
         threshold = view.slider("Threshold", "threshold", [n / 100 for n in range(50, 101, 5)], 0.9)
     with columns[2]:
         least = view.slider("Fewest words in a state", "least", [1, 2, 3, 5, 10, 20, 50, 100], 1)
-    table = comparison.grounding_table(runs, rule, threshold, least)
+    aligned_states = scorecard.grounding(runs, rule, threshold, least)
+    table = aligned_states.table
     table["cell"] = table["run_id"] + ":" + table["grounding"].astype(str) + ":" + table["tagset"]
 
     def choose(cell: figures.Row) -> None:
         view.put(cell=f"{cell['run_id']}:{cell['grounding']}:{cell['tagset']}")
 
-    figures.chart(matrices.grounding(table), table, "aligned", choose)
+    state_parts.draw(aligned_states, "aligned", choose)
     cell = next(iter(table[table["cell"] == view.get("cell")].to_dict("records")), table.iloc[0])
     view.use("cell", cell["cell"])
     run = tagged[cell["run_id"]]

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from layerscope.store.user import CATEGORIES
+from layerscope.results.states import marks, scorecard
 from pages.widgets import figures, literal, pickers, shell, state_parts, state_text, view
 
 with shell.page("Marks"):
-    run, validation = pickers.states_run()
-    states, waiting = run.states(validation), run.unjudged(validation)
+    run = pickers.states_run()
+    states, waiting = run.states(), marks.unjudged(run)
     given = [mark["category"] for mark in run.marks().values()]
-    counts = {name: given.count(name) for name in CATEGORIES} | {"in the queue": len(waiting)}
+    counts = {name: given.count(name) for name in marks.CATEGORIES} | {"in the queue": len(waiting)}
     for column, (name, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
         column.metric(name, count, border=True)
     scope = "align with no tag" if run.groundings() else "are unmarked (this run has no tags)"
@@ -35,11 +35,11 @@ with shell.page("Marks"):
         if state is None:
             literal.message("Every state is aligned or marked. Change marks under Word lists.")
         else:
-            state_parts.heading(run.with_recurrence(states), state, split=run.splits_function_words)
-            state_text.counted(run.words(state, validation).head(40))
+            state_parts.heading(run, state, scorecard.with_recurrence(run, states))
+            state_text.counted(run.words(state).head(40))
             state_parts.mark_editor(run, state)
             with st.container(horizontal=True):
-                following = run.next_unjudged(state, validation)
+                following = marks.next_unjudged(run, state)
                 st.button(
                     "Next in the queue",
                     type="primary",
@@ -48,7 +48,7 @@ with shell.page("Marks"):
                     kwargs={"judging": following},
                 )
                 state_parts.open_button(run, state)
-            state_parts.concordance(run, state, validation, most=6)
+            state_parts.concordance(run, state, most=6)
     marked = states[states["state"].isin(run.marks())]
     if len(marked):
         st.subheader("Your marks", anchor=False)

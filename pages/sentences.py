@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from layerscope.charts.states import transitions as charts
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Sentence
+from layerscope.results.states import atlas, sentences, views
 from layerscope.results.states.run import StatesRun
 from pages.widgets import (
     constructions,
@@ -19,15 +19,15 @@ from pages.widgets import (
 )
 
 
-def _path(run: StatesRun, validation: bool) -> tuple[pd.DataFrame | None, int | None]:
+def _path(run: StatesRun) -> tuple[pd.DataFrame | None, int | None]:
     """The decoded pieces of the typed or picked sentence, and its number in the corpus."""
-    chosen = state_parts.chosen_sentence(run, validation)
+    chosen = state_parts.chosen_sentence(run)
+    pieces = sentences.pieces_of(run, chosen)
     if not isinstance(chosen, str):
-        return run.sentence(chosen), chosen
-    pieces = run.typed(chosen)
+        return pieces, chosen
     if pieces is None:
         jobs.offer(Job(f"Decode a sentence: {run.name}", Sentence(run.id, chosen)), "Decode it")
-    for note in run.typed_notes(chosen):
+    for note in sentences.typed_notes(run, chosen):
         literal.message(note)
     return pieces, None
 
@@ -36,27 +36,24 @@ def _show(run: StatesRun, pieces: pd.DataFrame, number: int | None) -> None:
     state_text.chips(run, pieces)
     left, right = st.columns([3, 2])
     with left:
-        colour = "function" if run.splits_function_words else "none"
-        chart = charts.path(run.states(), pieces, colour=colour, method=run.map_name)
-        opened = figures.leading_to("states", lambda mark: {"state": mark["edge"].split("-")[0]})
-        figures.chart(chart, pieces, "path", opened)
+        opened = figures.leading_to("states", lambda mark: {"state": mark["state"]})
+        state_parts.draw(views.path(run, pieces), "path", opened)
     with right:
         st.markdown("**Sentences that share its longest stretches**")
-        shared = run.sharing(pieces["state"].tolist(), skip=number)
+        shared = sentences.sharing(run, pieces["state"].tolist(), skip=number)
         literal.highlighted(zip(shared["text"], shared["start"], shared["end"], strict=True))
         if shared.empty:
             st.caption("No other sentence shares even two states in a row.")
-    literal.terms("state", "piece", run.map_name)
+    literal.terms("state", "piece", atlas.method(run))
 
 
 with shell.page("Sentence paths"):
-    run, validation = pickers.states_run()
-    if not run.has_sentences:
-        raise run.lacking("its sentences")
+    run = pickers.states_run()
+    run.require("pieces")
     with shell.guarded():
-        pieces, number = _path(run, validation)
+        pieces, number = _path(run)
         if pieces is not None:
             _show(run, pieces, number)
 
     st.subheader("Frequent templates", anchor=False)
-    constructions.show(run, validation, (3, 4, 5), ("count", "surprise"))
+    constructions.show(run)

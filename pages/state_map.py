@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from layerscope.results.states.atlas import Atlas
+from layerscope.results.states import atlas, names, words
+from layerscope.results.states.run import StatesRun
 from pages.canvas import plane, tokens
 from pages.widgets import figures, jobs, literal, pickers, shell, state_parts, view
 
@@ -15,17 +16,15 @@ def _choose(row: figures.Row) -> None:
     view.put(state=row["state"], lasso=None)
 
 
-def _lassoed(atlas: Atlas, outline: np.ndarray) -> None:
-    found = atlas.contents(outline)
+def _lassoed(run: StatesRun, outline: np.ndarray) -> None:
+    found = atlas.contents(run, outline)
     states = found["states"]
-    literal.title(
-        f"{states['count'].sum():,} tokens in {len(states):,} state{'s' * (len(states) != 1)}"
-    )
-    if not atlas.is_whole:
+    literal.title(f"{states['count'].sum():,} tokens in {literal.counted(len(states), 'state')}")
+    if not atlas.is_whole(run):
         st.caption("These are all tokens of the states inside the lasso.")
     with st.container(horizontal=True, vertical_alignment="center"):
         plane.clear_button()
-        figures.csv(atlas.held(outline), "selection", verbatim=True)
+        figures.csv(found["rows"], "selection", verbatim=True)
     figures.table(found["words"].head(300), "words", height=250, empty="It holds no words.")
     if len(found["tags"]):
         figures.table(found["tags"][["tagset", "tag", "share"]], "tags", height=215)
@@ -45,27 +44,27 @@ with shell.page("State map"):
     with left, st.container(horizontal=True, vertical_alignment="bottom"):
         run = pickers.states_run_alone()
         with st.container(width=200):
-            colourings = run.atlas().colourings()
-            colouring = view.select("Colour by", "colour", colourings, run.atlas().best_colouring)
+            colourings = atlas.colourings(run)
+            colouring = view.select("Colour by", "colour", colourings, atlas.best_colouring(run))
     with panel:
         word = view.text("Find a word or state", "word", "A word, a piece such as -ing, a name")
-        validation = view.toggle("Validation only", "validation")
-    atlas, states, outline = run.atlas(validation), run.states(validation), plane.outline()
-    own = run.states_of(word, validation) if word else states[:0]
-    found = run.named(own) if len(own) or not word else run.search(word, validation)
+        run = pickers.scoped(run)
+    states, outline = run.states(), plane.outline()
+    own = words.states_of(run, word) if word else states[:0]
+    found = names.named(run, own) if len(own) or not word else run.ranked(search=word)
     with panel:
         if word and found.empty:
             literal.message(f"No state lists '{word}'. For a rare word, try its start.")
         state = state_parts.chosen_state(states, found)
     with left:
-        tokens.show(atlas, colouring, state, word if len(own) else "", outline)
-        literal.terms("state", run.map_name, "function word", "community")
+        tokens.show(run, colouring, state, word if len(own) else "", outline)
+        literal.terms("state", atlas.method(run), "function word", "community")
     with panel:
         if outline is not None:
-            _lassoed(atlas, outline)
+            _lassoed(run, outline)
         else:
-            state_parts.heading(states, state, split=run.splits_function_words)
-            state_parts.word_list(run, state, validation, height=215 if len(found) else 390)
+            state_parts.heading(run, state, states)
+            state_parts.word_list(run, state, height=215 if len(found) else 390)
             if len(found):
                 st.caption("The word's states" if len(own) else "States that match")
                 figures.table(_listed(found), "lit", _choose, hidden=("state",), height=215)

@@ -4,12 +4,10 @@ from html import escape
 
 import streamlit as st
 
-from layerscope.analysis.states.stability import RECURS
-from layerscope.analysis.states.verdicts import Verdict
-from layerscope.charts.states import scorecard as charts
-from layerscope.charts.style import GREY, PALETTE
+from layerscope.results.look import GREY, PALETTE
 from layerscope.results.share.methods import methods
-from pages.widgets import figures, literal, pickers, shell, state_parts
+from layerscope.results.states import scorecard
+from pages.widgets import literal, pickers, shell, state_parts
 
 _GRADES = {
     "good": ("✓", PALETTE[2]),
@@ -25,48 +23,42 @@ _STYLE = """<style>
 </style>"""
 
 
-def card(verdict: Verdict) -> str:
-    sign, colour = _GRADES[verdict.grade]
-    advice = f"<p><i>{escape(verdict.advice)}</i></p>" * bool(verdict.advice)
+def card(question: str, grade: str, finding: str, advice: str) -> str:
+    sign, colour = _GRADES[grade]
+    advice = f"<p><i>{escape(advice)}</i></p>" if advice else ""
     return (
         f'<div class="ls-verdict" style="border-color: {colour}; background: {colour}1c">'
-        f'<b><span title="{verdict.grade}">{sign}</span> {escape(verdict.question)}</b>'
-        f"<p>{escape(verdict.finding)}</p>{advice}</div>"
+        f'<b><span title="{grade}">{sign}</span> {escape(question)}</b>'
+        f"<p>{escape(finding)}</p>{advice}</div>"
     )
 
 
 with shell.page("Scorecard"):
     run = pickers.states_run_alone()
-    scorecard = run.scorecard()
-    st.html(f'{_STYLE}<div class="ls-verdicts">{"".join(map(card, scorecard.verdicts()))}</div>')
+    cards = "".join(card(*verdict) for verdict in scorecard.verdicts(run))
+    st.html(f'{_STYLE}<div class="ls-verdicts">{cards}</div>')
 
-    shown = [
-        (key, draw, table)
-        for key, draw, table in (
-            ("accuracy", charts.accuracies, scorecard.accuracies()),
-            ("quality", charts.quality, scorecard.quality()),
-        )
-        if len(table)
-    ]
-    for column, (key, draw, table) in zip(st.columns(2), shown, strict=False):
+    bars = {"accuracy": scorecard.accuracies(run), "quality": scorecard.quality(run)}
+    known = [key for key, each in bars.items() if len(each.table)]
+    for column, key in zip(st.columns(2), known, strict=False):
         with column:
-            figures.chart(draw(table), table, key)
+            state_parts.draw(bars[key], key)
     literal.terms("accuracy", "word baseline", "k-means baseline", "catch-all", "loss recovered")
 
-    if (recurrence := scorecard.recurrence()) is not None:
+    if recurrence := scorecard.recurrence(run):
         left, right = st.columns(2)
         with left:
-            figures.chart(charts.recurrence(recurrence), recurrence, "recurrence")
+            state_parts.draw(recurrence, "recurrence")
         with right:
             literal.title("The states that recur best")
-            best = recurrence[recurrence["jaccard"] >= RECURS]
+            best = recurrence.table.query("recurs").drop(columns="recurs")
             state_parts.state_table(run, best, "recurring", height=290)
 
     st.subheader("Training", anchor=False)
-    curves = run.table("training")
-    st.caption(f"Epoch {curves.loc[curves['kept'], 'epoch'].iloc[0]} was kept.")
-    for column, measure in zip([*st.columns(2), *st.columns(2)], charts.TRAINING, strict=True):
+    st.caption(f"Epoch {run.table('training').query('kept')['epoch'].iloc[0]} was kept.")
+    columns = [*st.columns(2), *st.columns(2)]
+    for column, (measure, curve) in zip(columns, scorecard.training(run).items(), strict=True):
         with column:
-            figures.chart(charts.training(curves, measure), curves, measure)
+            state_parts.draw(curve, measure)
     literal.small(methods(run))
     literal.notes(run.notes)

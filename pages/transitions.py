@@ -5,10 +5,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from layerscope.analysis.states import network
 from layerscope.errors import InputError
 from layerscope.results.share import export
-from layerscope.results.states.graph import Graph
+from layerscope.results.states import atlas, names, sentences, steps
+from layerscope.results.states.graph import EDGE_TYPES, Graph
+from layerscope.results.states.scope import is_text
 from pages.canvas import graphs
 from pages.canvas.mount import reveal
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
@@ -50,16 +51,16 @@ def _edge_panel(graph: Graph, edge: str) -> None:
     literal.small(
         f"Transition {source} → {target} · {row['count']:,} times · npmi {row['npmi']:.2f}"
     )
-    state_parts.bigram_table(graph.run, "bigrams", graph.validation, source=source, target=target)
+    state_parts.bigram_table(graph.run, "bigrams", source, target)
     st.button("Close", icon=":material/close:", on_click=lambda: view.put(edge=None))
 
 
 def _pairs(graph: Graph, state: int, end: str) -> None:
     """The bigrams with `state` at this end. A click makes the other end the centre."""
     other = "target" if end == "source" else "source"
-    rows = graph.run.bigram_list(validation=graph.validation, **{end: state})
+    rows = steps.bigram_list(graph.run, **{end: state})
     st.caption(f"Word pairs {'out of' if end == 'source' else 'into'} it")
-    rows = graph.run.named(rows, other)
+    rows = names.named(graph.run, rows, other)
     name = (rows["name"] + " " + rows["mark"]).str.strip().where(rows[other].notna(), "")
     shown = rows[["bigram", "count", other]].assign(state=name)
     figures.table(shown, end, lambda row: _centre(row[other]), hidden=(other,), height=215)
@@ -82,7 +83,7 @@ def _around(graph: Graph, state: int, edge: str | None, paint: str, rank: str, m
     left, right = st.columns([5, 2], gap="medium")
     with left, shell.guarded():
         st.subheader("Sentences that take this walk", anchor=False)
-        found = graph.run.examples(path, 12, graph.validation)
+        found = sentences.examples(graph.run, path, 12)
         if found.empty:
             st.caption("None. Click an earlier word of the phrase to walk on from there.")
         literal.highlighted(zip(found["text"], found["start"], found["end"], strict=True))
@@ -103,7 +104,7 @@ def _network(
         with st.container(width=_PANEL, gap="xsmall"):
             if edge:
                 return _edge_panel(graph, edge)
-            state_parts.heading(graph.states, state, split=graph.run.splits_function_words)
+            state_parts.heading(graph.run, state, graph.states)
             st.button("Walk from here", icon=":material/route:", on_click=_centre, args=[state])
             _pairs(graph, state, "source")
             return _pairs(graph, state, "target")
@@ -111,8 +112,8 @@ def _network(
 
 def _constructions(graph: Graph, paint: str, rank: str, length: int, most: int) -> None:
     run, order = graph.run, _RANKS[rank].lower()
-    wordy = rank == "npmi" and run.splits_function_words
-    found = run.constructions(length, order, graph.validation, most=min(most, 80), wordy=wordy)
+    wordy = rank == "npmi" and is_text(run)
+    found = run.constructions(length, order, most=min(most, 80), wordy=wordy)
     if found.empty:
         raise InputError(f"No run of {length} states recurs often enough. Rank by count.")
     graphs.chains(graph, found, paint, order)
@@ -124,20 +125,16 @@ def _open_community(row: figures.Row) -> None:
 
 
 with shell.page("Transitions"):
-    run, validation = pickers.states_run()
-    split = run.splits_function_words
+    run = pickers.states_run()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = view.segments("Show", "scope", _SCOPES)
         extras = st.container(horizontal=True, vertical_alignment="bottom")
         with st.popover("More"):
-            sizes, usual = (
-                [16, 30, 80, 150, 300, 500],
-                16 if scope in ("around", "constructions") else 80,
-            )
-            most = view.select("Edges", "edges", sizes, usual)
-            kind = view.select("Type", "type", ["all", *network.EDGE_TYPES]) if split else "all"
-            paint = view.select("Colour by", "paint", run.atlas(validation).colourings())
-    graph = run.graph(validation, kind)
+            usual = 16 if scope in ("around", "constructions") else 80
+            most = view.select("Edges", "edges", [16, 30, 80, 150, 300, 500], usual)
+            kind = view.select("Type", "type", EDGE_TYPES) if is_text(run) else "all"
+            paint = view.select("Colour by", "paint", atlas.colourings(run))
+    graph = Graph(run, kind)
     communities, edge = graph.communities(), _edge(graph)
     opened = view.number("community", communities["community"].tolist())
     opened = opened if scope == "overview" else None
@@ -180,5 +177,5 @@ with shell.page("Transitions"):
     st.caption("Hubs and Louvain communities are those of the network over all sentences.")
     literal.terms("state", "npmi", "community", "backbone", "function word")
     figures.download(
-        "The whole network as GraphML", partial(export.graphml, run, validation), "network.graphml"
+        "The whole network as GraphML", partial(export.graphml, run), "network.graphml"
     )

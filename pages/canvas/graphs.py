@@ -5,8 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.analysis.states import walks
-from layerscope.charts import style
+from layerscope.results import look
 from layerscope.results.states.graph import FEWEST_SURPRISING, Graph, Walk
 from pages.canvas.mount import Message, mount
 from pages.canvas.states import described, nodes
@@ -17,35 +16,51 @@ _MOST_CARDS = 8
 _LEAST_CARD = 0.01  # of all tokens
 
 
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
+
+
 def _edge(edge: Any, states: pd.DataFrame) -> dict[str, Any]:
     """`edge` is a row of `Graph.edges`."""
     tip = [
         f"{states.at[edge.source, 'name']} → {states.at[edge.target, 'name']}",
-        f"{edge.count:,} times · npmi {edge.npmi:.2f}",
-        *[f"Most often “{edge.pair}”"] * bool(edge.pair),
+        f"{_times(edge.count)} · npmi {edge.npmi:.2f}",
     ]
+    if edge.pair:
+        tip.append(f"Its commonest pair, “{edge.pair}”, {_times(edge.pair_count)}")
     return {"edge": f"{edge.source}-{edge.target}", "count": edge.count, "tip": tip}
 
 
 def _title(graph: Graph, subject: str) -> str:
-    limits = ["validation only"] * graph.validation + [graph.kind] * (graph.kind != "all")
-    return ", ".join([f"{graph.run.name}: {subject}", *limits])
+    scope = ", validation only" if graph.run.validation else ""
+    kind = "" if graph.kind == "all" else f", {graph.kind}"
+    return f"{graph.run.name}: {subject}{scope}{kind}"
 
 
 def _trail_note(walk: Walk) -> str:
     if len(walk.states) == 1:
         return "Click a state on either side to extend this phrase"
-    taken = "This walk" if walk.count is None else f"This walk is taken {walk.count:,} times"
-    if walk.is_quoted:
-        return f"{taken}, most often with these words".replace(" 1 times, most often", " once,")
+    taken = "This walk" if walk.count is None else f"This walk is taken {_times(walk.count)}"
+    if walk.quoted:
+        return f"{taken}, and {_times(walk.quoted)} with these words"
     start = "No sentence takes this walk" if walk.count == 0 else taken
     return f"{start}; its words are joined from word pairs"
+
+
+def _stepped(walk: list[int], at: int, state: int, side: int) -> tuple[list[int], int]:
+    """The walk, and the place in it, after a step back (side -1) or on (1) from place `at`."""
+    if 0 <= at + side < len(walk) and walk[at + side] == state:
+        return walk, at + side
+    if side < 0:
+        return [state, *walk[at:]][:LONGEST_WALK], 0
+    longer = [*walk[: at + 1], state][-LONGEST_WALK:]
+    return longer, len(longer) - 1
 
 
 def around(
     graph: Graph, walk: Walk, step: int, colouring: str, rank: str, most: int, edge: str | None
 ) -> None:
-    states, legend = described(graph.run, graph.validation, colouring)
+    states, legend = described(graph.run, colouring)
     state, walked = walk.states[step], set(pairwise(walk.states))
     taken = set(pairwise(walk.states[max(0, step - 1) : step + 2]))
 
@@ -55,34 +70,34 @@ def around(
         shown, rest = edges[is_shown], edges[~is_shown]
         rows = [
             _edge(row, states)
-            | {"other": other, "pair": row.pair, "walked": (row.source, row.target) in walked}
+            | {"other": other, "walked": (row.source, row.target) in walked}
+            | {"pair": row.pair, "pairCount": row.pair_count}
             | {"figure": f"{row.count:,}" if rank == "count" else f"{row.npmi:.2f}"}
             for row, other in zip(shown.itertuples(), nodes(states.loc[shown[end]]), strict=True)
         ]
         more = f"and {len(rest):,} more, {1 - shown['share'].sum():.0%} of the transitions"
-        return {"rows": rows, "rest": more if len(rest) else "None" * edges.empty}
+        return {"rows": rows, "rest": more if len(rest) else "" if rows else "None"}
 
     def chosen(message: Message) -> None:
         if "edge" in message:
             return view.put(edge=message["edge"])
         path, at = walk.states, int(message.get("step", step))
         if "side" in message:
-            path, at = walks.stepped(path, at, message["state"], message["side"], LONGEST_WALK)
+            path, at = _stepped(path, at, message["state"], message["side"])
         return view.put(walk=path, step=at, state=path[at], edge=None)
 
-    loops = int(graph.edge(state, state)["count"].sum())
+    facts = states.at[state, "facts"].split(" · ")
+    if loops := int(graph.edge(state, state)["count"].sum()):
+        facts.append(f"follows itself {loops:,}")
     figure = "count" if rank == "count" else f"npmi, if seen {FEWEST_SURPRISING} times or more"
     shown = {
         "title": _title(graph, f"around state {state}"),
-        "caption": f"Bands are as wide as their counts. Each has its commonest word pair and its "
-        f"{figure}.",
+        "caption": f"A band is as wide as its count. On it stands its {figure}; above it, its "
+        "commonest word pair and how often that pair occurs.",
         "how": "Click a state to walk there, or a band for its word pairs.",
         "legend": legend,
         "centre": nodes(states.loc[[state]])[0],
-        "facts": [
-            *states.at[state, "facts"].split(" · "),
-            *[f"follows itself {loops:,}"] * bool(loops),
-        ],
+        "facts": facts,
         "sides": [
             side(graph.before(state, rank), "source"),
             side(graph.after(state, rank), "target"),
@@ -101,12 +116,12 @@ def around(
 def network(
     graph: Graph, edges: pd.DataFrame, subject: str, colouring: str, state: int, edge: str | None
 ) -> None:
-    states, legend = described(graph.run, graph.validation, colouring)
+    states, legend = described(graph.run, colouring)
     own = states[states["state"].isin({*edges["source"], *edges["target"]})]
-    places = own[["network_x", "network_y"]].to_numpy().tolist()
+    places = own[["x", "y"]].to_numpy().tolist()
     shown = {
         "title": _title(graph, subject),
-        "caption": f"{style.sampled(len(edges), len(graph.edges), 'transitions')}, thicker if "
+        "caption": f"{look.sampled(len(edges), len(graph.edges), 'transitions')}, thicker if "
         "frequent.",
         "how": "Click a state or an arrow for its word pairs; scroll to zoom.",
         "legend": [legend[code] for code in sorted(set(own["code"]))],
@@ -122,7 +137,7 @@ def network(
 
 
 def groups(graph: Graph) -> None:
-    states, _ = described(graph.run, graph.validation, "community")
+    states, _ = described(graph.run, "community")
     table, members, hubs = graph.communities(), graph.members(), graph.hubs()
     large = table[table["share"] >= _LEAST_CARD].head(_MOST_CARDS)
 
@@ -144,13 +159,13 @@ def groups(graph: Graph) -> None:
 
     shown = {
         "title": _title(graph, "communities and hubs"),
-        "caption": f"{style.sampled(len(large), len(table), 'communities')}, each with "
+        "caption": f"{look.sampled(len(large), len(table), 'communities')}, each with "
         "a word of its most telling states. A band counts the transitions between a community and "
         "a hub, in both directions.",
         "how": "Click either to open it.",
         "legend": [],
         "groups": [card(group) for group in large.itertuples()],
-        "hubs": nodes(states.loc[hubs.index].assign(colour=style.GREY)),
+        "hubs": nodes(states.loc[hubs.index].assign(colour=look.GREY)),
         "links": graph.hub_links().to_dict("records"),
     }
     mount("groups", shown, chosen)
@@ -158,15 +173,15 @@ def groups(graph: Graph) -> None:
 
 def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> None:
     """`found` holds rows of `run.constructions`."""
-    states, legend = described(graph.run, graph.validation, colouring)
+    states, legend = described(graph.run, colouring)
 
     def chain(row: Any) -> dict[str, Any]:
         own = states.loc[row.states]
         slots = [
-            {"words": " · ".join(words) or name, "colour": colour}
-            for words, name, colour in zip(row.slots, own["label"], own["colour"], strict=True)
+            {"words": " · ".join(words), "colour": colour}
+            for words, colour in zip(row.slots, own["colour"], strict=True)
         ]
-        tip = [" → ".join(own["name"]), f"{row.fillings:,} different fillings"]
+        tip = [" → ".join(own["name"]), f"{_times(row.count)}, in {row.fillings:,} fillings"]
         return {"slots": slots, "count": row.count, "npmi": row.npmi, "tip": tip}
 
     def chosen(message: Message) -> None:
@@ -175,7 +190,8 @@ def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> Non
 
     shown = {
         "title": _title(graph, f"constructions by {order}"),
-        "caption": "Each row is a run of states, and each box has the commonest words of one.",
+        "caption": "Each row is a run of states, and each box has the commonest words of one. "
+        "The count is that of the whole row, whatever its words.",
         "how": "Click a row for its sentences, and for what comes next.",
         "legend": legend,
         "chains": [chain(row) for row in found.itertuples()],

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from layerscope.results.colours import Legend, painted
+from layerscope.results.states import atlas, tags
 from layerscope.results.states.run import StatesRun
 
 _REST = {  # the classes that get no colour of their own, and the states that have no class
@@ -14,12 +15,12 @@ _REST = {  # the classes that get no colour of their own, and the states that ha
 }
 
 
-def described(run: StatesRun, validation: bool, colouring: str) -> tuple[pd.DataFrame, Legend]:
+def described(run: StatesRun, colouring: str) -> tuple[pd.DataFrame, Legend]:
     """`run.states()` by number, with each state's `code` in the legend and a line of `facts`."""
-    states = run.states(validation).set_index("state", drop=False).rename_axis(None)
-    classes = run.atlas(validation).classes(colouring)
+    states = run.states().set_index("state", drop=False).rename_axis(None)
+    classes = atlas.classes(run, colouring)
     order = states["count"].groupby(classes).sum().sort_values(ascending=False, kind="stable")
-    of_tags = ("Rarer tags", "Not aligned" if colouring in run.tagsets() else "No tag")
+    of_tags = ("Rarer tags", "Not aligned" if colouring in tags.tagsets(run) else "No tag")
     codes, legend = painted(classes, *_REST.get(colouring, of_tags), order.index.tolist())
     mark = (" [" + states["mark"] + "]").mask(states["mark"] == "", "")
     sizes = zip(states["state"], states["count"], strict=True)

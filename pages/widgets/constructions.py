@@ -1,30 +1,24 @@
 """Constructions: a ranked list, and the clicked one as slots with their words and sentences."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
+from layerscope.results.states import sentences
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.scope import is_text
 from pages.widgets import figures, literal, shell, state_text, view
 
-_ORDERS = {"surprise": "Surprise", "count": "Count"}
+_ORDERS = {"count": "Count", "surprise": "Surprise"}
 _MOST = 40
 
 
-def show(
-    run: StatesRun,
-    validation: bool,
-    lengths: Sequence[int] = (2, 3, 4, 5),
-    orders: Sequence[str] = ("surprise", "count"),
-) -> None:
-    """The first length and the first order are the defaults."""
+def show(run: StatesRun) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        length = view.segments("States in a row", "length", {n: str(n) for n in lengths})
-        order = view.segments("Order", "order", {each: _ORDERS[each] for each in orders})
-        wordy = order == "surprise" and run.splits_function_words
+        length = view.segments("States in a row", "length", {n: str(n) for n in (3, 4, 5)})
+        order = view.segments("Order", "order", _ORDERS)
+        wordy = order == "surprise" and is_text(run)
         wordy = wordy and not view.toggle("With numbers and punctuation", "marks")
     with shell.guarded():
-        found = run.constructions(length, order, validation, most=_MOST, wordy=wordy)
+        found = run.constructions(length, order, most=_MOST, wordy=wordy)
         if found.empty:
             few = "recurs often enough, with three different fillings. Order by count."
             st.caption(f"No run of {length} states {few if order == 'surprise' else 'repeats.'}")
@@ -43,5 +37,4 @@ def show(
         chosen = found.iloc[view.number("template", range(len(found))) or 0]
         with right:
             state_text.slots(run, chosen["states"], chosen["slots"])
-            if run.has_sentences:
-                state_text.concordance({"Examples": run.examples(chosen["states"], 6, validation)})
+            state_text.concordance({"Examples": sentences.examples(run, chosen["states"], 6)})

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from layerscope.analysis.states.depth import OTHER
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Profile, Sentence
 from layerscope.options import ProfileOptions
 from layerscope.results import related
-from layerscope.results.states.depth import DepthSeries, Flow
+from layerscope.results.states import sentences
+from layerscope.results.states.depth import OTHER, DepthSeries, Flow
 from pages.widgets import draft, figures, jobs, literal, shell, state_parts, state_text, view
 
 _MOST_SENTENCES = 10
@@ -18,7 +18,7 @@ def _tagset(series: DepthSeries) -> str | None:
 
 
 def _layers(numbers: list[int]) -> str:
-    return f"layer{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+    return f"{'layers' if len(numbers) > 1 else 'layer'} {', '.join(map(str, numbers))}"
 
 
 def _show_family(series: DepthSeries, layer: int, state: int) -> None:
@@ -29,9 +29,8 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
     """The diagram, beside the sentences of the clicked branch, or else of the layer's widest."""
     table, (left, right) = flow.table, st.columns([3, 2], gap="medium")
     with left:
-        figures.chart(
-            flow.chart(),
-            table,
+        state_parts.draw(
+            flow,
             key,
             lambda bar: view.put(branch=f"{bar['layer']}:{bar['state']}"),
             runs=[series.first],
@@ -106,18 +105,16 @@ def family(series: DepthSeries) -> None:
 
 def sentence(series: DepthSeries) -> None:
     run = series.first
-    chosen = state_parts.chosen_sentence(run, False)
+    chosen = state_parts.chosen_sentence(run)
     if isinstance(chosen, str):
         if not series.is_decoded(chosen):
             job = Job(f"Decode a sentence: {series.name}", Sentence(series.id, chosen))
             jobs.offer(job, "Decode it")
             return
-        for note in run.typed_notes(chosen):
+        for note in sentences.typed_notes(run, chosen):
             literal.message(note)
-    grid = series.grid(chosen)
-    figures.chart(
-        grid.chart(),
-        grid.table,
+    state_parts.draw(
+        series.grid(chosen),
         "grid",
         lambda cell: _show_family(series, cell["layer"], cell["state"]),
         runs=[run],
@@ -139,5 +136,5 @@ def look(series: DepthSeries) -> None:
             if each.table.empty:
                 st.caption(f"No frequent word {key}.")
             else:
-                figures.chart(each.chart(), each.table, key, follow, runs=[series.first])
+                state_parts.draw(each, key, follow, runs=[series.first])
     literal.terms("split", "merge")

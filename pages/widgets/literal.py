@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from layerscope.charts.style import CONTENT, FUNCTION
 from layerscope.results.glossary import TERMS
+from layerscope.results.look import CONTENT, FUNCTION
 
 STYLE = f"""<style>
 .ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;
@@ -28,6 +28,10 @@ STYLE = f"""<style>
 .ls-terms dfn:is(:hover, :focus) span {{ display: inline; }}
 </style>"""
 _CONTEXT = 110  # characters on either side of a highlight
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _block(kind: str, text: str) -> None:
@@ -66,19 +70,10 @@ def highlighted(stretches: Iterable[tuple[str, int, int]]) -> None:
     """Sentences, each with the characters from start to end marked."""
     lines = []
     for text, start, end in stretches:
-        before = "…" * (start > _CONTEXT) + text[max(0, start - _CONTEXT) : start]
-        after = text[end : end + _CONTEXT] + "…" * (len(text) > end + _CONTEXT)
+        before, after = text[:start], text[end:]
+        before = f"…{before[-_CONTEXT:]}" if len(before) > _CONTEXT else before
+        after = f"{after[:_CONTEXT]}…" if len(after) > _CONTEXT else after
         marked = f"{escape(before)}<mark>{escape(text[start:end])}</mark>{escape(after)}"
         lines.append(f'<p class="ls-line" dir="auto">{marked}</p>')
     if lines:
         st.html("".join(lines))
-
-
-def chips(tokens: Iterable[tuple[str, int, bool, str]]) -> None:
-    """Linked tokens: text, state, whether it is a function word, and the address."""
-    links = (
-        f'<a class="ls-chip {"function" * bool(function)}" href="{escape(address)}">'
-        f"{escape(text)}<small>{state}</small></a>"
-        for text, state, function, address in tokens
-    )
-    st.html(f"<div>{''.join(links)}</div>")

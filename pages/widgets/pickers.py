@@ -37,7 +37,7 @@ def available(kind: type[R]) -> dict[str, R]:
 
 def labels(runs: Sequence[Run]) -> dict[str, str]:
     names = comparison.display_names(runs)
-    return {run.id: names[run.id] + " · precomputed" * run.in_gallery for run in runs}
+    return names | {run.id: f"{names[run.id]} · precomputed" for run in runs if run.in_gallery}
 
 
 def _not_here(missing: Sequence[str]) -> str:
@@ -129,14 +129,21 @@ def companions(run: Run, runs: dict[str, R]) -> list[R]:
     return [r for r in runs.values() if r.record.items_hash == same and r.id != run.id]
 
 
-def states_run() -> tuple[StatesRun, bool]:
-    """The chosen run, and whether to count validation sentences only."""
+def depth_series() -> list[DepthSeries]:
+    return [each for each in all_series() if isinstance(each, DepthSeries)]
+
+
+def scoped(run: StatesRun) -> StatesRun:
+    return run.scope(validation=view.toggle("Validation only", "validation"))
+
+
+def states_run() -> StatesRun:
+    """The chosen run, in the chosen scope."""
     left, right = st.columns([3, 1], vertical_alignment="bottom")
     with left:
         run = states_run_alone()
     with right:
-        validation = view.toggle("Validation only", "validation")
-    return run, validation
+        return scoped(run)
 
 
 def states_run_alone() -> StatesRun:
@@ -145,8 +152,8 @@ def states_run_alone() -> StatesRun:
     if view.get("states"):
         return one(runs, "states")
     newest = next(iter(runs.values()))
-    for series in all_series():
-        if isinstance(series, DepthSeries) and newest.id in series.labels():
+    for series in depth_series():
+        if newest.id in series.labels():
             return one(runs, "states", default=leading(series).id)
     deepest = max(
         [newest, *companions(newest, runs)],
@@ -156,7 +163,7 @@ def states_run_alone() -> StatesRun:
 
 
 def counterpart(run: StatesRun, *, same_corpus: bool = False) -> StatesRun | None:
-    """A second states run to set beside the first: by default another layer on the same corpus."""
+    """A second run in the same scope: by default another layer on the same corpus."""
     others = {key: each for key, each in available(StatesRun).items() if key != run.id}
     if same_corpus:
         others = {each.id: each for each in companions(run, others)}
@@ -165,11 +172,10 @@ def counterpart(run: StatesRun, *, same_corpus: bool = False) -> StatesRun | Non
     near = sorted(
         companions(run, others), key=lambda each: (each.record.is_control, each.layer == run.layer)
     )
-    return other(others, "beside", "Beside", near[0].id if near else None)
+    return other(others, "beside", "Beside", near[0].id if near else None).scope(run.validation)
 
 
 def run_notes(runs: Sequence[Run]) -> None:
     names = comparison.display_names(runs)
-    literal.notes(
-        [f"{names[run.id]}: " * (len(runs) > 1) + note for run in runs for note in run.notes]
-    )
+    notes = [(names[run.id], note) for run in runs for note in run.notes]
+    literal.notes([f"{name}: {note}" if len(runs) > 1 else note for name, note in notes])

@@ -6,13 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from layerscope.analysis.states.stability import RECURS
 from layerscope.errors import InputError
-from layerscope.results.library import all_series
-from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states import marks, names, sentences, steps
 from layerscope.results.states.run import StatesRun
-from layerscope.store.user import CATEGORIES
-from pages.widgets import figures, literal, shell, state_text, view
+from layerscope.results.states.scope import is_text
+from layerscope.results.view import View
+from pages.widgets import figures, literal, pickers, shell, state_text, view
 
 _MOST_ROWS = 2000
 _MOST_OFFERED = 50
@@ -29,15 +28,15 @@ def chosen_state(states: pd.DataFrame, preferred: pd.DataFrame | None = None) ->
     return view.use("state", int(first["state"].iloc[0])) if chosen is None else chosen
 
 
-def chosen_sentence(run: StatesRun, validation: bool) -> int | str:
+def chosen_sentence(run: StatesRun) -> int | str:
     """The text that the user typed, or else the number of the sentence picked from the corpus."""
-    sentences, (left, right) = run.sentences(), st.columns([1, 2])
+    every, (left, right) = sentences.texts(run.scope()), st.columns([1, 2])
     with left:
         wanted = view.text("Find in the corpus", "contains", "A word or phrase")
-    texts = run.sentences(wanted, validation)
+    texts = sentences.texts(run, wanted)
     offered = texts.head(_MOST_OFFERED).str.slice(0, 160).to_dict()
-    if (linked := view.number("sentence", range(len(sentences)))) is not None and not wanted:
-        offered[linked] = sentences[linked][:160]
+    if (linked := view.number("sentence", range(len(every)))) is not None and not wanted:
+        offered[linked] = every[linked][:160]
     with right:
         label = f"Sentence ({len(offered)} of {len(texts):,})"
         number = view.select(label, "sentence", offered) if offered else None
@@ -53,31 +52,29 @@ def choose(row: figures.Row) -> None:
     st.session_state["scroll"] = time.time_ns()
 
 
+def draw(shown: View, key: str, on_click: figures.Click | None = None, **files: Any) -> None:
+    figures.chart(shown.chart(), shown.table, key, on_click, **files)
+
+
 def state_table(
-    run: StatesRun,
-    rows: pd.DataFrame,
-    key: str,
-    validation: bool = False,
-    height: int = 330,
-    *,
-    here: bool = False,
+    run: StatesRun, rows: pd.DataFrame, key: str, height: int = 330, *, here: bool = False
 ) -> None:
     """Rows with a `state`, each with its name and mark. A click opens it, `here` or in its list."""
-    shown = run.named(rows.head(_MOST_ROWS))
-    marked = ["mark"] * bool((shown["mark"] != "").any())
+    shown = names.named(run, rows.head(_MOST_ROWS))
+    marked = ["mark"] if (shown["mark"] != "").any() else []
     shown = shown[["state", "name", *marked, *shown.columns.drop(["state", "name", "mark"])]]
     opened = figures.leading_to("states", lambda row: {"states": run.id, "state": row["state"]})
     figures.table(shown, key, choose if here else opened, height=height)
 
 
-def heading(states: pd.DataFrame, state: int, *, split: bool) -> None:
-    row = states[states["state"] == state].iloc[0]
+def heading(run: StatesRun, state: int, states: pd.DataFrame) -> None:
+    row, split = states[states["state"] == state].iloc[0], is_text(run)
     literal.title(f"State {state}: {row['name']}")
     facts = [
         row["kind"].replace("word", "word" if split else "residue").capitalize(),
         f"{row['count']:,} tokens",
-        f"{row['function_share']:.0%} function words" * split,
-        _recurs(row["recurrence"]) if pd.notna(row.get("recurrence")) else "",
+        f"{row['function_share']:.0%} function words" if split else "",
+        _recurs(row) if pd.notna(row.get("recurrence")) else "",
         row["mark"],
     ]
     literal.small(" · ".join(filter(None, facts)))
@@ -85,21 +82,20 @@ def heading(states: pd.DataFrame, state: int, *, split: bool) -> None:
         st.html(_SCROLL.format(moment), unsafe_allow_javascript=True)
 
 
-def _recurs(jaccard: float) -> str:
-    return f"{'recurs' if jaccard >= RECURS else 'does not recur'} with other seeds ({jaccard:.2f})"
+def _recurs(row: pd.Series) -> str:
+    verb = "recurs" if row["recurs"] else "does not recur"
+    return f"{verb} with other seeds ({row['recurrence']:.2f})"
 
 
-def word_list(
-    run: StatesRun, state: int, validation: bool, key: str = "words", height: int = 330
-) -> None:
-    figures.table(run.words(state, validation), key, height=height, empty="Only rare words.")
-    if not run.has_sentences:
-        st.caption("This copy lists only words seen at least three times.")
+def word_list(run: StatesRun, state: int, key: str = "words", height: int = 330) -> None:
+    figures.table(run.words(state), key, height=height, empty="Only rare words.")
+    if not run.has("pieces"):
+        st.caption("This copy lists only words seen in three sentences or more.")
 
 
 def depth_button(run: StatesRun, state: int) -> None:
     """If the run is a layer of a series."""
-    holding = [s for s in all_series() if isinstance(s, DepthSeries) and run.id in s.labels()]
+    holding = [each for each in pickers.depth_series() if run.id in each.labels()]
     if holding and st.button("Follow it through depth", icon=":material/waterfall_chart:"):
         chosen = {"states": run.id, "state": state, "along": "family", "branch": None}
         view.go("context", chain=holding[0].id, **chosen)
@@ -110,19 +106,18 @@ def open_button(run: StatesRun, state: int, key: str = "open") -> None:
         view.go("states", states=run.id, state=state, browse=None)
 
 
-def bigram_table(
-    run: StatesRun, key: str, validation: bool, source: int | None = None, target: int | None = None
-) -> None:
-    figures.table(run.bigram_list(source, target, validation)[["bigram", "count"]], key)
+def bigram_table(run: StatesRun, key: str, source: int, target: int) -> None:
+    figures.table(steps.bigram_list(run, source, target)[["bigram", "count"]], key)
 
 
-def concordance(run: StatesRun, state: int, validation: bool, most: int = 8) -> None:
-    if not run.has_sentences:
-        phrases = run.phrases(state, most + most // 2, validation)
+def concordance(run: StatesRun, state: int, most: int = 8) -> None:
+    try:
+        found = run.concordance(state, most)
+    except InputError as missing:
+        phrases = steps.phrases(run, state, most + most // 2)
         state_text.concordance({"Its commonest phrases": phrases})
-        literal.small(str(run.lacking("its sentences")))
+        literal.small(str(missing))
         return
-    found = run.concordance(state, most, validation)
     captions = {
         "typical": "Typical: the word and its neighbours nearly always lead to this state",
         "borderline": "Borderline: they more often lead elsewhere",
@@ -149,5 +144,5 @@ def mark_editor(run: StatesRun, state: int) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "LEX: alike in spelling. SYN: alike in grammar. SEM: related in meaning."
-        st.segmented_control("Your mark", CATEGORIES, help=about, **saved("category"))
+        st.segmented_control("Your mark", marks.CATEGORIES, help=about, **saved("category"))
         st.text_input("Your name for it", max_chars=80, **saved("name"))

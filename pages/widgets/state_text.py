@@ -6,7 +6,8 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from layerscope.charts.style import CONTENT, FUNCTION
+from layerscope.results.look import CONTENT, FUNCTION
+from layerscope.results.states import names
 from layerscope.results.states.run import StatesRun
 from pages.widgets import view
 
@@ -63,7 +64,11 @@ def counted(words: pd.DataFrame) -> None:
 
 
 def about(state: int, name: str, mark: str) -> str:
-    return f"State {state}: {name}" + f" · {mark}" * bool(mark)
+    return f"State {state}: {_marked(name, mark)}"
+
+
+def _marked(name: str, mark: str) -> str:
+    return f"{name} · {mark}" if mark else name
 
 
 def _link(run: StatesRun, state: int, text: str, **attributes: str) -> str:
@@ -73,18 +78,18 @@ def _link(run: StatesRun, state: int, text: str, **attributes: str) -> str:
 
 
 def _heading(run: StatesRun, row: pd.Series) -> str:
-    return _link(run, row["state"], escape(row["name"] + f" · {row['mark']}" * bool(row["mark"])))
+    return _link(run, row["state"], escape(_marked(row["name"], row["mark"])))
 
 
 def chips(run: StatesRun, pieces: pd.DataFrame) -> None:
     """A sentence's pieces, each over its state's number, or over the user's name for it."""
     marks, links = run.marks(), []
-    for row in run.named(pieces).to_dict("records"):
+    for row in names.named(run, pieces).to_dict("records"):
         given = marks.get(row["state"], {})
-        below = " · ".join(filter(None, [given.get("name") or str(row["state"]), row["mark"]]))
+        below = _marked(given.get("name") or str(row["state"]), row["mark"])
         text = f"{escape(row['piece'])}<small>{escape(below)}</small>"
         title = about(row["state"], row["name"], row["mark"])
-        look = "ls-chip" + " function" * bool(row["function"])
+        look = "ls-chip function" if row["function"] else "ls-chip"
         links.append(_link(run, row["state"], text, class_=look, title=title))
     _draw("chips", links)
 
@@ -93,15 +98,15 @@ def slots(run: StatesRun, states: list[int], words: list[list[str]]) -> None:
     """A construction: each state's name over the words that fill its place."""
     cards = (
         f'<div class="ls-card"><div class="ls-small">{_heading(run, row)}</div>'
-        f"{'<br>'.join(map(escape, fill)) or '(rare words)'}</div>"
+        f"{'<br>'.join(map(escape, fill))}</div>"
         for (_, row), fill in zip(
-            run.named(pd.DataFrame({"state": states})).iterrows(), words, strict=True
+            names.named(run, pd.DataFrame({"state": states})).iterrows(), words, strict=True
         )
     )
     _draw("slots", cards)
 
 
-def uses(run: StatesRun, table: pd.DataFrame, validation: bool) -> None:
+def uses(run: StatesRun, table: pd.DataFrame) -> None:
     """Rows of `run.uses`, side by side."""
     cards = []
     for _, row in table.iterrows():
@@ -117,8 +122,8 @@ def uses(run: StatesRun, table: pd.DataFrame, validation: bool) -> None:
                 if row[column]
             ),
         ]
-        if run.has_sentences:
-            found = run.concordance(row["state"], 3, validation, row["piece"]).head(3)
+        if run.has("pieces"):
+            found = run.concordance(row["state"], 3, row["piece"]).head(3)
             parts.append(f'<div class="ls-kwic" style="margin-top: .5rem">{_lines(found)}</div>')
         cards.append(f'<div class="ls-card">{"".join(parts)}</div>')
     _draw("cards", cards)

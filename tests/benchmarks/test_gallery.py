@@ -34,7 +34,7 @@ def stored_strings(run):
 def test_quoted_states_hold_no_text_and_read_as_the_whole_run(tiny, ship, family):
     run = ls.induce_states(tiny(family), "sotu", limit=40, max_words=25, states=8, epochs=1)
     copy = ship(run)
-    assert copy.in_gallery and copy.has_sentences and not stored_strings(copy)
+    assert copy.in_gallery and copy.folder.has("pieces") and not stored_strings(copy)
     assert stored(copy, "bigrams").empty
     for name in ("sentences", "pieces", "words", "state_words", "bigrams"):
         whole = run.table(name).drop(columns="kmeans", errors="ignore")
@@ -54,7 +54,7 @@ def test_other_text_in_the_package_is_refused(tiny, ship, monkeypatch):
 def test_protein_states_ship_their_logos_and_no_sequence(runs, ship):
     run, copy = runs["protein"], ship(runs["protein"])
     state = int(run.states()["state"].iloc[0])
-    assert not copy.has_sentences
+    assert not copy.folder.has("pieces")
     pd.testing.assert_frame_equal(copy.logo(state), run.logo(state), atol=1e-3)
 
 

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 import layerscope as ls
 from layerscope.results.profile.items import thumbnails
+from layerscope.results.states.graph import Graph
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import planted, processes
 from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle
@@ -180,7 +181,7 @@ def test_walking_the_graph_and_sharing_the_link(open_page):
 
         click("button:has-text('Overview')")
         click(".card")
-        members = run.graph().members().query(f"community == {query(page)['community']}")
+        members = Graph(run).members().query(f"community == {query(page)['community']}")
         drawn = page.locator("[data-state]").evaluate_all("all => all.map(e => +e.dataset.state)")
         assert drawn and set(drawn) <= set(members["state"])
         click_row(page, 0, table=-2)  # a hub, far down the page

@@ -9,6 +9,8 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 from layerscope.charts import style
+from layerscope.results.states.scope import counted
+from layerscope.results.states.sentences import pieces_of
 from tests.support import planted, processes
 from tests.support.browser import click_mark, click_row, go, query, settle
 
@@ -51,7 +53,7 @@ def test_histograms_paint_each_kind_of_word_over_its_true_area(app, open_page):
             (abs(pixels - ImageColor.getrgb(colour)).sum(axis=2) < 120).sum()
             for colour in (style.FUNCTION, style.CONTENT)
         )
-        bars = run.counts(f"{noun}s").head(2000)
+        bars = counted(run, f"{noun}s").head(2000)
         area = np.average(bars["function"] / bars["count"], weights=np.log(bars["count"] + 1))
         assert function / (function + content) == pytest.approx(area, abs=0.01)
 
@@ -78,7 +80,7 @@ def test_a_typed_sentence_is_decoded_by_the_worker(runs, app, open_page):
     page = open_page(f"{app}/sentences?states={run.id}&typed=the+fox+watches")
     page.get_by_role("button", name="Decode it").click()
     expect(page.locator("a.ls-chip").first).to_be_visible()
-    pieces = run.typed("the fox watches")
+    pieces = pieces_of(run, "the fox watches")
     assert pieces["piece"].tolist() == ["the", "fox", "watch", "-es"]
     page.locator("a.ls-chip").nth(1).click()
     expect(page.get_by_text(f"State {pieces['state'][1]}:")).to_be_visible()

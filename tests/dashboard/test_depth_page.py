@@ -4,6 +4,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.jobs.requests import Sentence
+from layerscope.results.states.sentences import pieces_of
 from tests.support import corpus, planted
 from tests.support.pages import checked, drawn, messages, table_with, text, visit
 
@@ -61,5 +62,5 @@ def test_a_typed_sentence_is_decoded_at_every_layer(tiny, workspace):
     Sentence(series.id, "the fox").execute(workspace)
     app = visit("context", along="sentence", typed="the fox")
     cells = drawn(app, "A sentence through depth", "piece", "state").query("layer == 0")
-    assert cells["state"].tolist() == series.at(0).typed("the fox")["state"].tolist()
+    assert cells["state"].tolist() == pieces_of(series.at(0), "the fox")["state"].tolist()
     assert len(series.grid("the fox").table) == 4

@@ -1,6 +1,7 @@
 """The State map, the Layer explorer's map and Transitions: what the browser is sent."""
 
 import json
+import re
 import struct
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.results.profile.atlas import atlas_of
+from layerscope.results.states import atlas as state_map
 from tests.support import corpus, planted
 from tests.support.pages import messages, table_with, text, visit
 from tests.support.planted import STATE
@@ -35,7 +37,7 @@ def classes(view):
 @pytest.mark.parametrize("name", ["positional", "raw", "protein"])
 def test_every_kind_of_run_has_every_view(runs, name):
     run, validation = runs[name], name == "raw"
-    states = run.states(validation)
+    states = run.scope(validation).states()
     view = sent(visit("state_map", states=run.id, validation=validation))
     assert len(view["paint"]["codes"]) == states["count"].sum() + len(states)
     kinds = {"around": "around", "overview": "groups", "constructions": "chains", "top": "network"}
@@ -46,7 +48,7 @@ def test_every_kind_of_run_has_every_view(runs, name):
 
 def test_a_released_run_shows_the_points_that_it_has(gallery):
     run, view = ls.load(BERT), sent(visit("state_map", states=BERT, colour="upos"))
-    stored = np.r_[run.atlas().tokens[["x", "y"]], run.states()[["x", "y"]]]
+    stored = np.r_[state_map.tokens(run)[["x", "y"]], run.states()[["x", "y"]]]
     plane = view["plane"]
     places = plane["places"].reshape(-1, 2) * plane["unit"] + plane["corner"]
     np.testing.assert_allclose(places, stored, atol=1e-4)
@@ -62,12 +64,24 @@ def test_an_edge_of_a_slim_run_adds_up(gallery):
     assert pairs["count"].sum() == edge["count"] and pairs["bigram"].iloc[-1] == "(other pairs)"
 
 
+def test_a_band_and_its_word_pair_each_have_their_own_count():
+    table = planted.tokens()
+    planted.run(table)
+    june, walk = (table["piece"] == "june").sum(), f"{STATE['in']},{STATE['month']}"
+    view = sent(visit("transitions", state=STATE["in"], walk=walk))
+    (band,) = view["sides"][1]["rows"]
+    assert (band["figure"], band["pair"], band["pairCount"]) == ("60", "in june", june)
+    assert [re.findall(r"(\d+) times", line) for line in band["tip"][1:]] == [["60"], [f"{june}"]]
+    assert "in june" in band["tip"][2] and june < 60
+    assert re.findall(r"\d+", view["trailNote"]) == ["60", f"{june}"]
+
+
 def test_a_name_and_a_mark_appear_wherever_the_state_does():
     run, name = planted.run(planted.tokens()), "the article that comes before all the animals"
     run.mark(STATE["the"], "SYN", name)
     view = sent(visit("state_map", colour="mark"))
     assert view["names"]["stops"][0]["words"][0] == f"{name} [SYN]"
-    assert (classes(view) == "SYN").sum() == len(run.occurrences(STATE["the"], 10**6)) + 1
+    assert (classes(view) == "SYN").sum() == run.words(STATE["the"])["count"].sum() + 1
     for scope in ("around", "overview", "constructions", "backbone"):
         app = visit("transitions", scope=scope, state=STATE["thing"])
         assert f"{name} [SYN]" in str(sent(app)), scope

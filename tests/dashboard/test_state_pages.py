@@ -5,6 +5,7 @@ from streamlit import config
 
 import layerscope as ls
 from layerscope.jobs.requests import Sentence
+from layerscope.results.states import marks, sentences
 from layerscope.store.slim import slim_copy
 from tests.support import corpus, planted
 from tests.support.pages import STATES, checked, drawn, messages, table_with, text, visit
@@ -22,13 +23,13 @@ def html(app):
 
 @pytest.mark.parametrize("name", ["positional", "raw", "protein"])
 def test_computed_runs_are_shown(runs, name):
-    run, validation = runs[name], name == "raw"
-    chosen = {"states": run.id, "validation": validation}
-    best, commonest = run.ranked(validation).iloc[0], run.states(validation).iloc[0]
+    run = runs[name].scope(validation=name == "raw")
+    chosen = {"states": run.id, "validation": run.validation}
+    best, commonest = run.ranked().iloc[0], run.states().iloc[0]
     assert f"State {best['state']}: {best['name']}" in text(visit("states", **chosen))
     assert f"{commonest['count']:,} tokens" in text(visit("histograms", **chosen))
-    assert f"State {run.unjudged(validation)['state'].iloc[0]}:" in text(visit("marks", **chosen))
-    first = run.sentence(run.sentences(validation=validation).index[0]).iloc[0]
+    assert f"State {marks.unjudged(run)['state'].iloc[0]}:" in text(visit("marks", **chosen))
+    first = sentences.pieces_of(run, sentences.texts(run).index[0]).iloc[0]
     assert f"{first['piece']}<small>{first['state']}" in html(visit("sentences", **chosen))
 
 
@@ -75,7 +76,9 @@ def test_templates_are_shown_as_slots_with_examples(run):
     app = visit("sentences", order="surprise", length=3)
     first = run.constructions(3, wordy=True).iloc[0]
     assert table_with(app, "pattern")["pattern"][0] == first["pattern"]
-    sentence, start, end = run.examples(first["states"])[["text", "start", "end"]].values[0]
+    sentence, start, end = sentences.examples(run, first["states"], 1)[
+        ["text", "start", "end"]
+    ].values[0]
     assert f"<mark>{sentence[start:end]}</mark>" in html(app)
 
 

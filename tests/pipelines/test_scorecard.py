@@ -15,6 +15,7 @@ from layerscope.data.sentences import plain_words
 from layerscope.options import ReuseOptions
 from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.states.ground import decode_corpus
+from layerscope.results.states import scorecard
 from tests.support import corpus
 
 
@@ -106,7 +107,7 @@ def test_states_below_the_word_baseline_warn_and_say_what_helps(runs, tiny, file
     (note,) = (note for note in run.notes if "--layer 2" in note)
     accuracy = run.summary()["grounding"]["upos"]["accuracy_tagged"]
     assert f"{accuracy:.2f}" in note and "1.00" in note
-    assert run.scorecard().verdicts()[0].grade == "poor"
+    assert scorecard.verdicts(run)[0].grade == "poor"
     for control in ("positional", "untrained"):
         assert not any("1.00" in note for note in runs[control].notes)
 
@@ -129,9 +130,9 @@ def test_seeds_are_compared_on_the_same_tokens(tiny, files, limit):
     assert stability["ami"] == pytest.approx(adjusted_mutual_info_score(ours, theirs))
     shared = pd.crosstab(ours, theirs).to_numpy()
     jaccard = shared / (shared.sum(0) + shared.sum(1)[:, None] - shared)
-    found = first.scorecard().recurrence().sort_values("state")["jaccard"]
+    found = scorecard.recurrence(first).table.sort_values("state")["jaccard"]
     assert found.tolist() == pytest.approx(jaccard.max(1))
-    assert f"{stability['matched']:.0%}" in first.scorecard().verdicts()[-1].finding
+    assert f"{stability['matched']:.0%}" in scorecard.verdicts(first)[-1].finding
 
 
 def test_residues_take_their_tags_from_files(tiny, files, tmp_path):

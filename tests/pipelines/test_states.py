@@ -15,6 +15,8 @@ from layerscope.options import StatesOptions
 from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.states.plan import plan_states
 from layerscope.results.share import export
+from layerscope.results.states.scope import counted
+from layerscope.results.states.sentences import pieces_of
 from tests.support import corpus
 
 SMALL = {"epochs": 2, "states": 24}
@@ -28,10 +30,12 @@ def test_counts_add_up(runs, name):
     lengths = np.array([len(tokenizer.tokenize(text)) for text in sentences["text"]])
     for validation, wanted in ((False, lengths), (True, lengths[sentences["validation"]])):
         for table in ("states", "state_words"):
-            assert run.counts(table, validation)["count"].sum() == wanted.sum()
+            assert counted(run.scope(validation), table)["count"].sum() == wanted.sum()
         for table in ("transitions", "bigrams"):
-            assert run.counts(table, validation)["count"].sum() == wanted.sum() - len(wanted)
-    pairs = Counter(p for n in range(len(sentences)) for p in pairwise(run.sentence(n)["state"]))
+            assert counted(run.scope(validation), table)["count"].sum() == wanted.sum() - len(
+                wanted
+            )
+    pairs = Counter(p for n in range(len(sentences)) for p in pairwise(pieces_of(run, n)["state"]))
     network = nx.read_graphml(io.BytesIO(export.graphml(run)), node_type=int)
     assert {(a, b): n for a, b, n in network.edges(data="weight")} == pairs
     assert sentences["validation"].mean() == pytest.approx(0.2)
@@ -45,7 +49,7 @@ def test_pieces_read_naturally_and_words_take_their_first(tiny, files, family):
     pieces, words = run.table("pieces"), run.table("words")
     assert not pieces["piece"].str.contains("[Ġ▁#]").any()
     for number, text in enumerate(run.table("sentences")["text"]):
-        shown = run.sentence(number)["piece"]
+        shown = pieces_of(run, number)["piece"]
         assert " ".join(shown[shown != "␣"]).replace(" -", "") == text
     first = pieces.iloc[words["first"]]
     assert all(map(str.startswith, words["word"], first["piece"]))
@@ -69,7 +73,7 @@ def test_states_are_the_best_path_over_the_chosen_layer(runs, tiny):
     best = emission[0]
     for scores in emission[1:]:
         best = (best[:, None] + moves).max(0) + scores
-    path = run.sentence(9)["state"].to_numpy()
+    path = pieces_of(run, 9)["state"].to_numpy()
     assert emission[np.arange(len(path)), path].sum() + moves[
         path[:-1], path[1:]
     ].sum() == pytest.approx(best.max())
@@ -199,7 +203,7 @@ def test_new_text_gets_the_states_that_training_gave_it(runs, name):
     run = runs[name]
     assert (
         decode_sentence(run, run.table("sentences")["text"][4])["state"].tolist()
-        == run.sentence(4)["state"].tolist()
+        == pieces_of(run, 4)["state"].tolist()
     )
 
 

@@ -9,6 +9,7 @@ from layerscope.analysis.states.contrast import function_spread
 from layerscope.results.comparison import grounding_table
 from layerscope.results.library import all_runs
 from layerscope.results.profile.curves import ks
+from layerscope.results.states.graph import Graph
 from layerscope.store.files import size_of
 from layerscope.store.workspace import gallery_folder
 
@@ -113,4 +114,4 @@ def test_the_flagship_opens_by_its_name_and_follows_that_into_its_uses(gallery):
 
 def test_the_graphs_of_the_later_layers_do_not_open_on_the_commonest_words(gallery):
     runs = ls.load("BERT through all layers").runs[6:]
-    assert not {run.graph().openings()["label"].iloc[0] for run in runs} & {"the", "of"}
+    assert not {Graph(run).openings()["label"].iloc[0] for run in runs} & {"the", "of"}

@@ -19,6 +19,8 @@ from layerscope.analysis.states import walks
 from layerscope.api.additions import layer_map
 from layerscope.geometry import maps
 from layerscope.results.profile.atlas import atlas_of
+from layerscope.results.states import atlas as state_map
+from layerscope.results.states.graph import Graph
 from layerscope.store.slim import slim_copy
 from tests.support import planted
 from tests.support.planted import STATE
@@ -52,11 +54,11 @@ def test_a_cloud_is_about_its_state_with_an_area_that_follows_its_count():
 
 def test_a_computed_run_places_every_token_and_a_slim_copy_a_sample(runs, tmp_path):
     run = runs["last"]
-    tokens, states = run.atlas().tokens, run.states().set_index("state").sort_index()
+    tokens, states = state_map.tokens(run), run.states().set_index("state").sort_index()
     assert sorted(tokens.index) == list(range(len(run.table("pieces"))))
     middles = tokens.groupby("state")[["x", "y"]].mean()
     np.testing.assert_allclose(middles, states[["x", "y"]], atol=1e-4)
-    assert len(run.atlas(validation=True).tokens) == run.record.tokens.validation
+    assert len(state_map.tokens(run.scope(validation=True))) == run.record.tokens.validation
     slim = slim_copy(run.folder, tmp_path)
     assert not slim.has("token_places") and slim.table("token_map")["x"].is_monotonic_increasing
 
@@ -110,33 +112,34 @@ def test_a_map_of_each_layer_keeps_clusters_where_they_were():
 
 def test_what_a_lasso_holds_and_a_search_lights():
     table = planted.tokens()
-    atlas, months = planted.run(table).atlas(), table[table["role"] == "month"]
-    found = atlas.contents(square(STATE["month"]))
+    run, months = planted.run(table), table[table["role"] == "month"]
+    found = state_map.contents(run, square(STATE["month"]))
     assert dict(found["words"].to_numpy()) == Counter(months["piece"])
     assert found["tags"][["tag", "share"]].to_numpy().tolist() == [["PROPN", 1]]
-    assert atlas.held(square(STATE["month"]))["sentence"].tolist() == months["sentence"].tolist()
-    assert all(each.empty for each in atlas.contents(square(99)).values())
+    assert found["rows"]["sentence"].tolist() == months["sentence"].tolist()
+    assert all(each.empty for each in state_map.contents(run, square(99)).values())
     for word, roles in {
         "Like": {"enjoy", "as"},
         "can't": {"can", "'", "t"},
         "ing": {"ing"},
     }.items():
-        lit = atlas.tokens.index[atlas.of_word(word)]
+        lit = state_map.tokens(run).index[state_map.of_word(run, word)]
         assert sorted(lit) == table.index[table["role"].isin(roles)].tolist()
 
 
 def test_the_sides_of_a_state_and_a_walk_are_those_of_the_sentences():
     table = planted.tokens()
-    graph = planted.run(table).graph()
+    graph = Graph(planted.run(table))
     steps = Counter(s for _, own in table.groupby("sentence") for s in pairwise(own["state"]))
     after = {b: count for (a, b), count in steps.items() if a == STATE["who"]}
     assert dict(graph.after(STATE["who"])[["target", "count"]].to_numpy()) == after
     assert set(graph.before(STATE["the"])["pair"]) == {"like the"}
     assert graph.after(STATE["thing"], "npmi")["target"].tolist() == [STATE["seem"], STATE["."]]
     walk = graph.walk([STATE[role] for role in ("left", "in", "month")])
-    assert (walk.words, walk.count, walk.is_quoted) == (["left", "in", "june"], 60, True)
+    june = (table["piece"] == "june").sum()
+    assert (walk.words, walk.count, walk.quoted) == (["left", "in", "june"], 60, june)
     walk = graph.walk([STATE[role] for role in ("enjoy", "the", "thing", "seem")])
-    assert (walk.words[:2], walk.count, walk.is_quoted) == (["like", "the"], 0, False)
+    assert (walk.words[:2], walk.count, walk.quoted) == (["like", "the"], 0, 0)
 
 
 @given(SEEDS)

@@ -1,6 +1,7 @@
 """Kinds, names, searches, uses and constructions, on states whose meaning is known."""
 
 import math
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from hypothesis import strategies as st
 
 import layerscope as ls
 from layerscope.analysis.states import constructions, counts, naming
-from layerscope.results.states.counts import OTHER_PAIRS
+from layerscope.results.run import Run
+from layerscope.results.states import sentences, steps, views, words
+from layerscope.results.states.steps import OTHER_PAIRS
 from layerscope.store.slim import slim_copy
 from tests.support import planted
 from tests.support.planted import STATE
@@ -52,8 +55,8 @@ def test_the_limits_of_each_kind():
         5: {"e": 40},
     }
     rows = [(state, piece, n) for state, own in lists.items() for piece, n in own.items()]
-    words = counts.folded(pd.DataFrame(rows, columns=["state", "piece", "count"]))
-    assert naming.kinds(words.groupby("state")["count"].sum(), words).tolist() == [
+    table = counts.folded(pd.DataFrame(rows, columns=["state", "piece", "count"]))
+    assert naming.kinds(table.groupby("state")["count"].sum(), table).tolist() == [
         naming.ONE_WORD, naming.CLASS, naming.MIXED, naming.CLASS, naming.USE, naming.USE,
     ]  # fmt: skip
 
@@ -70,14 +73,19 @@ def test_a_name_leads_with_the_typical_word_not_the_commonest():
 def test_a_users_name_and_mark_follow_the_state(run):
     state = STATE["as"]
     run.mark(state, "SYN", "simile")
-    for table in (run.states(), run.uses("like"), run.frequencies(), run.search("simile")[:1]):
+    for table in (
+        run.states(),
+        run.uses("like"),
+        views.frequencies(run).table,
+        run.ranked(search="simile")[:1],
+    ):
         assert table.set_index("state").loc[state, ["name", "mark"]].tolist() == ["simile", "SYN"]
-    assert "simile → the" in set(run.frequencies("transition")["name"])
+    assert "simile → the" in set(views.frequencies(run, "transition").table["name"])
 
 
 def test_a_name_is_found_before_the_pieces_that_spell_it(run):
     run.mark(STATE["month"], name="the otter")
-    assert run.search("the otter")["state"].tolist() == [
+    assert run.ranked(search="the otter")["state"].tolist() == [
         STATE[r] for r in ("month", "the", "thing")
     ]
 
@@ -96,7 +104,7 @@ def test_a_name_is_found_before_the_pieces_that_spell_it(run):
     ],
 )
 def test_a_word_is_found_by_its_pieces(run, text, roles):
-    assert run.states_of(text)["state"].tolist() == [STATE[role] for role in roles]
+    assert words.states_of(run, text)["state"].tolist() == [STATE[role] for role in roles]
 
 
 def test_filters(run):
@@ -108,7 +116,7 @@ def test_filters(run):
     assert listed(least=181) == {STATE["."]}
     assert listed(search="like", tag="upos: ADP") == {STATE["as"]}
     with pytest.raises(ls.InputError, match="at most 200"):
-        run.search("a" * 10**6)
+        run.ranked(search="a" * 10**6)
 
 
 def test_the_uses_of_a_word(run):
@@ -141,11 +149,45 @@ def test_constructions_leave_out_fixed_phrases_and_steps_inside_a_word(run):
     seem = found.iloc[paths.index("seem as")]
     assert (seem["npmi"], seem["count"], seem["fillings"]) == (pytest.approx(1), 60, 3)
     assert (set(seem["slots"][0]), seem["slots"][1]) == ({"looks", "sounds", "feels"}, ["like"])
-    examples = run.examples(seem["states"])
+    examples = sentences.examples(run, seem["states"], 3)
     lit = {text[a:b] for text, a, b in examples[["text", "start", "end"]].values}
     assert lit == {"looks like", "sounds like", "feels like"}
-    assert run.examples([planted.STATE["month"], *seem["states"], planted.STATE["month"]] * 2).empty
+    assert sentences.examples(run, [STATE["month"], *seem["states"], STATE["month"]] * 2, 3).empty
     assert run.constructions(order="count")["count"][0] == 180
+
+
+def test_a_slot_says_when_its_words_are_not_all_that_were_counted(run):
+    found = run.constructions(order="count", most=99)
+    by_path = found.set_index(found["states"].map(tuple).rename("path")).to_dict("index")
+    assert by_path[STATE["in"], STATE["month"]]["pattern"] == "in + june|march|october"
+    animals = by_path[STATE["the"], STATE["thing"]]  # of eight kinds
+    assert animals["pattern"].endswith("|…") and animals["slots"][1][6:] == ["…"]
+
+
+def test_a_scope_counts_its_own_sentences_under_the_names_of_all(run):
+    table = planted.tokens().query("sentence % 3 == 0")
+    held_out, month = run.scope(validation=True), STATE["month"]
+    sizes = held_out.states().set_index("state")
+    assert sizes["count"].to_dict() == Counter(table["state"])
+    assert sizes["name"].to_dict() == run.states().set_index("state")["name"].to_dict()
+    own = Counter(table.loc[table["state"] == month, "piece"])
+    assert dict(held_out.words(month).to_numpy()) == own
+    assert held_out.transitions()["count"].sum() == len(table) - table["sentence"].nunique()
+    path = [STATE["left"], STATE["in"], month]
+    found = held_out.constructions(3, "count", most=99)
+    assert found.loc[found["states"].map(path.__eq__), "count"].item() == own.total()
+    examples = sentences.examples(held_out, path, 99)
+    lit = Counter(text[a:b] for text, a, b in examples[["text", "start", "end"]].values)
+    assert lit == {f"left in {word}": count for word, count in own.items()}
+    assert set(held_out.concordance(month)["sentence"]) <= set(table["sentence"])
+    assert held_out.scope().states().equals(run.states())
+    assert run.words(month)["count"].sum() == 60
+
+
+def test_a_run_has_no_public_member_that_the_docs_do_not_name(run):
+    docs = "".join(each.read_text() for each in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    own = {name for name in set(dir(type(run))) - set(dir(Run)) if not name.startswith("_")}
+    assert own and not {name for name in own if not re.search(rf"`{name}[(`]", docs)}
 
 
 corpora = st.lists(st.lists(st.integers(0, 2), min_size=3, max_size=9), min_size=2, max_size=8)
@@ -178,9 +220,9 @@ def test_repeated_paths_equal_brute_force(corpus, length):
 def test_an_edges_bigrams_add_up_in_a_slim_copy(tmp_path):
     run = planted.run(planted.tokens(40))
     slim_copy(run.folder, tmp_path / "laptop/runs")
-    rows = ls.load(run.id, tmp_path / "laptop").bigram_list(STATE["the"], STATE["thing"])
+    rows = steps.bigram_list(ls.load(run.id, tmp_path / "laptop"), STATE["the"], STATE["thing"])
     assert (rows["count"].sum(), rows["bigram"].iloc[-1]) == (30, OTHER_PAIRS)
-    assert OTHER_PAIRS not in set(run.bigram_list(STATE["the"], STATE["thing"])["bigram"])
+    assert OTHER_PAIRS not in set(steps.bigram_list(run, STATE["the"], STATE["thing"])["bigram"])
 
 
 @pytest.mark.parametrize("bundle", ["states.zip", "states-slim.zip"])
@@ -210,8 +252,8 @@ def test_a_protein_state_shows_its_motif_and_its_places():
     expected = table.groupby("sentence").cumcount()[table["state"] == 1] + 1
     assert places["position"].tolist() == expected.iloc[places["protein"] - 1].tolist()
     assert set(places["tag"]) == {"H"}
-    shares = run.tag_shares("ss3", run.frequencies())
-    assert shares["H"].tolist() == pytest.approx([3 / 29, 1])
+    shares = views.frequencies(run, tagset="ss3").table
+    assert shares["share H"].tolist() == pytest.approx([3 / 29, 1])
 
 
 @pytest.mark.parametrize("shape", ["one state", "one token a sentence", "only rare words"])
@@ -227,8 +269,12 @@ def test_degenerate_states_can_be_read(shape, tmp_path):
     for each in (run, ls.load(run.id, tmp_path / "laptop")):
         best = each.best()
         assert best["states"]["score"].between(0, 1).all() and best["constructions"].empty
-        assert each.most_uses().empty and each.uses("zebra").empty and each.search("zebra").empty
-        assert each.frequencies()["count"].sum() == len(table)
-        assert each.frequencies("transition")["name"].notna().all()
-        assert each.phrases(0)["count"].sum() <= 2 * len(table)
+        assert (
+            each.most_uses().empty
+            and each.uses("zebra").empty
+            and each.ranked(search="zebra").empty
+        )
+        assert views.frequencies(each).table["count"].sum() == len(table)
+        assert views.frequencies(each, "transition").table["name"].notna().all()
+        assert steps.phrases(each, 0, 12)["count"].sum() <= 2 * len(table)
     assert run.constructions(3).empty and len(run.concordance(0))

@@ -91,7 +91,6 @@ def run(table, layer=2, seed=0, kind="text"):
     tables |= count_tables(pieces, count) | {"pieces": pieces, "words": words}
     states, by_sentence = np.arange(count), pieces.groupby("sentence")
     x, y = states % 4 / 1, states // 4 / 1  # a grid, with each state's tokens close about it
-    places = {"x": x, "y": y, "network_x": x, "network_y": y}
     shifts = np.random.default_rng(0).uniform(-0.2, 0.2, (len(pieces), 2))
     about = pd.DataFrame(np.c_[x, y][pieces["state"]] + shifts, columns=["x", "y"])
     tables |= {
@@ -99,7 +98,7 @@ def run(table, layer=2, seed=0, kind="text"):
             {"epoch": 1, "split": ["train", "validation"], "kept": True}
         ).assign(word_loss=2.0, state_loss=1.0, entropy=0.1, active_states=count),
         "roles": network.roles(tables["transitions"], 0),
-        "state_map": pd.DataFrame({"state": states, **places}),
+        "state_map": pd.DataFrame({"state": states, "x": x, "y": y}),
         "token_map": pieces[["piece", "state", "function", "validation"]].join(about).head(300),
         "token_places": about,
         "nearest": pd.DataFrame({"state": states, "other": np.roll(states, 1), "similarity": 0.5}),

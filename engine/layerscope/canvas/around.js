@@ -1,6 +1,6 @@
 // One state, with what comes before it on the left and what comes after it on the right.
 
-import { clamp, mixed, shortened, svg, text, widthOf, wrapped } from "./dom.js";
+import { clamp, counted, mixed, shortened, svg, text, widthOf, wrapped } from "./dom.js";
 import { bend, heading, measured, pill } from "./pills.js";
 
 /** @typedef {import("./frame.js").Frame} Frame */
@@ -10,8 +10,9 @@ import { bend, heading, measured, pill } from "./pills.js";
  * @property {State} other
  * @property {string} edge  SOURCE-TARGET
  * @property {number} count
- * @property {string} pair
- * @property {string} figure  what it is ranked by
+ * @property {string} pair  the commonest
+ * @property {number} pairCount
+ * @property {string} figure  what the whole band is ranked by
  * @property {string[]} tip
  * @property {boolean} walked
  */
@@ -84,7 +85,11 @@ export function around(frame) {
         const isMarked = row.edge === data.edge;
         const above = y - thick / 2 - 8;
         const [left, right] = [x(column + 8), x(column + level - 2)].sort((a, b) => a - b);
-        const pair = shortened(row.pair, right - left - widthOf(row.figure, 11) - 6, 13);
+        const times = row.pair && `×${counted(row.pairCount)}`;
+        const pair = shortened(row.pair, right - left - widthOf(times, 11) - 4, 13);
+        // The band's own figure lies on the band, apart from the pair and its count.
+        const badge = widthOf(row.figure, 11, true) + 8;
+        const spot = x(column + level + badge / 2);
         const edge = svg(
           "g",
           { class: "edge", "data-edge": row.edge, ...frame.button(row.tip, { edge: row.edge }) },
@@ -98,7 +103,17 @@ export function around(frame) {
             opacity: isMarked || row.walked ? 0.95 : 0.42,
           }),
           text(pair, left, above, 13, { "font-style": "italic" }),
-          text(row.figure, right, above, 11, { fill: muted, "text-anchor": "end" }),
+          text(times, left + widthOf(pair, 13) + 4, above, 11, { fill: muted }),
+          svg("rect", {
+            x: spot - badge / 2,
+            y: y - 8,
+            width: badge,
+            height: 16,
+            rx: 8,
+            fill: frame.paper,
+            stroke: row.other.colour,
+          }),
+          text(row.figure, spot, y, 11, { "font-weight": 700, "text-anchor": "middle" }),
         );
         const shape = { ...box(row), width: column };
         shape.height = Math.max(28, shape.height);

@@ -12,6 +12,7 @@ from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored
 from layerscope.results.series import Series
+from layerscope.results.states.graph import Graph
 from layerscope.results.states.run import StatesRun
 
 _NEIGHBOURS = 4  # on each side of a state
@@ -95,7 +96,7 @@ def word_list(run: StatesRun) -> Finding | None:
 
 
 def graph_piece(run: StatesRun) -> Finding | None:
-    graph = run.graph()
+    graph = Graph(run)
     if graph.openings().empty:
         return None
     state = int(graph.openings()["state"].iloc[0])

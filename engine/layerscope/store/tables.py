@@ -83,7 +83,7 @@ TABLES = {
     ),
     "alignment": Table("its aligned tags", "state tag share count tagset method rule", whole),
     "state_tags": Table("its tags", "state tag count tagset", whole),
-    "state_map": Table("its map", "state x y network_x network_y", whole, needed_by="states"),
+    "state_map": Table("its map", "state x y", whole, needed_by="states"),
     "token_places": Table("the place of every token", "x y"),
     "token_map": Table(
         "its map", "piece state function validation x y", thinning.tokens, needed_by="states"

@@ -9,11 +9,20 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import pandas as pd
 
 from layerscope.analysis.curves import trust
+from layerscope.analysis.states import grounding
+from layerscope.analysis.states.quality import word_lists
 from layerscope.options import ProfileOptions, StatesOptions, unflagged
-from layerscope.store.manifest import ProfileManifest
+from layerscope.store.manifest import (
+    Figures,
+    GroundingManifest,
+    ProfileManifest,
+    Scores,
+    StatesManifest,
+)
 
 if TYPE_CHECKING:
     from layerscope.store.folder import Folder
@@ -105,7 +114,60 @@ def near_copy_notes(record: ProfileManifest, table: Callable[[str], pd.DataFrame
     return trust.near_copy_notes(layers, scales, "Repeat it with --dedupe for the ID without them.")
 
 
-_MANIFEST_STEPS: list[Callable[[Raw], None]] = [_list_the_first_measures, _read_the_command]
+def scores(folder: "Folder", record: StatesManifest | GroundingManifest) -> Scores:
+    """With the accuracy on tagged words, which is slow to make up and so is no step."""
+    if all("accuracy_tagged" in own for own in record.scores.grounding.values()):
+        return record.scores
+    if folder.has("words"):
+        found = grounding.ground(folder.table("words"), record.options.seed)[1]
+        return msgspec.convert(found, Scores)
+    padded = deepcopy(record.scores)
+    for figures in (padded.grounding, padded.baselines.kmeans, padded.baselines.word):
+        for own in figures.values():
+            own["accuracy_tagged"] = None
+    return padded
+
+
+def quality(folder: "Folder", record: StatesManifest) -> Figures:
+    """A states run from before the scorecard gains the figures that its word lists give."""
+    if record.quality:
+        return record.quality
+    unknown = dict.fromkeys(["one_word", "catch_all", "cosine", "loss_recovered"])
+    found: Figures = {"states": unknown, "kmeans": unknown, "word": {"loss_recovered": None}}
+    if not folder.is_slim:  # which lacks the rare words
+        words = folder.table("state_words")
+        trained = words.assign(count=words["count"] - words["validation_count"])
+        found["states"] = unknown | word_lists(trained)
+    return found
+
+
+def has_clouds(token_map: pd.DataFrame) -> bool:
+    """Whether tokens lie about their states. Once, a few were mapped together with the states."""
+    return "validation" in token_map
+
+
+def held_out(token_map: pd.DataFrame, states: pd.Series) -> pd.Series:
+    """For such a map: the tokens of the `states` that validation sentences take stand in."""
+    return token_map["validation"] if has_clouds(token_map) else token_map["state"].isin(states)
+
+
+def _count_the_layers(raw: Raw) -> None:
+    """A states run once stored no `depth`, but that of the last layer shows it."""
+    if raw["kind"] == "states" and raw["options"].get("layer") == "last":
+        raw["depth"] = raw.get("depth") or raw["layer"]
+
+
+def _one_map(_: "Folder", stored: pd.DataFrame) -> pd.DataFrame:
+    """The network once had places of its own."""
+    return stored.drop(columns=["network_x", "network_y"], errors="ignore")
+
+
+_MANIFEST_STEPS: list[Callable[[Raw], None]] = [
+    _list_the_first_measures,
+    _read_the_command,
+    _count_the_layers,
+]
 _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {
     "layers": [_mark_the_unknown_parts_of_an_id],
+    "state_map": [_one_map],
 }

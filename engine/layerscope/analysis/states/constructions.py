@@ -21,6 +21,12 @@ def npmi(paths: pd.DataFrame, count: pd.Series) -> pd.Series:
     return ((joint - apart) / ((1 - paths.shape[1]) * joint)).fillna(1)
 
 
+def leading(slot: pd.Series, count: int, most: int) -> list[str]:
+    """The commonest words of a slot, and "…" unless they make up the whole `count` of its path."""
+    shown = slot.nlargest(most)
+    return shown.index.tolist() if shown.sum() == count else [*shown.index, "…"]
+
+
 def inside_word(first: pd.Series, second: pd.Series) -> pd.Series:
     """Whether two folded pieces are of one word, as in play -ing and don ' t."""
     splits = (first == "'") & second.isin(_CONTRACTED)
@@ -41,7 +47,7 @@ def rated(transitions: pd.DataFrame, bigrams: pd.DataFrame, endings: pd.Series) 
     count = transitions["count"]
     unlisted = count - sums["count"]
     inside = (sums["inside"] + unlisted * transitions["target"].map(endings)) / count
-    different = (sums["pairs"] + counts.fewest_unlisted(unlisted)).astype(int)
+    different = (sums["pairs"] + counts.unlisted_forms(unlisted)).astype(int)
     is_step = (transitions["source"] != transitions["target"]) & (inside < 0.5)
     return transitions.assign(
         npmi=npmi(transitions[ends], count),

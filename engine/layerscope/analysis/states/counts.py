@@ -10,7 +10,7 @@ from itertools import combinations
 import pandas as pd
 from scipy import sparse
 
-RECURRING = 3  # a slim copy lists no rarer word or bigram
+RECURRING = 3  # a rarer word or bigram names nothing, since a slim copy would not list it
 
 
 def _tally(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -49,10 +49,10 @@ def count_tables(pieces: pd.DataFrame, states: int) -> dict[str, pd.DataFrame]:
     }
 
 
-def scoped(table: pd.DataFrame, validation_only: bool) -> pd.DataFrame:
+def scoped(table: pd.DataFrame, validation: bool) -> pd.DataFrame:
     """A count table over all sentences or the validation ones, largest first, without zeros."""
     held_out = [name for name in table if name.startswith("validation_")]
-    if validation_only:
+    if validation:
         table = table.assign(**{name.removeprefix("validation_"): table[name] for name in held_out})
     table = table[table["count"] > 0].drop(columns=held_out)
     return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
@@ -92,8 +92,13 @@ def folded(state_words: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
 
-def fewest_unlisted(tokens: pd.Series) -> pd.Series:
-    """A slim copy omits what was seen once or twice, so these have at least so many forms."""
+def first_tags(words: pd.DataFrame) -> pd.DataFrame:
+    """The `tag:` columns of a table of words, by the row of each word's first piece."""
+    return words.drop_duplicates("first").set_index("first").filter(regex="^tag:")
+
+
+def unlisted_forms(tokens: pd.Series) -> pd.Series:
+    """A slim copy omits what stands in one or two sentences: count a form for two such tokens."""
     return (tokens + 1) // 2
 
 
@@ -111,7 +116,7 @@ def spelling(text: str, vocabulary: Container[str], is_text: bool = True) -> lis
         best: dict[int, list[str]] = {0: []}  # by the characters spelt
         for start, end in combinations(range(len(word) + 1), 2):
             continues = is_text and start > 0 and word[start - 1 : start + 1].isalnum()
-            piece = "-" * continues + word[start:end]
+            piece = f"-{word[start:end]}" if continues else word[start:end]
             if start in best and piece in vocabulary:
                 best[end] = min([*best[start], piece], best.get(end) or [*word, word], key=len)
         if len(word) not in best:

@@ -61,7 +61,7 @@ def kinds(sizes: pd.Series, words: pd.DataFrame) -> pd.Series:
     words = words.assign(of_word=words["count"] / words.groupby("piece")["count"].transform("sum"))
     top = words.drop_duplicates("state").set_index("state").reindex(sizes.index)
     listed = words.groupby("state")["count"].agg(["size", "sum"]).reindex(sizes.index, fill_value=0)
-    variety = listed["size"] + counts.fewest_unlisted(sizes - listed["sum"])
+    variety = listed["size"] + counts.unlisted_forms(sizes - listed["sum"])
     share = top["count"].fillna(0) / sizes
     is_bin = (variety > quality.CATCH_ALL_PIECES) & (share <= quality.CATCH_ALL_SHARE)
     cases = [share >= quality.ONE_WORD, is_bin]

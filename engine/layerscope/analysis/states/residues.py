@@ -1,7 +1,9 @@
-"""The residues around a protein state."""
+"""The residues around a protein state, and its places along the chains."""
 
 import numpy as np
 import pandas as pd
+
+from layerscope.analysis.states.counts import first_tags
 
 FLANK = 7
 
@@ -24,3 +26,20 @@ def logo(pieces: pd.DataFrame, state: int) -> pd.DataFrame:
     table = table.assign(share=share, bits=share * bits.clip(lower=0))
     table = table.rename(columns={"piece": "residue"})
     return table.sort_values(["offset", "count"], ignore_index=True)
+
+
+def places(pieces: pd.DataFrame, words: pd.DataFrame, state: int, most: int) -> pd.DataFrame:
+    """Each residue of the proteins that take a state most, with its first `tag`."""
+    chosen = pieces.loc[pieces["state"] == state, "sentence"].value_counts().index[:most]
+    own = pieces[pieces["sentence"].isin(chosen)]
+    tags = first_tags(words).reindex(own.index)
+    table = pd.DataFrame(
+        {
+            "protein": own["sentence"] + 1,
+            "position": own["start"] + 1,
+            "residue": own["piece"],
+            "tag": tags.iloc[:, 0].fillna("") if tags.columns.size else "",
+            "in_state": own["state"] == state,
+        }
+    )
+    return table.iloc[np.argsort(chosen.get_indexer(own["sentence"]), kind="stable")]

@@ -7,7 +7,6 @@ from scipy import sparse
 from layerscope.analysis.states import counts, traits
 from layerscope.analysis.states.traits import ENDING, START
 
-_OPENING = "opening"
 _TELLING = 0.2  # how much commoner a context must be in a use, for it to be name enough
 
 
@@ -18,7 +17,10 @@ def contexts(
     sizes: pd.Series,
     is_text: bool,
 ) -> pd.DataFrame:
-    """The `share` of each `state`'s tokens that a `phrase` such as "before a verb" is true of."""
+    """The `share` of each `state`'s tokens that a `phrase` such as "before a verb" is true of.
+
+    `by_place` marks the phrase that says only that they stand first.
+    """
     size = sizes.to_numpy()[:, None]
     back = sparse.csr_array(steps.multiply(size).T.multiply(1 / size))
     near = own.drop(columns=[ENDING, START, *traits.ROLES], errors="ignore")
@@ -27,8 +29,9 @@ def contexts(
         columns=traits.singular
     )
     unit = "sentence" if is_text else "chain"
+    opening = f"opening a {unit}"
     edges = {
-        f"{_OPENING} a {unit}": 1 - back.sum(axis=1),
+        opening: 1 - back.sum(axis=1),
         f"ending a {unit}": 1 - steps.sum(axis=1),
         "starting a longer word": own[START],
     }
@@ -52,7 +55,7 @@ def contexts(
         found = bigrams["count"].groupby(keys).sum().reset_index()
         parts.append(found.assign(share=found["count"] / found["state"].map(sizes), side=side))
     table = pd.concat(parts)[["state", "phrase", "side", "share"]]
-    return table[table["share"] >= 0.02]
+    return table.assign(by_place=table["phrase"] == opening)[table["share"].to_numpy() >= 0.02]
 
 
 def _contrasts(held: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
@@ -87,7 +90,7 @@ def tell_apart(pieces: pd.Series, words: pd.DataFrame, contexts: pd.DataFrame) -
     is_vague = first.duplicated(["piece", "phrase"], keep=False) | (first["contrast"] < _TELLING)
     link = (", " + second["often"]).mask(second["often"] == first["often"], " and ")
     more = (link + second["phrase"]).where(is_vague).fillna("")
-    by_place = first["phrase"].str.startswith(_OPENING) & (first["often"] == "")
+    by_place = first["by_place"] & (first["often"] == "")
     said = first["often"] + first["phrase"] + more
     return first[["contrast"]].assign(said=said, by_place=by_place)
 

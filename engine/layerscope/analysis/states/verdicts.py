@@ -31,7 +31,7 @@ def suggested_layer(depth: int) -> int:
 
 
 def accuracies(figures: Figures) -> dict[str, float]:
-    """For each tag set: on tagged words, or on all words where a run stored only that."""
+    """For each tag set: on tagged words, or on all words where that figure is null."""
     found = {
         tags: own["accuracy" if own.get("accuracy_tagged") is None else "accuracy_tagged"]
         for tags, own in figures.items()
@@ -63,11 +63,11 @@ def _remedy(run: StatesManifest) -> str:
         if run.data.kind == "text"
         else "Use more proteins, or another --layer"
     )
-    depth = run.depth or (run.layer if run.options.layer == "last" else None)
     if run.layer == 0:
         return "Layer 0 knows no context, so its states can only merge words. Use a later --layer."
-    if depth and run.data.kind == "text" and run.layer >= max(2, 0.8 * depth):
-        return f"The last layers are often the worst: try --layer {suggested_layer(depth)}. {more}."
+    if run.depth and run.data.kind == "text" and run.layer >= max(2, 0.8 * run.depth):
+        better = suggested_layer(run.depth)
+        return f"The last layers are often the worst: try --layer {better}. {more}."
     return f"{more}."
 
 

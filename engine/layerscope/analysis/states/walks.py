@@ -1,4 +1,4 @@
-"""A walk through the states: its steps, and the words that fill it."""
+"""The words that fill a walk through the states."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 
-def commonest_filling(pieces: pd.DataFrame, rows: np.ndarray, length: int) -> list[str]:
+def commonest_filling(pieces: pd.DataFrame, rows: np.ndarray, length: int) -> tuple[list[str], int]:
+    """Of the stretches that start at these rows: their commonest pieces, and how many have them."""
     words = {step: pieces["piece"].iloc[rows + step].to_numpy() for step in range(length)}
-    return list(pd.DataFrame(words).value_counts().index[0])
+    fillings = pd.DataFrame(words).value_counts()
+    return list(fillings.index[0]), int(fillings.iloc[0])
 
 
 def chained(words: Sequence[dict[str, int]], pairs: Sequence[pd.DataFrame]) -> list[str]:
@@ -28,13 +30,3 @@ def chained(words: Sequence[dict[str, int]], pairs: Sequence[pd.DataFrame]) -> l
                 following[second] = max(following[second], joined, key=lambda each: each[:2])
         best = following
     return max(best.values(), key=lambda each: each[:2])[2]
-
-
-def stepped(walk: list[int], at: int, state: int, side: int, longest: int) -> tuple[list[int], int]:
-    """The walk, and the place in it, after a step back (side -1) or on (1) from place `at`."""
-    if 0 <= at + side < len(walk) and walk[at + side] == state:
-        return walk, at + side
-    if side < 0:
-        return [state, *walk[at:]][:longest], 0
-    longer = [*walk[: at + 1], state][-longest:]
-    return longer, len(longer) - 1

@@ -109,7 +109,8 @@ def flow(branches: pd.DataFrame, links: pd.DataFrame, title: str, tagset: str | 
     common = pd.concat([bars, ribbons[:0], links]).groupby("tag")["count"].sum()
     order = common.drop(["", _NO_TAG], errors="ignore").sort_values(ascending=False).index
     shown = [*order[: len(style.PALETTE)]]
-    rest = [style.OTHER] * bool(len(order) > len(shown)) + [_NO_TAG] * bool(_NO_TAG in common)
+    rest = [style.OTHER] if len(order) > len(shown) else []
+    rest += [_NO_TAG] if _NO_TAG in common else []
     for table in (bars, ribbons):
         table["colour"] = table["tag"].where(table["tag"].isin(shown + rest), style.OTHER)
     greys = [style.GREY if tagset else style.CONTENT] * len(rest)
@@ -129,12 +130,11 @@ def flow(branches: pd.DataFrame, links: pd.DataFrame, title: str, tagset: str | 
         "state:O",
         "name:N",
         "mark:N",
-        "count:Q",
+        alt.Tooltip("count:Q", title="of these tokens"),
         alt.Tooltip("share:Q", format=".0%"),
     ]
-    tips += ["tag:N", alt.Tooltip("tag_share:Q", title="with this tag", format=".0%")] * bool(
-        tagset
-    )
+    if tagset:
+        tips += ["tag:N", alt.Tooltip("tag_share:Q", title="with this tag", format=".0%")]
     blocks = alt.Chart(bars).mark_rect(cursor="pointer", cornerRadius=2, stroke=style.MARKED)
     blocks = blocks.encode(
         across,
@@ -155,7 +155,7 @@ def flow(branches: pd.DataFrame, links: pd.DataFrame, title: str, tagset: str | 
         blocks.add_params(pick),
         names.encode(across, y="row:Q", text="text:N", tooltip=tips),
     )
-    tinted = ", in the colour of their commonest tag" * bool(tagset)
+    tinted = ", in the colour of their commonest tag" if tagset else ""
     reading = f"Each bar is a state, as wide as its share of these tokens{tinted}; click one."
     return style.finish(chart, title, reading, 110 + 46 * len(layers), f"{total:,} tokens")
 

@@ -60,12 +60,12 @@ def places(table: pd.DataFrame) -> Any:
     groups, colours = style.grouped(table["tag"].replace("", "(none)"))
     base = alt.Chart(table.assign(tag=groups, before=table["position"] - 1)).encode(
         alt.Y("protein:N", title="Protein, by its number in the data", sort=None),
-        tooltip=["protein:N", "position:Q", "residue:N", *["tag:N"] * bool(tagged)],
+        tooltip=["protein:N", "position:Q", "residue:N", *(["tag:N"] if tagged else [])],
     )
-    paint = alt.Color("tag:N", scale=colours, legend=style.legend()) if tagged else None
+    paint = alt.Color("tag:N", scale=colours, legend=style.legend())
     chain = base.mark_bar(height=7, opacity=0.6, color=style.GREY).encode(
         alt.X("before:Q", title="Position", axis=alt.Axis(grid=False), scale=alt.Scale(nice=False)),
-        *[paint] * bool(tagged),
+        *([paint] if tagged else []),
         x2="position:Q",
     )
     ticks = base.transform_filter("datum.in_state").transform_calculate(at="datum.position - 0.5")

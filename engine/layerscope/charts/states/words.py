@@ -1,6 +1,5 @@
 """States: their map and their frequencies."""
 
-from collections.abc import Collection
 from typing import Any
 
 import altair as alt
@@ -14,46 +13,41 @@ _MOST_DRAWN = 200
 _LABELLED_STATES = 45
 
 
-def state_tips() -> list[Any]:
-    return [
+def circles(
+    shown: pd.DataFrame, states: pd.DataFrame, colour: str, axes: dict[str, Any], opacity: float
+) -> Any:
+    """Some of the `states`. `colour` is `function`, `none`, or a column of categories."""
+    data = shown[["state", "name", "top_words", "count", "function_share", "x", "y"]]
+    paint: Any = style.function_colour() if colour == "function" else alt.value(style.CONTENT)
+    if colour not in ("function", "none"):
+        groups, scale = style.grouped(states[colour].astype("string"))
+        data = data.assign(group=groups.reindex(data.index))
+        paint = alt.Color("group:N", scale=scale, legend=style.legend(6), title=colour)
+    most = int(states["count"].max())
+    sizes = alt.Scale(type="pow", exponent=0.7, domain=[0, most], range=[14, 500])
+    tips = [
         "state:O",
+        "name:N",
+        alt.Tooltip("count:Q", title="tokens", format=","),
         alt.Tooltip("top_words:N", title="words"),
-        alt.Tooltip("count:Q", format=","),
     ]
-
-
-def state_size(states: pd.DataFrame, largest: int) -> Any:
-    scale = alt.Scale(
-        type="pow", exponent=0.7, domain=[0, int(states["count"].max())], range=[14, largest]
-    )
-    return alt.Size("count:Q", scale=scale, legend=None)
-
-
-def state_colour(states: pd.DataFrame, colour: str) -> tuple[pd.DataFrame, Any]:
-    """`colour` is `function`, `none`, or a column of categories."""
-    if colour == "function":
-        return states, style.function_colour()
-    if colour == "none":
-        return states, alt.value(style.CONTENT)
-    groups, scale = style.grouped(states[colour].astype("string"))
-    legend = style.legend(6)
-    return states.assign(group=groups), alt.Color(
-        "group:N", scale=scale, legend=legend, title=colour
+    size = alt.Size("count:Q", scale=sizes, legend=None)
+    return (
+        alt.Chart(data)
+        .mark_circle(opacity=opacity, cursor="pointer")
+        .encode(**axes, color=paint, size=size, tooltip=tips)
     )
 
 
 def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> list[Any]:
-    """The top word beside the commonest states, leaving out any that would cover another."""
-    fields = [axis.shorthand.removesuffix(":Q") for axis in axes.values()]
-    places = states[fields].to_numpy()
+    """The `label` beside the commonest states, leaving out any that would cover another."""
+    places = states[["x", "y"]].to_numpy()
     room = np.ptp(places, axis=0) * [0.06, 0.035] + 1e-9 if len(places) else 0
     kept: list[int] = []
     for row in range(min(len(places), 10 * most)):
         if len(kept) < most and not (abs(places[kept] - places[row]) < room).all(1).any():
             kept.append(row)
-    data = states.iloc[kept]
-    data = data.assign(word=data["name"].str.split().str[0])
-    text = alt.Chart(data[[*fields, "word"]]).encode(**axes, text="word:N")
+    text = alt.Chart(states.iloc[kept][["x", "y", "label"]]).encode(**axes, text="label:N")
     font = {"dy": -12, "fontSize": 12, "fontWeight": "bold"}
     halo = text.mark_text(
         **font, stroke=alt.ExprRef("background"), strokeWidth=3, strokeJoin="round"
@@ -61,47 +55,19 @@ def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> list[Any]:
     return [halo, text.mark_text(**font, color=style.INK)]
 
 
-def state_map(
-    states: pd.DataFrame,
-    tokens: pd.DataFrame,
-    *,
-    colour: str = "function",
-    method: str = "t-SNE",
-    lit: Collection[int] | None = None,
-    start: int | None = None,
-    total_tokens: int | None = None,
-) -> Any:
-    """States as circles among sampled tokens. With `lit`, only those states stand out."""
+def state_map(states: pd.DataFrame, tokens: pd.DataFrame, colour: str, method: str) -> Any:
+    """States as circles among sampled tokens."""
     axes = style.plane("x", "y", method)
-    data, paint = state_colour(states, colour)
-    data = data.assign(lit=data["state"].isin(lit) if lit is not None else True)
-    data = data[
-        data.columns.intersection(
-            ["state", "name", "top_words", "count", "function_share", "group", "x", "y", "lit"]
-        )
-    ]
-    pick = style.click("state", start=None if start is None else {"state": start})
     dust = alt.Chart(tokens[["piece", "state", "x", "y"]]).mark_circle(
         size=7, color=style.GREY, opacity=0.45
     )
-    circles = alt.Chart(data).mark_circle(cursor="pointer", stroke=style.MARKED)
-    circles = circles.encode(
-        **axes,
-        color=paint,
-        size=state_size(data, 500),
-        opacity=alt.when(alt.datum.lit).then(alt.value(0.75)).otherwise(alt.value(0.08)),
-        strokeWidth=alt.when(pick).then(alt.value(4)).otherwise(alt.value(0)),
-        tooltip=state_tips(),
-    )
     chart = alt.layer(
         dust.encode(**axes, tooltip=["piece:N", "state:O"]),
-        circles.add_params(pick, style.zoom()),
-        *names(data[data["lit"]], axes, _LABELLED_STATES),
+        circles(states, states, colour, axes, 0.75).add_params(style.zoom()),
+        *names(states, axes, _LABELLED_STATES),
     )
-    shown = style.sampled(len(tokens), total_tokens or int(states["count"].sum()), "tokens")
-    reading = (
-        "Circles are states, sized by frequency, among grey tokens; click one, or scroll to zoom."
-    )
+    shown = style.sampled(len(tokens), int(states["count"].sum()), "tokens")
+    reading = "Circles are states, sized by frequency, among grey tokens; scroll to zoom."
     return style.finish(
         chart, "State map", reading, 620, f"{len(states):,} states and {shown}", canvas=True
     )
@@ -159,13 +125,13 @@ def histogram(
         tooltip=[
             *(f"{name}:N" for name in ("rank", "name", "mark") if name in bars),
             alt.Tooltip("count:Q", format=","),
-            *["part:N", alt.Tooltip("share:Q", format=".0%")] * bool(by),
+            *(["part:N", alt.Tooltip("share:Q", format=".0%")] if by else []),
             alt.Tooltip("pooled:Q", title=f"{noun}s in this bar"),
         ],
     ).add_params(
         style.click("rank"), alt.selection_interval("zoom", bind="scales", encodings=["x"])
     )
-    pooling = " Thin bars are averaged until you zoom in." * (len(shown) > _MOST_DRAWN)
+    pooling = " Thin bars are averaged until you zoom in." if len(shown) > _MOST_DRAWN else ""
     reading = f"Each bar is a {noun}{by}.{pooling}"[:-1] + "; click one, or scroll to zoom."
     lines = [subtitle, style.sampled(len(shown), len(ranked), f"{noun}s")]
     title = f"{noun.capitalize()} frequencies"

@@ -23,7 +23,7 @@ def map_tables(
     states = functional.normalize(torch.from_numpy(model.states[used]).to(corpus.device), dim=1)
     places = maps.embed(states, method, seed)
     placed = pd.DataFrame({"state": used})
-    placed[["x", "y"]] = placed[["network_x", "network_y"]] = places
+    placed[["x", "y"]] = places
 
     index, distance = (part.cpu().numpy() for part in Space(states).search(_NEAREST))
     nearest = pd.DataFrame(

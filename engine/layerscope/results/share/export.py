@@ -94,14 +94,13 @@ def vectors_npz(run: ProfileRun, layer: int | str) -> bytes:
     return out.getvalue()
 
 
-def graphml(run: StatesRun, validation: bool = False) -> bytes:
+def graphml(run: StatesRun) -> bytes:
     import networkx as nx
 
     from layerscope.analysis.states.network import graph
 
-    network, out = graph(run.counts("transitions", validation)), io.BytesIO()
-    nodes = run.states(validation).set_index("state")
-    nodes = nodes.drop(columns=["x", "y"]).rename(columns={"network_x": "x", "network_y": "y"})
+    network, out = graph(run.transitions()), io.BytesIO()
+    nodes = run.states().set_index("state")
     nodes = nodes.replace("[\x00-\x1f\ufffe\uffff]", "", regex=True)  # XML cannot hold these
     for state, row in nodes.to_dict("index").items():
         network.add_node(state, **{str(key): v for key, v in row.items() if pd.notna(v)})

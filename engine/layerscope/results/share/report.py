@@ -9,15 +9,13 @@ from typing import Any
 import pandas as pd
 import vl_convert
 
-from layerscope.analysis.states import network
 from layerscope.charts import matrices, style
-from layerscope.charts.states import transitions
-from layerscope.charts.states import words as states
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.share.figure import overlay
 from layerscope.results.share.methods import methods
+from layerscope.results.states import views
 from layerscope.results.states.run import StatesRun
 
 _STYLE = """
@@ -80,14 +78,11 @@ def _overlay(runs: list[ProfileRun]) -> list[str]:
 
 
 def _states(run: StatesRun) -> list[str]:
-    table, split = run.states(), run.splits_function_words
-    edges = network.backbone(run.transitions(), 150)
+    drawn = (views.state_map(run), views.frequencies(run), views.backbone(run))
     return [
-        _figure(run.chart()),
-        _figure(states.histogram(table, "state", split=split)),
-        _figure(transitions.network(table, edges, colour="function" if split else "community")),
+        *(_figure(each.chart()) for each in drawn),
         "<h3>The commonest states</h3>",
-        _table(table[["state", "count", "top_words", "mark"]].head(40)),
+        _table(run.states()[["state", "count", "top_words", "mark"]].head(40)),
     ]
 
 

@@ -13,21 +13,13 @@ from layerscope.analysis.states import counts, depth
 from layerscope.errors import InputError, listing
 from layerscope.results.run import records
 from layerscope.results.series import Series
+from layerscope.results.states import names, sentences, words
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.scope import is_text
+from layerscope.results.view import View
 
-OTHER_STATES = "(other states)"
+OTHER, OTHER_STATES = depth.OTHER, "(other states)"
 MOST_TOKENS = 120  # in a grid
-
-
-@dataclass(frozen=True)
-class View:
-    """A table and its chart, which a notebook draws."""
-
-    table: pd.DataFrame
-    chart: Callable[[], Any]
-
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        return self.chart()._repr_mimebundle_(include, exclude)
 
 
 @dataclass(frozen=True)
@@ -72,7 +64,7 @@ class DepthSeries(Series):
     def curves(self) -> View:
         """By `layer`: each `measure`'s `value`, by the `method` (states or a baseline)."""
         table = self.kept("curves", self._curves)
-        return View(table, partial(_charts().curves, table, self.first.splits_function_words))
+        return View(table, partial(_charts().curves, table, is_text(self.first)))
 
     def _curves(self) -> pd.DataFrame:
         rows = self._measured().melt("layer", var_name="measure").assign(method="states")
@@ -129,7 +121,7 @@ class DepthSeries(Series):
         for column, text in (("word", wanted), ("folded", wanted), ("folded", f"-{wanted}")):
             if (chosen := tokens[column] == text).any():
                 return self._flow(tokens[chosen], tagset, f"The river of “{word.strip()}”")
-        spelt = self.first.spelling(word)
+        spelt = words.spelling(self.first, word)
         hint = f"Try one of its pieces: {' '.join(spelt)}" if spelt else "Try another."
         raise InputError(f"The corpus does not hold “{word}” as a word or a piece. {hint}")
 
@@ -143,20 +135,21 @@ class DepthSeries(Series):
         every layer has decoded."""
         cells = []
         for layer, run in self.by_layer.items():
-            pieces = run.typed(sentence) if isinstance(sentence, str) else run.sentence(sentence)
+            pieces = sentences.pieces_of(run, sentence)
             if pieces is None or pieces.empty:
                 raise InputError(
                     "That sentence is not decoded yet. Decode it on the page Through depth."
                     if pieces is None
-                    else f"There is no sentence {sentence}. Use 0 to {len(run.sentences()) - 1}."
+                    else f"There is no sentence {sentence}. "
+                    f"Use 0 to {len(run.table('sentences')) - 1}."
                 )
             own = pieces[["piece", "state"]].assign(position=range(len(pieces)), layer=layer)
-            cells.append(run.named(own, "state", "kind"))
+            cells.append(names.named(run, own, "state", "kind"))
         table = pd.concat(cells, ignore_index=True)
         return View(table, partial(_charts().grid, table, MOST_TOKENS))
 
     def is_decoded(self, text: str) -> bool:
-        return all(run.typed(text) is not None for run in self.states)
+        return all(sentences.pieces_of(run, text) is not None for run in self.states)
 
     def splits(self) -> View:
         """The words that split most: the bits that their states gain, and the `layer`."""
@@ -195,7 +188,7 @@ class DepthSeries(Series):
         if self.folder.has("depth"):
             return self.folder.table("depth")
         table = pd.DataFrame({"layer": list(self.by_layer), "id": None, "kept": None})
-        if all(run.has_sentences for run in self.states):
+        if all(run.has("pieces") for run in self.states):
             table["kept"] = [None, *(depth.kept(*p) for p in pairwise(self._paths().to_numpy().T))]
         return table
 
@@ -219,9 +212,9 @@ class DepthSeries(Series):
 
         def join() -> pd.DataFrame:
             pieces = self.first.table("pieces").drop(columns="state")
-            words = self.first.table("words").drop_duplicates("first").set_index("first")
-            tags = words.filter(like="tag:").fillna("").reindex(pieces.index, method="ffill")
-            word = counts.fold(words["word"]).reindex(pieces.index)
+            table = self.first.table("words").drop_duplicates("first")
+            tags = counts.first_tags(table).fillna("").reindex(pieces.index, method="ffill")
+            word = counts.fold(table.set_index("first")["word"]).reindex(pieces.index)
             return pieces.join(tags.fillna("")).assign(
                 word=word, folded=counts.fold(pieces["piece"])
             )
@@ -236,18 +229,20 @@ class DepthSeries(Series):
         tags = tokens[f"tag:{tagset}"] if tagset else pd.Series("", tokens.index, dtype="str")
         branches = depth.branched(self._paths().loc[tokens.index])
         nodes, links = depth.flow(branches, tags)
-        table = pd.concat(self.at(n).named(nodes[nodes["layer"] == n]) for n in self.by_layer)
+        table = pd.concat(
+            names.named(run, nodes[nodes["layer"] == n]) for n, run in self.by_layer.items()
+        )
         table["name"] = table["name"].mask(table["state"] == depth.OTHER, OTHER_STATES)
 
-        def sentences(layer: int, state: int) -> pd.DataFrame:
+        def branch(layer: int, state: int) -> pd.DataFrame:
             rows = tokens[branches[layer] == state].assign(tag=tags)
             rows = rows.sample(frac=1, random_state=0)[["sentence", "start", "end", "piece", "tag"]]
-            return rows.assign(text=self.first.sentences().to_numpy()[rows["sentence"]])
+            return sentences.with_text(self.first, rows)
 
-        return Flow(table, partial(_charts().flow, table, links, title, tagset), links, sentences)
+        return Flow(table, partial(_charts().flow, table, links, title, tagset), links, branch)
 
 
 def _charts() -> ModuleType:
-    from layerscope.charts.states import depth
+    from layerscope.charts.states import depth  # Altair is slow to import
 
     return depth

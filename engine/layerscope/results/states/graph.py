@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from layerscope.analysis import regions
 from layerscope.analysis.states import network, paths, walks
 from layerscope.errors import InputError
+from layerscope.results.states import names, steps, words
+from layerscope.results.states.scope import Scope, checked, counted, decoded, is_text
 
-if TYPE_CHECKING:
-    from layerscope.results.states.run import StatesRun
-
+EDGE_TYPES = ("all", *network.EDGE_TYPES)
 FEWEST_SURPRISING = 5  # of a transition seen less often, the surprise is mostly chance
 HUBS = 14
 TOP_STATES = 40
@@ -27,28 +26,27 @@ class Walk:
     states: list[int]
     words: list[str]  # a piece for each state
     count: int | None  # how often the corpus takes it; None where a slim copy cannot say
-    is_quoted: bool  # whether the words stand so in a sentence, or were joined from bigrams
+    quoted: int  # how often it does with these words; 0 if they were joined from bigrams
 
 
 class Graph:
-    """Edges are rows of `run.transitions()`, with their commonest word `pair`.
+    """Edges are the transitions of one `kind`, with their commonest `pair` and its `pair_count`."""
 
-    `kind` keeps one of `network.EDGE_TYPES`.
-    """
-
-    def __init__(self, run: "StatesRun", validation: bool = False, kind: str = "all") -> None:
-        if kind not in ("all", *network.EDGE_TYPES):
-            raise InputError(f"There is no type '{kind}'. Use {', '.join(network.EDGE_TYPES)}.")
-        self.run, self.validation, self.kind = run, validation, kind
-        self.states = run.states(validation).set_index("state", drop=False).rename_axis(None)
-        self._all = edges = run.kept(("paired", validation), self._paired)
+    def __init__(self, run: Scope, kind: str = "all") -> None:
+        if kind not in EDGE_TYPES:
+            raise InputError(f"There is no type '{kind}'. Use {', '.join(EDGE_TYPES)}.")
+        self.run, self.kind = run, kind
+        self.states = names.states(run).set_index("state", drop=False).rename_axis(None)
+        self._all = edges = run.kept("paired", self._paired)
         self.edges = edges if kind == "all" else edges[edges["type"] == kind]
 
     def _paired(self) -> pd.DataFrame:
-        first = self.run.counts("bigrams", self.validation).drop_duplicates(["source", "target"])
-        pairs = first[["source", "target"]].assign(pair=first["first"] + " " + first["second"])
-        edges = self.run.transitions(self.validation).merge(pairs, how="left")
-        return edges.fillna({"pair": ""})
+        first = counted(self.run, "bigrams").drop_duplicates(["source", "target"])
+        pairs = first[["source", "target"]].assign(
+            pair=first["first"] + " " + first["second"], pair_count=first["count"]
+        )
+        edges = steps.transitions(self.run).merge(pairs, how="left")
+        return edges.fillna({"pair": "", "pair_count": 0}).astype({"pair_count": int})
 
     def edge(self, source: int, target: int) -> pd.DataFrame:
         """One row, or none if no token takes that step."""
@@ -87,7 +85,7 @@ class Graph:
     def _side(self, end: str, state: int, rank: str) -> pd.DataFrame:
         if rank not in ("count", "npmi"):
             raise InputError(f"There is no ranking '{rank}'. Use count or npmi.")
-        own = self.edges[self.edges[end] == self.run.state_number(state)]
+        own = self.edges[self.edges[end] == checked(self.run, state)]
         own = own[own["source"] != own["target"]]
         own = own.assign(share=own["count"] / own["count"].sum())
         if rank == "npmi":
@@ -95,7 +93,7 @@ class Graph:
         return own.sort_values(rank, ascending=False, kind="stable")
 
     def backbone(self, most: int = 80) -> pd.DataFrame:
-        key = ("backbone", self.validation, self.kind)
+        key = ("backbone", self.kind)
         return self.run.kept(key, lambda: network.backbone(self.edges, MOST_EDGES)).head(most)
 
     def top(self, most: int = 80) -> pd.DataFrame:
@@ -106,7 +104,7 @@ class Graph:
         """The states with most distinct neighbours: function states, where a run has them."""
         states = self.states
         most = min(HUBS, len(states) // 5)
-        if self.run.splits_function_words:
+        if is_text(self.run):
             states = states[states["function_share"] > 0.5]
         return states.nlargest(most, "neighbours")
 
@@ -132,22 +130,21 @@ class Graph:
 
     def walk(self, states: Sequence[int]) -> Walk:
         """A walk as a phrase: its commonest words in the corpus, else words that fit each step."""
-        path = [self.run.state_number(state) for state in states]
+        run, path = self.run, [checked(self.run, state) for state in states]
         count = None
-        if self.run.has_sentences:
-            pieces = self.run.table("pieces")
+        if run.has("pieces"):
+            pieces = decoded(run)
             rows = paths.starts(pieces, path)
-            rows = rows[pieces["validation"].to_numpy()[rows] | (not self.validation)]
             if count := len(rows):
-                words = walks.commonest_filling(pieces, rows, len(path))
-                return Walk(path, words, count, is_quoted=True)
+                filling, quoted = walks.commonest_filling(pieces, rows, len(path))
+                return Walk(path, filling, count, quoted)
         elif len(path) == 1:
             count = int(self.states["count"].get(path[0], 0))
         elif len(path) == 2:
             count = int(self.edge(*path)["count"].sum())
-        lists = [self.run.words(state, self.validation) for state in path]
-        words = walks.chained(
+        lists = [words.of_state(run, state) for state in path]
+        filling = walks.chained(
             [dict(each.itertuples(index=False)) or {_RARE: 1} for each in lists],
-            [self.run.bigrams(a, b, self.validation) for a, b in pairwise(path)],
+            [steps.between(run, "bigrams", a, b) for a, b in pairwise(path)],
         )
-        return Walk(path, words, count, is_quoted=False)
+        return Walk(path, filling, count, quoted=0)

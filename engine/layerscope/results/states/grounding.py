@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec import to_builtins
 
 from layerscope.analysis.states import grounding
-from layerscope.results.states.scores import scores
+from layerscope.store import upgrade
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import GroundingManifest, Scores, StatesManifest
 
@@ -19,7 +19,7 @@ class Grounding:
 
     @cached_property
     def scores(self) -> Scores:
-        return scores(self.folder, self.record)
+        return upgrade.scores(self.folder, self.record)
 
     @property
     def corpus(self) -> str:

@@ -1,0 +1,23 @@
+"""The states that wait for the user's judgement."""
+
+import pandas as pd
+
+from layerscope.results.states import names, tags
+from layerscope.results.states.scope import Scope
+from layerscope.store import user
+
+CATEGORIES = user.CATEGORIES
+
+
+def unjudged(run: Scope) -> pd.DataFrame:
+    """The states that align with no tag and have no mark, commonest first."""
+    states = names.states(run)
+    aligned = [state for each in tags.aligned(run).values() for state in each.index]
+    return states[~states["state"].isin(aligned) & (states["mark"] == "")]
+
+
+def next_unjudged(run: Scope, state: int) -> int | None:
+    """The next rarer one after a state, or else the commonest other."""
+    order, waiting = names.states(run)["state"], unjudged(run)["state"]
+    later = waiting[waiting.index > order.index[order == state][0]]
+    return next((int(each) for each in (*later, *waiting) if each != state), None)

@@ -1,0 +1,66 @@
+"""The states of a run with their names, kinds and scores, which are those of all its sentences."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from layerscope.analysis.states import counts, naming, traits, uses
+from layerscope.results.states.scope import Scope, counted, is_text
+
+KINDS = naming.KINDS
+_NO_TAGS = pd.DataFrame(columns=["state", "tag", "count", "tagset"]).astype(
+    {"state": int, "tag": "str", "count": int, "tagset": "str"}
+)
+
+
+class Reading(NamedTuple):
+    described: pd.DataFrame  # of `naming.describe`
+    traits: pd.DataFrame  # of `traits.trait_shares`
+    contexts: pd.DataFrame  # of `uses.contexts`
+
+
+def folded(run: Scope) -> pd.DataFrame:
+    """`state_words`, whatever their case."""
+    return run.kept("folded", lambda: counts.folded(counted(run, "state_words")))
+
+
+def reading(run: Scope) -> Reading:
+    """By the first tags that the run has."""
+    whole, tagged = run.scope(), run.groundings()[:1]
+
+    def read() -> Reading:
+        tags = tagged[0].state_tags if tagged else _NO_TAGS
+        sizes, words = counted(whole, "states").set_index("state")["count"], folded(whole)
+        steps = counts.steps(counted(whole, "transitions"), sizes)
+        own = traits.trait_shares(words, sizes, steps, tags, is_text(run))
+        contexts = uses.contexts(own, steps, counted(whole, "bigrams"), sizes, is_text(run))
+        return Reading(naming.describe(sizes, words, own, contexts), own, contexts)
+
+    return whole.kept(("reading", *(each.folder.path for each in tagged)), read)
+
+
+def states(run: Scope) -> pd.DataFrame:
+    def overview() -> pd.DataFrame:
+        table = counted(run, "states")
+        top = counts.top_words(counted(run, "state_words"), 10)
+        table["top_words"] = top.reindex(table["state"], fill_value=naming.RARE).to_numpy()
+        table["function_share"] = table["function"] / table["count"]
+        return table.merge(run.table("state_map")).merge(run.table("roles"), how="left")
+
+    return run.kept("overview", overview).join(_marked(run), on="state")
+
+
+def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> pd.DataFrame:
+    """The rows, with the `name` and `mark` of the state in `column`, and `more`, as `kind`."""
+    about = _marked(run)[["name", "mark", *more]]
+    table = rows.drop(columns=list(about), errors="ignore").join(about, on=column)
+    return table.fillna({"name": "(not in the corpus)", "mark": ""})
+
+
+def _marked(run: Scope) -> pd.DataFrame:
+    """The user's name replaces the run's own, in `name` and in the short `label`."""
+    table = reading(run).described
+    marks = pd.DataFrame.from_dict(run.marks(), "index", "str", ["category", "name"])
+    marks = marks.reindex(table.index).fillna("")
+    given = {c: table[c].mask(marks["name"] != "", marks["name"]) for c in ("name", "label")}
+    return table.assign(**given, mark=marks["category"])

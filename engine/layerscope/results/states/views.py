@@ -1,0 +1,76 @@
+"""The charts of a states run, each with the table that it draws."""
+
+from functools import partial
+
+import pandas as pd
+
+from layerscope.analysis.states import contrast
+from layerscope.charts.states import proteins, transitions, words
+from layerscope.results.states import atlas, names, sentences, tags
+from layerscope.results.states.graph import Graph
+from layerscope.results.states.scope import Scope, counted, is_text
+from layerscope.results.view import View
+
+_MOST_TOKENS, _MOST_EDGES = 2000, 150
+
+
+def state_map(run: Scope) -> View:
+    states, tokens = names.states(run), atlas.tokens(run).head(_MOST_TOKENS)
+    return View(states, partial(words.state_map, states, tokens, _colour(run), atlas.method(run)))
+
+
+def backbone(run: Scope) -> View:
+    graph, colour = Graph(run), _colour(run, otherwise="community")
+    edges = graph.backbone(_MOST_EDGES)
+    draw = partial(transitions.network, graph.states, edges, len(graph.edges))
+    return View(edges, partial(draw, colour, atlas.method(run)))
+
+
+def path(run: Scope, pieces: pd.DataFrame) -> View:
+    """One sentence on the map of all states."""
+    states = names.states(run.scope())
+    return View(pieces, partial(transitions.path, states, pieces, _colour(run), atlas.method(run)))
+
+
+def _colour(run: Scope, otherwise: str = "none") -> str:
+    return "function" if is_text(run) else otherwise
+
+
+def frequencies(
+    run: Scope, noun: str = "state", tagset: str = "", subtitle: str = "", top: int | None = None
+) -> View:
+    """Each "state" or "transition" by rank, split by function words or by a tag set of the run."""
+    rows = names.states(run)[["state", "name", "mark", "count", "function"]]
+    if noun == "transition":
+        edges, name = counted(run, "transitions"), rows.set_index("state")["name"]
+        rows = edges.assign(name=edges["source"].map(name) + " → " + edges["target"].map(name))
+    shares = tags.split(run, tagset, rows) if tagset in tags.tagsets(run) else None
+    look = {"split": is_text(run), "subtitle": subtitle, "top": top, "tags": shares}
+    table = rows if shares is None else rows.join(shares.add_prefix("share "))
+    return View(table, partial(words.histogram, rows, noun, **look))
+
+
+def function_spread(run: Scope) -> str:
+    spread = contrast.function_spread(counted(run, "states"))
+    return (
+        f"The top {contrast.HEAD_STATES} states hold {spread['in_head_states']:.0%} of the "
+        f"function words; {spread['states_for_90_percent']:,} states hold 90% of them; "
+        f"{spread['mixed_states']:.0%} of the states hold both (10% to 90% function words)."
+    )
+
+
+def tag_shares(run: Scope, state: int) -> list[View]:
+    """A view for each tag set that the state's validation words carry."""
+    table = tags.shares(run)
+    own = table[table["state"] == state].groupby("tagset", sort=False)
+    return [View(rows, partial(words.shares, rows, str(tagset))) for tagset, rows in own]
+
+
+def logo(run: Scope, state: int) -> View:
+    table = sentences.logo(run, state)
+    return View(table, partial(proteins.logo, table))
+
+
+def places(run: Scope, state: int) -> View:
+    table = sentences.places(run, state)
+    return View(table, partial(proteins.places, table))

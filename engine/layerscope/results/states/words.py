@@ -1,0 +1,127 @@
+"""A state's words and a word's states: lists, searches and uses."""
+
+import pandas as pd
+
+from layerscope.analysis.states import contrast, counts, uses
+from layerscope.errors import InputError
+from layerscope.results.states import names, tags
+from layerscope.results.states.scope import Scope, checked, counted, is_text
+
+_LONGEST_SEARCH = 200
+
+
+def of_state(run: Scope, state: int) -> pd.DataFrame:
+    table = counted(run, "state_words")
+    own = table[table["state"] == checked(run, state)]
+    return own[["piece", "count"]].reset_index(drop=True)
+
+
+def spelling(run: Scope, text: str) -> list[str]:
+    """The run's pieces that spell a text, if any do."""
+    if len(text) > _LONGEST_SEARCH:
+        raise InputError(f"Search for a word or phrase of at most {_LONGEST_SEARCH} characters.")
+    whole, bare = run.scope(), text.strip().lower()
+    known = whole.kept("vocabulary", lambda: set(names.folded(whole)["piece"]))
+    if f"-{bare}" in known and bare not in known:
+        return [f"-{bare}"]
+    return counts.spelling(text, known, is_text(run))
+
+
+def states_of(run: Scope, text: str) -> pd.DataFrame:
+    """The states that a word takes, whatever its case, with the `piece` and how often.
+
+    A word of several pieces has the states that they take when they stand together. One of a
+    single piece also has those that it takes as an ending.
+    """
+    pieces, words = spelling(run, text), names.folded(run)
+    if len(pieces) == 1:
+        found = [words[words["piece"] == piece] for piece in (pieces[0], f"-{pieces[0]}")]
+    else:
+        found = [_in_context(run, pieces, at) for at in range(len(pieces))]
+    table = pd.concat([words[:0], *found])[["state", "piece", "count"]]
+    return table.drop_duplicates("state", ignore_index=True)
+
+
+def _in_context(run: Scope, pieces: list[str], at: int) -> pd.DataFrame:
+    pairs, words = _folded_bigrams(run), names.folded(run)
+    first, second = pieces[max(0, at - 1) :][:2]
+    pairs = pairs[(pairs["first"] == first) & (pairs["second"] == second)]
+    together = pairs["count"].groupby(pairs["target" if at else "source"].rename("state")).sum()
+    if together.empty:
+        return words[words["piece"] == pieces[at]]
+    return together.sort_values(ascending=False).reset_index().assign(piece=pieces[at])
+
+
+def _folded_bigrams(run: Scope) -> pd.DataFrame:
+    table = counted(run, "bigrams")
+    return run.kept(
+        "folded bigrams",
+        lambda: table.assign(**{c: counts.fold(table[c]) for c in ("first", "second")}),
+    )
+
+
+def ranked(run: Scope, search: str, kind: str, tag: str, least: int) -> pd.DataFrame:
+    table = names.states(run)
+    best = table.sort_values("score", ascending=False, kind="stable")
+    table = _matching(run, best, search) if search else best
+    keep = table["count"] >= least
+    if kind:
+        keep &= table["kind"] == kind
+    if tag:
+        main = tags.main(run)
+        keep &= table["state"].isin(main.loc[main["title"] == tag, "state"])
+    return table[keep]
+
+
+def _matching(run: Scope, states: pd.DataFrame, text: str) -> pd.DataFrame:
+    """The state of that number, those that list that piece, those whose name or top words hold
+    the text, and last those of the pieces that spell it."""
+    numbers, spelt = states["state"], states_of(run, text)["state"]
+    about = states["name"] + " " + states["top_words"]
+    found = [
+        *numbers[numbers.astype(str) == text],
+        *(spelt if len(spelling(run, text)) == 1 else []),
+        *numbers[about.str.contains(text, case=False, regex=False)],
+        *spelt,
+    ]
+    return states.iloc[pd.Index(numbers).get_indexer(pd.Index(dict.fromkeys(found)))]
+
+
+def uses_of(run: Scope, word: str) -> pd.DataFrame:
+    table = states_of(run, word)
+    if len(pieces := spelling(run, word)) == 1:
+        table = table[table["piece"] == pieces[0]]
+    pairs, main = _folded_bigrams(run), tags.main(run)
+
+    def listed(texts: pd.Series, by: pd.Series, gap: str) -> list[str]:
+        return texts.groupby(by).agg(gap.join).reindex(table["state"], fill_value="").tolist()
+
+    def beside(state: str, own: str, other: str) -> list[str]:
+        near = table[["state", "piece"]].merge(
+            pairs, left_on=["state", "piece"], right_on=[state, own]
+        )
+        usual = near.groupby(["state", other])["count"].sum().sort_values(ascending=False)
+        usual = usual.groupby("state").head(5).reset_index()
+        return listed(usual[other], usual["state"], " · ")
+
+    first = [each.title(name) for each in run.groundings()[:1] for name in each.tagsets]
+    main = main[main["state"].isin(table["state"]) & main["tagset"].isin(first)]
+    return names.named(run, table).assign(
+        share=table["count"] / table.groupby("piece")["count"].transform("sum"),
+        tags=listed(main["tag"], main["state"], " "),
+        before=beside("target", "second", "first"),
+        after=beside("source", "first", "second"),
+    )
+
+
+def most_uses(run: Scope) -> pd.DataFrame:
+    whole, contexts = run.scope(), names.reading(run).contexts
+    key = ("uses", *(each.folder.path for each in run.groundings()[:1]))
+    return whole.kept(key, lambda: uses.most_uses(names.folded(whole), contexts))
+
+
+def changed_company(before: Scope, after: Scope) -> pd.DataFrame:
+    """How far the words that share a piece's states differ between two runs, from 0 to 1."""
+    tables = (counted(run, "state_words") for run in (before, after))
+    key = ("company", after.id, after.validation)
+    return before.kept(key, lambda: contrast.changed_company(*tables))
