@@ -286,7 +286,9 @@ class ModelOptions(ComputeOptions, LoadOptions):
     max_tokens: int | None = option(
         None, "Cut items sooner than the model must.", least=3, label="Most tokens"
     )
-    chat: bool = option(False, "Apply the model's chat template.", label="Chat template")
+    chat: bool | None = option(
+        None, "Apply the model's chat template. Default: to conversations.", label="Chat template"
+    )
     window: int | None = option(
         None, "Use one seeded stretch of this many tokens.", least=1, label="Window of tokens"
     )
@@ -360,8 +362,8 @@ class ProfileOptions(GeometryOptions, ModelOptions, TaggingOptions):
     unused = _OF_ARRAYS
 
     tap: Literal["norm", "output"] = option("norm", "Read a block's first norm, or its input.")
-    pool: Literal["mean", "cls", "last"] = option(
-        "mean", "How tokens become one vector.", label="Pooling"
+    pool: Literal["auto", "mean", "cls", "last"] = option(
+        "auto", "How tokens become one vector. auto: the model's own way, or mean.", label="Pooling"
     )
     unit: Literal["item", "word"] = option("item", "Measure whole items, or words in context.")
     shuffle: bool = option(

@@ -76,7 +76,7 @@ def test_a_typed_marker_stays_text_and_gets_a_note(tiny):
         assert not set(model.encoder.markers) & {item.inputs[place] for place in item.real}
         said = notes(model, [typed, "a fox"])
         assert "markers of a chat template in 1 item" in said
-        assert ("has a chat template, which was not applied" in said) != chat
+        assert ("--chat" in said) != chat
 
 
 def test_a_cut_shortens_the_text_and_keeps_the_template(tiny):
@@ -145,7 +145,7 @@ def test_a_window_is_a_stretch_of_exactly_that_many_tokens(tiny, family, kind):
         ]
         assert len(item.real) == size
     short = sum(len(whole.real) < size for whole in wholes)
-    assert notes(model, items, kind).startswith(f"Skipped {short} items shorter than the window")
+    assert f" {short} items " in notes(model, items, kind)
 
 
 def test_windows_are_seeded_and_uniform_even_past_the_models_limit(tiny):

@@ -4,18 +4,21 @@ import json
 import shutil
 
 import numpy as np
+import peft
 import pytest
 import torch
-from safetensors.torch import save_file
+import transformers as t
+from safetensors.torch import load_file, save_file
 
 import layerscope as ls
 from layerscope.models import loading
+from layerscope.models.encoders import position_table
 from layerscope.models.extraction import pooled_layers
 from layerscope.models.identity import identify
 from layerscope.options import ModelOptions
-from tests.support.tiny_models import build
 
 TEXT = "the fox hides"
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # peft's, as it trains and saves
 
 
 def load(folder):
@@ -35,9 +38,7 @@ def test_a_checkpoint_borrows_its_parents_tokenizer(tiny, tmp_path):
     folder = bare(tiny("gpt2"), parent / "checkpoint-10")
     model, key = load(folder), identify(folder, ModelOptions()).key
     np.testing.assert_array_equal(vector(model), vector(load(tiny("gpt2"))))
-    assert model.notes == [
-        "The checkpoint has no tokenizer or image processor: used its parent folder's."
-    ]
+    assert "parent folder" in model.notes[0]
     shutil.copytree(tiny("chat"), parent, dirs_exist_ok=True)
     assert identify(folder, ModelOptions()).key != key
     with pytest.raises(ls.InputError, match=r"has \d+ tokens, and model 'checkpoint-10' knows"):
@@ -50,56 +51,92 @@ def test_a_checkpoint_borrows_its_base_models_tokenizer(tiny, tmp_path):
     (folder / "config.json").write_text(json.dumps(config | {"_name_or_path": tiny("bert")}))
     model = load(folder)
     np.testing.assert_array_equal(vector(model), vector(load(tiny("bert"))))
-    assert "used its base model's" in model.notes[0]
+    assert "base model" in model.notes[0]
 
 
-def write_adapter(folder, base, weights, **settings):
-    folder.mkdir()
-    named = {f"base_model.model.{name}": value for name, value in weights.items()}
-    save_file(named, folder / "adapter_model.safetensors")
-    plain = {"peft_type": "LORA", "base_model_name_or_path": str(base), "r": 4, "lora_alpha": 8}
-    (folder / "adapter_config.json").write_text(json.dumps(plain | settings))
-    return folder
+def train(model, **settings):
+    """A peft model whose adapter has moved away from where it began."""
+    adapted = peft.get_peft_model(model, peft.LoraConfig(r=4, **settings)).eval()
+    for weight in adapted.parameters():
+        if weight.requires_grad:
+            weight.data += 0.1 * torch.randn_like(weight)
+    return adapted
 
 
-@pytest.mark.parametrize(
-    ("family", "layer", "outputs", "settings", "scale"),
-    [
-        ("llama", "model.layers.1.self_attn.v_proj", 32, {}, 2),
-        ("llama", "model.layers.1.mlp.up_proj", 48, {"use_rslora": True}, 4),
-        ("gpt2", "transformer.h.0.attn.c_proj", 32, {"alpha_pattern": {"c_proj": 2}}, 0.5),
-    ],
-)
 @torch.no_grad()
-def test_an_adapter_gives_what_its_side_branch_gives(
-    family, layer, outputs, settings, scale, tmp_path
-):
-    whole, tokenizer = build(family, tmp_path / "base")
-    a, b = 0.1 * torch.randn(4, 32), 0.1 * torch.randn(outputs, 4)
-    weights = {f"{layer}.lora_A.weight": a, f"{layer}.lora_B.weight": b, "score.weight": a.clone()}
-    model = load(write_adapter(tmp_path / "lora", tmp_path / "base", weights, **settings))
-    whole.get_submodule(layer).register_forward_hook(lambda _, x, y: y + scale * x[0] @ a.T @ b.T)
-    plain = whole.base_model(**tokenizer(TEXT, return_tensors="pt")).last_hidden_state[0].mean(0)
-    np.testing.assert_allclose(vector(model), plain, atol=1e-5)
-    assert not np.allclose(vector(load(tmp_path / "base")), plain, atol=1e-3)
-    assert model.notes[0] == "Merged the LoRA adapter into its base model, base."
+def plain(model, tokenizer):
+    out = model(**tokenizer(TEXT, return_tensors="pt"), output_hidden_states=True)
+    return out.hidden_states[-1][0].mean(0)
+
+
+CAUSAL = {"task_type": "CAUSAL_LM"}
 
 
 @pytest.mark.parametrize(
-    ("layer", "settings", "said"),
+    ("family", "kind", "settings"),
     [
-        ("h.0.attn.c_proj", {"use_dora": True}, "it sets 'use_dora'"),
-        ("h.0.attn.c_proj", {"peft_type": "IA3"}, "of type IA3"),
-        ("h.0.attn.c_proj", {"init_lora_weights": "pissa"}, "pissa, changed the base"),
-        ("h.0.attn.c_proj", {"base_model_name_or_path": "/gone/base"}, "base model cannot be used"),
-        ("h.0.attn.c_attn", {}, "another shape"),
-        ("h.7.attn.c_proj", {}, "has no 'h.7.attn.c_proj.weight'"),
+        ("opt", "ForCausalLM", CAUSAL),  # all its weights are named decoder.*
+        ("gpt2", "ForCausalLM", CAUSAL | {"target_modules": ["c_attn", "lm_head"]}),  # a tied head
+        ("gpt2", "ForCausalLM", CAUSAL | {"modules_to_save": ["lm_head"]}),
+        ("gpt2", "ForCausalLM", {"target_modules": ["c_attn", "wpe"], "use_rslora": True}),
+        ("gpt2", "ForSequenceClassification", {"task_type": "SEQ_CLS"}),
+        ("llama", "ForCausalLM", CAUSAL | {"use_dora": True, "modules_to_save": ["norm"]}),
+        ("llama", "", {"task_type": "FEATURE_EXTRACTION", "rank_pattern": {"v_proj": 2}}),
     ],
 )
-def test_an_adapter_that_cannot_be_merged_is_refused_by_name(tiny, tmp_path, layer, settings, said):
-    weights = {
-        f"{layer}.lora_A.weight": torch.ones(4, 32),
-        f"{layer}.lora_B.weight": torch.ones(32, 4),
-    }
+def test_an_adapter_gives_what_peft_gives(tiny, tmp_path, family, kind, settings):
+    tokenizer = t.AutoTokenizer.from_pretrained(tiny(family))
+    base = getattr(t, f"AutoModel{kind}").from_pretrained(tiny(family), num_labels=5)
+    before, adapted = plain(base, tokenizer), train(base, **settings)
+    adapted.save_pretrained(tmp_path / "lora")
+    after, model = plain(adapted, tokenizer), load(tmp_path / "lora")
+    assert not np.allclose(after, before, atol=1e-3)
+    np.testing.assert_allclose(vector(model), after, atol=1e-5)
+    np.testing.assert_allclose(vector(load((adapted, tokenizer))), after, atol=1e-5)
+    assert "adapter" in model.notes[0] and "tiny-" not in " ".join(model.notes)
+    if family == "gpt2":
+        positions = adapted.get_base_model().transformer.wpe(torch.arange(64))
+        torch.testing.assert_close(position_table(model.stack.module), positions)
+
+
+def test_an_adapter_beside_whole_weights_is_applied_once_and_the_note_says_so(tiny, tmp_path):
+    folder = shutil.copytree(tiny("llama"), tmp_path / "both")
+    adapted = train(t.AutoModelForCausalLM.from_pretrained(folder), **CAUSAL)
+    adapted.save_pretrained(folder)
+    model = load(folder)
+    after = plain(adapted, t.AutoTokenizer.from_pretrained(folder))
+    np.testing.assert_allclose(vector(model), after, atol=1e-5)
+    assert "adapter" in model.notes[0] and "not" not in model.notes[0].split()
+
+
+def test_an_opt_checkpoint_that_lacks_a_block_is_refused(tiny, tmp_path):
+    file = shutil.copytree(tiny("opt"), tmp_path / "partial") / "model.safetensors"
+    save_file({k: v.clone() for k, v in load_file(file).items() if "layers.1." not in k}, file)
+    with pytest.raises(ls.InputError, match=r"decoder\.layers\.1"):
+        load(file.parent)
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"base_model_name_or_path": "/gone/base"}, "base_model_name_or_path"),
+        ({"r": 2}, "c_attn"),  # other shapes
+        ({"layers_to_transform": [0]}, r"h\.1"),  # weights to spare
+        ({"target_modules": ["c_attn", "c_fc"]}, "c_fc"),  # weights lacking
+    ],
+)
+def test_an_adapter_that_does_not_fit_is_refused(tiny, tmp_path, change, said):
+    base = t.AutoModelForCausalLM.from_pretrained(tiny("gpt2"))
+    train(base, **CAUSAL).save_pretrained(tmp_path)
+    file = tmp_path / "adapter_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
     with pytest.raises(ls.InputError, match=said):
-        load(write_adapter(tmp_path / "lora", tiny("gpt2"), weights, **settings))
+        load(tmp_path)
+
+
+def test_a_prompt_adapter_is_refused(tiny, tmp_path):
+    settings = peft.PromptTuningConfig(num_virtual_tokens=2, **CAUSAL)
+    base = t.AutoModelForCausalLM.from_pretrained(tiny("gpt2"))
+    peft.get_peft_model(base, settings).save_pretrained(tmp_path)
+    with pytest.raises(ls.InputError, match="layerscope import"):
+        load(tmp_path)

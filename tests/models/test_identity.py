@@ -12,7 +12,6 @@ from layerscope.models.identity import identify
 from layerscope.models.kinds import require_kind
 from layerscope.models.sizes import Sizes
 from layerscope.options import ModelOptions
-from layerscope.store.files import digest
 from tests.support import corpus
 
 DOUBLING = """
@@ -43,9 +42,9 @@ def test_trusted_code_makes_another_run(tiny, tmp_path):
 
 def test_trust_changes_the_key_only_of_a_model_with_code(tiny, tmp_path):
     own = with_settings(tiny("bert"), tmp_path / "own", "tokenizer_config.json", auto_map={})
-    for folder, trust, same in ((tiny("bert"), True, True), (own, False, True), (own, True, False)):
-        spec = identify(folder, ModelOptions(trust_remote_code=trust))
-        assert (spec.key == digest(spec.revision, None, "fp32", None)) == same
+    for folder, count in ((tiny("bert"), 1), (own, 2)):
+        keys = {identify(folder, ModelOptions(trust_remote_code=x)).key for x in (False, True)}
+        assert len(keys) == count
 
 
 @pytest.mark.parametrize("name", ["Gemma3Config", "CLIPConfig", "Qwen3_5Config", "Mistral3Config"])

@@ -11,13 +11,11 @@ import transformers as t
 from PIL import Image
 
 import layerscope as ls
-from layerscope.data.read import read
 from layerscope.models import loading, pretrained
-from layerscope.models.corrections import vectors_key
 from layerscope.models.extraction import pooled_layers
 from layerscope.models.identity import identify
 from layerscope.models.notes import encoding_facts, encoding_notes
-from layerscope.options import ModelOptions, ReadOptions
+from layerscope.options import ModelOptions
 from tests.support import corpus
 from tests.support.tiny_models import build
 
@@ -50,7 +48,7 @@ def test_a_model_that_sees_padding_gets_none(tiny, family):
     model = load(tiny(family))
     alone = np.concatenate([last_layer(model, [text]) for text in TEXTS])
     np.testing.assert_allclose(last_layer(model, TEXTS), alone, atol=1e-5)
-    assert any("no item was padded" in note for note in model.notes)
+    assert not model.pads and len(model.notes) == 1
 
 
 @pytest.mark.parametrize("dtype", ["fp32", "bf16"])
@@ -79,9 +77,9 @@ def test_unknown_tokens_are_noted_or_refused_by_their_share(tiny):
     def notes(text):
         return encoding_notes([encoding_facts(model, model.encoder.encode([text]))], "text")
 
-    assert notes("a b c d e 獺") == ["The model's vocabulary lacks 1 token."]
-    assert notes("a 獺")[1].startswith("50% of the tokens are unknown")
-    with pytest.raises(ls.InputError, match="100% of the tokens are unknown"):
+    (few,), (_, many) = notes("a b c d e 獺"), notes("a 獺")
+    assert "1 token" in few and "50%" in many
+    with pytest.raises(ls.InputError, match="100%"):
         notes("水獺")
 
 
@@ -94,7 +92,7 @@ def test_text_goes_through_a_multimodal_models_language_model(family, tmp_path):
         whole.model(**tokenizer(text, return_tensors="pt"))[0][0].mean(0) for text in TEXTS[:4]
     ]
     np.testing.assert_allclose(last_layer(model, TEXTS[:4]), torch.stack(plain), atol=2e-5)
-    assert model.notes == ["The layers are those of the model's language_model."]
+    assert "language_model" in " ".join(model.notes)
 
 
 @pytest.mark.parametrize(
@@ -195,36 +193,3 @@ def test_own_code_with_only_a_head_class_gives_its_base_model(tiny, tmp_path):
         last_layer(load(folder, trust_remote_code=True), TEXTS),
         last_layer(load(tiny("bert")), TEXTS),
     )
-
-
-HALF = {"dtype": "bf16", "untrained": True}
-
-
-@pytest.mark.parametrize(
-    ("family", "item", "options", "pool", "was_wrong"),
-    [
-        ("fnet", "a fox", {}, "mean", True),
-        ("mobilebert", "a fox", {}, "mean", True),
-        ("bert", "a fox", HALF, "cls", False),
-        ("llama", "a fox", HALF, "mean", True),
-        ("llama", "a fox", {"dtype": "bf16"}, "mean", False),
-        ("llama", "a fox", {"untrained": True}, "mean", False),
-        ("dna", "ACGTAC", {}, None, True),
-        ("esm2", "MKUZ", HALF, "mean", True),
-        ("esm1b", "MKUZ", HALF, "mean", False),
-        ("esm2", "MKUZ", {}, "mean", False),
-        ("esmc", "MKUZ", {}, "mean", True),
-        ("esmc", "MKXA", {}, "mean", False),
-        ("protbert", "MKUZ", {}, "mean", False),
-        ("prott5", "MKUZ", {}, "mean", False),
-        ("ijepa", None, {}, "cls", True),
-        ("ijepa", None, {}, "mean", False),
-        ("vit", None, {}, "cls", False),
-    ],
-)
-def test_only_wrong_vectors_get_a_new_key(tiny, files, family, item, options, pool, was_wrong):
-    kind = "image" if not item else "protein" if item[0] == "M" else "text"
-    data = [item, item * 2] if item else files / "images"
-    dataset = read(data, ReadOptions(kind=kind), files)
-    spec = identify(tiny(family), ModelOptions(**options))
-    assert (vectors_key(spec, dataset, pool) != spec.key) == was_wrong

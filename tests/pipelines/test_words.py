@@ -34,7 +34,7 @@ def test_tags_label_the_words_and_other_words_can_be_asked_for(tiny, files):
     assert {"upos", "deprel", "word", "position"} <= set(
         curves.labels(run)
     ) and run.record.label == "upos"
-    assert any("by construction" in note for note in run.notes)
+    assert any(note.startswith("Layer 0") for note in run.notes)
     assert "200 words" in methods(run)
     others = ls.profile(
         tiny("bert"), files / "toy.conllu", unit="word", limit=200, k=3, exclude_same="word"

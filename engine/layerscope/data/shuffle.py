@@ -21,7 +21,7 @@ def shuffled(dataset: Dataset, seed: int) -> Dataset:
     result = replace(dataset, notes=list(dataset.notes))
     if dataset.words is not None:
         pairs = zip(dataset.items, dataset.words, strict=True)
-        moved = [_tagged(item, words, " " * is_text, seed) for item, words in pairs]
+        moved = [_tagged(item, words, " " if is_text else "", seed) for item, words in pairs]
         result.items, result.words = [item for item, _ in moved], [words for _, words in moved]
     elif dataset.turns is not None:
         result.turns = [
@@ -35,6 +35,23 @@ def shuffled(dataset: Dataset, seed: int) -> Dataset:
     same = sum(map(str.__eq__, result.items, dataset.items))
     result.note(same, "item", "Shuffling left {} unchanged.")
     return result
+
+
+def word_ends(dataset: Dataset, row: int) -> list[int]:
+    """Where each word or residue of an item ends, in characters."""
+    item = dataset.items[row]
+    if dataset.words is not None:
+        return [end for _, end in dataset.words[row].spans]
+    if dataset.kind == "text":
+        return [word.end() for word in _WORD.finditer(item)]
+    return list(range(1, len(item) + 1))
+
+
+def token_order(item: str, words: np.ndarray, seed: int, *, first_stays: bool) -> list[int]:
+    """An order of an item's tokens that permutes whole words. words [tokens] numbers them."""
+    tokens = np.split(np.arange(len(words)), np.flatnonzero(np.diff(words)) + 1)
+    fixed, free = (tokens[:1], tokens[1:]) if first_stays else ([], tokens)
+    return np.concatenate(fixed + [free[word] for word in _order(item, len(free), seed)]).tolist()
 
 
 def _order(item: str, count: int, seed: int) -> list[int]:

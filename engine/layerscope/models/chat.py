@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from layerscope.data.dataset import BETWEEN_TURNS, Turns
 from layerscope.errors import InputError, first_line
-from layerscope.models.encoders import Encoded, Span, TextEncoder
+from layerscope.models.encoders import Encoded, Span, TextEncoder, marks
 
 _OPEN, _CLOSE = "\U0010fffc", "\U0010fffd"  # private characters, to find the turns' own text
 _DATE = datetime(2025, 1, 1)
@@ -67,7 +67,7 @@ class ChatEncoder(TextEncoder):
             cut=excess > 0,
             unknown=sum(kept[place][0] == self.tokenizer.unk_token_id for place in real),
             last=max(0, answer - sum(place < answer for place in dropped) - 1),
-            marks=("answered",) * answered + ("templated",) * typed_template,
+            marks=marks(answered=answered, templated=typed_template),
         )
 
     def _spelt(self, marker: str) -> list[int]:
@@ -118,5 +118,5 @@ class ChatEncoder(TextEncoder):
 def _refusal(turns: Turns, cause: str) -> InputError:
     return InputError(
         f"The model's chat template does not take the conversation that begins "
-        f"{turns[0]['content'][:40]!r}: {cause}. Change or remove it, or drop --chat."
+        f"{turns[0]['content'][:40]!r}: {cause}. Change or remove it, or pass --no-chat."
     )

@@ -33,7 +33,18 @@ class Encoded:
     cut: bool = False
     unknown: int = 0
     last: int | None = None  # the place that --pool last reads, if not the last of `real`
-    marks: tuple[str, ...] = ()  # what else the notes should count
+    marks: set[str] = field(default_factory=set)  # what else the notes should count
+
+    def reorder(self, order: Sequence[int]) -> None:
+        """Put the item's own tokens in this order. Each keeps its span."""
+        ids = [self.inputs[self.real[token]] for token in order]
+        for place, id in zip(self.real, ids, strict=True):
+            self.inputs[place] = id
+        self.spans = [self.spans[token] for token in order] if self.spans else []
+
+
+def marks(**facts: object) -> set[str]:
+    return {name for name, holds in facts.items() if holds}
 
 
 class Batch(NamedTuple):
@@ -145,8 +156,7 @@ class TextEncoder(TokenEncoder):
                     spans=[span for _, span in kept] if self.tokenizer.is_fast else [],
                     cut=most is not None and (len(own) > room or len(item) > most),
                     unknown=inner.count(self.tokenizer.unk_token_id),
-                    marks=("short",) * bool(own and not kept)
-                    + ("templated",) * bool(self.is_templated(item)),
+                    marks=marks(short=own and not kept, templated=self.is_templated(item)),
                 )
             )
         return encoded
@@ -211,7 +221,7 @@ class ProteinEncoder(TokenEncoder):
             spans=[(place, place + 1) for place in range(stretch.start, stretch.stop)],
             cut=len(sequence) > self.room and not self.window,
             unknown=sum(residue not in self.residues for residue in kept),
-            marks=("short",) * bool(sequence and not kept),
+            marks=marks(short=sequence and not kept),
         )
 
 
@@ -220,7 +230,9 @@ def position_table(module: Any) -> Tensor | None:
     for name, part in module.named_modules():
         leaf = name.rpartition(".")[2]
         if leaf in ("position_embeddings", "wpe", "embed_positions") and hasattr(part, "weight"):
-            padding = getattr(part, "padding_idx", None)
-            first = getattr(part, "offset", 0 if padding is None else padding + 1)
-            return part.weight.detach()[first:]
+            table, plain = part.weight.detach(), getattr(part, "base_layer", part)
+            for adapter in getattr(part, "lora_embedding_A", ()):
+                table = table + part.get_delta_weight(adapter).detach()
+            padding = getattr(plain, "padding_idx", None)
+            return table[getattr(plain, "offset", 0 if padding is None else padding + 1) :]
     return None

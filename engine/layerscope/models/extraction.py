@@ -9,6 +9,7 @@ from torch import Tensor
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.models.encoders import Encoded
 from layerscope.models.loading import Model
+from layerscope.models.pooling import pooled, without_huge
 
 _CPU_TOKENS = 1024  # in one batch; more would leave the processor's cache
 _GPU_TOKENS = 32768
@@ -16,23 +17,47 @@ _CPU_PADDING = 40  # tokens in one batch; they cost as much as reading the weigh
 
 
 def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -> list[np.ndarray]:
-    """For each layer, one vector an item [items, D]."""
+    """For each layer, one vector an item [items, D]. An item that loses a huge token is marked.
+
+    The pool "own" is a sentence-transformers model's. It covers the special tokens too, and its
+    last layer is the model's embedding.
+    """
     if pool == "cls" and not model.encoder.has_cls:
         raise InputError("This model adds no leading token to pool. Use --pool mean or last.")
+    own = model.spec.embedder if pool == "own" else None
+    pools, stack = own.pools if own else (pool,), model.stack
+    may_be_huge = stack.tap(tap) == "output" and not set(pools) <= {"cls", "last"}
 
     def run(rows: list[int]) -> list[Tensor]:
         part = [items[row] for row in rows]
         batch = model.encoder.collate(part)
-        real, layers = batch.real.to(model.stack.device), []
+        real = batch.inputs["attention_mask"].bool() if own else batch.real
         last = real.cumsum(1).argmax(1)
-        if part[0].last is not None:
+        if part[0].last is not None and not own:
             last = last.new_tensor([item.last for item in part])
-        model.stack.visit(batch, tap, lambda _, x: layers.append(_pool(x, real, last, pool)))
+        real, last, layers, lost = real.to(stack.device), last.to(stack.device), [], []
+
+        def take(layer: int, hidden: Tensor) -> None:
+            # An image model puts its class and register tokens before the patches.
+            hidden = (hidden if pool == "cls" else hidden[:, -real.shape[1] :]).float()
+            among = real.to(hidden.device)
+            if may_be_huge and not (own and layer == stack.depth):
+                among = without_huge(hidden, among)
+                lost.append((among.to(real.device) != real).any(1))
+            each = [pooled(hidden, among, last.to(hidden.device), name) for name in pools]
+            layers.append(torch.cat(each, 1))
+
+        stack.visit(batch, tap, take)
+        for row in np.flatnonzero(torch.stack(lost).any(0).cpu()) if lost else ():
+            part[row].marks.add("huge")
         return [layer.cpu() for layer in layers]
 
     order, batches = in_batches(model, items, run)
+    layers = [torch.cat(parts) for parts in zip(*batches, strict=True)]
+    if own and layers:
+        layers[-1] = model.embedding_head(layers[-1])
     back = np.argsort(order)
-    return [_finite(torch.cat(parts).numpy()[back]) for parts in zip(*batches, strict=True)]
+    return [_finite(layer.numpy()[back]) for layer in layers]
 
 
 def token_layers(
@@ -60,17 +85,6 @@ def token_vectors(model: Model, items: Sequence[Encoded], layer: int) -> np.ndar
     return token_layers(model, items, [layer])[0]
 
 
-def _pool(hidden: Tensor, real: Tensor, last: Tensor, pool: str) -> Tensor:
-    """From hidden [B, T, D] to [B, D], in float32. real is [B, T], and last [B]."""
-    if pool == "cls":
-        return hidden[:, 0].float().clone()
-    # An image model puts its class and register tokens before the patches.
-    hidden, real = hidden[:, -real.shape[1] :].float(), real.to(hidden.device)
-    if pool == "last":
-        return hidden[torch.arange(len(hidden), device=hidden.device), last.to(hidden.device)]
-    return (real[:, None].float() @ hidden)[:, 0] / real.sum(1, keepdim=True)
-
-
 def in_batches(
     model: Model, items: Sequence[Encoded], run: Callable[[list[int]], list[Tensor]]
 ) -> tuple[list[int], list[list[Tensor]]]:
@@ -83,7 +97,7 @@ def in_batches(
         length = items[order[done]].length
         part = order[done : done + max(1, budget // length)]
         padding = np.cumsum([length - items[row].length for row in part])
-        part = part[: np.searchsorted(padding, most_padding * model.pads, "right")]
+        part = part[: np.searchsorted(padding, most_padding if model.pads else 0, "right")]
         try:
             results.append(run(part))
             done += len(part)

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from layerscope import catalog
 from layerscope.errors import InputError
+from layerscope.models.embedder import Embedder, read_embedder
 from layerscope.models.places import Place, hub_file, unknown
 from layerscope.models.sizes import Sizes, parameters, sizes
 from layerscope.options import ModelOptions
@@ -57,26 +58,18 @@ class ModelSpec:
     loaded: tuple[Any, Any] | None = field(default=None, compare=False)
     chat: bool = False
     window: Window | None = None
+    embedder: Embedder | None = None  # of a sentence-transformers model
 
     @property
     def key(self) -> str:
         """Everything that changes the vectors."""
-        rare = {
-            "own code": self.trust_remote_code and self.has_own_code,
-            "chat": self.chat and digest(self._template()),
-            "window": self.window,
-            # A folder's revision covers its lenders, but a hub's is only the commit.
-            "base": self.origin == "hub" and [each.revision for each in self.parts.places[1:]],
-        }
-        given = [[name, value] for name, value in rare.items() if value]  # stored keys stay valid
-        return digest(self.revision, self.untrained_seed, self.dtype, self.max_tokens, *given)
-
-    def _template(self) -> Any:
-        """The revision of a folder or a loaded model does not cover its chat template."""
-        if self.loaded:
-            return getattr(self.loaded[1], "chat_template", None)
-        file = self.parts.processor.file("chat_template.jinja")
-        return file and file.read_text("utf-8")
+        return digest(
+            [self.revision, *(place.revision for place in self.parts.places)],
+            [self.untrained_seed, self.dtype, self.max_tokens, self.window],
+            self.trust_remote_code and self.has_own_code,
+            self.chat and _chat_template(self.parts, self.loaded),
+            self.embedder and _embedder_key(self.embedder),
+        )
 
     @property
     def has_own_code(self) -> bool:
@@ -96,16 +89,16 @@ class ModelSpec:
 
     def describe(self) -> dict[str, Any]:
         names = ("name", "origin", "source", "revision", "untrained_seed", "dtype", "max_tokens")
-        described = {name: getattr(self, name) for name in names}
-        if self.chat:
-            described["chat"] = True
-        if self.window:
-            described["window"], described["window_seed"] = self.window
-        return described
+        size, seed = self.window or (None, None)
+        inputs = {"chat": self.chat, "window": size, "window_seed": seed}
+        return {name: getattr(self, name) for name in names} | inputs
 
 
-def identify(model: Any, options: ModelOptions) -> ModelSpec:
-    """`model` is a short name, hub id, folder, fair-esm file or (model, tokenizer) pair."""
+def identify(model: Any, options: ModelOptions, *, conversations: bool = False) -> ModelSpec:
+    """`model` is a short name, hub id, folder, fair-esm file or (model, tokenizer) pair.
+
+    `conversations` says whether the items are such, which decides on the chat template.
+    """
     loaded = None
     if isinstance(model, str | Path):
         place = _locate(model, options.revision)
@@ -114,6 +107,7 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
     else:
         loaded = _pair(model)
         name = loaded[0].config.name_or_path or type(loaded[0]).__name__
+        name = Path(name).name if Path(name).exists() else name  # a path must not travel
         place = Place("memory", name, _hash_loaded(*loaded))
     if options.revision and place.origin != "hub":
         raise InputError(f"--revision picks a hub model's version, and '{name}' is local. Drop it.")
@@ -123,7 +117,9 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
         )
     if options.chat and options.window:
         raise InputError("--window would cut into the template of --chat. Use one of them.")
-    parts = _parts(place)
+    parts, embedder, chat = _parts(place), read_embedder(place), options.chat
+    if chat is None:
+        chat = conversations and not options.window and bool(_chat_template(parts, loaded))
     borrows = place.origin == "folder" and len(parts.places) > 1
     return ModelSpec(
         name=name,
@@ -135,7 +131,10 @@ def identify(model: Any, options: ModelOptions) -> ModelSpec:
         config=loaded[0].config.to_dict() if loaded else parts.weights.settings("config.json"),
         loaded=loaded,
         window=Window(options.window, options.seed) if options.window else None,
-        **options.pick("dtype", "max_tokens", "device", "device_map", "trust_remote_code", "chat"),
+        max_tokens=options.max_tokens or (embedder.max_tokens if embedder else None),
+        chat=chat,
+        embedder=embedder,
+        **options.pick("dtype", "device", "device_map", "trust_remote_code"),
     )
 
 
@@ -143,6 +142,22 @@ def weights_at_hand(spec: ModelSpec) -> bool:
     place = spec.parts.weights
     config = place.file("config.json")
     return place.origin != "hub" or bool(config and _has_weights(config.parent))
+
+
+def _chat_template(parts: Parts, loaded: tuple[Any, Any] | None) -> Any:
+    if loaded:
+        return getattr(loaded[1], "chat_template", None)
+    if file := parts.processor.file("chat_template.jinja"):
+        return file.read_text("utf-8")
+    return parts.processor.settings("tokenizer_config.json").get("chat_template")
+
+
+def _embedder_key(embedder: Embedder) -> list[Any]:
+    """A folder's revision does not cover the folders of its modules."""
+    place = embedder.place
+    folders = [folder for _, folder in embedder.modules] if place.origin == "folder" else []
+    files = [file for folder in folders for file in sorted(Path(place.source, folder).glob("*"))]
+    return [asdict(embedder) | {"place": None}, _hash_files(files)]
 
 
 def _locate(model: str | Path, revision: str | None = None) -> Place:
@@ -160,12 +175,10 @@ def _locate(model: str | Path, revision: str | None = None) -> Place:
 
 
 def _parts(place: Place) -> Parts:
-    whole = place.file("config.json") and (
-        place.origin == "hub" or _has_weights(Path(place.source))
-    )
-    adapter = {} if whole else place.settings(ADAPTER)
-    if not adapter:
+    if not (adapter := place.settings(ADAPTER)):
         return Parts(place, _processor(place) or _lender(place) or place)
+    if place.origin == "folder" and place.file("config.json") and _has_weights(Path(place.source)):
+        return Parts(place, _processor(place) or _lender(place) or place, place)
     named = adapter.get("base_model_name_or_path")
     try:
         base = _locate(str(named), adapter.get("revision"))
@@ -208,7 +221,8 @@ def _has_weights(folder: Path) -> bool:
 def _pair(model: Any) -> tuple[Any, Any]:
     if not (isinstance(model, tuple | list) and len(model) == 2 and hasattr(model[0], "config")):
         raise InputError("Pass a loaded model as a pair: (model, tokenizer or image processor).")
-    return model[0], model[1]
+    is_peft = hasattr(model[0], "get_base_model")  # its adapters sit inside the model that it wraps
+    return model[0].get_base_model() if is_peft else model[0], model[1]
 
 
 def _hash_files(paths: Iterable[Path]) -> str:

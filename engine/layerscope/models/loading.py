@@ -4,8 +4,9 @@ import gc
 import inspect
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,10 @@ from layerscope import progress
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.models import fair_esm, pretrained, probes
 from layerscope.models.encoders import Encoder, TokenEncoder
-from layerscope.models.identity import ADAPTER, ModelSpec
+from layerscope.models.identity import ModelSpec
 from layerscope.models.images import ImageEncoder
 from layerscope.models.kinds import require_kind, require_same
+from layerscope.models.pooling import Head
 from layerscope.models.stack import Stack
 from layerscope.models.vocabularies import require_template, token_encoder
 
@@ -29,11 +31,27 @@ _IMPORT = "Compute the vectors yourself and use `layerscope import`."
 
 @dataclass
 class Model:
+    spec: ModelSpec
     stack: Stack
     encoder: Encoder
     notes: list[str]
     pads: bool = True  # whether items of different lengths may share a batch
     with_head: nn.Module | None = None  # the module that holds the stack and its head
+
+    @cached_property
+    def embedding_head(self) -> Head:
+        assert self.spec.embedder
+        return Head(self.spec.embedder, self.spec.untrained_seed)
+
+    @cached_property
+    def first_is_huge(self) -> bool:
+        """An untrained control answers for the trained model, so that it keeps the same items."""
+        if self.spec.untrained_seed is not None:
+            with suppress(InputError):  # there may be no trained weights
+                trained = replace(self.spec, untrained_seed=None)
+                return _assemble(trained, self.encoder.kind, head=False).first_is_huge
+        encoder = self.encoder
+        return isinstance(encoder, TokenEncoder) and probes.first_is_huge(self.stack, encoder)
 
 
 _last: dict[tuple[ModelSpec, str, bool], Model] = {}
@@ -72,13 +90,13 @@ def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:
         require_same(spec.name, encoder.kind, kind)
         if getattr(processor, "chat_template", None) and kind == "text" and not spec.chat:
             notes.append(
-                "The model has a chat template, which was not applied. If the items are prompts "
-                "or conversations, pass --chat."
+                "The model has a chat template, which was not applied. If the items are prompts, "
+                "pass --chat."
             )
         encoder.window = spec.window
         stack = Stack(module, encoder.probe())
         model = Model(
-            stack, encoder, _origin_notes(spec) + notes, with_head=whole if head else None
+            spec, stack, encoder, _origin_notes(spec) + notes, with_head=whole if head else None
         )
         if not isinstance(encoder, TokenEncoder):
             encoder.has_cls = probes.leading_tokens(stack, encoder.probe()) > 0
@@ -130,17 +148,16 @@ def _trunk(whole: Any, reads: str) -> tuple[Any, list[str]]:
         module, parts = module.get_encoder(), [*parts, "encoder"]
     elif tower == "language_model":
         module = module.get_decoder()  # without its head, if it has one
-    return module, [f"The layers are those of the model's {'.'.join(parts)}."] * bool(parts)
+    return module, [f"The layers are those of the model's {'.'.join(parts)}."] if parts else []
 
 
 def _origin_notes(spec: ModelSpec) -> list[str]:
     """They name no folder, since notes travel with a shared run."""
     parts, notes = spec.parts, []
     if parts.adapter and spec.untrained_seed is None:
-        base = Path(parts.weights.source).name
-        notes.append(f"Merged the LoRA adapter into its base model, {base}.")
-    if not parts.adapter and spec.origin == "folder" and parts.weights.file(ADAPTER):
-        notes.append("The folder holds a whole model, so the adapter beside it was not applied.")
+        base = "the weights beside it" if parts.adapter == parts.weights else "its base model"
+        named = f", {parts.weights.source}" if parts.weights.origin == "hub" else ""
+        notes.append(f"Applied the adapter to {base}{named}.")
     if parts.processor.source != spec.source:
         is_parent = Path(spec.source).parent == Path(parts.processor.source)
         lender = "parent folder" if is_parent else "base model"

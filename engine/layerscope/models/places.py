@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from layerscope.errors import InputError, first_line
 
 
@@ -22,12 +24,18 @@ class Place(NamedTuple):
 
     def settings(self, name: str) -> dict[str, Any]:
         """The content of a JSON file. Empty if there is no such file."""
+        return self.parsed(name, dict[str, Any]) or {}
+
+    def parsed(self, name: str, shape: Any) -> Any:
         if (path := self.file(name)) is None:
-            return {}
+            return None
         try:
-            return dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{path} is not a JSON object. Save or download it again.") from error
+            return msgspec.convert(json.loads(path.read_bytes()), shape)  # json also reads NaN
+        except (ValueError, msgspec.ValidationError) as error:
+            raise InputError(
+                f"{path} is not the JSON that it should be ({first_line(error)}). Save or download "
+                "it again."
+            ) from error
 
 
 class UnreachableError(InputError):

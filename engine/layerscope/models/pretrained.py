@@ -2,22 +2,29 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import transformers
 from safetensors import SafetensorError
-from torch import nn
+from torch import Tensor, nn
 
 from layerscope import catalog
 from layerscope.errors import InputError, first_line, is_out_of_memory, listing
-from layerscope.models import adapters
 from layerscope.models.identity import ModelSpec
 from layerscope.models.places import Place, rate_limited, status_of
 from layerscope.tensors import DTYPES, cast, choose_device, seeded
 
-_UNUSED = ("pooler", "contact_head", "mask_token", "decoder.")  # weights that we never run
+_UNUSED = ("pooler", "contact_head", "mask_token")  # weights that we never run
+_TASKS = {  # of peft
+    "CAUSAL_LM": "AutoModelForCausalLM",
+    "SEQ_2_SEQ_LM": "AutoModelForSeq2SeqLM",
+    "SEQ_CLS": "AutoModelForSequenceClassification",
+    "TOKEN_CLS": "AutoModelForTokenClassification",
+    "QUESTION_ANS": "AutoModelForQuestionAnswering",
+}
 
 
 class NoHeadError(InputError):
@@ -43,15 +50,14 @@ def explained(spec: ModelSpec) -> Iterator[None]:
             raise rate_limited(spec.name) from error
         unrun = "auto_map" in spec.config and not spec.trust_remote_code
         trust = "If you trust that code, pass --trust-remote-code on the command line."
+        own = f" It has Python code of its own, which was not run. {trust}" if unrun else ""
         if "trust_remote_code" in str(error):
             raise InputError(
                 f"Model '{spec.name}' needs Python code from its repository. {trust}"
             ) from error
         raise InputError(
             f"Cannot load model '{spec.name}': {first_line(error)} Check that it is a "
-            "transformers model with weights and a tokenizer, and that it can be downloaded."
-            + f" It has Python code of its own, which was not run. {trust}"
-            * unrun
+            f"transformers model with weights and a tokenizer, and that it can be downloaded.{own}"
         ) from error
 
 
@@ -120,6 +126,9 @@ def weights(spec: ModelSpec, config: Any, *, head: bool = False) -> nn.Module:
         with seeded(spec.untrained_seed):
             module = auto.from_config(config, trust_remote_code=spec.trust_remote_code)
         return cast(module, DTYPES[spec.dtype]).to(choose_device(spec.device))
+    if adapter := spec.parts.adapter:
+        settings, saved = _read_adapter(spec, adapter)
+        auto = _adapted_class(config, settings, list(saved)) or _auto_class(spec, config)
     module, report = _fetch(
         auto.from_pretrained,
         spec,
@@ -130,14 +139,60 @@ def weights(spec: ModelSpec, config: Any, *, head: bool = False) -> nn.Module:
         output_loading_info=True,
     )
     trunk = "" if module.base_model is module else module.base_model_prefix + "."
-    missing = sorted(k for k in report["missing_keys"] if not any(u in k for u in _UNUSED))
+    unused = (*_UNUSED, "decoder.") if has_decoder(config) else _UNUSED  # OPT is all "decoder."
+    missing = sorted(k for k in report["missing_keys"] if not any(u in k for u in unused))
     if needed := [name for name in missing if name.startswith(trunk)]:
         raise ValueError(f"its weights lack {listing(needed, 3)}, which would stay random.")
-    if head and missing:
-        raise NoHeadError(f"The weights of '{spec.name}' lack {listing(missing, 3)}.")
-    if spec.parts.adapter:
-        adapters.merge(module, spec.parts.adapter)
+    if head and (missing or not module.can_generate()):
+        raise NoHeadError(f"The weights of '{spec.name}' hold no head that predicts tokens.")
+    if adapter and adapter != spec.parts.weights:  # beside whole weights, transformers applied it
+        _adapt(module, settings, saved, trunk)
     return module if spec.device_map else module.to(choose_device(spec.device))
+
+
+def _read_adapter(spec: ModelSpec, place: Place) -> tuple[Any, dict[str, Tensor]]:
+    """peft's config, and the weights."""
+    import peft  # slow, and seldom needed
+
+    file = place.file("adapter_model.safetensors") or place.file("adapter_model.bin")
+    if file is None:
+        raise InputError(f"The adapter '{spec.name}' has no weights. Save it again.")
+    settings = peft.PeftConfig.from_pretrained(str(file.parent))
+    if settings.is_prompt_learning or getattr(settings, "alora_invocation_tokens", None):
+        raise InputError(
+            f"The adapter '{spec.name}' works through the prompt, not on the weights alone. "
+            "Compute the vectors yourself and use `layerscope import`."
+        )
+    return settings, peft.load_peft_weights(str(file.parent), device="cpu")
+
+
+def _adapted_class(config: Any, settings: Any, names: list[str]) -> Any:
+    """The class with a head that the adapter was trained in, since it names that class's parts."""
+    prefix = getattr(transformers.MODEL_MAPPING.get(type(config), None), "base_model_prefix", None)
+    has_head = any(name.startswith(f"base_model.model.{prefix}.") for name in names)
+    recorded = (settings.auto_mapping or {}).get("base_model_class")
+    published = (config.architectures or []) if has_head else []
+    named = [recorded, _TASKS.get(settings.task_type), *published]
+    return next((getattr(transformers, n) for n in named if n and hasattr(transformers, n)), None)
+
+
+def _adapt(module: Any, settings: Any, saved: dict[str, Tensor], trunk: str) -> None:
+    """In place, and not merged: merging into a tied head would change the input embeddings."""
+    import peft
+
+    settings.inference_mode = True
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # what did not fit is checked below
+        adapted = peft.get_peft_model(module, settings)
+        wanted = peft.get_peft_model_state_dict(adapted, save_embedding_layers=False)
+        # A classifier's head may have another number of classes, and is never run.
+        report = peft.set_peft_model_state_dict(adapted, saved, ignore_mismatched_sizes=True)
+    shapes = {name: x.shape for name, x in (adapted.state_dict() | wanted).items()}
+    unfit = {name for name, x in saved.items() if shapes.get(name, x.shape) != x.shape}
+    unfit |= {*report.unexpected_keys, *(wanted.keys() - saved.keys())}
+    names = sorted(name.removeprefix("base_model.model.") for name in unfit)
+    if needed := [n for n in names if n.startswith(trunk) or "lm_head" in n]:
+        raise ValueError(f"its adapter does not fit its base model at {listing(needed, 3)}.")
 
 
 def _auto_class(spec: ModelSpec, config: Any) -> Any:

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from layerscope.models.encoders import Batch, TokenEncoder
 from layerscope.models.stack import Stack
+from layerscope.tensors import is_huge
 
 _ROUNDING = 1e-4  # relative; float32 passes of different shapes differ by far less
 
@@ -25,6 +26,14 @@ def is_causal(stack: Stack, encoder: TokenEncoder) -> bool:
     batch = encoder.collate([long, long])
     batch.inputs["input_ids"][1, short.length :] = encoder.pad
     return _alike(*_layer(stack, batch, stack.depth)[:, : short.length])
+
+
+def first_is_huge(stack: Stack, encoder: TokenEncoder) -> bool:
+    """Whether the first token's vector is huge at some block's input, as in most causal models."""
+    found: list[Tensor] = []
+    batch = encoder.collate(encoder.samples()[1:])
+    stack.visit(batch, "output", lambda _, x: found.append(is_huge(x[0].float().norm(dim=1))[0]))
+    return any(found)
 
 
 def leading_tokens(stack: Stack, images: Batch) -> int:

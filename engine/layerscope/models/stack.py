@@ -114,6 +114,10 @@ class Stack:
                 return [part]
         raise self.unsupported("it has no single stack of blocks")
 
+    def tap(self, wanted: str) -> str:
+        """The tap that `visit` really reads."""
+        return wanted if self.has_norm_tap else "output"
+
     def unsupported(self, cause: str) -> InputError:
         return InputError(
             f"Cannot read layers from a {type(self.module).__name__}: {cause}. "

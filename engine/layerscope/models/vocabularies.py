@@ -19,7 +19,9 @@ _NO_LIMIT = 1_000_000
 
 def token_encoder(tokenizer: Any, module: Any, spec: ModelSpec) -> TokenEncoder:
     config, most = module.config, spec.max_tokens or _NO_LIMIT
-    limit = min(tokenizer.model_max_length, _positions(module), most)
+    # sentence-transformers keeps its own length in the tokenizer, and lets a user override it.
+    stated = most if spec.embedder and spec.max_tokens else tokenizer.model_max_length
+    limit = min(stated, _positions(module), most)
     words = set(tokenizer.get_vocab()) - set(tokenizer.all_special_tokens)
     if not spells_proteins(words):
         text = ChatEncoder if spec.chat else TextEncoder
@@ -56,7 +58,8 @@ def require_template(spec: ModelSpec, tokenizer: Any) -> None:
         )
     if spec.chat and not tokenizer.is_fast:
         raise InputError(
-            f"The tokenizer of '{name}' gives no offsets, which --chat needs. Drop it."
+            f"The tokenizer of '{name}' gives no offsets, which its chat template needs. Pass "
+            "--no-chat."
         )
 
 

@@ -55,7 +55,8 @@ def settings(run: Run) -> dict[str, object]:
     if isinstance(record, StatesManifest):
         found |= {"layer": record.layer, "states": record.states} | record.recipe
     else:
-        found |= {"label": record.label, "tap": record.tap, "pool": record.pool}
+        pool = f"own {record.pool}" if record.embedding else record.pool
+        found |= {"label": record.label, "tap": record.tap, "pool": pool}
     return {name: value for name, value in found.items() if name not in CONTROLS}
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from layerscope import catalog
 from layerscope.data.dataset import Dataset
 from layerscope.data.numeric import as_numbers
-from layerscope.data.shuffle import shuffled
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
 from layerscope.models.kinds import require_kind
@@ -17,8 +16,8 @@ from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.inputs.vectors import given_vectors
 from layerscope.pipelines.runs.plan import Plan
 from layerscope.pipelines.vectors.imported import ImportedVectors
-from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
-from layerscope.pipelines.vectors.words import WordVectors, read_words
+from layerscope.pipelines.vectors.items import ItemVectors
+from layerscope.pipelines.vectors.words import WordVectors, identify_for_words, read_words
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
@@ -38,14 +37,13 @@ def plan_profile(model: Any, data: GivenData, options: ProfileOptions) -> Profil
     if options.unit == "word":
         sample = read_words(data, options)
         check(sample.items, options)
-        source: ItemVectors = WordVectors.of(
-            identify(model, options), sample, options.tap, options.pool
-        )
+        spec = identify_for_words(model, data, options)
+        source: ItemVectors = WordVectors.of_sample(spec, sample, options)
     else:
         dataset = data.read(options)
         check(dataset, options)
-        dataset = shuffled(dataset, options.seed) if options.shuffle else dataset
-        source = ItemVectors(identify(model, options), dataset, ItemUnit(options.tap, options.pool))
+        spec = identify(model, options, conversations=dataset.turns is not None)
+        source = ItemVectors.of(spec, dataset, options)
     require_kind(source.spec, source.inputs.kind)
     untrained = " untrained" if options.untrained else ""
     words_of = "words of " if options.unit == "word" else ""

@@ -24,7 +24,7 @@ from layerscope.pipelines.runs.series import SeriesPlan, is_series, plan_series,
 from layerscope.pipelines.vectors.items import ItemVectors
 from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
-from layerscope.store.manifest import ModelFacts, ProfileManifest, StoredVectors
+from layerscope.store.manifest import ProfileManifest, StoredVectors
 
 
 def planned(
@@ -52,7 +52,7 @@ def _compute(plan: ProfilePlan) -> Folder:
     options, record = plan.options, Record(plan.options, plan.command)
     _foresee(plan)
     with record.timing("embed"):
-        vectors, dataset, layers, tap = plan.source.obtain(plan.workspace, options.scheduler)
+        vectors, dataset, layers, made = plan.source.obtain(plan.workspace, options.scheduler)
     check(dataset, options)
 
     from layerscope.measures.layer import Stack
@@ -70,15 +70,13 @@ def _compute(plan: ProfilePlan) -> Folder:
     source = plan.source if isinstance(plan.source, ItemVectors) else None
     manifest = ProfileManifest(
         title=plan.title,
-        model=ModelFacts(**source.spec.describe()) if source else None,
-        tap=tap,
-        pool=source.unit.pool if source else None,
         # Without content, the ids alone say whether two runs hold the same items.
         items_hash=dataset.content_hash() if source else digest(dataset.ids, dataset.items),
         arrays=StoredVectors(vectors.arrays.folder.name, vectors.shards),
         label=label if label in measured else None,
         measures={name: each.version for name, each in registry().items() if each.function},
         notes=notes,
+        **made,
         **record.facts(dataset, device),
     )
     return write_folder(plan.path, manifest, tables | _item_tables(dataset), {"layer_views": views})

@@ -11,7 +11,7 @@ from layerscope.models.identity import ModelSpec, Window
 from layerscope.options import ProfileOptions, ReadOptions, SearchOptions
 from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.runs.reuse import model_of
-from layerscope.pipelines.vectors.items import ItemUnit, ItemVectors
+from layerscope.pipelines.vectors.items import ItemVectors
 from layerscope.pipelines.vectors.words import WordVectors, read_words
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import ProfileManifest
@@ -38,6 +38,11 @@ def nearest(
     new = _queries(record, spec, queries, reading).obtain(workspace)
     if not len(new.dataset):
         raise InputError("The model finds no token in the queries. Give ordinary text.")
+    if new.facts["huge"] and record.huge is None:
+        raise InputError(
+            "This run's means include a huge token, which those of the queries leave out. "
+            "Repeat the run's command, and search the new run."
+        )
 
     both = np.concatenate([stored, new.vectors.layer(layer)])
     space = Space.of(both, choose_device(chosen.device), chosen.neighbors)
@@ -56,12 +61,13 @@ def _queries(
     run: ProfileManifest, spec: ModelSpec, queries: Any, options: SearchOptions
 ) -> ItemVectors:
     """In a profile of words, each word of the queries is one."""
-    own, asked = run.options, ProfileOptions.of(options.pick(*ReadOptions.names()))
+    own, pool = run.options, "auto" if run.embedding else run.pool
+    asked = ProfileOptions.of(options.pick(*ReadOptions.names()) | {"tap": own.tap, "pool": pool})
     if own.window:  # cut as the run's items were, or length would decide what is near
         spec = replace(spec, window=Window(own.window, own.seed))
     if own.unit == "word":
-        return WordVectors.of(spec, read_words(GivenData(queries), asked), own.tap, own.pool)
-    return ItemVectors(spec, GivenData(queries).read(asked), ItemUnit(own.tap, own.pool))
+        return WordVectors.of_sample(spec, read_words(GivenData(queries), asked), asked)
+    return ItemVectors.of(spec, GivenData(queries).read(asked), asked)
 
 
 def _as_proteins(run: ProfileManifest, options: SearchOptions, queries: Any) -> SearchOptions:

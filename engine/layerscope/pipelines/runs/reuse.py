@@ -1,5 +1,6 @@
 """Finds a finished run's model again, to put new items through it."""
 
+from dataclasses import replace
 from typing import Any
 
 from layerscope.errors import InputError
@@ -16,8 +17,7 @@ def model_of(run: Folder, options: ReuseOptions) -> ModelSpec:
         raise InputError(f"Run {run.path.name} holds imported vectors, so it has no model to run.")
     if stored.origin == "memory" and options.model is None:
         raise InputError("This run was made from a loaded model. Pass it again as model=.")
-    same: dict[str, Any] = {"dtype": stored.dtype, "max_tokens": stored.max_tokens}
-    same["chat"] = stored.chat
+    same: dict[str, Any] = {"dtype": stored.dtype, "chat": stored.chat}
     if stored.untrained_seed is not None:
         same |= {"untrained": True, "seed": stored.untrained_seed}
     if stored.origin == "hub" and options.model is None:
@@ -29,4 +29,4 @@ def model_of(run: Folder, options: ReuseOptions) -> ModelSpec:
             f"The weights of '{spec.name}' are not those of run {run.path.name}. "
             "Pass the original with --model, or compute the run again."
         )
-    return spec
+    return replace(spec, max_tokens=stored.max_tokens)

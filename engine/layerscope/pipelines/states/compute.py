@@ -93,6 +93,7 @@ def compute_states(plan: StatesPlan) -> Folder:
         title=title(plan.spec, sentences, condition(options, layer)),
         model=ModelFacts(**plan.spec.describe()),
         items_hash=sentences.content_hash(),
+        cut=source.pieces.cut,
         layer=layer if options.control == "none" else None,
         depth=source.pieces.facts["depth"],
         chained_from=plan.previous.layer if plan.previous else None,

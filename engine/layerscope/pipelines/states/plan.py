@@ -13,7 +13,6 @@ from layerscope.data.read import is_source
 from layerscope.data.text import read_text
 from layerscope.errors import InputError
 from layerscope.induction.recipe import RECIPES, Recipe
-from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec, identify
 from layerscope.models.kinds import require_kind
 from layerscope.options import ModelOptions, ReadOptions, StatesOptions, TaggingOptions
@@ -21,7 +20,12 @@ from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.runs.plan import Plan
 from layerscope.pipelines.states import split
 from layerscope.pipelines.vectors import extract
-from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
+from layerscope.pipelines.vectors.sentences import (
+    annotation_hash,
+    are_conversations,
+    read_sentences,
+    tag_source,
+)
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
@@ -47,7 +51,7 @@ def plan_states(model: Any, data: GivenData, options: StatesOptions) -> StatesPl
     workspace = Workspace.locate(options.workspace)
     corpus, validation = _read(data, options, workspace)
     listed = _function_words(options.function_words)
-    spec = identify(model, options)
+    spec = identify(model, options, conversations=are_conversations(data, options))
     require_kind(spec, corpus.kind)
     depth = spec.sizes(corpus.kind).depth
     if options.layer is None:  # so that the run's options and command name their layer
@@ -57,7 +61,7 @@ def plan_states(model: Any, data: GivenData, options: StatesOptions) -> StatesPl
     settings = {name: getattr(options, name, None) for name in asdict(Recipe())}
     given = {name: value for name, value in settings.items() if value is not None}
     recipe = replace(RECIPES[options.recipe], **given)
-    vectors = [extract.VERSION, vectors_key(spec, corpus), corpus.content_hash()]
+    vectors = [extract.VERSION, spec.key, corpus.content_hash()]
     apart = {"validation", "layer", "recipe", *settings, "map", "function_words"}  # hashed below
     deciding = options.deciding(TaggingOptions, ModelOptions)
     chosen = {name: value for name, value in deciding.items() if name not in apart}

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
 from layerscope.data.dataset import Dataset
+from layerscope.data.shuffle import token_order, word_ends
 from layerscope.models.identity import ModelSpec
 from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.machine.tasks import run_tasks
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from layerscope.models.encoders import Encoded
     from layerscope.models.loading import Model
 
-VERSION = 1  # raise it when the same inputs would give other vectors
+VERSION = 2  # raise it when the same inputs would give other vectors
 _LARGE = 2e9  # bytes of disk that are announced before they are taken
 
 
@@ -37,6 +40,7 @@ class Extraction:
     dataset: Dataset
     unit: Unit
     arrays: Arrays
+    shuffle_seed: int | None = None  # if given, the words that the model sees are permuted
 
     def complete(
         self, disk: float, memory: float, scheduler: str | None = None, less: str = "--limit"
@@ -49,7 +53,7 @@ class Extraction:
         content: Sequence[Any] = turns or self.dataset.images or self.dataset.items
         task = partial(_extract, self.spec, self.dataset.kind, self.unit, self.arrays)
         tasks = [
-            partial(task, number, rows, [content[row] for row in rows])
+            partial(task, number, rows, [content[row] for row in rows], self._shuffle(rows))
             for number, rows in enumerate(shards)
             if not all(map(self.arrays.has, self.unit.files(number)))
         ]
@@ -61,9 +65,37 @@ class Extraction:
                 logging.getLogger("layerscope").warning(f"{said} For less, use {less}.")
         run_tasks(tasks, "Embedding", scheduler)
 
+    def _shuffle(self, rows: Any) -> "Shuffle | None":
+        if self.shuffle_seed is None:
+            return None
+        return Shuffle(self.shuffle_seed, [word_ends(self.dataset, row) for row in rows])
+
+
+@dataclass(frozen=True)
+class Shuffle:
+    """Permutes words after the cut or the window, so that a control has its run's very tokens."""
+
+    seed: int
+    ends: list[list[int]]  # of each item's words, in characters
+
+    def apply(self, items: list[str], encoded: list["Encoded"]) -> None:
+        for text, ends, item in zip(items, self.ends, encoded, strict=True):
+            words = np.arange(len(item.real))  # a tokenizer of k-mers gives no spans
+            if item.spans:
+                words = np.searchsorted(ends, [start for start, _ in item.spans], "right")
+            # Position 0 is like no other in a model that adds no start token.
+            item.reorder(token_order(text, words, self.seed, first_stays=item.real[:1] == [0]))
+
 
 def _extract(
-    spec: ModelSpec, kind: str, unit: Unit, arrays: Arrays, shard: int, rows: Any, items: list[Any]
+    spec: ModelSpec,
+    kind: str,
+    unit: Unit,
+    arrays: Arrays,
+    shard: int,
+    rows: Any,
+    items: list[Any],
+    shuffle: Shuffle | None,
 ) -> None:
     from layerscope.models.loading import load
 
@@ -71,6 +103,8 @@ def _extract(
     with arrays.lock(files[0]):  # of two processes that want a shard, one waits
         if not all(map(arrays.has, files)):
             model = load(spec, kind)
-            contents = unit.take(model, model.encoder.encode(items), rows)
-            for file, content in zip(files, contents, strict=True):
+            encoded = model.encoder.encode(items)
+            if shuffle:
+                shuffle.apply(items, encoded)
+            for file, content in zip(files, unit.take(model, encoded, rows), strict=True):
                 arrays.write(file, content)

@@ -56,4 +56,6 @@ class ImportedVectors:
             if not vectors.arrays.has(shard):
                 name, shape = f"layer-{place}", (size, len(first))
                 vectors.arrays.write_layer(shard, name, shape, first.dtype, self._blocks(place))
-        return Embedded(vectors, self.dataset, self.layers, None)
+        return Embedded(
+            vectors, self.dataset, self.layers, {"model": None, "tap": None, "pool": None}
+        )

@@ -46,6 +46,11 @@ def read_sentences(data: GivenData, options: TaggingOptions, workspace: Workspac
     return corpus
 
 
+def are_conversations(data: GivenData, options: TaggingOptions) -> bool:
+    """Of the items whose sentences `read_sentences` gives."""
+    return data.read(replace(options, limit=None), verify=False).turns is not None
+
+
 def annotation_hash(corpus: Dataset) -> str:
     return digest([[each.spans, each.tags] for each in corpus.words or []])
 

@@ -11,14 +11,14 @@ import torch
 from layerscope.data.dataset import Dataset
 from layerscope.errors import InputError
 from layerscope.induction.corpus import Corpus, ranges
-from layerscope.models.corrections import vectors_key
 from layerscope.models.identity import ModelSpec
-from layerscope.models.notes import encoding_facts, encoding_notes
+from layerscope.models.notes import cut_items, encoding_facts, encoding_notes
 from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.machine.tasks import run_tasks
 from layerscope.pipelines.vectors import extract
 from layerscope.store.arrays import Arrays, Shard
 from layerscope.store.files import digest
+from layerscope.store.manifest import Cut
 from layerscope.store.workspace import Workspace
 from layerscope.tensors import choose_device
 
@@ -41,6 +41,10 @@ class Pieces:
     places: np.ndarray  # [pieces] in the model's input
     spans: np.ndarray  # [pieces, 2] characters in the sentence; empty for a bare space
     facts: dict[str, Any]
+
+    @property
+    def cut(self) -> Cut:
+        return cut_items([self.facts])
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,9 @@ class TokenSource:
     def of(
         cls, spec: ModelSpec, corpus: Dataset, workspace: Workspace, scheduler: str | None = None
     ) -> "TokenSource":
-        model = vectors_key(spec, corpus)
-        arrays = workspace.arrays(digest("tokens", extract.VERSION, model, corpus.content_hash()))
+        arrays = workspace.arrays(
+            digest("tokens", extract.VERSION, spec.key, corpus.content_hash())
+        )
         task = partial(arrays.ensure, "pieces", partial(tokenise, spec, corpus.kind, corpus.items))
         run_tasks([] if arrays.has("pieces") else [task], "Tokenising", scheduler)
         lengths, ids, places, spans = (
@@ -102,7 +107,7 @@ class TokenSource:
         unit = PieceUnit(tuple(layers))
         disk = 4 * self.pieces.facts["width"] * len(self.pieces.ids) * len(layers)
         extraction = extract.Extraction(self.spec, self.pieces.sentences, unit, self.arrays)
-        less = "fewer layers (as in --layer 0,4,8) or " * (len(layers) > 1) + "--limit"
+        less = "fewer layers (as in --layer 0,4,8) or --limit" if len(layers) > 1 else "--limit"
         extraction.complete(disk, estimate.model_memory(self.spec), self.scheduler, less)
 
     def layer(self, layer: int) -> Corpus:

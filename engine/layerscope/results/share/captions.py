@@ -46,6 +46,7 @@ def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
             run.record.options.shuffle and "shuffled",
             queries < size and f"{queries:,} of them as queries",
             f"{run.record.pool} pooling" if model else "imported vectors",
+            run.record.embedding and "the model's own embedding last",
             model and f"tap {run.record.tap}",
             run.record.options.dedupe and "near-copies counted once",
             f"k = {k}",

@@ -42,10 +42,17 @@ def _profile(run: ProfileRun) -> str:
     record, options, data = run.record, run.record.options, run.record.data
     source = f"Vectors of {data.items:,} items were imported from {data.name}."
     if record.model and record.tap and record.pool:
-        items, pooled = f"{data.items:,} items of {data.name}", _POOLS[record.pool]
+        items, pooled = f"{data.items:,} items of {data.name}", _POOLS.get(record.pool)
+        if record.embedding:
+            pooled = (
+                f"pooled as the model does ({record.pool}, with special tokens); the last layer is "
+                f"its own embedding ({', '.join(record.embedding)})"
+            )
         if options.unit == "word":
             items = f"The sentences around {data.items:,} words of {data.name}"
             pooled = _WORD_POOLS[record.pool]
+        if record.huge:
+            pooled = f"{pooled}, without tokens of over 5 times the median length in their item"
         source = (
             f"{items}{', each in a random order,' * options.shuffle} were passed through "
             f"{_model(record.model)}. Vectors were read {_TAPS[record.tap]} and at the model's "
