@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.kmeans import draw, kmeans
+from layerscope.induction.kmeans import draw, kmeans, renumbered
 from layerscope.induction.lexicon import decoder_words, token_weights
 from layerscope.induction.recipe import Recipe
 
@@ -62,3 +64,24 @@ def test_a_vector_far_longer_than_most_enters_no_moment():
     mean, spread = Corpus.of(x).moments(wanted)
     assert mean.numpy() == pytest.approx(x[1:8].mean(0).numpy())
     assert spread.numpy() == pytest.approx(x[1:8].std(0, correction=0).numpy())
+
+
+@pytest.mark.parametrize("signs", [[1, 1, 1, 1], [1, 1, -1, -1]])
+def test_huge_vectors_that_share_a_direction_are_told_apart(signs):
+    usual = torch.tensor([[0, 1, 1.0], [0, -1, 1]]).repeat(5, 1)
+    huge = usual[:4] + torch.tensor(signs)[:, None] * torch.tensor([100, 0, 0])
+    corpus, everyone = Corpus.of(torch.cat([usual, huge])), np.ones(14, bool)
+    means = {"mean": corpus.moments(everyone)[0], "huge_mean": corpus.mean_of_huge(everyone)}
+    seen = replace(corpus, **means).gather(np.arange(14))
+    assert seen[:10, 1].tolist() == [1, -1] * 5
+    if min(signs) > 0:
+        assert seen[10:].tolist() == seen[:4].tolist()
+    else:
+        assert means["huge_mean"] is None
+
+
+def test_centres_take_the_numbers_that_most_tokens_keep():
+    """Centre 0 holds most of number 2, but giving it 1 lets 5 + 4 tokens keep theirs, not 6."""
+    nearest, before = np.repeat([[0, 0, 1, 2], [2, 1, 2, 0]], [6, 5, 4, 1], axis=1)
+    found = renumbered(torch.eye(3), Corpus.of(torch.eye(3)[nearest]), np.ones(16, bool), before)
+    assert found.argmax(1).tolist() == [2, 0, 1]

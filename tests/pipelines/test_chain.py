@@ -1,14 +1,15 @@
-"""States through depth: one pass of the model, and each layer started from the one before."""
+"""States through depth: one pass of the model, and each layer numbered after the one before."""
 
 import shutil
 from collections import namedtuple
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 import layerscope as ls
 from layerscope.analysis.states.depth import kept
-from layerscope.induction.training import decode
 from layerscope.pipelines.states import compute
 from tests.support import corpus
 
@@ -24,38 +25,29 @@ def states(run):
     return run.table("pieces")["state"].to_numpy()
 
 
-def test_a_chain_keeps_its_states_and_not_its_baseline(tiny, toy, cli, model_passes):
+def test_a_chain_keeps_its_numbers_and_starts_each_layer_afresh(tiny, toy, cli, model_passes):
     found = cli("states", tiny("bert"), toy, "--layer=all", "--states=16", "--epochs=2", "--json")
     assert [size for size in model_passes if size > 1] == [80]
     series = ls.load(found.json["series"])
     assert [run["varied"] for run in found.json["runs"]] == [{"layer": n} for n in range(4)]
-    assert [run.record.chained_from for run in series.runs] == [None, 0, 1, 2]
-    assert series.runs[0].id == ls.induce_states(tiny("bert"), toy, layer=0, **SMALL).id
+    assert [run.record.numbered_after for run in series.runs] == [None, 0, 1, 2]
+    for run in series.runs:
+        stored = run.folder.arrays("state_model")
+        cosines = stored["states"] @ stored["centres"].T
+        assert sorted(cosines.argmax(1)) == list(range(16)) and cosines.max(1).min() > 0.99
 
     before, last = series.runs[2:]
     alone = ls.induce_states(tiny("bert"), toy, layer="last", **SMALL)
     assert alone.id != last.id
     assert alone.summary()["baselines"] == last.summary()["baselines"]
-    assert (states(before) == states(last)).mean() > 0.8 > (states(before) == states(alone)).mean()
+    shared = pd.crosstab(states(before), states(last)).to_numpy()
+    best = shared[linear_sum_assignment(shared, maximize=True)].sum() / shared.sum()
+    assert (states(before) == states(last)).mean() == pytest.approx(best, abs=0.03)
     assert [row["kept"] for row in found.json["depth"]][::3] == [
         None,
         pytest.approx(kept(states(before), states(last))),
     ]
     assert ls.ground(last, toy).summary()["grounding"] == last.summary()["grounding"]
-
-
-def test_a_layer_inherits_from_the_vectors_and_states_of_the_one_before(tiny, toy, monkeypatch):
-    fit, given = compute.fit, []
-
-    def watched(*args, **named):
-        given.append(named["previous"])
-        return fit(*args, **named)
-
-    monkeypatch.setattr(compute, "fit", watched)
-    first = ls.induce_states(tiny("gpt2"), toy, layer="0,3", **SMALL).runs[0]
-    vectors, trained, assigned = given[1]
-    assert np.array_equal(assigned, states(first))
-    assert np.array_equal(decode(vectors, np.ones(80, bool), trained, 20, 1), assigned)
 
 
 def test_its_curves_are_those_of_the_profiles(tiny, toy):

@@ -165,6 +165,8 @@ def test_a_huge_first_token_enters_no_recipes_mean(tiny, tmp_path):
         training = np.flatnonzero(~run.table("sentences")["validation"])
         mean = torch.cat([vectors[number] for number in training]).mean(0).numpy()
         assert run.folder.arrays("state_model")["mean"] == pytest.approx(mean, abs=1e-5)
+        assert run.record.centred_apart
+    assert decode_sentence(run, texts[4])["state"].tolist() == run.sentence(4)["state"].tolist()
 
 
 def test_too_many_states_names_a_number_that_works(tiny):

@@ -30,7 +30,7 @@ def figures(device, workspace, bert, vit, esm2, files):
     control = ls.induce_states(
         bert, files / "toy.conllu", control="random", candidates=4, samples=2, **small
     )
-    other = corpus.write_conllu(Path(workspace) / "other.conllu", 30)
+    other = corpus.write_conllu(Path(workspace) / "other.conllu", 30, seed=5)
     scored = {"chain": chain.runs[1], "control": control}
     scored["ground"] = ls.ground(chain.runs[0], other, **here)
     curves = {name: run.curves.select_dtypes("number") for name, run in profiles.items()}

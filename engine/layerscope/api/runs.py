@@ -49,7 +49,7 @@ def induce_states(model: Any, data: Any, *, each: Each = None, **options: Any) -
 
     `model`, `data` and `each` are as for `profile`, and so the result is a run or a series.
     `options` are the fields of `StatesOptions`: the flags of `layerscope states`, with underscores.
-    `layer="all"`, or a list of layers, gives a series in which each layer starts from the last.
+    `layer="all"`, or a list of layers, gives a series that follows the tokens through depth.
     """
     if isinstance(layers := options.get("layer"), list | tuple | range):
         options["layer"] = ",".join(map(str, layers))

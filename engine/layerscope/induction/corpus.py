@@ -13,6 +13,8 @@ from torch.nn import functional
 
 from layerscope.tensors import is_huge, sent
 
+_BLOCK = 4096  # tokens
+
 
 class Batch(NamedTuple):
     vectors: Tensor  # [B, T, D]
@@ -32,6 +34,7 @@ class Corpus:
     load: Callable[[int], np.ndarray]  # a shard's vectors, sentence after sentence [tokens, D]
     device: torch.device
     mean: Tensor | None = None  # if given, vectors are centred on it and scaled to unit length
+    huge_mean: Tensor | None = None  # the vectors that lie nearer to this are centred on it instead
 
     @classmethod
     def of(cls, vectors: Tensor) -> "Corpus":
@@ -49,17 +52,28 @@ class Corpus:
 
     def _vectors(self, shard: int) -> Tensor:
         x = torch.from_numpy(self.load(shard)).to(self.device)
-        return x if self.mean is None else functional.normalize(x - self.mean, dim=1)
+        if self.mean is None:
+            return x
+        x = x - self.mean
+        if self.huge_mean is not None:
+            gap = self.huge_mean - self.mean
+            x -= (x @ gap > gap @ gap / 2)[:, None] * gap
+        return functional.normalize(x, dim=1)
 
-    def blocks(self, wanted: np.ndarray, size: int = 4096) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """The numbers and vectors of the tokens where wanted [tokens] is true."""
+    def blocks(
+        self, wanted: np.ndarray, weights: np.ndarray | None = None
+    ) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """The numbers and the weighted vectors of the wanted tokens. Both arrays are [tokens]."""
         for shard, sentences in enumerate(self.shards):
             tokens = ranges(self.starts[sentences], self.lengths[sentences])
             rows = np.flatnonzero(wanted[tokens])
             if len(rows):
                 vectors = self._vectors(shard)
-                for part in np.split(rows, range(size, len(rows), size)):
-                    yield tokens[part], vectors[torch.from_numpy(part).to(self.device)]
+                for part in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
+                    block = vectors[torch.from_numpy(part).to(self.device)]
+                    if weights is not None:
+                        block *= torch.from_numpy(weights[tokens[part], None]).to(block)
+                    yield tokens[part], block
 
     def gather(self, tokens: np.ndarray) -> Tensor:
         """The vectors of these tokens, in this order."""
@@ -82,21 +96,32 @@ class Corpus:
         spread = (square - mean.square()).clamp_min(0).sqrt()
         return mean.float().to(self.device), spread.float().to(self.device)
 
+    def _norms(self, wanted: np.ndarray) -> Tensor:
+        """[tokens], and NaN where not wanted."""
+        norms = torch.full((len(wanted),), torch.nan)
+        for tokens, vectors in self.blocks(wanted):
+            norms[tokens] = vectors.norm(dim=1).cpu()
+        return norms
+
     def usual(self, wanted: np.ndarray) -> np.ndarray:
         """Those of the wanted tokens whose vectors are not many times longer than most."""
-        norms = np.full(len(wanted), np.nan)
-        for tokens, vectors in self.blocks(wanted):
-            norms[tokens] = vectors.norm(dim=1).cpu().numpy()
-        return wanted & ~is_huge(torch.from_numpy(norms)).numpy()
+        return wanted & ~is_huge(self._norms(wanted)).numpy()
 
-    def sums(
-        self, wanted: np.ndarray, groups: np.ndarray, count: int, weights: np.ndarray | None = None
-    ) -> Tensor:
-        """The sum [count, D] of the wanted tokens in each group. The arrays are all [tokens]."""
+    def mean_of_huge(self, wanted: np.ndarray) -> Tensor | None:
+        """Of the wanted tokens that are not usual, if they share a direction.
+
+        Seen from the others' mean they all but coincide, and no state could tell their words apart.
+        """
+        norms = self._norms(wanted)
+        if not (huge := is_huge(norms).numpy()).any():
+            return None
+        mean = self.sums(huge, np.zeros(len(huge), int), 1)[0] / int(huge.sum())
+        return mean if is_huge(torch.cat([norms, mean.norm()[None].cpu()]))[-1] else None
+
+    def sums(self, wanted: np.ndarray, groups: np.ndarray, count: int) -> Tensor:
+        """The sum [count, D] of the wanted tokens in each group. Both arrays are [tokens]."""
         total = torch.zeros(count, self.width, device=self.device)
         for tokens, vectors in self.blocks(wanted):
-            if weights is not None:
-                vectors *= torch.from_numpy(weights[tokens, None]).to(vectors)
             total.index_add_(0, torch.from_numpy(groups[tokens]).long().to(self.device), vectors)
         return total
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional
 
@@ -52,10 +53,15 @@ def kmeans(
     centres = seeds(corpus, wanted, count, seed, weights)
     for _ in progress.track(range(rounds), "k-means"):
         sums = torch.zeros_like(centres)
-        for tokens, vectors in corpus.blocks(wanted):
-            nearest = linear(vectors, centres).argmax(1)
-            if weights is not None:
-                vectors *= torch.from_numpy(weights[tokens, None]).to(vectors.device)
-            sums.index_add_(0, nearest, vectors)
+        for _, vectors in corpus.blocks(wanted, weights):
+            sums.index_add_(0, linear(vectors, centres).argmax(1), vectors)
         centres = torch.where(sums.any(1, keepdim=True), functional.normalize(sums, dim=1), centres)
     return centres
+
+
+def renumbered(centres: Tensor, corpus: Corpus, wanted: np.ndarray, before: np.ndarray) -> Tensor:
+    """The centres in the order that lets most wanted tokens keep their number before [tokens]."""
+    shared = np.zeros((len(centres), len(centres)))
+    for tokens, vectors in corpus.blocks(wanted):
+        np.add.at(shared, (before[tokens], linear(vectors, centres).argmax(1).cpu().numpy()), 1)
+    return centres[linear_sum_assignment(shared, maximize=True)[1].tolist()]

@@ -150,7 +150,9 @@ class StatesManifest(RunManifest, kw_only=True, tag="states"):
     tags: str | None
     scores: Scores
     quality: Figures | None = None
-    chained_from: int | None = None  # the layer whose states these started from
+    chained_from: int | None = None  # in format 1: the layer whose states these started from
+    numbered_after: int | None = None  # the layer whose states gave these their numbers
+    centred_apart: bool = False  # huge tokens were centred on a mean of their own
     depth: int | None = None  # the number of the model's last layer
 
     @property

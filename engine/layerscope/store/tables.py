@@ -97,7 +97,9 @@ TABLES = {
         needed_by="states",
     ),
     "logos": Table("its sequence logos", "state offset residue count share bits", whole),
-    "state_model": Table("its state matrix", "states centres mean layer_mean layer_spread"),
+    "state_model": Table(
+        "its state matrix", "states centres mean huge_mean layer_mean layer_spread"
+    ),
     # A series
     "stability": Table("the stability over seeds", "ami matched", whole),
     "recurrence": Table("how its states recur", "run state jaccard", whole),

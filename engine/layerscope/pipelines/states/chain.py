@@ -1,4 +1,4 @@
-"""Plans states through depth: each layer starts from the states of the layer before."""
+"""Plans states through depth: each layer is trained briefly, and numbered after the one before."""
 
 import math
 from dataclasses import asdict, replace
@@ -18,7 +18,6 @@ def is_chain(options: StatesOptions) -> bool:
 
 
 def plan_chain(model: Any, data: GivenData, options: StatesOptions) -> SeriesPlan[StatesPlan]:
-    """The first member is the ordinary run of its layer."""
     if options.control != "none":
         raise InputError("A control replaces the layer's vectors. Drop --layer or --control.")
     listed = [each.strip() for each in str(options.layer).split(",")]
@@ -27,27 +26,25 @@ def plan_chain(model: Any, data: GivenData, options: StatesOptions) -> SeriesPla
     layers = _layers(listed, first.spec.sizes(first.corpus.kind).depth)
     if not first.recipe.spherical:
         raise InputError(
-            "--recipe paper starts from random states, so one layer cannot follow another. "
+            "--recipe paper starts from random states, so it cannot train a layer briefly. "
             "Use another recipe, or --each layer=A,B."
         )
     command = options.command("states", source_name(model, "MODEL"), data.name)
-    brief = _brief(first.recipe)
-    plans = [
-        replace(first, options=replace(first.options, layer=layers[0]), further_layers=layers[1:])
-    ]
-    for place, layer in enumerate(layers[1:], 2):
-        before = plans[-1]
-        key = digest("inheriting", before.training_key, layer, asdict(brief))
+    brief, shared = _brief(first.recipe, options), replace(first.options, layer=options.layer)
+    plans: list[StatesPlan] = []
+    for place, layer in enumerate(layers, 1):
+        before = plans[-1] if plans else first
+        key = digest("chained", before.training_key, layer, asdict(brief))
         member = replace(
             first,
             id=digest(before.id, key)[:12],
-            options=replace(first.options, layer=options.layer),
+            options=shared,
             command=command,
             title=title(first.spec, first.corpus, condition(options, layer)),
             layer=layer,
             recipe=brief,
             training_key=key,
-            previous=before,
+            previous=before if plans else None,
             further_layers=layers[place:],
         )
         plans.append(member)
@@ -55,10 +52,17 @@ def plan_chain(model: Any, data: GivenData, options: StatesOptions) -> SeriesPla
     return SeriesPlan(members, [], command, options.name)
 
 
-def _brief(recipe: Recipe) -> Recipe:
-    """For a layer that starts from the one before. Smaller batches give its new decoder steps."""
-    epochs = math.ceil(recipe.epochs / 8)
-    return replace(recipe, epochs=epochs, batch_tokens=recipe.batch_tokens // 2)
+def _brief(recipe: Recipe, options: StatesOptions) -> Recipe:
+    """Untempered, a layer starts at its own k-means baseline, so it cannot lag far behind that.
+
+    Smaller batches give its new decoder steps.
+    """
+    return replace(
+        recipe,
+        epochs=math.ceil(recipe.epochs / 8),
+        batch_tokens=recipe.batch_tokens // 2,
+        tempering=options.tempering or 0.0,
+    )
 
 
 def _layers(listed: list[str], depth: int) -> tuple[int, ...]:

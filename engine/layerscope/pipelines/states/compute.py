@@ -1,20 +1,18 @@
 """A states run from top to bottom: vectors, training, decoding, counts, grounding and the map."""
 
 import hashlib
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
-import torch
 
 from layerscope import progress
 from layerscope.analysis.states import grounding, network, verdicts
 from layerscope.analysis.states.counts import count_tables
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.succession import Predecessor
 from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.runs.record import Record
 from layerscope.pipelines.states.fit import fit
@@ -49,7 +47,7 @@ def compute_states(plan: StatesPlan) -> Folder:
                 "--select aligned needs tagged validation data. Use CoNLL-U or --spacy."
             )
         layer = _layer_number(plan.layer, source)
-        previous = _predecessor(plan.previous, source) if plan.previous else None
+        previous = _states_of(plan.previous) if plan.previous else None
         if plan.further_layers:
             source.extract([layer, *plan.further_layers])
         corpus, control = _vectors(source, layer, is_training, options)
@@ -96,7 +94,8 @@ def compute_states(plan: StatesPlan) -> Folder:
         cut=source.pieces.cut,
         layer=layer if options.control == "none" else None,
         depth=source.pieces.facts["depth"],
-        chained_from=plan.previous.layer if plan.previous else None,
+        numbered_after=plan.previous.layer if plan.previous else None,
+        centred_apart=model.huge_mean is not None,
         condition=condition(options, layer),
         states=count,
         states_hash=hashlib.sha256(model.states.tobytes()).hexdigest()[:16],
@@ -110,18 +109,13 @@ def compute_states(plan: StatesPlan) -> Folder:
         **record.facts(sentences, corpus.device),
     )
     manifest.notes += verdicts.warnings(manifest, manifest.scores)
-    matrices = {"states": model.states, "centres": model.centres, "mean": model.mean, **control}
-    return write_folder(plan.path, manifest, tables, {"state_model": matrices})
+    return write_folder(plan.path, manifest, tables, {"state_model": model.matrices() | control})
 
 
-def _predecessor(plan: StatesPlan, source: TokenSource) -> Predecessor:
+def _states_of(plan: StatesPlan) -> np.ndarray:
     if not (folder := finished(plan.path)):
-        raise InputError(f"It starts from layer {plan.layer}, which was not computed.")
-    corpus, stored = source.layer(_layer_number(plan.layer, source)), folder.arrays("state_model")
-    mean, states = (torch.tensor(stored[name], device=corpus.device) for name in ("mean", "states"))
-    return Predecessor(
-        replace(corpus, mean=mean), states, folder.table("pieces")["state"].to_numpy()
-    )
+        raise InputError(f"It follows layer {plan.layer}, which was not computed.")
+    return folder.table("pieces")["state"].to_numpy()
 
 
 def _layer_number(layer: int | None, source: TokenSource) -> int:

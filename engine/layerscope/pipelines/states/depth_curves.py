@@ -38,10 +38,13 @@ def depth_table(plan: StatesPlan, runs: dict[int, Folder]) -> pd.DataFrame:
     rows = []
     for layer in progress.track(list(runs), "Measuring the words"):
         corpus = source.layer(layer)
-        of_words = _pooled(corpus, words["first"].to_numpy(), words["size"].to_numpy(), is_solid)
-        of_items = _pooled(corpus, corpus.starts[sentences], lengths[sentences], None)
+        usual = corpus.usual(np.ones(len(pieces), bool))
+        of_words, counted = _pooled(
+            corpus, words["first"].to_numpy(), words["size"].to_numpy(), is_solid & usual
+        )
+        of_items, _ = _pooled(corpus, corpus.starts[sentences], lengths[sentences], usual)
         with full_precision():
-            row = _measured(of_words, words, tagsets, seed)
+            row = _measured(of_words, words[counted], tagsets, seed)
             rows.append(
                 {"layer": layer, "id_items": _measured(of_items, words, [], seed)["id"]} | row
             )
@@ -56,20 +59,21 @@ def _sample(size: int, seed: int) -> np.ndarray:
 
 
 def _pooled(
-    corpus: Corpus, starts: np.ndarray, sizes: np.ndarray, only: np.ndarray | None
-) -> Tensor:
-    """The mean [stretches, D] of each stretch of tokens, or of those where only [tokens] holds."""
+    corpus: Corpus, starts: np.ndarray, sizes: np.ndarray, only: np.ndarray
+) -> tuple[Tensor, np.ndarray]:
+    """Each stretch's mean over the tokens where only [tokens] holds, and which have any."""
     tokens, owner = ranges(starts, sizes), np.repeat(np.arange(len(starts)), sizes)
-    if only is not None:
-        tokens, owner = tokens[only[tokens]], owner[only[tokens]]
+    tokens, owner = tokens[only[tokens]], owner[only[tokens]]
     # One token may serve several stretches, so those that it serves later are summed later.
     turn = pd.Series(tokens).groupby(tokens).cumcount().to_numpy()
     sums = torch.zeros(len(starts), corpus.width, device=corpus.device)
-    for now in (turn == each for each in range(turn.max() + 1)):
+    for now in (turn == each for each in range(turn.max(initial=0) + 1)):
         groups = np.full(corpus.lengths.sum(), -1)
         groups[tokens[now]] = owner[now]
         sums += corpus.sums(groups >= 0, groups, len(starts))
-    return sums / torch.from_numpy(np.bincount(owner)[:, None]).to(sums)
+    counts = np.bincount(owner, minlength=len(starts))
+    means = sums / torch.from_numpy(counts[:, None]).to(sums)
+    return means[np.flatnonzero(counts).tolist()], counts > 0
 
 
 def _measured(

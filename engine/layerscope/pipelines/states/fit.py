@@ -1,7 +1,7 @@
 """The training loop of a states run: a checkpoint each epoch, resume, and the best epoch."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +11,9 @@ import torch
 
 from layerscope.errors import InputError
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.kmeans import kmeans
+from layerscope.induction.kmeans import kmeans, renumbered
 from layerscope.induction.lexicon import token_weights
 from layerscope.induction.recipe import Recipe
-from layerscope.induction.succession import Predecessor, succeeding
 from layerscope.induction.training import Trainer, decode
 from layerscope.store.arrays import Arrays, Shard
 
@@ -25,11 +24,24 @@ class StateModel:
 
     states: np.ndarray  # [N, D]
     centres: np.ndarray  # [N, D]
-    mean: np.ndarray  # [D] of the training tokens
+    mean: np.ndarray  # [D] of the usual training tokens
+    huge_mean: np.ndarray | None  # [D] of the huge ones, if there are any
     recipe: Recipe
 
+    @classmethod
+    def of(cls, stored: Mapping[str, np.ndarray], recipe: Recipe) -> "StateModel":
+        states, centres, mean = (stored[name] for name in ("states", "centres", "mean"))
+        return cls(states, centres, mean, stored.get("huge_mean"), recipe)
+
+    def matrices(self) -> dict[str, np.ndarray]:
+        return {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+
     def on_sphere(self, corpus: Corpus) -> Corpus:
-        return replace(corpus, mean=torch.from_numpy(self.mean).to(corpus.device))
+        mean, huge_mean = (
+            None if own is None else torch.tensor(own, device=corpus.device)
+            for own in (self.mean, self.huge_mean)
+        )
+        return replace(corpus, mean=mean, huge_mean=huge_mean)
 
     def view(self, corpus: Corpus) -> Corpus:
         """The corpus as the states see it."""
@@ -58,41 +70,39 @@ def fit(
     assess: Callable[[np.ndarray], dict[str, float]],
     select: str,
     endings: np.ndarray,
-    previous: Predecessor | None = None,
+    previous: np.ndarray | None = None,
 ) -> tuple[StateModel, pd.DataFrame]:
     """The best model by the validation figure `select`, and a row for each epoch and split.
 
     `assess` turns the decoded validation tokens into further figures. `endings` [tokens] numbers
-    the pieces' last letters. `previous` holds the states of another layer, to start from.
-    The k-means baseline is plain and fresh either way.
+    the pieces' last letters. `previous` [tokens] holds the states at another layer, whose numbers
+    these take over.
     """
     is_training = np.repeat(training, corpus.lengths)
 
+    def read(shard: str) -> dict[str, np.ndarray]:
+        return {name: arrays.read(shard, name) for name in arrays.names(shard)}
+
     def start() -> Shard:
-        mean, _ = corpus.moments(is_training)
-        centres = kmeans(replace(corpus, mean=mean), is_training, count, seed)
-        return {"mean": mean.cpu().numpy(), "centres": centres.cpu().numpy()}, {}
+        mean, huge_mean = corpus.moments(is_training)[0], corpus.mean_of_huge(is_training)
+        sphere = replace(corpus, mean=mean, huge_mean=huge_mean)
+        centres = states = kmeans(sphere, is_training, count, seed)
+        if recipe.tempering:
+            weights = token_weights(pieces, is_training, recipe.tempering)
+            states = kmeans(sphere, is_training, count, seed, weights)
+        if previous is not None:
+            states = renumbered(states, sphere, is_training, previous)
+        found = {"states": states, "centres": centres, "mean": mean, "huge_mean": huge_mean}
+        return {name: own.cpu().numpy() for name, own in found.items() if own is not None}, {}
 
     arrays.ensure("start", start)
-    centres = arrays.read("start", "centres")
-    model = StateModel(centres, centres, arrays.read("start", "mean"), recipe)
-
-    def first_states() -> Shard:
-        sphere, states = model.on_sphere(corpus), torch.from_numpy(centres)
-        weights = token_weights(pieces, is_training, recipe.tempering)
-        if previous is not None:
-            states = succeeding(sphere, is_training, previous, weights, seed)
-        elif recipe.tempering:
-            states = kmeans(sphere, is_training, count, seed, weights)
-        return {"states": states.cpu().numpy()}, {}
-
-    arrays.ensure("first", first_states)
-    first = torch.from_numpy(arrays.read("first", "states"))
+    model = StateModel.of(read("start"), recipe)
+    first = torch.from_numpy(model.states)
     trainer = Trainer(model.view(corpus), pieces, training, first, recipe, seed, endings)
     history: list[dict[str, Any]] = []
     with arrays.lock("checkpoint"):
         if arrays.has("checkpoint"):
-            saved = {name: arrays.read("checkpoint", name) for name in arrays.names("checkpoint")}
+            saved = read("checkpoint")
             model.states, history = saved.pop("best"), arrays.facts("checkpoint")["history"]
             trainer.restore(saved)
         for epoch in range(len(history) // 2 + 1, recipe.epochs + 1):

@@ -97,8 +97,7 @@ def decode_corpus(
         vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings.seed)
     else:
         vectors = source.positional() if record.layer is None else source.layer(record.layer)
-    recipe = Recipe(**record.recipe)
-    model = StateModel(stored["states"], stored["centres"], stored["mean"], recipe)
+    model = StateModel.of(stored, Recipe(**record.recipe))
     pieces, words = word_tables(source.pieces, np.ones(len(source.pieces.rows), bool))
     with full_precision():
         pieces["state"] = model.decode(vectors)

@@ -42,7 +42,7 @@ class StatesPlan(Plan):
     recipe: Recipe
     function_words: frozenset[str] | None
     training_key: str  # of the checkpoints
-    previous: "StatesPlan | None" = None  # the layer whose states it starts from
+    previous: "StatesPlan | None" = None  # the layer whose states give these their numbers
     further_layers: tuple[int, ...] = ()  # that the same pass of the model should cache
 
 

@@ -99,6 +99,10 @@ def _states(record: StatesManifest) -> str:
             f"of the tokens that it held at layer {record.chained_from}, plus part of its offset "
             "from their mean there, after some states were split and merged."
         )
+    if record.centred_apart:
+        start += " Vectors many times longer than most were centred on their own mean."
+    if record.numbered_after is not None:
+        start += f" States were numbered to match those of layer {record.numbered_after}."
     if recipe.get("tempering"):
         start += f" A token weighed its piece's count to the power -{recipe['tempering']:g}."
     classes = f" and {recipe['classes']:,} classes of others" if recipe.get("classes") else ""
