@@ -12,6 +12,7 @@ import pandas as pd
 import layerscope as ls
 from layerscope.analysis.states import grounding, network
 from layerscope.analysis.states.counts import count_tables
+from layerscope.store import upgrade
 from layerscope.store.files import digest
 from layerscope.store.folder import write_folder
 from layerscope.store.manifest import Member, SeriesManifest, StatesManifest
@@ -145,4 +146,4 @@ def layers():
 def _released_manifest():
     with zipfile.ZipFile(Path(__file__).parents[1] / "store/format-1/states.zip") as bundle:
         name = min((n for n in bundle.namelist() if n.endswith("manifest.json")), key=len)
-        return json.loads(bundle.read(name))
+        return upgrade.manifest(json.loads(bundle.read(name)))
