@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from layerscope import InputError
-from layerscope.data.builtin import SOURCES
+from layerscope.data.builtin import SOURCES, fetch
 from layerscope.pipelines.inputs.check import checked, reading
 
 
@@ -65,10 +65,10 @@ def test_images_from_a_compressed_tar(publish, files, tmp_path):
     assert reading(checked("imagenette"))["columns"] == {"label": 2}
 
 
-def test_the_stated_checksum_is_that_of_the_public_file(publish, shared):
+def test_the_stated_checksum_is_that_of_the_public_file(publish, shared, tmp_path):
     content = gzip.decompress((shared / "data/ud/en_ewt-ud-train.conllu.gz").read_bytes())
     publish("ud-ewt", content, own_checksum=False)
-    assert len(checked("ud-ewt")) == 12544
+    assert fetch("ud-ewt", tmp_path / "downloads", [], keep_headers=False).read_bytes() == content
 
 
 def test_sotu_needs_no_download():

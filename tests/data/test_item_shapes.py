@@ -107,9 +107,10 @@ def fasta(*lines):
         ("t.csv", "Good,pos\n" + "".join(f"{t},pos\n" for t in "abcdefg"), "--header-row 0"),
         ("t.csv", "Dull,0.25\n" + "".join(f"t {n},{n / 7}\n" for n in range(9)), "--header-row 0"),
         ("t.sto", "# STOCKHOLM 1.0\na MKW\nb MK\n//\n", "Stockholm"),
+        ("t.csv", table(title=TEXTS, body=[t * 9 for t in TEXTS]), "'title', 'body'.*--text"),
         ("t.conllu", "1\ta\t_\tX\n", "Sentence 1 is not CoNLL-U"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_makes_no_sense_is_refused(read, name, content, said):
     with pytest.raises(InputError, match=said):
@@ -122,7 +123,6 @@ def test_what_makes_no_sense_is_refused(read, name, content, said):
         ({"url": [f"https://a.test/{n}" for n in range(12)]}, "are URLs or paths"),
         ({"text": TEXTS, "label": ["train", "dev", "test"] * 4}, "name splits"),
         ({"text": [f"cafÃ© {n}" for n in range(12)]}, "garbled"),
-        ({"title": [t[:20] for t in TEXTS], "body": [t * 9 for t in TEXTS]}, "from 'body'"),
     ],
 )
 def test_what_may_be_meant_is_noted(read, columns, said):

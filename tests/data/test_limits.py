@@ -1,4 +1,4 @@
-"""Past a limit: a refusal, from a real process that may use 2 GB."""
+"""Past a limit: a refusal, within 2 GB of memory."""
 
 import gzip
 import resource
@@ -10,7 +10,9 @@ import pyarrow.feather
 import pytest
 from PIL import Image
 
+from layerscope import InputError
 from layerscope.data import limits
+from layerscope.pipelines.inputs.check import checked
 from tests.support import processes
 
 
@@ -58,17 +60,25 @@ def cap_memory():
     ("make", "name"),
     [
         (unpacked_size, "t.txt.gz"),
-        (items, "t.txt"),
         (rows, "t.csv"),
-        (nesting, "t.json"),
-        (arrow_rows, "t.arrow"),
         (arrow_dictionary, "t.arrow"),
         (pixels, "t.png"),
-        (members, "t.zip"),
     ],
 )
-def test_refusal(tmp_path, make, name):
+def test_a_runaway_file_is_refused_before_it_fills_memory(tmp_path, make, name):
     make(tmp_path / name)
     assert "limit" in processes.refusal(
         processes.run("check", tmp_path / name, preexec_fn=cap_memory)
     ).replace("--limit", "")
+
+
+@pytest.mark.parametrize(
+    ("make", "name"),
+    [(items, "t.txt"), (nesting, "t.json"), (arrow_rows, "t.arrow"), (members, "t.zip")],
+)
+def test_one_too_many(tmp_path, monkeypatch, make, name):
+    monkeypatch.setattr(limits, "ITEMS", 40_000)
+    monkeypatch.setattr(limits, "ARCHIVE_MEMBERS", 100)
+    make(tmp_path / name)
+    with pytest.raises(InputError, match=r"more than (40,000|100|64) "):
+        checked(tmp_path / name)

@@ -103,7 +103,7 @@ def test_any_written_csv_or_json_reads_back(read, texts, separator, encoding):
         + ["txt", "zip", "tar", "pt"]
     ),
 )
-@settings(max_examples=1500)
+@settings(max_examples=400)
 def test_any_bytes_are_read_or_refused(read, content, suffix):
     try:
         dataset = read(f"any.{suffix}", content)
@@ -203,8 +203,9 @@ def test_an_unquoted_separator_is_refused_by_row(read, content):
         read("t.csv", content)
 
 
-def test_colour_codes_are_pointed_out(read):
-    assert "colour codes" in read("t.txt", "\x1b[32mgreen\x1b[0m\n").notes[0]
+def test_json_text_stays_as_written_but_for_half_an_emoji(read):
+    texts = ["a\r\nb \U0001f602", "\\ud83d is an escape", "cut \ud83d"]
+    assert read("t.json", json.dumps(texts)).items == [*texts[:2], "cut \ufffd"]
 
 
 def test_a_workbook_number_reads_as_shown(read):

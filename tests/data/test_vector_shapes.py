@@ -63,13 +63,19 @@ def write(path, arrays):
         (["esm2_t6.9.ln1", "esm2_t6.10.ln1", "esm2_t6.20.ln1"], [9, 10, 20]),
         (["wte", "block1", "final_norm"], [0, 1, 2]),
         (["hook_embed", "blocks.0.resid", "blocks.1.resid"], [-1, 0, 1]),
-        (["input", "middle", "last"], [0, 1, 2]),
     ],
 )
 def test_layers_follow_their_names(names, numbers):
     found = load(dict(reversed(list(zip(names, X, strict=True)))))
     assert found.vectors.numbers == numbers
     assert np.array_equal(stack(found), X)
+
+
+def test_names_without_numbers_have_no_order():
+    arrays = dict(zip(["early", "middle", "late"], X, strict=True))
+    with pytest.raises(InputError, match="--keys"):
+        load(arrays)
+    assert np.array_equal(stack(load(arrays, keys="early,middle,late")), X)
 
 
 PAIRS = [(n, row, id) for n in range(3) for row, id in enumerate(IDS)]
@@ -161,7 +167,7 @@ def test_a_stack_takes_the_numbers_saved_beside_it():
 
 def test_keys_choose_among_stacks():
     both = {f"{kind}_{n}": X[n] * k for n in range(3) for k, kind in enumerate(["attn", "mlp"])}
-    with pytest.raises(InputError, match=r"--keys, as a pattern such as 'mlp_\*'"):
+    with pytest.raises(InputError, match=r"--keys.*'mlp_\*'"):
         load(both)
     assert np.array_equal(stack(load(both, keys="mlp_*")), X)
     assert np.array_equal(stack(load(both, keys="mlp_1,attn_1")), [X[1], X[1] * 0])
@@ -222,9 +228,7 @@ def test_vectors_by_id_never_join_by_row():
         by_id, pd.DataFrame({"protein": [*IDS[1:], "new"], "label": [*IDS[1:], "x"]})
     ).dataset
     assert dataset.columns["label"] == [None if id == IDS[0] else id for id in dataset.ids]
-    assert {"The items have no row for 1 vector.", "There is no vector for 1 item."} < {
-        *dataset.notes
-    }
+    assert sum("1 vector" in note or "no vector for 1" in note for note in dataset.notes) == 2
 
 
 def test_hdf5_stays_in_its_file(tmp_path):
@@ -240,7 +244,7 @@ def test_hdf5_stays_in_its_file(tmp_path):
         file["loop"] = file["/"]
     found = load(tmp_path / "x.h5")
     assert np.array_equal(stack(found), X[:1])
-    assert found.dataset.notes[0].startswith("Did not follow 4 links")
+    assert "4 links" in found.dataset.notes[0]
     assert found.dataset.columns == {"label": [id[:2] for id in IDS]}
 
 

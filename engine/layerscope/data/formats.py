@@ -1,6 +1,7 @@
 """Every format that is read: its suffixes, how its content looks, and its reader."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from layerscope.data.corpora import columns, treebanks
@@ -49,8 +50,8 @@ FORMATS = [
     Format("conllu", "items", treebanks.read, ".conllu", treebanks.sniff, columns.SUFFIXES),
     Format("json", "table", records.read, ".json .jsonl .ndjson", records.sniff),
     Format("columns", "items", columns.read, columns.SUFFIXES, columns.sniff, ".tsv .tab"),
-    Format("tsv", "table", delimited.read_tsv, ".tsv .tab", delimited.is_tsv),
-    Format("csv", "table", delimited.read_csv, ".csv", delimited.is_csv),
+    Format("tsv", "table", partial(delimited.read, usual="\t"), ".tsv .tab", delimited.is_tsv),
+    Format("csv", "table", partial(delimited.read, usual=","), ".csv", delimited.is_csv),
     Format("concepts", "items", columns.read_parallel, "", columns.has_parallel),
     Format("lines", "lines", lines.read, "", lambda source: True),
     Format("labelled-lines", "lines", lines.read),

@@ -15,12 +15,16 @@ ITEMS = 2_000_000
 COLUMNS = 10_000
 ARCHIVE_MEMBERS = 1_500_000
 PIXELS = 80_000_000
-JSON_DEPTH = 64
+DEPTH = 64
 
 
 def check(amount: int, limit: int, what: str, remedy: str = "Use a part of it.") -> None:
     if amount > limit:
         raise InputError(f"The input has more than {limit:,} {what}, which is the limit. {remedy}")
+
+
+def check_depth(depth: int) -> None:
+    check(depth, DEPTH, "levels of nesting", "Flatten it.")
 
 
 def capped(things: Iterable[T], limit: int, what: str) -> Iterator[T]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, groupby
 from pathlib import Path
 
 from layerscope.data import limits
@@ -17,6 +17,7 @@ Line = tuple[int, list[str]]  # its number and its fields
 
 SUFFIXES = ".conll .iob .iob2 .bio"
 _IOB = re.compile(r"O|[BIESLU]-\S+")
+_STATEMENT = re.compile(r"-DOCSTART-|#+ ([\w .]+[=:] |.*(\t|\w=\w))")  # as "# id = 1"
 _CHUNKS = {"NP", "VP", "PP", "NC", "VC", "PC"}
 _NONE = {"_", "-", "O", "N/A", ""}
 _MOST_TAGS = 200  # an unnamed column with more values holds lemmas or the like
@@ -33,53 +34,37 @@ def sniff(source: InputFile) -> bool:
 
 def _sentences(text: str) -> Iterator[list[Line]]:
     tabbed = bool(re.search(r"(?m)^[^#\s][^\t\n]*\t", text))
-    sentence: list[Line] = []
-    for number, line in enumerate(lines(text + "\n\n"), 1):
-        fields = [f.strip() for f in line.rstrip("\n").split("\t")] if tabbed else line.split()
-        if not line.strip():
-            if sentence:
-                yield sentence
-            sentence = []
-        elif not _is_comment(line, fields, tabbed, bool(sentence)) and fields[0] != "-DOCSTART-":
-            sentence.append((number, fields))
-
-
-def _is_comment(line: str, fields: list[str], tabbed: bool, inside: bool) -> bool:
-    """A # or a hashtag with tags beside it is a word."""
-    if not line.startswith("#") or len(fields) == 1:
-        return line.startswith("#")
-    if tabbed:
-        return " " in fields[0]
-    return not inside and bool(re.match(r"#+ ([\w .]+[=:] |.*(\t|\w=\w))", line))
-
-
-def _without_headings(sentences: list[list[Line]], width: int) -> list[list[Line]]:
-    """A # that opens a sentence is a comment, if its line is unlike those of the words."""
-    rows = [fields for each in sentences for _, fields in each if fields[0] != "#"]
-    indexed = bool(rows) and all(fields[0].isdigit() for fields in rows)
-
-    def is_heading(fields: list[str]) -> bool:
-        return fields[0] == "#" and (indexed or len(fields) < width or any(fields[width:]))
-
-    kept = (list(dropwhile(lambda line: is_heading(line[1]), each)) for each in sentences)
-    return [each for each in kept if each]
+    for is_full, block in groupby(enumerate(lines(text), 1), lambda line: bool(line[1].strip())):
+        if is_full:
+            yield [
+                (number, [field.strip() for field in line.split("\t" if tabbed else None)])
+                for number, line in block
+                if not _STATEMENT.match(line)
+            ]
 
 
 def read(source: InputFile) -> Dataset:
     named, notes = source.options.tag, source.notes
     sentences = list(limits.capped(_sentences(source.text), limits.ITEMS, "sentences"))
-    widths = Counter(len(f) for each in sentences for _, f in each if f[0] != "#")
-    if not widths:
+    plain = [fields for each in sentences for _, fields in each if not fields[0].startswith("#")]
+    if not plain:
         return from_words([])
-    width = widths.most_common(1)[0][0]
-    sentences = _without_headings(sentences, width)
+    width = Counter(map(len, plain)).most_common(1)[0][0]
+    indexed = width > 1 and all(fields[0].isdigit() for fields in plain)
+
+    def is_comment(line: Line) -> bool:
+        """A # or a hashtag is a word if its line is like the others."""
+        fields = line[1]
+        is_alike = not indexed and 1 < width <= len(fields) and not any(fields[width:])
+        return fields[0].startswith("#") and not is_alike
+
+    sentences = [words for each in sentences if (words := list(dropwhile(is_comment, each)))]
     rows = [line for sentence in sentences for line in sentence]
     for number, fields in rows:
         if len(fields) < width or any(fields[width:]):
             raise InputError(
                 f"Line {number} has {len(fields)} fields, and most lines have {width}. Mend it."
             )
-    indexed = width > 1 and all(f[0].isdigit() for _, f in rows)
     columns = {c: [fields[c] for _, fields in rows] for c in range(indexed + 1, width)}
     chosen = _named_columns(named, width) if named else _recognised_columns(columns)
     if left := [str(c + 1) for c in columns if c not in chosen.values()]:

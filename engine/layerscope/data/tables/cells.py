@@ -48,7 +48,7 @@ def from_frame(frame: pd.DataFrame) -> Table:
 
 def cell(value: Any, depth: int = 1) -> str | None:
     if isinstance(value, list | tuple | np.ndarray):  # as in JSON: tokens join with spaces
-        limits.check(depth, limits.JSON_DEPTH, "levels of nesting", "Flatten it.")
+        limits.check_depth(depth)
         chat = Chat.of(value)
         parts = (cell(part, depth + 1) for part in value)
         return " ".join(filter(None, parts)) if chat is None else chat

@@ -1,4 +1,9 @@
-"""CSV and TSV: which separator, and what the quotation marks mean."""
+"""CSV and TSV: which separator, and what the quotation marks mean.
+
+The rows are Python's `csv`. The readers of pandas and pyarrow join the rows between two stray
+quotation marks without a word, and pandas' takes a title for the width of the table, on which
+`csv.Sniffer` fails too.
+"""
 
 import csv
 import re
@@ -43,16 +48,9 @@ def _has_header(source: InputFile, separator: str) -> bool:
     return len(cells) > 1 and short and (even or names_a_column(cells, source.options))
 
 
-def read_tsv(source: InputFile) -> Table:
-    return _read(source.text, "\t", source.options, source.notes)
-
-
-def read_csv(source: InputFile) -> Table:
-    return _read(source.text, ",", source.options, source.notes)
-
-
-def _read(text: str, usual: str, options: ReadOptions, notes: list[str]) -> Table:
+def read(source: InputFile, usual: str) -> Table:
     """`usual` is the separator that the file's name suggests."""
+    text, options, notes = source.text, source.options, source.notes
     csv.field_size_limit(limits.TEXT_BYTES)
     given = {"tab": "\t", "\\t": "\t"}.get(options.delimiter or "", options.delimiter)
     if given and (len(given) != 1 or given in '"\n\r'):
@@ -60,21 +58,24 @@ def _read(text: str, usual: str, options: ReadOptions, notes: list[str]) -> Tabl
     stated = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
     text = text[stated.end() :] if stated else text
     separator = given or (stated[1] if stated else _separator(text, usual, options))
+    quoted = options.quotes != "literal"
+    if options.quotes == "auto" and separator == "\t" and '"' in text and not _is_quoted(text):
+        notes.append("Read quotation marks as ordinary text (see --quotes).")
+        quoted = False
     if text.count("\n") >= limits.ITEMS:
-        _count_rows(text, separator, options)
-    rows = _read_rows(text, separator, options, notes)
-    spanning = sum("\n" in cell for _, cells in rows for cell in cells)
+        _count(_rows(text, separator, quoted=quoted), options)
+    rows = _rows(text, separator, quoted=quoted)
+    table = from_rows(((number + bool(stated), cells) for number, cells in rows), options, notes)
+    spanning = sum("\n" in cell for column in table.values() for cell in column if cell)
     add_note(notes, spanning, "quoted cell", "Read line breaks inside {} (see --quotes).")
-    return from_rows(((number + bool(stated), cells) for number, cells in rows), options, notes)
+    return table
 
 
-def _count_rows(text: str, separator: str, options: ReadOptions) -> None:
+def _count(rows: Iterator[Row], options: ReadOptions) -> None:
     """A quick refusal, which holds no rows."""
-    found = _rows(text, separator, quoted=options.quotes != "literal", strict=False)
-    rows = (row for row in found if any(row[1]))
     top = [row for row in islice(rows, HEADER_REACH) if filled(row[1])]
     body = top[header_place(top, options) + 1 :] if top and options.header_row != 0 else top
-    limits.check(len(body) + sum(1 for _ in islice(rows, limits.ITEMS + 1)), limits.ITEMS, "rows")
+    limits.check(len(body) + sum(any(cells) for _, cells in rows), limits.ITEMS, "rows")
 
 
 def _rows(text: str, separator: str, *, quoted: bool, strict: bool = True) -> Iterator[Row]:
@@ -88,18 +89,13 @@ def _rows(text: str, separator: str, *, quoted: bool, strict: bool = True) -> It
     start = 1
     try:
         for cells in reader:
-            limits.check(len(cells), limits.COLUMNS, "columns")
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
-        raise _QuoteError(
+        raise InputError(
             f"The row that starts on line {start} has a stray quotation mark. Mend it, or "
             "pass --quotes literal if quotation marks in this file are ordinary text."
         ) from error
-
-
-class _QuoteError(InputError):
-    pass
 
 
 def _separator(text: str, usual: str, options: ReadOptions) -> str:
@@ -120,28 +116,17 @@ def _separator(text: str, usual: str, options: ReadOptions) -> str:
     return best if any(merit(best)[:2]) else usual
 
 
-def _read_rows(text: str, separator: str, options: ReadOptions, notes: list[str]) -> list[Row]:
-    if options.quotes != "auto" or separator != "\t" or '"' not in text:
-        return list(_rows(text, separator, quoted=options.quotes != "literal"))
-    # A TSV either quotes as a spreadsheet does, or not at all.
-    literal = list(_rows(text, separator, quoted=False))
-    try:
-        quoted = list(_rows(text, separator, quoted=True))
-    except _QuoteError:
-        quoted = None
-    if quoted is not None and _is_quoted(quoted, literal):
-        return quoted
-    notes.append("Read quotation marks as ordinary text (see --quotes).")
-    return literal
-
-
-def _is_quoted(quoted: list[Row], literal: list[Row]) -> bool:
-    """Given both readings of a TSV, whether it was written with quoting."""
-    width = max(len(cells) for _, cells in quoted)
-    if max(len(cells) for _, cells in literal) > width:
+def _is_quoted(text: str) -> bool:
+    """Whether a TSV quotes as a spreadsheet does. Most do not quote at all."""
+    try:  # how many rows have each width
+        quoted = Counter(len(cells) for _, cells in _rows(text, "\t", quoted=True))
+    except InputError:
+        return False
+    literal = Counter(len(cells) for _, cells in _rows(text, "\t", quoted=False))
+    width = max(quoted)
+    if max(literal) > width:
         return True  # quotes protect tabs
-    if len(quoted) == len(literal):  # a writer that quotes leaves no mark in an unquoted cell
-        return not any('"' in cell and cell[0] != '"' for _, cells in literal for cell in cells)
+    if quoted.total() == literal.total():  # a writer that quotes leaves no mark in another cell
+        return not re.search(r'(?m)(^|\t)[^"\t\n]+"', text)
     # Real line breaks cut rows into parts. Stray marks would swallow rows that are whole.
-    whole = [sum(len(cells) == width for _, cells in rows) for rows in (literal, quoted)]
-    return whole[0] <= whole[1]
+    return literal[width] <= quoted[width]

@@ -24,9 +24,6 @@ from layerscope.data.tables.cells import (
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
-_DEBRIS = re.compile(r"\x1b\[[\d;]*m|\x00")
-_BODY = re.compile(r"text|body|content|review|article|abstract|document|comment|descr|message|post")
-
 
 def as_frame(values: list[Any]) -> pd.DataFrame:
     if not all(isinstance(v, str) or (isinstance(v, list) and chats.as_turns(v)) for v in values):
@@ -69,8 +66,6 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
         return without_empty(dataset)
     padded = sum(bool(new) and new != old for new, old in zip(dataset.items, typed, strict=True))
     dataset.note(padded, "item", "Trimmed white space around {}.")
-    odd = sum(bool(_DEBRIS.search(item)) for item in dataset.items)
-    dataset.note(odd, "item", "Found terminal colour codes or zero bytes in {}, and kept them.")
     dataset = without_empty(dataset)
     dataset.kind = options.kind if options.kind != "auto" else _kind(dataset.items)
     if dataset.kind == "image":
@@ -149,24 +144,16 @@ def _item_column(table: Table, options: ReadOptions, notes: list[str]) -> str:
     rivals = rich or [name for name in table if not (prose and _are_links(table[name]))]
     length = {name: sum(len(value or "") for value in table[name]) for name in rivals}
     longest, *others = sorted(rivals, key=lambda name: -length[name])
-    if len(rich) == 1:
-        notes.append(f"Took the items from '{longest}' (see --text).")
-        return longest
-    if rich or (len(prose) > 1 and longest in prose and not _BODY.search(fold(longest))):
+    has_a_name = len(longest) <= 30 and len(longest.split()) <= 3
+    stands_out = has_a_name and all(length[longest] >= 3 * length[name] for name in others)
+    alike = rich or (prose if longest in prose else [])
+    if len(alike) > 1 or not (rich or stands_out):
         raise InputError(
-            f"The items could be in any of {listing(rich or prose)}. Pass --text COLUMN, "
-            "and --header-row 0 if the table has no header."
+            f"Cannot tell which column holds the items: {listing(alike if alike[1:] else table)}. "
+            "Pass --text COLUMN, and --header-row 0 if the table has no header."
         )
-    looks_like_a_name = len(longest) <= 30 and len(longest.split()) <= 3
-    if looks_like_a_name and all(length[longest] >= 3 * length[name] for name in others):
-        among = "" if len(rivals) == len(table) else " apart from URLs and paths"
-        said = f"Took the items from '{longest}', by far the longest column{among}"
-        notes.append(f"{said} (see --text).")
-        return longest
-    raise InputError(
-        f"Cannot tell which column holds the items: {listing(table)}. Pass --text COLUMN, "
-        "and --header-row 0 if the table has no header."
-    )
+    notes.append(f"Took the items from '{longest}' (see --text).")
+    return longest
 
 
 def _is_prose(values: Column) -> bool:

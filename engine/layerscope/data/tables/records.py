@@ -1,4 +1,8 @@
-"""JSON and JSON Lines as a table. Numbers stay as typed; nested keys join with a dot."""
+"""JSON and JSON Lines as a table. Numbers stay as typed; nested keys join with a dot.
+
+pandas makes one label of 1.1 and 1.10 and rounds long ids, and pyarrow refuses a column that holds
+both 1 and "a".
+"""
 
 import json
 import re
@@ -13,8 +17,8 @@ from layerscope.data.tables.cells import Chat, Table
 from layerscope.data.tables.chats import ROLES, as_turns
 from layerscope.errors import InputError, listing
 
-_SPACE = re.compile(r"[\s\ufeff\x1e]*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_START = re.compile(r"[^\s\ufeff\x1e]")
+_HALF = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")  # of a surrogate pair
 _MOST_CONTAINERS = 3 * limits.ITEMS  # parsed, each takes some hundred bytes
 
 
@@ -23,24 +27,18 @@ def sniff(source: InputFile) -> bool:
 
 
 def read(source: InputFile) -> Table:
-    text, notes = source.text, source.notes
+    text = source.text
     limits.check(text.count("{") + text.count("["), _MOST_CONTAINERS, "JSON objects and lists")
-    repeated: list[str] = []
-    values = list(limits.capped(_values(text, repeated), limits.ITEMS, "records"))
-    if repeated:
-        raise InputError(f"A JSON object has the key '{repeated[0]}' twice. Remove one of them.")
+    halves = _HALF.findall(text).count("")
+    add_note(
+        source.notes, halves, "broken character", "Replaced {} (half of an emoji) with U+FFFD."
+    )
+    mended = _HALF.sub(lambda match: match[1] or "\\ufffd", text)
+    values = list(limits.capped(_values(mended), limits.ITEMS, "records"))
     records = _records(values[0]) if len(values) == 1 else values
     limits.check(len(records), limits.ITEMS, "records")
     table: Table = {}
     names: dict[str, str] = {}
-    halves = 0
-
-    def mend(typed: str) -> str:
-        nonlocal halves
-        typed, found = _SURROGATE.subn("\ufffd", typed.replace("\r\n", "\n"))
-        halves += found
-        return typed
-
     for row, record in enumerate(records):
         if isinstance(record, list) and as_turns(record):
             record = {"messages": record}
@@ -54,39 +52,36 @@ def read(source: InputFile) -> Table:
                 table[name] = [None] * len(records)
                 limits.check(len(table), limits.COLUMNS, "columns")
                 limits.check(len(table) * len(records), 50 * limits.ITEMS, "cells")
-            if isinstance(cell, Chat):
-                mended = [turn | {"content": mend(turn["content"])} for turn in cell.turns]
-                table[name][row] = Chat.of(mended)
-            elif cell is not None:
-                table[name][row] = mend(cell)
-    add_note(notes, halves, "broken character", "Replaced {} (half of an emoji) with U+FFFD.")
+            table[name][row] = cell
     return table
 
 
-def _values(text: str, repeated: list[str]) -> Iterator[Any]:
-    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
-            repeated.append(Counter(key for key, _ in pairs).most_common(1)[0][0])
-        return found
+def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"A JSON object has the key '{twice}' twice. Remove one of them.")
+    return found
 
+
+def _values(text: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(
         parse_int=str,
         parse_float=str,
         parse_constant=lambda _: None,  # Python writes a missing value as NaN
-        object_pairs_hook=as_object,
+        object_pairs_hook=_as_object,
         strict=False,
     )
     place = 0
-    while (place := _SPACE.match(text, place).end()) < len(text):  # type: ignore[union-attr]
+    while start := _START.search(text, place):
         try:
-            value, place = decoder.raw_decode(text, place)
+            value, place = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             raise InputError(
                 f"Line {error.lineno} is not valid JSON: {error.msg} at column {error.colno}. "
                 "Mend that line."
             ) from error
         except RecursionError:
-            limits.check(limits.JSON_DEPTH + 1, limits.JSON_DEPTH, "JSON levels", "Flatten it.")
+            limits.check_depth(limits.DEPTH + 1)
         yield value
 
 
@@ -119,7 +114,7 @@ def _records(value: Any) -> list[Any]:
 def _flat(record: dict[str, Any], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            limits.check(depth + 1, limits.JSON_DEPTH, "JSON levels", "Flatten it.")
+            limits.check_depth(depth + 1)
             yield from _flat(value, f"{prefix}{key}.", depth + 1)
         else:
             yield prefix + key, _text(value, depth)
@@ -131,7 +126,7 @@ def _text(value: Any, depth: int) -> str | None:
         return value
     if isinstance(value, bool):
         return json.dumps(value)
-    limits.check(depth + 1, limits.JSON_DEPTH, "JSON levels", "Flatten it.")
+    limits.check_depth(depth + 1)
     if isinstance(value, list) and (chat := Chat.of(value)) is not None:
         return chat
     parts = value.values() if isinstance(value, dict) else value

@@ -1,11 +1,10 @@
 """The items of imported vectors: from the file of the vectors, or from one beside it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from layerscope.data import labels, read
-from layerscope.data.dataset import Column, Dataset, find_column, fold, row_ids
+from layerscope.data.dataset import Column, Dataset, find_column, row_ids
 from layerscope.data.files import InputFile
 from layerscope.data.formats import BY_NAME
 from layerscope.data.tables import items
@@ -56,11 +55,13 @@ def readings(source: InputFile) -> list[Dataset]:
         ]
     found = []
     typed = _plain_lines(source) if format.name in ("csv", "tsv", "lines") else []
-    with suppress(*[InputError] * bool(typed)):  # a list need not parse as a table
-        table = (BY_NAME["csv"] if format.gives == "lines" else format).read(
-            parsed := replace(source, notes=[])
-        )
+    try:
+        parsed = replace(source, notes=[])
+        table = (BY_NAME["csv"] if format.gives == "lines" else format).read(parsed)
         found.append(replace(_of(table, options), notes=parsed.notes))
+    except InputError:
+        if not typed:  # a list need not parse as a table
+            raise
     note = f"Read {source.path.name} as one value a line, with no header."
     for values in (typed, [value for value in typed if value]) if typed else ():
         found.append(replace(_from_list([*values], options), notes=[note]))
@@ -92,7 +93,7 @@ def merged(vectors: Vectors, own: Dataset, found: list[Dataset], options: ReadOp
     given = next((each for each in found if len(each) == vectors.items), found[0])
     if own.has_ids and not given.has_ids:
         given = next(filter(None, (_keyed(each, own.ids) for each in [given, *found])), given)
-    if joined := own.has_ids and given.has_ids and own.ids != given.ids:
+    if own.has_ids and given.has_ids and own.ids != given.ids:
         given = _joined(own.ids, given)
     elif vectors.named and not given.has_ids and not _count_up(own.ids):
         raise InputError(
@@ -105,12 +106,6 @@ def merged(vectors: Vectors, own: Dataset, found: list[Dataset], options: ReadOp
             "Give one row for each vector, in the same order. If the table has no header, pass "
             "--header-row 0."
         )
-    extra = [name for name in own.columns if name not in given.columns]
-    wanted = {fold(name) for name in (options.label,) if name} & set(map(fold, extra))
-    if (given.label or options.label) and not (joined or wanted or vectors.named):
-        if extra:
-            given.notes.append(f"The items take the place of the arrays' {listing(extra)}.")
-        return given
     return replace(
         given,
         items=given.items if any(given.items) else own.items,

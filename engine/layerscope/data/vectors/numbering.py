@@ -41,19 +41,15 @@ def numbered(names: Sequence[str], notes: list[str], *, chosen: bool) -> dict[st
         stated = re.search(r"(?i)(layers?|blocks?|^(?=-?\d+$))[\W_]*\d+", names[0])
         return {names[0]: _numbers([stated[0]])[stated[0]] if stated else 0}
     clash = len(set(numbers.values())) < len(numbers)
-    if clash or min(numbers.values(), default=0) < 0 <= max(numbers.values(), default=0):
+    if clash or not numbers or min(numbers.values()) < 0 <= max(numbers.values()):
         if not chosen:
             raise InputError(
                 f"The arrays {listing(natsorted(names), 6)} do not number one stack of layers. "
-                f"Choose one with --keys, as a pattern such as '{_NUMBER.sub('*', names[-1])}', "
-                "or as names in their order, between commas."
+                "Give --keys their names in order, between commas, or a pattern such as "
+                f"'{_NUMBER.sub('*', names[-1])}'."
             )
-        numbers = {}
-    if not numbers:
-        ends = {name: bool(_LAST.search(name)) - bool(_FIRST.search(name)) for name in names}
-        order = names if chosen else sorted(natsorted(names), key=ends.__getitem__)
-        notes.append(f"The layers are the arrays {listing(order)}, in that order (see --keys).")
-        return {name: number for number, name in enumerate(order)}
+        notes.append(f"The layers are the arrays {listing(names)}, in that order.")
+        return {name: number for number, name in enumerate(names)}
     low, high = min(numbers.values()), max(numbers.values())
     for name in natsorted(set(names) - set(numbers)):
         if _FIRST.search(name) and not _LAST.search(name) and low - 1 not in numbers.values():

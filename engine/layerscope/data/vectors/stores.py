@@ -119,7 +119,7 @@ def read_hdf5(source: InputFile) -> Arrays:
         return np.asarray(file[name][at])
 
     for name, link in links:
-        limits.check(name.count("/"), limits.JSON_DEPTH, "levels of groups", "Flatten it.")
+        limits.check_depth(name.count("/"))
         data = file[name] if isinstance(link, h5py.HardLink) else None
         if isinstance(data, h5py.Group | h5py.Datatype):
             continue
@@ -184,7 +184,7 @@ def _from_torch(source: InputFile, member: Member, name: str) -> Arrays:
 
 def flattened(value: Any, name: str, depth: int = 1) -> Iterator[tuple[str, Array]]:
     """The arrays in nested dicts and lists, named by the way to them."""
-    limits.check(depth, limits.JSON_DEPTH, "levels of nesting", "Flatten it.")
+    limits.check_depth(depth)
     if isinstance(value, list | tuple) and value and not np.isscalar(value[0]):
         value = dict(enumerate(value))
     if isinstance(value, Mapping):

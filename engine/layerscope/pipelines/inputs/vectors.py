@@ -40,7 +40,7 @@ def _load_torch(file: Path | io.BytesIO, name: str) -> Any:
 
 
 def _as_numpy(value: Any, depth: int) -> Any:
-    limits.check(depth, limits.JSON_DEPTH, "levels of nesting", "Flatten it.")
+    limits.check_depth(depth)
     if isinstance(value, dict):
         return {key: _as_numpy(each, depth + 1) for key, each in value.items()}
     if isinstance(value, list | tuple):
