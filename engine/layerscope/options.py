@@ -226,7 +226,7 @@ class ReadOptions(Options):
     tag: Sequence[str] = option(
         (), "A tag column of a column file, as NAME=NUMBER.", label="Tag columns"
     )
-    keep_headers: bool = option(False, "Keep headers, quotes and signatures of news posts.")
+    keep_headers: bool = option(False, "Keep the headers, quotes and signatures of 20newsgroups.")
     axes: str | None = option(None, "Order of an array's axes, such as items,layers,width.")
     keys: str | None = option(
         None,
