@@ -15,7 +15,6 @@ from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
-from layerscope.store.workspace import Workspace
 from pages.widgets import literal, view
 
 R = TypeVar("R", bound=Run)
@@ -91,7 +90,7 @@ def many(
 
 def profiles() -> tuple[dict[str, ProfileRun], str]:
     """All profiles, and the one to open on: the user's latest, else the gallery's first."""
-    runs, queue = available(ProfileRun), Queue(Workspace.locate())
+    runs, queue = available(ProfileRun), Queue.here()
     of_demo = demo.demo_runs(queue)
     return runs, min(runs, key=lambda run: run in of_demo)
 

@@ -127,7 +127,8 @@ def run(table, layer=2, seed=0, kind="text"):
 def series(tables):
     """Stores a run for each layer's table, as a series."""
     members = [Member(run(table, layer).id, {"layer": layer}) for layer, table in tables.items()]
-    record = SeriesManifest(title="Planted", created="2026", command="layerscope", members=members)
+    asked = {"arguments": ["states", "model", "planted"], "given": {}, "each": {"layer": [*tables]}}
+    record = SeriesManifest(title="Planted", created="2026", of="depth", members=members, **asked)
     key = digest([member.run for member in members])[:12]
     write_folder(Workspace.locate().run_path(key), record, {})
     return ls.load(key)
