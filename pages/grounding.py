@@ -3,7 +3,7 @@
 import streamlit as st
 
 from layerscope.errors import InputError
-from layerscope.results.states import scorecard
+from layerscope.results import scorecard
 from layerscope.results.states.run import StatesRun
 from pages.widgets import figures, literal, pickers, shell, state_parts, view
 

@@ -5,8 +5,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from layerscope.results import comparison, library
-from layerscope.results.profile import previews as figures
+from layerscope.results import comparison, library, previews
 from layerscope.results.run import Stored
 from pages.widgets import finding_cards, jobs, literal, run_card, shell, view
 
@@ -71,7 +70,7 @@ with shell.page("layerscope"):
         if not shown:
             st.caption("No run fits this filter.")
         models = comparison.model_order([run for each in entries for run in each.runs])
-        top = figures.highest_id([run for each in shown for run in each.runs])
+        top = previews.highest_id([run for each in shown for run in each.runs])
         for shipped, cards in groupby(shown, lambda each: each.in_gallery):
             st.subheader("Precomputed" if shipped else "Your runs", anchor=False)
             run_card.grid(list(cards), models, top)

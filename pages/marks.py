@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from layerscope.results.states import marks, scorecard
+from layerscope.results import scorecard
+from layerscope.results.states import marks
 from pages.widgets import figures, literal, pickers, shell, state_parts, state_text, view
 
 with shell.page("Marks"):

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from layerscope.results.states import names, scorecard, sentences, steps, tags, views, words
+from layerscope.results import scorecard
+from layerscope.results.states import names, sentences, steps, tags, views, words
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from pages.widgets import figures, literal, pickers, shell, state_parts, state_text, view

@@ -4,9 +4,9 @@ from html import escape
 
 import streamlit as st
 
+from layerscope.results import scorecard
 from layerscope.results.look import GREY, PALETTE
 from layerscope.results.share.methods import methods
-from layerscope.results.states import scorecard
 from pages.widgets import literal, pickers, shell, state_parts
 
 _GRADES = {

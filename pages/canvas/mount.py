@@ -11,7 +11,7 @@ import numpy as np
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from layerscope.charts import style
+from layerscope.results import look
 from layerscope.results.share import captions
 from pages.widgets import figures, view
 
@@ -50,9 +50,7 @@ def mount(
     view.use("zoom", st.query_params.get("zoom"))  # the browser writes it; a link must keep it
     stamps = {name: int.from_bytes(part[:4], "little") for name, part in parts.items()}
     source = captions.caption(*figures.subject())
-    data = pack(
-        kind=kind, source=source, parts=stamps, marked=style.MARKED, asked=_asked(), **shown
-    )
+    data = pack(kind=kind, source=source, parts=stamps, marked=look.MARKED, asked=_asked(), **shown)
     with st.container(gap=None):
         for name, part in parts.items():
             _VIEW(key=f"{key}-{name}", data=part)

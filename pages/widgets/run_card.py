@@ -6,11 +6,9 @@ from typing import NoReturn
 
 import streamlit as st
 
-from layerscope.charts import previews
 from layerscope.errors import counted
-from layerscope.results import comparison
+from layerscope.results import comparison, previews
 from layerscope.results.findings import leading
-from layerscope.results.profile import previews as drawn
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
@@ -38,21 +36,21 @@ def grid(entries: Sequence[Stored], models: Sequence[str], top: float) -> None:
 def _preview(entry: Stored, models: Sequence[str], top: float) -> None:
     lead, facts, picture = leading(entry), [], None
     if isinstance(entry, Series):
-        varied = dict.fromkeys(name.replace("_", " ") for each in entry.varied for name in each)
         if entry.is_unfinished:
             literal.message(f"Unfinished: {len(entry.runs)} of {entry.planned} runs.")
+        varied = dict.fromkeys(name.replace("_", " ") for each in entry.varied for name in each)
         facts.append(f"{counted(len(entry.runs), 'run')} by {' and '.join(varied)}")
     if isinstance(lead, ProfileRun):
         facts += ["ID by depth", counted(lead.record.data.items, lead.record.options.unit)]
-        picture = drawn.preview([r for r in entry.runs if isinstance(r, ProfileRun)], models, top)
+        picture = previews.of_profiles(
+            [r for r in entry.runs if isinstance(r, ProfileRun)], models, top
+        )
     elif isinstance(lead, StatesRun):
         record = lead.record
         tokens = record.tokens.train + record.tokens.validation
         facts += [f"{record.active_states:,} active states"] if lead is entry else []
         facts += [f"{tokens:,} tokens"]
-        picture = lead.kept(
-            "preview", lambda: previews.states(lead.table("states").merge(lead.table("state_map")))
-        )
+        picture = previews.of_states(lead)
     when = "precomputed" if entry.in_gallery else entry.record.created[:10]
     literal.small(" · ".join([*facts, when]) if entry.runs else when)
     if picture:

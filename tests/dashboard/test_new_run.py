@@ -58,17 +58,20 @@ def test_every_option_has_a_control_and_none_is_sent_unasked(task, tiny, files, 
 
 def test_the_form_lasts_through_a_visit_and_its_job_has_the_name(tiny, files, queue):
     app = form(path=str(files / "toy.csv"), model=tiny("bert"))
-    options = {"k": 7, "pool": "cls", "kept_fraction": 0.8, "dedupe": True, "name": "Seven"}
+    options = {"k": 7, "pool": "cls", "kept_fraction": 0.8, "dedupe": False, "name": "Seven"}
     fill(app, **options)
     app.switch_page("pages/home.py").run().switch_page("pages/new_run.py").run()
-    assert "240 items of kind text" in text(app) and "-k 7" in app.code[0].value
+    assert "240 items of kind text" in text(app) and "-k 7 --no-dedupe" in app.code[0].value
     press(app, "Start")
     assert [job.request.options for job in queue.jobs()] == [options]
     assert "Seven · queued" in text(app) and [each.label for each in app.button] == ["Cancel"]
 
 
-def test_a_failed_job_is_edited_and_sent_again(tiny, files, queue):
-    options = {"epochs": 2, "kappa": 900.0, "validation": [str(files / "toy.conllu")]}
+def test_a_failed_job_is_edited_and_sent_again(tiny, files, queue, tmp_path):
+    (held := tmp_path / "held.txt").write_text(
+        "No one has said this before.\nNor has one said that."
+    )
+    options = {"epochs": 2, "kappa": 900.0, "layer": 1, "validation": [str(held)]}
     failed = Job("old", States(tiny("bert"), str(files / "toy.conllu"), options=options))
     queue.submit(failed)
     with queue.editing(failed.id) as job:

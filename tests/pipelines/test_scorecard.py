@@ -15,7 +15,7 @@ from layerscope.data.sentences import plain_words
 from layerscope.options import ReuseOptions
 from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.states.ground import decode_corpus
-from layerscope.results.states import scorecard
+from layerscope.results import scorecard
 from tests.support import corpus
 
 

@@ -6,10 +6,10 @@ import pytest
 import layerscope as ls
 from layerscope.analysis.curves.published import ESM2_35M
 from layerscope.analysis.states.contrast import function_spread
-from layerscope.results.comparison import grounding_table
 from layerscope.results.library import all_runs
 from layerscope.results.profile.curves import ks
 from layerscope.results.states.graph import Graph
+from layerscope.results.states.series import grounding_table
 from layerscope.store.files import size_of
 from layerscope.store.workspace import gallery_folder
 

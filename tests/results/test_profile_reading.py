@@ -11,8 +11,8 @@ import layerscope as ls
 from layerscope.analysis.classes import in_order
 from layerscope.analysis.curves.phases import Phases, find_phases
 from layerscope.charts import style
+from layerscope.results import previews as figures
 from layerscope.results.library import all_runs
-from layerscope.results.profile import previews as figures
 from layerscope.results.profile.curves import finding
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run

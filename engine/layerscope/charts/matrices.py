@@ -39,7 +39,7 @@ def layers(table: pd.DataFrame, measure: str, rows: str, columns: str, subtitle:
 
 
 def grounding(table: pd.DataFrame) -> Any:
-    """The paper's Table 1, from `comparison.grounding_table`."""
+    """The paper's Table 1, from `grounding_table`."""
     base = alt.Chart(table).encode(
         alt.X(
             "tags:N",

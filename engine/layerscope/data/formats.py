@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from layerscope.data.arrays import stores
 from layerscope.data.corpora import columns, treebanks
 from layerscope.data.files import InputFile
 from layerscope.data.images import folders
 from layerscope.data.images.files import SUFFIXES as IMAGES
 from layerscope.data.sequences import alignments, fasta
 from layerscope.data.tables import arrow, delimited, lines, records, workbook
-from layerscope.data.vectors import stores
 
 
 class Format(NamedTuple):

@@ -1,16 +1,17 @@
 """Several runs side by side: their names, their models' order, and how their set-ups differ."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from layerscope import catalog, options
 from layerscope.data.dataset import distinct
-from layerscope.results.profile.stored import Profile
 from layerscope.results.run import Run
-from layerscope.results.states.run import StatesRun
 from layerscope.store.manifest import ProfileManifest, StatesManifest
+
+if TYPE_CHECKING:
+    from layerscope.results.profile.stored import Profile
 
 CONTROLS = {"shuffle": "shuffled", "untrained": "untrained"}  # by the option that makes each
 
@@ -78,7 +79,7 @@ def model_key(run: Run) -> str:
 
 def is_control(run: Run) -> bool:
     """Whether this is a profile of an untrained model or of shuffled items."""
-    return isinstance(run, Profile) and any(run.record.options.pick(*CONTROLS).values())
+    return run.kind == "profile" and any(run.record.options.pick(*CONTROLS).values())
 
 
 def model_order(runs: Sequence[Run]) -> list[str]:
@@ -87,7 +88,7 @@ def model_order(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys(map(model_key, by_age)))
 
 
-def differences(runs: Sequence[Profile], curves: pd.DataFrame) -> list[str]:
+def differences(runs: Sequence["Profile"], curves: pd.DataFrame) -> list[str]:
     """What, besides the model, keeps the runs' `curves`, as they are drawn, from being alike."""
     drawn = curves.groupby("run_id")[["k", "label"]].first().fillna("none")
     own = [{"data": r.record.data.name} | settings(r) | drawn.loc[r.id].to_dict() for r in runs]
@@ -103,18 +104,3 @@ def differences(runs: Sequence[Profile], curves: pd.DataFrame) -> list[str]:
     if len(unshuffled) > 1 and not {"data", "items", "unit"}.intersection(differing):
         found.insert(0, "data (other items under one name)")
     return found
-
-
-def grounding_table(
-    runs: Sequence[StatesRun], rule: str = "occurrence", threshold: float = 0.9, min_count: int = 1
-) -> pd.DataFrame:
-    """The paper's Table 1: a row for each run, grounding corpus and tag set."""
-    names, tables = display_names(runs), []
-    for run in runs:
-        for place, grounding in enumerate(run.groundings()):
-            table = grounding.table(rule, threshold, min_count)
-            tags = table["tagset"].map(grounding.title)
-            about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
-            source, active = grounding.record.tags, grounding.record.active_states
-            tables.append(table.assign(**about, source=source, active_states=active))
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

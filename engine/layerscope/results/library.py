@@ -10,11 +10,13 @@ from typing import IO
 
 from layerscope.errors import InputError
 from layerscope.results.profile.run import ProfileRun
+from layerscope.results.profile.series import ProfileSeries
 from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.seeds import SeedSeries
+from layerscope.results.states.series import StatesSeries
 from layerscope.store.bundle import read_bundle
 from layerscope.store.folder import DamagedError, Folder
 from layerscope.store.manifest import SeriesManifest
@@ -136,7 +138,8 @@ def _shared(path: Path, workspace: Workspace, *state: object) -> ProfileRun | St
 
 @lru_cache(maxsize=256)
 def _series(folder: Folder, workspace: Workspace, runs: tuple[Run, ...]) -> Series:
-    kind, record = Series, folder.record_of(SeriesManifest)
+    record = folder.record_of(SeriesManifest)
+    kind: type[Series] = ProfileSeries if record.arguments[0] == "profile" else StatesSeries
     if record.of == "depth" and runs:
         kind = DepthSeries
     elif record.of == "seeds" and folder.has("stability"):  # which takes two finished runs

@@ -1,17 +1,19 @@
 """Runs that differ in named options, such as the seed, the layer or the model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 from layerscope.errors import InputError, listing
 from layerscope.results import comparison
-from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
-from layerscope.results.states.run import StatesRun
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import SeriesManifest
 from layerscope.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from layerscope.results.profile.run import ProfileRun
+    from layerscope.results.states.run import StatesRun
 
 
 class Series(Stored):
@@ -43,12 +45,12 @@ class Series(Stored):
         return f"{self.planned} (unfinished: {count} here)" if self.is_unfinished else str(count)
 
     @property
-    def profiles(self) -> list[ProfileRun]:
-        return [run for run in self.runs if isinstance(run, ProfileRun)]
+    def profiles(self) -> list["ProfileRun"]:
+        return [cast("ProfileRun", run) for run in self.runs if run.kind == "profile"]
 
     @property
-    def states(self) -> list[StatesRun]:
-        return [run for run in self.runs if isinstance(run, StatesRun)]
+    def states(self) -> list["StatesRun"]:
+        return [cast("StatesRun", run) for run in self.runs if run.kind == "states"]
 
     def labels(self) -> dict[str, str]:
         """By id, what sets each run apart."""
@@ -71,36 +73,17 @@ class Series(Stored):
             return self.folder.table(name or "")
         parts = []
         for run, varied in zip(self._present(), self.varied, strict=True):
-            own = run.table(name) if name else _main_table(run)
+            own = run.table(name) if name else self._main_table(run)
             own = own.drop(columns="thumbnail", errors="ignore")
             front = {"run": run.id} | {key: v for key, v in varied.items() if key not in own}
             columns = {key: [value] * len(own) for key, value in front.items()}
             parts.append(own.assign(**columns)[[*front, *own.columns]])
         return pd.concat(parts, ignore_index=True)
 
-    def chart(self) -> Any:
-        """The curves overlaid, or the states' scores side by side."""
-        from layerscope.charts import matrices
-        from layerscope.results.profile.overlay import overview
-
-        self._present()
-        if self.profiles:
-            return overview(self.profiles, self)
-        table = comparison.grounding_table(self.states)
-        if table.empty:
-            raise InputError("These states have no tags to score. Chart one of `runs`.")
-        return matrices.grounding(table.assign(run=table["run_id"].map(self.labels())))
+    def _main_table(self, run: Any) -> pd.DataFrame:
+        raise NotImplementedError
 
     def _present(self) -> list[Run]:
         if not self.runs:
             raise InputError(f"This series holds no run. To compute it: {self.record.command}")
         return self.runs
-
-
-def _main_table(run: Run) -> pd.DataFrame:
-    if isinstance(run, ProfileRun):
-        return run.curves
-    assert isinstance(run, StatesRun)
-    record = run.record
-    scores = {f"{tags}_accuracy": own["accuracy"] for tags, own in record.scores.grounding.items()}
-    return pd.DataFrame([{"active_states": record.active_states, **scores}])

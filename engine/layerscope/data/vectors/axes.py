@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from layerscope.data.vectors.arrays import Array, check_room
+from layerscope.data.arrays.array import Array, check_room
 from layerscope.data.vectors.numbering import MOST_LAYERS
 from layerscope.errors import InputError
 

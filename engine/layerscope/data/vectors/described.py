@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from layerscope.data import labels, read
+from layerscope.data.arrays.array import Vectors
 from layerscope.data.dataset import Column, Dataset, find_column, row_ids
 from layerscope.data.files import InputFile
 from layerscope.data.formats import BY_NAME
@@ -11,7 +12,6 @@ from layerscope.data.tables import items
 from layerscope.data.tables.cells import ITEM_COLUMNS, Table
 from layerscope.data.tables.header import names_a_column
 from layerscope.data.text import reading
-from layerscope.data.vectors.arrays import Vectors
 from layerscope.data.vectors.layout import as_column
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions

@@ -10,8 +10,8 @@ import numpy as np
 from natsort import natsorted
 
 from layerscope.data import limits
+from layerscope.data.arrays.array import SHAPES, Array, Arrays, Vectors
 from layerscope.data.dataset import Column
-from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, Vectors
 from layerscope.data.vectors.axes import FEWEST_ITEMS, Axes, given_axes, rows_of, stack_axes
 from layerscope.data.vectors.numbering import are_layers, numbered
 from layerscope.errors import InputError, listing

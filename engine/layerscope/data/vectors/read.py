@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from layerscope.data import read
+from layerscope.data.arrays import stores
+from layerscope.data.arrays.array import SHAPES, Array, Arrays, Vectors
 from layerscope.data.dataset import Dataset
 from layerscope.data.files import InputFile
 from layerscope.data.tables.cells import Table, from_frame
 from layerscope.data.text import reading
-from layerscope.data.vectors import described, stores, tabular
-from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, Vectors
+from layerscope.data.vectors import described, tabular
 from layerscope.data.vectors.layout import arranged
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from layerscope.data.arrays.array import Array, Arrays, check_room
 from layerscope.data.dataset import Column
 from layerscope.data.files import InputFile
 from layerscope.data.formats import Format
@@ -18,7 +19,6 @@ from layerscope.data.numeric import is_number
 from layerscope.data.tables import arrow
 from layerscope.data.tables.cells import Table, from_frame
 from layerscope.data.tables.header import counts_up
-from layerscope.data.vectors.arrays import Array, Arrays, check_room
 from layerscope.errors import InputError
 
 _BETWEEN = re.compile(r"[\s,;\[\]()]+")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from layerscope.data import limits
-from layerscope.data.vectors.arrays import check_room
+from layerscope.data.arrays.array import check_room
 from layerscope.data.vectors.read import Imported, read_vectors
 from layerscope.errors import InputError
 from layerscope.options import ReadOptions

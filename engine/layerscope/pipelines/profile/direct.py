@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from layerscope.data.vectors.arrays import as_floats
+from layerscope.data.arrays.array import as_floats
 from layerscope.errors import InputError
 from layerscope.geometry import copies, dimension
 from layerscope.geometry.estimators import FEWEST_POINTS

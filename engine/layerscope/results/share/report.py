@@ -17,6 +17,7 @@ from layerscope.results.share.figure import overlay
 from layerscope.results.share.methods import methods
 from layerscope.results.states import views
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.series import grounding_table
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 62rem; margin: 2rem auto; }
@@ -36,7 +37,7 @@ def report(runs: Sequence[Run]) -> str:
     names, parts = comparison.display_names(runs), ["<h1>layerscope report</h1>"]
     if profiles := [run for run in runs if isinstance(run, ProfileRun)]:
         parts += _overlay(profiles)
-    grounded = comparison.grounding_table([run for run in runs if isinstance(run, StatesRun)])
+    grounded = grounding_table([run for run in runs if isinstance(run, StatesRun)])
     if len(grounded):
         columns = [
             "run",

@@ -12,10 +12,10 @@ import pandas as pd
 from layerscope.analysis.states import counts, depth
 from layerscope.errors import InputError, listing
 from layerscope.results.run import records
-from layerscope.results.series import Series
 from layerscope.results.states import names, sentences, words
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
+from layerscope.results.states.series import StatesSeries
 from layerscope.results.view import View
 
 OTHER, OTHER_STATES = depth.OTHER, "(other states)"
@@ -30,7 +30,7 @@ class Flow(View):
     sentences: Callable[[int, int], pd.DataFrame]  # of the branch at a layer and a state
 
 
-class DepthSeries(Series):
+class DepthSeries(StatesSeries):
     @property
     def by_layer(self) -> dict[int, StatesRun]:
         self._present()

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from layerscope.results.run import records
-from layerscope.results.series import Series
+from layerscope.results.states.series import StatesSeries
 
 
-class SeedSeries(Series):
+class SeedSeries(StatesSeries):
     def stability(self) -> dict[str, float]:
         """`ami`, between the seeds, and `matched`, the share of tokens whose state recurs."""
         return records(self.table("stability"))[0]

@@ -9,11 +9,11 @@ from layerscope.analysis.states import verdicts as judged
 from layerscope.analysis.states.stability import RECURS
 from layerscope.charts import matrices
 from layerscope.charts.states import scorecard as charts
-from layerscope.results import comparison
 from layerscope.results.library import all_series
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from layerscope.results.states.seeds import SeedSeries
+from layerscope.results.states.series import grounding_table
 from layerscope.results.view import View
 from layerscope.store import upgrade
 
@@ -70,7 +70,7 @@ def training(run: StatesRun) -> dict[str, View]:
 
 def grounding(runs: Sequence[StatesRun], rule: str, threshold: float, min_count: int) -> View:
     """The paper's Table 1."""
-    table = comparison.grounding_table(runs, rule, threshold, min_count)
+    table = grounding_table(runs, rule, threshold, min_count)
     return View(table, partial(matrices.grounding, table))
 
 

@@ -1,4 +1,4 @@
-"""Previews of profile runs, for their cards."""
+"""Previews of runs, for their cards."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from layerscope.charts import previews, style
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
+from layerscope.results.states.run import StatesRun
 
 
 def highest_id(runs: Sequence[Run]) -> float:
@@ -16,7 +17,7 @@ def highest_id(runs: Sequence[Run]) -> float:
     return 5 * float(np.ceil(np.nanmax([1, *tops]) / 5))
 
 
-def preview(runs: Sequence[ProfileRun], models: Sequence[str], top: float) -> str:
+def of_profiles(runs: Sequence[ProfileRun], models: Sequence[str], top: float) -> str:
     """An SVG of one run's ID in its model's colour, or of a series' along the ramp."""
     own = style.model_colour(comparison.model_key(runs[0]), models)
     colours = style.ramp(len(runs)) if runs[1:] else [own]
@@ -24,3 +25,10 @@ def preview(runs: Sequence[ProfileRun], models: Sequence[str], top: float) -> st
         style.GREY if comparison.is_control(r) else c for r, c in zip(runs, colours, strict=True)
     ]
     return previews.curves([run.table("layers")["id"] for run in runs], greyed, top)
+
+
+def of_states(run: StatesRun) -> str:
+    """An SVG of its state map."""
+    return run.kept(
+        "preview", lambda: previews.states(run.table("states").merge(run.table("state_map")))
+    )

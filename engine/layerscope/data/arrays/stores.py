@@ -19,10 +19,10 @@ from numpy.lib import format as npy
 
 from layerscope import progress
 from layerscope.data import limits
+from layerscope.data.arrays.array import SHAPES, Array, Arrays, check_room
 from layerscope.data.dataset import add_note, distinct
 from layerscope.data.files import InputFile, Member
 from layerscope.data.text import reading
-from layerscope.data.vectors.arrays import SHAPES, Array, Arrays, check_room
 from layerscope.errors import InputError, listing
 
 IN_FOLDERS = ".npy .pt .pth"

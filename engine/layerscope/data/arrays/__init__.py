@@ -1,0 +1,1 @@
+"""Files that hold arrays. `vectors` works out what their axes mean."""
