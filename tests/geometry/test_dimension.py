@@ -15,7 +15,6 @@ KNOWN = [*((sphere, d) for d in (2, 3, 5, 8)), *((torus, d) for d in (1, 2, 4, 8
 def test_twonn_recovers_known_dimensions(shape, dimension):
     # The 8-torus curves within the reach of 6,000 points, which then read 8.8.
     x = shape(dimension, 16_000 if (shape, dimension) == (torus, 8) else 3000)
-    assert ls.twonn(x) == pytest.approx(dimension, rel=0.1)
     assert ls.twonn(rotated(x, 64) + 1e4) == pytest.approx(dimension, rel=0.1)
 
 

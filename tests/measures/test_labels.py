@@ -57,6 +57,16 @@ def test_the_overlap_is_that_among_other_items_however_many_the_copies(jitter, o
     )
 
 
+def test_repeating_the_items_makes_no_interval_narrower():
+    x, table, item = repeated([4] * 150, 0)
+    once = np.unique(item, return_index=True)[1]
+    widths = []
+    for rows in (once, slice(None)):
+        row = ls.import_arrays(x[0, rows], table[["label"]].iloc[rows]).curves_at().iloc[0]
+        widths.append(row["nn_accuracy_high"] - row["nn_accuracy_low"])
+    assert widths[1] == pytest.approx(widths[0], abs=1 / 150)  # the step of the smaller one
+
+
 def test_the_probe_cannot_learn_from_a_copy_in_another_family():
     x, table, item = repeated([4] * 60, 0)
     table["family"] = np.arange(len(item)) // 2

@@ -64,9 +64,8 @@ def test_matrices_within_and_between_models(runs):
     assert between[1, 2] == pytest.approx(ls.overlap(bert.embeddings(1), gpt2.embeddings(2), 5))
     cross_cka(bert, gpt2)
     pair = ls.import_arrays([bert.embeddings(1), gpt2.embeddings(2)]).table("cka")
-    assert matrices.cka(bert, gpt2).query("layer == 1 and other == 2")[
-        "cka"
-    ].item() == pytest.approx(pair["cka"][0])
+    across = matrices.cka(bert, gpt2).set_index(["layer", "other"])["cka"]
+    assert across[1, 2] == pytest.approx(pair.set_index(["layer", "other"])["cka"][0, 1])
     with pytest.raises(ls.InputError, match="different items"):
         matrices.overlap(bert, runs["images"], 5)
 

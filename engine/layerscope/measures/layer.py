@@ -64,7 +64,7 @@ class Stack:
         firsts = [self.layer(place).firsts for place in self.spread]
         return copies.in_most(firsts) if firsts else np.arange(self.size)
 
-    @property
+    @cached_property
     def repeated(self) -> int:
         return int((self.originals != np.arange(self.size)).sum())
 

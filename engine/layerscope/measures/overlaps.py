@@ -39,16 +39,18 @@ def _label_tables(layer: "Layer") -> dict[str, pd.DataFrame]:
 
 def _rows(layer: "Layer", columns: list[str]) -> Iterator[tuple[list[Any], list[np.ndarray]]]:
     """For each column and k: its row, and its classes' names, overlaps and queries."""
-    ks = layer.stack.ks
+    stack, ks = layer.stack, layer.stack.ks
     found = {name: each for name in columns if (each := layer.with_labels(name))}
     if not found:
         return
     shares = [each.shares.cpu().numpy() for each in found.values()]  # each [Q, reach]
-    figures = {k: mean_with_interval([each[:, k - 1] for each in shares], k) for k in ks}
+    asked = [each.queries.cpu().numpy() for each in found.values()]
+    copies = [stack.originals[queries] for queries in asked] if stack.repeated else None
+    figures = {k: mean_with_interval([each[:, k - 1] for each in shares], k, copies) for k in ks}
     for place, (name, each) in enumerate(found.items()):
-        codes, classes = layer.stack.classes[name]
+        codes, classes = stack.classes[name]
         present, own, sizes = np.unique(
-            codes[each.queries.cpu().numpy()], return_inverse=True, return_counts=True
+            codes[asked[place]], return_inverse=True, return_counts=True
         )
         for k in ks:
             means = np.bincount(own, shares[place][:, k - 1]) / sizes

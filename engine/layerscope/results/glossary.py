@@ -20,9 +20,9 @@ TERMS = {
     "drift": "How much the ID changes when it is estimated on halves, quarters and eighths of "
     "the items; it is not a sampling error.",
     "near-copy": "An item far closer to another than chance allows, such as a text with other "
-    "punctuation; a few of them pull TwoNN down.",
-    "peak": "The layer in the first half of the model where the ID is highest, if it stands "
-    "clearly above the start and what follows.",
+    "punctuation; a few would pull TwoNN down, so by default each group counts once.",
+    "peak": "The layer with the highest ID among those that stand clearly above the start and "
+    "what follows.",
     "plateau": "The stretch of layers after the peak where the ID stays near its lowest value.",
     "ascent": "The layers after the plateau, where the ID rises again.",
     # Neighbours

@@ -129,7 +129,8 @@ def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:
     stack, own = layer.stack, layer.neighbours.index
     theirs = (stack.layer(place).neighbours.index for place in places)
     shares = [overlap.between_layers(own, other, stack.ks) for other in theirs]  # each [ks, Q]
-    by_k = map(mean_with_interval, zip(*shares, strict=True), stack.ks)
+    copies = [stack.originals[stack.queries]] * len(places) if stack.repeated else None
+    by_k = map(partial(mean_with_interval, groups=copies), zip(*shares, strict=True), stack.ks)
     figures = np.stack(list(by_k), 1).reshape(-1, 3)
     others = np.repeat([stack.numbers[place] for place in places], len(stack.ks))
     columns = [others, np.tile(stack.ks, len(places)), *figures.T]
