@@ -54,6 +54,13 @@ def test_a_series_is_renamed_exported_and_deleted_whole(series):
     assert titles(visit("home")) == ["Pair"] and len(ls.load("Pair").runs) == 2
 
 
+def test_deleting_a_series_says_which_run_stays(series):
+    series.workspace.user.rename(series.runs[0].id, "Mine")
+    home = press(visit("home"), "Manage")
+    home = press(checked(home.checkbox[0].check().run()), "Delete")
+    assert titles(home) == ["Mine"] and series.runs[0].id in messages(home)
+
+
 def test_a_series_that_lost_its_runs_can_still_be_deleted(series):
     for run in series.runs:
         series.workspace.remove(run.id)
@@ -70,17 +77,12 @@ def test_runs_are_read_once_until_a_file_changes(series):
     assert f"{run.id} is damaged" in messages(visit("home"))
 
 
-def test_a_damaged_run_is_named(runs):
-    (runs["gpt2"].folder.path / "cka.parquet").unlink()
-    assert f"{runs['gpt2'].id} is damaged" in messages(visit("home"))
-
-
-def test_off_loopback_nothing_can_be_changed(runs, monkeypatch):
+def test_off_loopback_nothing_can_be_changed(series, monkeypatch):
     config.set_option("server.address", "0.0.0.0")  # a setting only: AppTest opens no socket
     form = visit("new_run")
     assert "read-only" in messages(form) and not form.text_input
     home = visit("home")
-    checked(home.button(f"manage:{runs['bert'].id}").click().run())
+    checked(home.button(f"manage:{series.id}").click().run())
     assert not {"Delete", "Rename", "Import"} & {button.label for button in home.button}
     assert Queue(Workspace.locate()).jobs() == []
     monkeypatch.setenv("LAYERSCOPE_ALLOW_WRITES", "1")

@@ -1,5 +1,6 @@
 """A command that a message offers runs as shown."""
 
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.results import commands
+from layerscope.store.folder import Folder
 from layerscope.store.slim import slim_copy
 from layerscope.store.workspace import gallery_folder
 
@@ -24,6 +26,26 @@ def test_a_slim_copy_names_the_file_that_its_command_needs(tiny, files, tmp_path
     assert "the path of 'toy.csv' (not found)" in str(copy.lacking("text"))
     shutil.copy(files / "toy.csv", tmp_path)
     assert "not found" not in str(copy.lacking("text"))
+
+
+@pytest.mark.parametrize(
+    ("then", "varied", "of", "added"),
+    [
+        ("profile a,b 'my data' -k 3 --probe", "model", "plain", "--no-dedupe --pool mean"),
+        ("profile a b --dedupe --each pool=mean,cls", "pool", "plain", ""),
+        ("states a b --tag x=1 --tag y=2 --each seed=0,1", "seed", "seeds", "--layer last"),
+        ("states a b --layer all --kappa 2.5", "layer", "depth", ""),
+        ("conditions a b --validation c.txt", "condition", "conditions", ""),
+    ],
+)
+def test_a_series_of_format_1_names_the_defaults_of_its_time(tmp_path, then, varied, of, added):
+    members = [{"run": "a" * 12, "varied": {varied: 0}}]
+    stored = {"format": 1, "kind": "series", "title": "", "created": "", "notes": [], "files": {}}
+    stored |= {"command": f"layerscope {then}", "members": members}
+    (tmp_path / "manifest.json").write_text(json.dumps(stored))
+    folder = Folder(tmp_path)
+    wanted = set(shlex.split(f"layerscope {then} {added} --no-chat")) - {"--dedupe"}
+    assert (set(shlex.split(folder.manifest["command"])), folder.record.of) == (wanted, of)
 
 
 @pytest.mark.parametrize("kind", ["profile", "states"])

@@ -107,8 +107,12 @@ class Workspace:
 
     def series(self) -> dict[str, SeriesManifest]:
         """By id."""
-        records = {each.path.name: each.record for each in self.runs()[0]}
-        return {id: each for id, each in records.items() if isinstance(each, SeriesManifest)}
+        found = {}
+        for key, path in self.run_paths().items():
+            with suppress(InputError, OSError):  # a damaged one holds nothing
+                if b'"series"' in (path / "manifest.json").read_bytes():  # opening a run is slow
+                    found[key] = Folder(path).record_of(SeriesManifest)
+        return found
 
     def of_series(self) -> set[str]:
         """The runs that are here, or will be, only because a series asked for them."""
