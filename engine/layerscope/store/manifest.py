@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from layerscope.nouns import Nouns, nouns
 from layerscope.options import GroundOptions, Options, ProfileOptions, StatesOptions
 
 FORMAT = 1
@@ -116,6 +117,10 @@ class Computed(Asked, kw_only=True):
     device: str
     timings: dict[str, float]
 
+    @property
+    def nouns(self) -> Nouns:
+        return nouns(self.data.kind)
+
 
 class RunManifest(Computed, kw_only=True):
     title: str
@@ -154,6 +159,13 @@ class StatesManifest(RunManifest, kw_only=True, tag="states"):
     numbered_after: int | None = None  # the layer whose states gave these their numbers
     centred_apart: bool = False  # huge tokens were centred on a mean of their own
     depth: int | None = None  # the number of the model's last layer
+    is_english: bool = True  # so that lists of English words may name its states
+    knows_function_words: bool = True  # by tags, or by a list for its language
+
+    @property
+    def has_function_words(self) -> bool:
+        """Whether its tokens are split into function and content."""
+        return self.data.kind == "text" and self.knows_function_words
 
     @property
     def is_control(self) -> bool:
