@@ -56,6 +56,12 @@ def test_a_figure_has_the_width_asked_for_and_a_pdf_holds_its_fonts(gallery, wid
     assert re.search(rb"/FontFile\d", pdf) and b"/Subtype /Image" not in pdf
 
 
+def test_an_id_without_an_interval_has_its_drift_as_a_band(gallery):
+    panel, curves = overlay(ESM2[0]).panel("id"), ls.load(ESM2[0]).curves
+    assert (panel.values["high"] - curves["id"]).tolist() == pytest.approx(curves["id_error"])
+    assert "drift" in panel.key() and "95%" not in panel.key() and curves["id_high"].isna().all()
+
+
 def test_a_png_has_300_dots_to_the_inch(cli, gallery, tmp_path):
     result = cli("plot", ESM2[0], "-o", tmp_path / "figure.PNG")
     assert Image.open(tmp_path / "figure.PNG").width == pytest.approx(990, abs=12)
@@ -110,8 +116,9 @@ def test_an_option_that_changes_the_numbers_is_named_and_no_other():
 def test_any_character_in_a_name_can_be_drawn(tmp_path):
     odd = "a\x1b[31m\x00\x0b\n\r\u2028\uffff\"'\\x1b\\"
     table = pd.DataFrame({odd: ["x", "y"] * 20, odd + "n": range(40)})
-    x = np.random.default_rng(0).normal(size=(2, 40, 5))
-    run = ls.import_arrays(x, table, label=odd, property=odd + "n", name=odd)
+    file = tmp_path / (odd.replace("\0", "") + ".npy")  # a run is named after its file
+    np.save(file, np.random.default_rng(0).normal(size=(2, 40, 5)))
+    run = ls.import_arrays(file, table, label=odd, property=odd + "n")
     chart = ls.compare(run, ["overlap_label", "properties"])
     chart.save(tmp_path / "by-altair.svg")
     matrix = matrices.chart(matrices.cka(run, run), "cka", run, run, odd)

@@ -17,6 +17,7 @@ from layerscope.results.profile.curves import finding
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
 from layerscope.results.share import captions
+from layerscope.results.share.methods import methods
 from tests.support.released import as_released
 
 
@@ -95,6 +96,27 @@ def test_a_download_names_its_run_and_choices(runs):
     said = captions.caption([run], choices)
     assert run.record.model.revision[:8] in said and "label 'opener'" in said and "layer 2" in said
     assert "layer 3, 24 states" in captions.caption([runs["last"]], {})
+
+
+def test_captions_and_methods_give_the_share_that_was_cut(tiny, gallery):
+    words = ["the", "otter", "a", "heron", "every", "this"]
+    short = [f"{a} {b}" for a in words for b in words][:30]
+    texts = short + [f"{text} {text} {text} {text}" for text in short[:10]]
+    cases = {
+        ls.profile(tiny("bert"), texts, max_tokens=8): ["25%", "8 tokens"],
+        ls.profile(tiny("bert"), texts, unit="word", max_words=3): ["25%", "3 words"],
+        ls.load("d2dd174e0885"): ["6.2%", "64 tokens"],  # 62 of 1,000, as its note says
+        ls.load("af7628a6510b"): ["7.3%", "60 words"],  # 175 of 2,400
+    }
+    for run, facts in cases.items():
+        assert all(fact in captions.caption([run], {}) and fact in methods(run) for fact in facts)
+    assert "%" not in captions.caption([ls.profile(tiny("bert"), texts)], {})
+
+
+def test_the_methods_count_the_copies_that_were_no_neighbours():
+    x = np.random.default_rng(0).normal(size=(60, 5))
+    run = ls.import_arrays([np.r_[x, x[:17]]], pd.DataFrame({"label": np.arange(77) % 2}))
+    assert "(17 " in methods(run)
 
 
 def test_embeddings_are_in_the_order_of_the_items():

@@ -135,6 +135,7 @@ class ProfileManifest(RunManifest, kw_only=True, tag="profile"):
     pool: str | None
     label: str | None
     arrays: StoredVectors
+    repeated: int = 0  # items that copy an earlier one, and so are not its neighbours for labels
     embedding: list[str] = []  # the modules that make the last layer of a sentence model
     huge: int | None = None  # items in which a huge token entered no mean; None if none was sought
     measures: dict[str, int] = {}  # name -> version, of the columns of the table `layers`

@@ -4,6 +4,7 @@ A step tells an older result by what it holds, and leaves a newer one as it is. 
 it at the end of this file. Files on disk never change.
 """
 
+import re
 import shlex
 from collections.abc import Callable
 from copy import deepcopy
@@ -104,6 +105,30 @@ def _mark_the_unknown_parts_of_an_id(folder: "Folder", layers: pd.DataFrame) -> 
     return layers.assign(id_error=layers["id_error"].where(has_drift), id_deduped=float("nan"))
 
 
+def drift_as_band(curves: pd.DataFrame) -> pd.DataFrame:
+    """For drawing: an ID that was stored without an interval has its drift round it instead."""
+    drift = curves["id_error"].where(curves["id_low"].isna())
+    return curves.assign(
+        id_low=curves["id_low"].fillna(curves["id"] - drift),
+        id_high=curves["id_high"].fillna(curves["id"] + drift),
+        id_band=drift.notna().map({True: "the drift between scales"}),
+    )
+
+
+def _count_the_cut_from_the_notes(raw: Raw) -> None:
+    """Only notes told of it. In a profile of words they do not say of how many sentences."""
+    given, notes = raw.get("options", {}), "\n".join(raw.get("notes", []))
+    if raw.get("kind") not in ("profile", "states") or given.get("unit") == "word" or "cut" in raw:
+        return
+    data = raw["data"]
+    if found := re.search(r"^Cut ([\d,]+) items? to the limit of (\d+) tokens", notes, re.M):
+        cut = int(found[1].replace(",", ""))
+        raw["cut"] = {"items": cut, "of": data["items"], "limit": int(found[2])}
+    found = re.search(r"^Cut ([\d,]+) sentences? after", notes, re.M)
+    if found and not given.get("validation"):
+        data["shortened"] = int(found[1].replace(",", "")) / data["items"]
+
+
 def near_copy_notes(record: ProfileManifest, table: Callable[[str], pd.DataFrame]) -> list[str]:
     """Those that a profile lacks if it is older than the test for near-copies."""
     if "id_deduped" in record.measures:
@@ -164,6 +189,7 @@ def _one_map(_: "Folder", stored: pd.DataFrame) -> pd.DataFrame:
 
 _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
     _list_the_first_measures,
+    _count_the_cut_from_the_notes,
     _read_the_command,
     _count_the_layers,
 ]

@@ -31,6 +31,7 @@ _GUIDES = {  # column: its name, its dashes, and their picture in the legend
     "deduped": ("without near-copies", [6, 3], "M-1.6-.2h1.3v.4h-1.3zM.3-.2h1.3v.4H.3z"),
     "chance": ("chance", [1, 3], "M-1.4-.2h.4v.4h-.4zM-.2-.2h.4v.4h-.4zM1-.2h.4v.4H1z"),
 }
+_PARTS = ("low", "high", "band", "chance")  # `band` names what lies between the first two
 _NEUTRAL, _MOST_ENTRIES = "#777777", 12
 
 
@@ -52,17 +53,15 @@ class Curves:
     def values(self) -> pd.DataFrame:
         """The measure as `value`, its band from `low` to `high`, `chance` and `deduped`."""
         table, name = self.table, self.measure.name
-        parts = {name: "value"} | {f"{name}_{part}": part for part in ("low", "high", "chance")}
+        parts = {name: "value"} | {f"{name}_{part}": part for part in _PARTS}
         data = table.reindex(columns=["run", "run_id", *DEPTHS, *parts]).rename(columns=parts)
         if ":" in name:  # a property, whose name is the user's: year_low may be another
-            data = data.assign(low=np.nan, high=np.nan, chance=0.0)
-        data["band"] = np.where(data["low"].notna(), "a 95% interval", "")
+            data = data.assign(low=np.nan, high=np.nan, band=None, chance=0.0)
+        data["band"] = (
+            data["band"].astype("str").fillna("a 95% interval").where(data["low"].notna())
+        )
         data["deduped"] = np.nan
         if name == "id":
-            drifts = data["low"].isna() & table["id_error"].notna()  # runs that hold no interval
-            data.loc[drifts, "low"] = table["id"] - table["id_error"]
-            data.loc[drifts, "high"] = table["id"] + table["id_error"]
-            data.loc[drifts, "band"] = "the drift between scales"
             matters = table.groupby("run_id")["lowered"].transform("any")
             data["deduped"] = table["id_deduped"].where(matters)
         return data.dropna(subset="value")
@@ -70,7 +69,7 @@ class Curves:
     def key(self) -> str:
         """What the bands, the broken lines and the crosses are."""
         data = self.values
-        bands = data[data["band"] != ""].groupby("band")["run"].unique()
+        bands = data.groupby("band")["run"].unique()
         said = [f"{n} for {', '.join(own)}" if len(bands) > 1 else n for n, own in bands.items()]
         lines = [f"The band is {', and '.join(said)}."] if said else []
         if data["deduped"].notna().any():

@@ -74,6 +74,7 @@ def _compute(plan: ProfilePlan) -> Folder:
         items_hash=dataset.content_hash() if source else digest(dataset.ids, dataset.items),
         arrays=StoredVectors(vectors.arrays.folder.name, vectors.shards),
         label=label if label in measured else None,
+        repeated=repeated,
         measures={name: each.version for name, each in registry().items() if each.function},
         notes=notes,
         **made,

@@ -20,6 +20,7 @@ from layerscope.results import comparison
 from layerscope.results.profile import curves, stored
 from layerscope.results.profile.stored import Profile
 from layerscope.results.run import Run, Stored
+from layerscope.store import upgrade
 from layerscope.store.manifest import RunManifest, SeriesManifest
 
 _HEADLINE = ("id", "overlap_label", "overlap_next")
@@ -133,7 +134,9 @@ class Overlay:
         x = x or ("layer" if len(depths) == 1 else "depth")
         if x not in DEPTHS:
             raise InputError(f"There is no axis '{x}'. Use {listing(DEPTHS)}.")
-        return Curves(self.table, self.measures[measure], self.colours, x, beside)
+        return Curves(
+            upgrade.drift_as_band(self.table), self.measures[measure], self.colours, x, beside
+        )
 
     def warnings(self, panels: Sequence[Curves] = ()) -> list[str]:
         """What a reader of the figure would not see by itself."""

@@ -8,7 +8,7 @@ from layerscope.results.comparison import display_names
 from layerscope.results.profile import curves, items
 from layerscope.results.profile.stored import Profile
 from layerscope.results.run import Run
-from layerscope.store.manifest import StatesManifest
+from layerscope.store.manifest import ProfileManifest, StatesManifest
 
 
 def caption(
@@ -61,7 +61,29 @@ def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
             f"{stored.states:,} states",
             f"{stored.tokens.train + stored.tokens.validation:,} pieces of {data}",
         ]
-    return [str(fact) for fact in facts if fact]
+    return [str(fact) for fact in [*facts, *truncation(run)] if fact]
+
+
+def truncation(run: Run) -> list[str]:
+    """How much of the data lost its end, to --max-words and to the limit on tokens."""
+    record, said = run.record, []
+    assert isinstance(record, ProfileManifest | StatesManifest)
+    of_items = isinstance(record, ProfileManifest) and record.options.unit == "item"
+    is_protein = record.data.kind == "protein"
+    whole = "items" if of_items else "sequences" if is_protein else "sentences"
+    share = record.data.shortened
+    if record.options.max_words and share != 0:
+        some = f"{_percent(share)} of the" if share else "longer"  # an older run may not know
+        unit = "residues" if is_protein else "words"
+        said.append(f"{some} {whole} cut after {record.options.max_words} {unit}")
+    if (cut := record.cut) and cut.items:
+        said.append(f"{_percent(cut.items / cut.of)} of the {whole} cut to {cut.limit} tokens")
+    return said
+
+
+def _percent(share: float) -> str:
+    """Two digits of precision, so that a few are not shown as none."""
+    return f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def annotated(table: pd.DataFrame, runs: Sequence[Run], choices: Mapping[str, str]) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from layerscope.analysis.curves.trust import scales_used
 from layerscope.measures import registry
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
+from layerscope.results.share.captions import truncation
 from layerscope.results.states.run import StatesRun
 from layerscope.store.manifest import ModelFacts, StatesManifest
 
@@ -28,13 +29,18 @@ def methods(run: Run) -> str:
     record = run.record
     body = _profile(run) if isinstance(run, ProfileRun) else _states(run.record)
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
+    if cut := truncation(run):
+        body += f" Truncation: {' and '.join(cut)}."
     return f"{body} Seed {record.options.seed}; device {record.device}; {versions}."
 
 
 def _model(model: ModelFacts) -> str:
     weights = f"revision {model.revision[:8]}" if model.untrained_seed is None else "untrained"
-    facts = [weights, model.dtype] + ["with its chat template"] * model.chat
-    facts += [f"one random window of {model.window} tokens from each item"] * bool(model.window)
+    facts = [weights, model.dtype]
+    if model.chat:
+        facts.append("with its chat template")
+    if model.window:
+        facts.append(f"one random window of {model.window} tokens from each item")
     return f"{model.name} ({', '.join(facts)})"
 
 
@@ -52,26 +58,28 @@ def _profile(run: ProfileRun) -> str:
             items = f"The sentences around {data.items:,} words of {data.name}"
             pooled = _WORD_POOLS[record.pool]
         if record.huge:
-            pooled = f"{pooled}, without tokens of over 5 times the median length in their item"
+            pooled = f"{pooled}, without vectors over 5 times as long as their item's median"
         source = (
-            f"{items}{', each in a random order,' * options.shuffle} were passed through "
-            f"{_model(record.model)}. Vectors were read {_TAPS[record.tap]} and at the model's "
-            f"output, and {pooled}."
+            f"{items}{', each in a random order,' if options.shuffle else ''} were passed "
+            f"through {_model(record.model)}. Vectors were read {_TAPS[record.tap]} and at the "
+            f"model's output, and {pooled}."
         )
     labels = f", and with the labels '{record.label}'" if record.label else ""
     if options.exclude_same and record.label:
         labels += f", ignoring neighbours of the same '{options.exclude_same}'"
+    if record.repeated and record.label:
+        labels += f", where an item's copies ({record.repeated:,} in all) are not its neighbours"
     sampled = ""
     if options.queries and options.queries < data.items:
         sampled = (
             f" Both use a seeded sample of {options.queries:,} queries, searched among all items."
         )
-    held = [*run.curves.dropna(axis=1, how="all")]
+    held = set(run.table("layers")) & set(run.curves.dropna(axis=1, how="all"))
+    held |= {"properties"} if options.property else set()
     others = [
         f" {each.title} is {each.meaning[0].lower()}{each.meaning[1:]}"
         for each in registry().values()
-        if (each.function and each.is_curve and each.name in held and each.name != "id")
-        or (each.name == "properties" and options.property)
+        if each.is_curve and each.name in held - {"id"}
     ]
     return (
         f"{source} The intrinsic dimension is the TwoNN estimate on the lowest "
@@ -106,9 +114,8 @@ def _states(record: StatesManifest) -> str:
     if recipe.get("tempering"):
         start += f" A token weighed its piece's count to the power -{recipe['tempering']:g}."
     classes = f" and {recipe['classes']:,} classes of others" if recipe.get("classes") else ""
-    classes += " (by their vectors and last letters)" * bool(
-        recipe.get("classes") and recipe.get("ending")
-    )
+    if classes and recipe.get("ending"):
+        classes += " (by their vectors and last letters)"
     tags = f" Tags are {record.tags}, and never enter the loss." if record.tags else ""
     best = "number of aligned states" if options.select == "aligned" else "objective"
     return (
