@@ -14,13 +14,12 @@ import numpy as np
 import pytest
 import typer
 from streamlit import config
-from streamlit.testing.v1 import AppTest
 
 import layerscope as ls
 from layerscope import options
 from layerscope.cli.command import app
-from layerscope.store.workspace import APP_FOLDER
 from tests.support import corpus
+from tests.support.pages import at
 
 HERE = Path(__file__).parent
 FACE = json.loads((HERE / "release" / "face.json").read_text())
@@ -107,8 +106,7 @@ def import_stored(cli, name):
 def opened(page, query):
     """The query that the page's URL holds once it has been drawn from this one."""
     config.set_option("server.address", "127.0.0.1")
-    browser = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120)
-    browser.switch_page(f"pages/{page}.py")
+    browser = at(page)
     browser.query_params.update(query)
     browser.run()
     assert not browser.exception, browser.exception[0]

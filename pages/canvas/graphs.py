@@ -88,11 +88,11 @@ def around(
 
     facts = states.at[state, "facts"].split(" · ")
     if loops := int(graph.edge(state, state)["count"].sum()):
-        facts.append(f"follows itself {loops:,}")
+        facts.append(f"follows itself {_times(loops)}")
     figure = "count" if rank == "count" else f"npmi, if seen {FEWEST_SURPRISING} times or more"
     shown = {
         "title": _title(graph, f"around state {state}"),
-        "caption": f"A band is as wide as its count. On it stands its {figure}; above it, its "
+        "caption": f"A thicker band is commoner. On it stands its {figure}; above it, its "
         "commonest word pair and how often that pair occurs.",
         "how": "Click a state to walk there, or a band for its word pairs.",
         "legend": legend,

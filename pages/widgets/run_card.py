@@ -74,10 +74,10 @@ def show(entry: Stored) -> NoReturn:
     if not isinstance(entry, Series):
         view.go("state_map", states=entry.id)
     if isinstance(entry, DepthSeries):
-        view.go("context", chain=entry.id, states=lead.id)
+        view.go("depth", chain=entry.id, states=lead.id)
     if entry.record.of != "seeds" and all(run.groundings() for run in entry.states):
         view.go("grounding", grounded=members, states=lead.id)
-    view.go("training", states=lead.id)
+    view.go("scorecard", states=lead.id)
 
 
 def dialog(entries: Sequence[Stored]) -> None:

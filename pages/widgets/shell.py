@@ -25,12 +25,13 @@ PAGES = {  # group: {file: (title, icon)}
         "transitions": ("Transitions", "hub"),
         "sentences": ("Sentence paths", "route"),
         "histograms": ("Histograms", "bar_chart"),
-        "context": ("Through depth", "waterfall_chart"),
+        "depth": ("Through depth", "waterfall_chart"),
         "grounding": ("Grounding", "label"),
         "marks": ("Marks", "edit_note"),
-        "training": ("Scorecard", "fact_check"),
+        "scorecard": ("Scorecard", "fact_check"),
     },
 }
+_URLS = {"depth": "context", "scorecard": "training"}  # those that are not the file's name
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M1 11 5 2l4 10h3l3-4" '
     'fill="none" stroke="#0072B2" stroke-width="2" stroke-linejoin="round"/></svg>'
@@ -42,23 +43,29 @@ _STYLE = """<style>
 _HISTORY = (
     f'<i id="history"></i><script>{Path(__file__).with_name("history.js").read_text()}</script>'
 )
+# Until app.py has run once, a server knows pages by their files, and so denies those of `_URLS`.
+_FOUND = """<script>for (const each of document.querySelectorAll("[role=dialog]"))
+  if (each.textContent.includes("Page not found")) each.querySelector("[aria-label=Close]").click()
+</script>"""
 
 
 def navigation() -> Any:
     st.set_page_config(layout="wide", page_icon=_ICON, initial_sidebar_state=230)
     st.session_state["navigated"] = True
     groups = {
-        group: [
-            st.Page(f"pages/{file}.py", title=title, icon=_icon(icon), default=file == "home")
-            for file, (title, icon) in pages.items()
-        ]
+        group: [_entry(file, *about) for file, about in pages.items()]
         for group, pages in PAGES.items()
     }
     return st.navigation(groups, expanded=True)
 
 
-def _icon(name: str) -> str:
-    return f":material/{name}:"
+def url(file: str) -> str:
+    return _URLS.get(file, file)
+
+
+def _entry(file: str, title: str, icon: str) -> Any:
+    look = {"title": title, "icon": f":material/{icon}:", "url_path": url(file)}
+    return st.Page(f"pages/{file}.py", **look, default=file == "home")
 
 
 @contextmanager
@@ -69,7 +76,7 @@ def page(title: str) -> Iterator[None]:
         st.rerun()
     view.begin(title)
     st.html(_STYLE + literal.STYLE)
-    st.html(_HISTORY, unsafe_allow_javascript=True)
+    st.html(_HISTORY if title == "Home" else _HISTORY + _FOUND, unsafe_allow_javascript=True)
     st.header(title, anchor=False)
     with guarded():
         yield

@@ -98,7 +98,7 @@ def depth_button(run: StatesRun, state: int) -> None:
     holding = [each for each in pickers.depth_series() if run.id in each.labels()]
     if holding and st.button("Follow it through depth", icon=":material/waterfall_chart:"):
         chosen = {"states": run.id, "state": state, "along": "family", "branch": None}
-        view.go("context", chain=holding[0].id, **chosen)
+        view.go("depth", chain=holding[0].id, **chosen)
 
 
 def open_button(run: StatesRun, state: int, key: str = "open") -> None:

@@ -84,3 +84,10 @@ def test_a_typed_sentence_is_decoded_by_the_worker(runs, app, open_page):
     assert pieces["piece"].tolist() == ["the", "fox", "watch", "-es"]
     page.locator("a.ls-chip").nth(1).click()
     expect(page.get_by_text(f"State {pieces['state'][1]}:")).to_be_visible()
+
+
+def test_a_fresh_server_finds_a_page_whose_url_is_not_its_file(app, open_page):
+    planted.run(planted.tokens())
+    page = open_page(f"{app}/training")
+    expect(page.locator(".ls-verdict").first).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)

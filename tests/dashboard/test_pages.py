@@ -9,11 +9,12 @@ import pytest
 
 from layerscope.results.library import all_runs
 from layerscope.store.workspace import APP_FOLDER
+from pages.widgets.shell import url
 from tests.support.pages import EVERY, GEOMETRY, STATES, messages, shows_data, visit
 
 
 def test_every_page_file_is_in_the_navigation():
-    assert sorted(EVERY) == sorted(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))
+    assert sorted(EVERY) == sorted(url(path.stem) for path in (APP_FOLDER / "pages").glob("*.py"))
 
 
 @pytest.mark.parametrize("page", GEOMETRY + STATES)

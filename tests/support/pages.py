@@ -6,18 +6,26 @@ import re
 
 import pyarrow
 from streamlit.testing.v1 import AppTest
+from streamlit.util import calc_hash
 
 from layerscope.store.workspace import APP_FOLDER
-from pages.widgets.shell import PAGES
+from pages.widgets.shell import PAGES, url
 
-GEOMETRY, STATES = list(PAGES["Geometry"]), list(PAGES["States"])
-EVERY = [page for group in PAGES.values() for page in group]
+GEOMETRY, STATES = ([url(file) for file in PAGES[group]] for group in ("Geometry", "States"))
+EVERY = [url(file) for group in PAGES.values() for file in group]
+
+
+def at(page):
+    """The app at a page's URL, before its first run. `switch_page` would want the file's name."""
+    app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120)
+    app._page_hash = calc_hash(page)
+    return app
 
 
 def visit(page, **query):
-    app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120)
+    app = at(page)
     app.session_state["choices"] = {name: str(value) for name, value in query.items()}
-    return checked(app.switch_page(f"pages/{page}.py").run())
+    return checked(app.run())
 
 
 def checked(app):
