@@ -12,7 +12,7 @@ from layerscope.results import glossary
 from layerscope.results.library import load
 from layerscope.results.run import Run
 from layerscope.results.share import captions, pictures
-from layerscope.results.share.export import safe_csv
+from layerscope.results.share.export import safe_csv, verbatim_csv
 from pages.widgets import view
 
 Row = dict[str, Any]
@@ -74,7 +74,7 @@ def csv(data: pd.DataFrame, key: str, *, runs: Sequence[Run] = (), verbatim: boo
     if verbatim:
         why = "Text exactly as it is, for scripts. A spreadsheet may read it as formulas."
         name = f"{key}-verbatim.csv"
-        _file("Verbatim CSV", lambda: whole().to_csv(index=False).encode(), runs, name, help=why)
+        _file("Verbatim CSV", lambda: verbatim_csv(whole()), runs, name, help=why)
 
 
 def subject(runs: Sequence[Run] = ()) -> tuple[Sequence[Run], dict[str, str]]:

@@ -67,7 +67,7 @@ def compute(folder):
         ls.profile(str(folder / "vit"), folder / "images", name="images"),
         ls.profile(str(folder / "vit"), folder / "images.csv", name="listed images"),
         ls.import_arrays(folder / "x.npy", table, name="import", label="label"),
-        ls.profile([bert, str(folder / "zqxgone")], table, name="models", label="label", k=5),
+        ls.profile([bert, str(folder / "gone")], table, name="models", label="label", k=5),
         ls.induce_states(
             bert, tagged, name="states", function_words=str(folder / "function.txt"), **SMALL
         ),
@@ -75,7 +75,7 @@ def compute(folder):
             bert,
             sentences(40),
             name="seeds",
-            validation=[sentences(12, 1)],
+            validation=sentences(12, 1),
             each={"seed": [0, 1]},
             **SMALL,
         ),

@@ -86,10 +86,16 @@ def test_damaged_names_are_a_warning_both_ways_and_stay_as_they_are(workspace):
 
 @pytest.mark.parametrize("slim", [False, True])
 def test_a_series_travels_whole_and_never_takes_a_run_that_was_there(laptop, slim):
-    runs, here = [imported(seed, name=f"run {seed}") for seed in range(3)], Workspace.locate()
+    runs, here = [imported(seed) for seed in range(3)], Workspace.locate()
     members = [Member(run.id, {"seed": seed}) for seed, run in enumerate(runs)]
     record = SeriesManifest(
-        title="Seeds", created="2026", command="layerscope profile a b", members=members
+        title="Seeds",
+        created="2026",
+        arguments=["profile", "a", "b"],
+        given={},
+        each={},
+        of="plain",
+        members=members,
     )
     series = write_folder(here.run_path("a" * 12), record, {})
     here.user.rename("a" * 12, "three seeds")
@@ -97,6 +103,6 @@ def test_a_series_travels_whole_and_never_takes_a_run_that_was_there(laptop, sli
     assert read_bundle(exported(series, slim=slim), laptop)[0] == "a" * 12
     copy = Folder(laptop.find("three seeds")).record
     assert [each.varied for each in copy.members] == [{"seed": seed} for seed in range(3)]
-    assert [ls.load(run.name, laptop.root).record.slim for run in runs] == [slim, False, slim]
+    assert [ls.load(run.id, laptop.root).record.slim for run in runs] == [slim, False, slim]
     laptop.remove("three seeds")
     assert list(laptop.run_paths()) == [runs[1].id]

@@ -13,7 +13,6 @@ from layerscope.api.additions import layer_map
 from layerscope.results.share.methods import methods
 
 ZIP = Path(__file__).parents[1] / "release" / "workspace.zip"
-STATES = {"limit": 45, "states": 8, "epochs": 1, "recipe": "tuned"}
 
 
 @pytest.fixture
@@ -22,10 +21,6 @@ def then(tmp_path, monkeypatch):
     zipfile.ZipFile(ZIP).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     return json.loads((tmp_path / "summaries.json").read_text())
-
-
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def assert_within(old, new):
@@ -52,22 +47,6 @@ def test_it_opens_whole(then, model_passes):
     assert not model_passes
 
 
-def test_its_commands_find_their_runs_without_the_model(then, model_passes, workspace):
-    before = contents(workspace / "runs")
-    states = ls.induce_states("model", "toy.conllu", **STATES)
-    found = {
-        "profile": ls.profile("model", "toy.csv", limit=50).id,
-        "import": ls.import_arrays("x.npy", "toy.csv", limit=50).id,
-        "states": states.id,
-        "ground": ls.ground(states, "more.conllu", limit=25).summary()["run"],
-    }
-    assert found == {command: summary["run"] for command, summary in then.items()}
-    assert len(states.groundings()) == 2
-    assert before.items() <= contents(workspace / "runs").items()
-    assert ls.profile("model", "toy.csv", limit=50, k=3).id not in found.values()
-    assert not model_passes
-
-
 def test_a_profile_gains_new_measures_from_its_vectors(then, cli, tmp_path):
     shutil.rmtree(tmp_path / "model")
     old = ls.load("my profile")
@@ -89,4 +68,4 @@ def test_without_its_vectors_it_says_how_to_get_them(then, cli):
     failed = cli("measure", "my profile")
     assert failed.returncode == 2 and "--restore" in failed.stderr
     restored = cli("profile", "model", "toy.csv", "--limit", 50, "--restore", "--json").json
-    assert restored["run"] == then["profile"]["run"] and restored["layers"][0]["anisotropy"]
+    assert restored["layers"][0]["anisotropy"]

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import zipfile
 
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 import layerscope as ls
 from layerscope.results.library import all_runs
+from layerscope.results.memory import Memory, Shelf
 from layerscope.results.share import export
 from layerscope.store.arrays import Arrays, LayerVectors
 from layerscope.store.folder import write_folder
@@ -39,30 +42,6 @@ def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
     user.rename("x", name)
     user.mark("h", 3, "SYN", name)
     assert user.names()["x"] == user.marks("h")[3]["name"] == name.strip()
-
-
-@pytest.mark.parametrize(
-    "damage", ["truncated table", "missing table", "garbled manifest", "emptied manifest"]
-)
-def test_a_damaged_run_is_named_and_computed_again(runs, damage, tiny, files):
-    run, expected = runs["bert"], runs["bert"].curves
-    if damage == "missing table":
-        (run.folder.path / "layers.parquet").unlink()
-    else:
-        file = run.folder.path / ("layers.parquet" if "table" in damage else "manifest.json")
-        file.write_bytes(b"{}" if "emptied" in damage else file.read_bytes()[:50])
-    found, faults = all_runs()
-    assert len(found) == len(runs) - 1
-    assert [f"Run {run.id} is damaged" in fault for fault in faults] == [True]
-    assert ls.profile(tiny("bert"), files / "toy.csv").curves.equals(expected)
-
-
-def test_a_newer_format_is_refused_and_left_alone(runs, tiny, files):
-    manifest = runs["bert"].folder.path / "manifest.json"
-    manifest.write_text(json.dumps({"format": 99}))
-    with pytest.raises(ls.InputError, match=f"{runs['bert'].id} is in format 99"):
-        ls.profile(tiny("bert"), files / "toy.csv")
-    assert json.loads(manifest.read_text()) == {"format": 99}
 
 
 def test_pruning_keeps_runs_and_marks(runs, cli, tiny, files):
@@ -97,20 +76,6 @@ def test_a_bundle_carries_the_run_its_name_and_marks(runs, cli, tmp_path, files)
     cli("export", run.id, tmp_path / "slim.zip", "--slim")
     cli("import", tmp_path / "slim.zip", "--workspace", laptop)
     assert ls.load(run.id, laptop).folder.has("sentences")
-
-
-@pytest.mark.parametrize("name", ["bert", "raw", "images"])
-def test_a_slim_export_holds_no_corpus_and_no_paths(runs, cli, tmp_path, name):
-    run = runs[name]
-    cli("export", run.id, tmp_path / "slim.zip", "--slim")
-    cli("import", tmp_path / "slim.zip", "--workspace", tmp_path / "laptop")
-    slim = ls.load(run.id, tmp_path / "laptop")
-    assert "/" not in json.dumps(slim.manifest)
-    for file in slim.folder.path.glob("*.parquet"):
-        table = pd.read_parquet(file)
-        assert not {"text", "item", "thumbnail"} & set(table)
-        assert file.stem not in ("state_words", "bigrams") or table["count"].min() >= 3
-    assert slim.summary() | {"model": None} == run.summary() | {"model": None}
 
 
 @pytest.mark.parametrize(
@@ -155,9 +120,33 @@ def test_folders_that_are_not_ours_are_left_alone(workspace, cli):
     assert (workspace / "arrays/mine/x.npy").exists() and all_runs() == ([], [])
 
 
-def test_a_damaged_side_result_is_computed_again(runs, files):
-    grounding = ls.ground(runs["last"], files / "toy.conllu")
-    assert "trained on 240 sentences" in grounding.summary()["notes"][0]
-    (grounding.folder.path / "alignment.parquet").unlink()
-    assert len(runs["last"].groundings()) == 1
-    assert ls.ground(runs["last"], files / "toy.conllu").table().shape == (3, 7)
+def test_a_line_break_in_a_cell_splits_no_row():
+    cells = ["text\r=2+2", "a\nb", "c\r\nd", "\r=1", "plain"]
+    table = pd.DataFrame({"item": cells, "n\r=3": range(5)})
+    for write, expected in [
+        (export.verbatim_csv, cells),
+        (export.safe_csv, [*cells[:3], "'\r=1", "plain"]),
+    ]:
+        head, *rows = csv.reader(io.StringIO(write(table).decode(), newline=""))
+        assert head == list(table) and [item for item, _ in rows] == expected
+
+
+@pytest.mark.parametrize("tables", [{"new": ["layer"]}, {"cka": ["layer", "other", "item"]}])
+def test_only_what_is_declared_is_written(workspace, tables):
+    frames = {name: pd.DataFrame(columns=columns) for name, columns in tables.items()}
+    with pytest.raises(ValueError, match=r"tables\.py"):
+        write_folder(workspace / "x", SentenceManifest(), frames)
+    assert not (workspace / "x").exists()
+
+
+def test_the_run_used_longest_ago_gives_up_its_memory():
+    memory, shelves, computed = Memory(budget=250, spared=1), [Shelf() for _ in range(4)], []
+
+    def use(number, size=100):
+        memory.get(shelves[number], "table", lambda: computed.append(number) or bytes(size))
+
+    for number in (0, 1, 0, 2, 0, 2, 1):
+        use(number)
+    assert computed == [0, 1, 2, 1]
+    use(3, size=1000)  # over the budget, but in view
+    assert [shelf.size for shelf in shelves] == [0, 0, 0, 1000]

@@ -93,8 +93,7 @@ def export(
     found = layerscope.load(run, workspace)
     suffix = f"-layer-{layer}.npz" if layer is not None else f"-{table}.csv" if table else ".zip"
     path = path or Path(found.id + suffix)
-    export(found, path, layer=layer, table=table, slim=slim)
-    for fault in found.workspace.user.faults():
+    for fault in export(found, path, layer=layer, table=table, slim=slim):
         output.say(f"Warning: {fault}")
     output.print_done({"run": found.id, "path": str(path)}, f"Wrote {path}", json)
 

@@ -1,16 +1,22 @@
 """What profile runs, states runs and series share."""
 
 import json
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from layerscope.errors import InputError, listing
 from layerscope.results import commands
+from layerscope.results.memory import MEMORY, Shelf
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
+from layerscope.store.slim import slim_copy
 from layerscope.store.tables import TABLES
 from layerscope.store.thinning import whole
 from layerscope.store.workspace import Workspace
@@ -35,7 +41,7 @@ class Stored:
         self.record = cast(Any, folder.record)  # the library picks the class by its kind
         self.manifest = folder.manifest
         self.id = folder.path.name
-        self._kept: dict[Any, Any] = {}
+        self._shelf = Shelf()
 
     @property
     def kind(self) -> str:
@@ -54,10 +60,8 @@ class Stored:
         return self.workspace.in_gallery(self.folder.path)
 
     def kept(self, key: Any, compute: Callable[[], T]) -> T:
-        """A run never changes, so what is derived from it is computed once."""
-        if key not in self._kept:
-            self._kept[key] = compute()
-        return self._kept[key]
+        """A run never changes, so what is derived from it is kept while there is room."""
+        return MEMORY.get(self._shelf, key, compute)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -111,6 +115,15 @@ class Run(Stored):
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         self.require(name)
         return self.kept(name, lambda: self.folder.arrays(name))
+
+    def sendable(self) -> Self:
+        """Its slim copy. What is drawn from that can hold no item's text and no path."""
+        if self.in_gallery:
+            return self
+        scratch = tempfile.mkdtemp()
+        copy = type(self)(slim_copy(self.folder, Path(scratch)), self.workspace)
+        weakref.finalize(copy.folder, shutil.rmtree, scratch, ignore_errors=True)
+        return copy
 
     def lacking(self, what: str) -> InputError:
         remedy = commands.again(self.record, "Compute it in full", in_gallery=self.in_gallery)

@@ -52,7 +52,11 @@ class Arrays:
     def write_layer(
         self, shard: str, name: str, shape: tuple[int, int], dtype: np.dtype, blocks: Iterable[Any]
     ) -> None:
-        """A shard of `rows` and one array, block by block, which safetensors' writer cannot do."""
+        """A shard of `rows` and one array, written block by block.
+
+        safetensors' own writer takes only whole arrays. A memory-mapped one would need a second
+        copy on disk, and all its pages would count as our memory while they are written.
+        """
         rows = np.arange(shape[0], dtype="<i8")
         end = rows.nbytes + math.prod(shape) * dtype.itemsize
         kind = f"F{8 * dtype.itemsize}"

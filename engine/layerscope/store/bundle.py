@@ -8,7 +8,6 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -17,14 +16,16 @@ import msgspec
 
 from layerscope.errors import InputError, counted, first_line
 from layerscope.store.folder import DamagedError, Folder, finished, staging, write_folder
-from layerscope.store.manifest import RunId, SeriesManifest, StatesManifest
+from layerscope.store.manifest import RunId, RunManifest, SeriesManifest, StatesManifest
 from layerscope.store.slim import slim_copy
+from layerscope.store.tables import TABLES
 from layerscope.store.workspace import Workspace
 
 _ABOUT = "bundle.json"
 _PART = re.compile(r"(runs/\w{12}/)?(side/\w[\w-]*/)?\w+\.(json|parquet|safetensors)", re.ASCII)
 # What file managers add when an export is unzipped and zipped again.
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)|/$")
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 _MOST_FILES = 10_000
 _MOST_BYTES = 20 << 30
 _MOST_JSON_BYTES = 64 << 20
@@ -42,34 +43,40 @@ class _About(msgspec.Struct):
 
 
 def is_bundle(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
+    with suppress(*_BAD_ZIP), zipfile.ZipFile(path) as archive:
         return any(file.name == _ABOUT for file in _files(archive))
+    return False
 
 
 def write_bundle(
     run: Folder, workspace: Workspace, target: IO[bytes], *, slim: bool = False
 ) -> list[str]:
-    """Returns a warning for each file of names or marks that had to be left out."""
+    """Returns a warning for each thing that had to be left out. A damaged run is refused."""
+    warnings = workspace.user.faults()
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         members = {Path("runs", each.path.name): each for each in _members(run, workspace)}
         for place, whole in ({Path(): run} | members).items():
+            whole.verify()
+            warnings += [
+                f"Left out the damaged result {path.name} of run {whole.path.name}."
+                for path in whole.side_paths()
+                if not finished(path)
+            ]
             archive.writestr((place / _ABOUT).as_posix(), _about(whole, workspace))
             with tempfile.TemporaryDirectory() as scratch:
                 copy = slim_copy(whole, Path(scratch)) if slim else whole
-                for folder in (copy, *copy.sides()):
+                for folder in filter(None, (copy, *map(finished, copy.side_paths()))):
                     for name in (*folder.record.files, "manifest.json"):
                         file = folder.path / name
                         archive.write(file, place / file.relative_to(copy.path))
-    return workspace.user.faults()
+    return warnings
 
 
-def _members(run: Folder, workspace: Workspace) -> Iterator[Folder]:
+def _members(run: Folder, workspace: Workspace) -> list[Folder]:
+    """The series itself says which are gone."""
     paths = workspace.run_paths()
-    for member in run.record.members if isinstance(run.record, SeriesManifest) else ():
-        with suppress(KeyError, DamagedError):  # the series itself says which are gone
-            yield Folder(paths[member.run])
+    members = run.record.members if isinstance(run.record, SeriesManifest) else []
+    return [Folder(paths[member.run]) for member in members if member.run in paths]
 
 
 def _about(run: Folder, workspace: Workspace) -> bytes:
@@ -108,15 +115,25 @@ def _unpacked(source: Path | IO[bytes], scratch: Path) -> list[tuple[_About, Fol
             about = msgspec.json.decode((path / _ABOUT).read_bytes(), type=_About)
             (path / _ABOUT).unlink()
             shutil.rmtree(path / "runs", ignore_errors=True)
-            found.append((about, Folder(path.rename(scratch / str(number)), name=about.run)))
+            found.append((about, _checked(path.rename(scratch / str(number)), about.run)))
     except DamagedError as error:
         raise InputError("The run in this file is damaged. Export it again.") from error
-    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError, OSError) as error:
+    except _BAD_ZIP as error:
         raise InputError(
             f"This is not a readable exported run ({first_line(error)}). "
             "Make one with `layerscope export RUN run.zip`."
         ) from error
     return found
+
+
+def _checked(path: Path, run_id: str) -> Folder:
+    run = Folder(path, name=run_id)
+    needed = [name for name, each in TABLES.items() if each.needed_by == run.record.kind]
+    if not isinstance(run.record, RunManifest | SeriesManifest) or not all(map(run.has, needed)):
+        raise DamagedError(path, "it is no whole run")
+    for folder in (run, *map(Folder, run.side_paths())):
+        folder.verify()
+    return run
 
 
 def _files(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
@@ -152,19 +169,21 @@ def _disowning(series: Folder, record: SeriesManifest, alone: set[str]) -> Folde
 
 
 def _add(run: Folder, path: Path) -> list[str]:
-    here = finished(path)
-    if here is None or (here.is_slim and not run.is_slim):
-        _copy(run, path)
-        return []
+    is_added = _install(run, path)
     for side in run.sides():
-        if not here.side_path(side.path.name).exists():
-            _copy(side, here.side_path(side.path.name))
-    return ["This workspace already holds the run, and keeps its own copy."]
+        _install(side, path / "side" / side.path.name)
+    return [] if is_added else ["This workspace already holds the run, and keeps its own copy."]
 
 
-def _copy(folder: Folder, path: Path) -> None:
+def _install(folder: Folder, path: Path) -> bool:
+    """It takes the place only of what is missing, damaged or slimmer."""
+    here = finished(path)
+    if here and (folder.is_slim or not here.is_slim):
+        return False
     with staging(path) as partial:
-        shutil.copytree(folder.path, partial, dirs_exist_ok=True)
+        for name in (*folder.record.files, "manifest.json"):
+            shutil.copy(folder.path / name, partial)
+    return True
 
 
 def _merge_user_data(about: _About, run: Folder, workspace: Workspace, is_new: bool) -> list[str]:

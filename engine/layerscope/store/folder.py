@@ -5,8 +5,9 @@ A run is such a folder. So is each later result, under the run's `side/`.
 
 import json
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,10 +15,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+import pyarrow.parquet as pq
+from safetensors.numpy import load
 
-from layerscope.errors import InputError, first_line
+from layerscope.errors import InputError
 from layerscope.store import quotes, upgrade
 from layerscope.store.arrays import serialise
 from layerscope.store.files import partial_name, write_bytes, write_json, writing
@@ -26,38 +27,80 @@ from layerscope.store.tables import check
 
 M = TypeVar("M", bound=Manifest)
 
+_MANIFEST = "manifest.json"
+_CHECKED_AT_ONCE = 1 << 20  # bytes. A larger file is checked when it is read, so lists stay quick
+
 
 class DamagedError(InputError):
     def __init__(self, path: Path, cause: str) -> None:
-        run = path.parent.parent if path.parent.name == "side" else path
+        what = f"Run {path.name}"
+        if path.parent.name == "side":
+            what = f"The later result {path.name} of run {path.parent.parent.name}"
         super().__init__(
-            f"Run {run.name} is damaged ({cause}). Remove it with `layerscope rm {run.name}` "
-            "and compute it again; your marks are kept."
+            f"{what} is damaged ({cause}). Repeat the command that made it, or import a good "
+            "export; your names and marks are kept."
         )
+
+
+def _seal(manifest: dict[str, Any]) -> int:
+    """The checksum of a manifest, which covers those of its files."""
+    others = {name: value for name, value in manifest["checksums"].items() if name != _MANIFEST}
+    return zlib.crc32(json.dumps(manifest | {"checksums": others}, sort_keys=True).encode())
 
 
 class Folder:
     def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
-        try:
-            stored = json.loads((path / "manifest.json").read_bytes())
+        with self._reading(_MANIFEST):
+            stored = json.loads((path / _MANIFEST).read_bytes())
             if stored["format"] > FORMAT:
                 raise InputError(
                     f"Run {name or path.name} is in format {stored['format']}, and this "
                     f"layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
                 )
+            self._checksums: dict[str, int] = stored.get("checksums", {})
+            if not self._checksums:
+                upgrade.check_manifest(stored)
+            elif self._checksums[_MANIFEST] != _seal(stored):
+                raise DamagedError(path, f"{_MANIFEST} has changed")
             self.manifest: dict[str, Any] = upgrade.manifest(stored)
             self.record: AnyManifest = msgspec.convert(self.manifest, AnyManifest)
             self.manifest |= self.record.derived()
-            self._verify()
-        except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
-            cause = f"{Path(error.filename).name} is missing" if isinstance(error, OSError) else ""
-            raise DamagedError(path, cause or "its manifest is unreadable") from error
+        for file, size in self.record.files.items():
+            with self._reading(file):
+                if Path(file).name != file or (path / file).stat().st_size != size:
+                    raise DamagedError(path, f"{file} has the wrong size")
+                if self._checksums and size <= _CHECKED_AT_ONCE:
+                    self._bytes(file)
 
-    def _verify(self) -> None:
-        for name, size in self.record.files.items():
-            if Path(name).name != name or (self.path / name).stat().st_size != size:
-                raise DamagedError(self.path, f"{name} has the wrong size")
+    @contextmanager
+    def _reading(self, file: str) -> Iterator[None]:
+        """Parsers fail on damaged bytes with errors of any type."""
+        try:
+            yield
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            fault = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
+            raise DamagedError(self.path, f"{file!a:.80} is {fault}") from error
+
+    def _bytes(self, file: str) -> bytes:
+        content = (self.path / file).read_bytes()
+        if self._checksums and zlib.crc32(content) != self._checksums[file]:
+            raise DamagedError(self.path, f"{file} has changed")
+        return content
+
+    def verify(self) -> None:
+        """Checks every file. Without checksums, only reading them can tell."""
+        if self._checksums:
+            for file in self.record.files:
+                with self._reading(file):
+                    self._bytes(file)
+        else:
+            for name in self.names():
+                self._stored(name)
+            for name in self.names(".safetensors"):
+                self.arrays(name)
 
     def record_of(self, kind: type[M]) -> M:
         if not isinstance(self.record, kind):
@@ -83,32 +126,44 @@ class Folder:
         return upgrade.table(self, name, table)
 
     def _stored(self, name: str) -> pd.DataFrame:
-        try:
-            return pd.read_parquet(self.path / f"{name}.parquet", page_checksum_verification=True)
-        except (OSError, pa.ArrowException) as error:
-            raise DamagedError(self.path, f"{name}: {first_line(error)}") from error
+        with self._reading(file := f"{name}.parquet"):
+            content = pa.BufferReader(self._bytes(file))
+            parquet = pq.ParquetFile(content, page_checksum_verification=True)
+            table = parquet.read()
+            if not self._checksums:
+                upgrade.check_table(parquet, table)
+            return table.to_pandas()
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
-        try:
-            return load_file(self.path / f"{name}.safetensors")
-        except (OSError, SafetensorError) as error:
-            raise DamagedError(self.path, f"{name}: {first_line(error)}") from error
+        with self._reading(file := f"{name}.safetensors"):
+            arrays = load(self._bytes(file))
+            if not self._checksums:
+                upgrade.check_arrays(name, arrays)
+            return arrays
 
     def side_path(self, key: str) -> Path:
         return self.path / "side" / key
 
+    def side_paths(self) -> list[Path]:
+        return sorted(self.path.glob("side/[!.]*"))
+
     def sides(self, kind: str | None = None) -> list["Folder"]:
         """A damaged one counts as not computed: asking for it again computes it."""
-        found = map(finished, sorted(self.path.glob("side/[!.]*")))
-        return [side for side in found if side and kind in (None, side.record.kind)]
+        found = []
+        for path in self.side_paths():
+            with suppress(DamagedError):
+                found.append(Folder(path))
+        return [side for side in found if kind in (None, side.record.kind)]
 
 
 def finished(path: Path) -> Folder | None:
     """The result at `path`, unless it is missing or damaged and so has to be computed."""
     try:
-        return Folder(path)
+        folder = Folder(path)
+        folder.verify()
     except DamagedError:
         return None
+    return folder
 
 
 @contextmanager
@@ -141,18 +196,18 @@ def write_folder(
 ) -> Folder:
     for name, columns in (tables | (arrays or {})).items():
         check(name, columns)
+    contents = {
+        f"{name}.parquet": table.to_parquet(index=False, compression="zstd")
+        for name, table in tables.items()
+    }
+    contents |= {f"{name}.safetensors": serialise(own) for name, own in (arrays or {}).items()}
+    files = sorted(contents)
+    stored = {"format": FORMAT} | msgspec.to_builtins(manifest, str_keys=True) | manifest.derived()
+    stored["files"] = {file: len(contents[file]) for file in files}
+    stored["checksums"] = {file: zlib.crc32(contents[file]) for file in files}
+    stored["checksums"][_MANIFEST] = _seal(stored)
     with staging(path) as partial:
-        for name, table in tables.items():
-            content = table.to_parquet(index=False, compression="zstd", write_page_checksum=True)
-            write_bytes(partial / f"{name}.parquet", content)
-        for name, group in (arrays or {}).items():
-            write_bytes(partial / f"{name}.safetensors", serialise(group))
-        files = {file.name: file.stat().st_size for file in sorted(partial.iterdir())}
-        write_json(
-            partial / "manifest.json",
-            {"format": FORMAT}
-            | msgspec.to_builtins(manifest)
-            | manifest.derived()
-            | {"files": files},
-        )
+        for file, content in contents.items():
+            write_bytes(partial / file, content)
+        write_json(partial / _MANIFEST, stored)
     return Folder(path)

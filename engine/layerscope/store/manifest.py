@@ -1,6 +1,7 @@
 """What a stored result says about itself. It is validated when it is read.
 
-A new field needs a default, so that earlier runs open, and is private until `slim` lists it.
+A new field needs a default, so that earlier runs open. Fields travel in a slim copy, so only
+`notes`, `arguments`, options and the model may hold a path or quote the data: `slim` sees to those.
 """
 
 from functools import cached_property

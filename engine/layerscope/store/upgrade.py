@@ -8,10 +8,14 @@ import re
 import shlex
 from collections.abc import Callable
 from copy import deepcopy
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from layerscope.analysis.curves import trust
 from layerscope.analysis.states import grounding
@@ -24,12 +28,21 @@ from layerscope.store.manifest import (
     Scores,
     StatesManifest,
 )
+from layerscope.store.tables import TABLES
 
 if TYPE_CHECKING:
     from layerscope.store.folder import Folder
 
 Raw = dict[str, Any]
 
+# The taps, pools, kinds of data, settings and figures that were known before there were checksums.
+_WORDS = """
+norm output mean cls last text protein dna image vectors
+epochs kappa gamma prior_weight beta candidates samples state_rate decoder_rate anneal batch_tokens
+spherical revive vocabulary hidden classes tempering ending
+aligned aligned_min5 coverage accuracy accuracy_tagged
+states kmeans word one_word catch_all cosine loss_recovered
+"""
 _SWITCHES = (  # the flags of format 1 that took no value
     "keep_headers", "trust_remote_code", "untrained", "chat", "probe", "dedupe", "restore",
     "shuffle",
@@ -51,6 +64,42 @@ def table(folder: "Folder", name: str, stored: pd.DataFrame) -> pd.DataFrame:
     return stored
 
 
+def check_manifest(raw: Raw) -> None:
+    """A result without checksums is judged by what every version wrote. These three raise."""
+    needed = {name for name, each in TABLES.items() if each.needed_by == raw["kind"]}
+    if not needed <= {file.partition(".")[0] for file in raw["files"]}:
+        raise ValueError("a table is not listed")
+    scores = raw.get("scores", {})
+    by_tags = [scores.get("grounding", {}), *scores.get("baselines", {}).values()]
+    words = [raw.get("tap"), raw.get("pool"), raw.get("data", {}).get("kind")]
+    words += [
+        *raw.get("recipe", ()),
+        *(n for own in by_tags for each in own.values() for n in each),
+    ]
+    for method, figures in (raw.get("quality") or {}).items():
+        words += [method, *figures]
+    if not set(words) <= {None, *_WORDS.split()}:
+        raise ValueError("a word is misspelt")
+
+
+def check_table(parquet: pq.ParquetFile, table: pa.Table) -> None:
+    """Parquet's own checksums cover the values. The rest is stated twice, and has to agree."""
+    table.validate(full=True)
+    described = [each["name"] for each in table.schema.pandas_metadata["columns"]]
+    if described != table.column_names or table.num_rows != parquet.metadata.num_rows:
+        raise ValueError("its columns differ from their description")
+
+
+def check_arrays(name: str, arrays: dict[str, np.ndarray]) -> None:
+    if TABLES[name].strangers(arrays) or not all(np.isfinite(a).all() for a in arrays.values()):
+        raise ValueError("it holds other arrays")
+    rows = arrays.get("neighbours")  # [layers, items, k]
+    if rows is not None and (
+        rows.dtype.kind != "i" or ((rows < -1) | (rows >= rows.shape[1])).any()
+    ):
+        raise ValueError("a neighbour is no item")
+
+
 def _read_the_command(raw: Raw) -> None:
     """A run held its arguments, and a series all that it was asked, only as a command line."""
     if "arguments" in raw or "command" not in raw:
@@ -63,8 +112,6 @@ def _read_the_command(raw: Raw) -> None:
 
 
 def _describe_the_series(raw: Raw, flags: list[str]) -> None:
-    from layerscope.data.read import is_source
-
     verb, words, each = raw["arguments"][0], iter(flags), []
     takes = ProfileOptions if verb == "profile" else StatesOptions
     defaults = {"profile": {"dedupe": False, "pool": "mean"}, "states": {"layer": "last"}}
@@ -78,8 +125,8 @@ def _describe_the_series(raw: Raw, flags: list[str]) -> None:
             given.setdefault(name, []).append(next(words, ""))
         else:
             given[name] = takes.typed(name, next(words, ""))
-    if given.get("validation") and not any(map(is_source, given["validation"])):
-        given["validation"] = ["DATA"]  # sentences that were passed in Python
+    if "validation" in given:
+        given["validation"] = _sources(given["validation"])
 
     varied = {name for member in raw["members"] for name in member["varied"]}
     of = "conditions" if verb == "conditions" else "plain"
@@ -88,6 +135,10 @@ def _describe_the_series(raw: Raw, flags: list[str]) -> None:
     notes = [note for note in raw["notes"] if not note.startswith("This series is unfinished.")]
     raw["unfinished"] = notes != raw["notes"]
     raw |= {"options": given, "each": takes.varied(each), "of": of, "notes": notes}
+    if "validation" in varied:
+        for own in (member["varied"] for member in raw["members"]):
+            own["validation"] = _sources(own["validation"])
+        raw["each"]["validation"] = [member["varied"]["validation"] for member in raw["members"]]
 
 
 def _list_the_first_measures(raw: Raw) -> None:
@@ -187,10 +238,32 @@ def _one_map(_: "Folder", stored: pd.DataFrame) -> pd.DataFrame:
     return stored.drop(columns=["network_x", "network_y"], errors="ignore")
 
 
+def _sources(validation: Any) -> Any:
+    """A series quoted the sentences that were passed in Python, where a run says DATA."""
+    from layerscope.data.read import is_source
+
+    if isinstance(validation, str):
+        return validation
+    are_files = any(isinstance(each, str) and is_source(each) for each in validation)
+    return (
+        [each if isinstance(each, str) else "DATA" for each in validation]
+        if are_files
+        else ["DATA"]
+    )
+
+
+def _name_a_loaded_model(raw: Raw) -> None:
+    """One that was loaded from a folder was called by the folder's whole path."""
+    model = raw.get("model")
+    if model and model["origin"] == "memory" and not re.fullmatch(r"[\w-]+/[^/]+", model["name"]):
+        model["name"] = PureWindowsPath(model["name"]).name or model["name"]
+
+
 _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
     _list_the_first_measures,
     _count_the_cut_from_the_notes,
     _read_the_command,
+    _name_a_loaded_model,
     _count_the_layers,
 ]
 _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {

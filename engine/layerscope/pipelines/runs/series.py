@@ -91,15 +91,15 @@ def plan_series(
         raise InputError("The list of models is empty. Give at least one.")
     if (count := len(models or [model]) * prod(map(len, values.values()))) > _MOST_RUNS:
         raise InputError(f"This series has {count:,} runs, and the limit is {_MOST_RUNS}.")
-    variants = []
+    variants, stated = [], {name: _stated(options, name, own) for name, own in values.items()}
     for place, one in enumerate(models or [model], 1):
         named = {"model": source_name(one, f"model {place}")} if models else {}
-        for combination in product(*values.values()):
-            changes = dict(zip(values, combination, strict=True))
-            variants.append((named | changes, one, replace(options, name=None, **changes)))
+        for chosen, said in zip(product(*values.values()), product(*stated.values()), strict=True):
+            changes, varied = (dict(zip(values, own, strict=True)) for own in (chosen, said))
+            variants.append((named | varied, one, replace(options, name=None, **changes)))
     listed = ",".join(source_name(one, "MODEL") for one in models or [model])
     named_models = model if isinstance(model, str) else listed
-    command = options.command(verb, named_models, data.name, each=values)
+    command = options.command(verb, named_models, data.name, each=stated)
     return plan_members(plan, variants, data, command, options.name)
 
 
@@ -213,6 +213,13 @@ def _values(options: ComputeOptions, each: Mapping[str, Sequence[Any]]) -> dict[
         checked = [getattr(replace(options, **{name: value}), name) for value in listed]
         values[name] = [one for place, one in enumerate(checked) if one not in checked[:place]]
     return values
+
+
+def _stated(options: ComputeOptions, name: str, values: list[Any]) -> list[Any]:
+    """As a manifest holds them. Data that was passed in Python is not spelt out."""
+    if options.declared()[name].type is not Any:
+        return values
+    return [one if isinstance(one, str | None) else f"DATA {n}" for n, one in enumerate(values, 1)]
 
 
 def _skipped(varied: Varied, error: BaseException) -> str:

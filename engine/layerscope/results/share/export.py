@@ -14,7 +14,7 @@ from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.states.run import StatesRun
 from layerscope.store.bundle import write_bundle
-from layerscope.store.files import write_bytes
+from layerscope.store.files import replacing, write_bytes
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
@@ -27,8 +27,11 @@ def export(
     layer: str | None = None,
     table: str | None = None,
     slim: bool = False,
-) -> None:
-    """The suffix picks the form: a table, a layer's vectors, a network, or the whole run."""
+) -> list[str]:
+    """The suffix picks the form: a table, a layer's vectors, a network, or the whole run.
+
+    Returns a warning for each thing that had to be left out.
+    """
     suffix = path.suffix.lower()
     if suffix not in (".zip", *_PARTS):
         raise InputError(
@@ -42,19 +45,30 @@ def export(
         raise InputError(
             "--table is for .csv, .json and .parquet; --slim is for a whole run (.zip)."
         )
+    if suffix == ".zip":
+        with replacing(path) as file:
+            return write_bundle(run.folder, run.workspace, file, slim=slim)
+    for each in dict.fromkeys([run, *run.runs]):
+        each.folder.verify()
     if layer is not None:
         content = vectors_npz(profile_run(run), layer)
     elif suffix in _TABLE_WRITERS:
         content = _TABLE_WRITERS[suffix](_table(run, table))
     else:
-        content = graphml(states_run(run)) if suffix == ".graphml" else bundle(run, slim=slim)
+        content = graphml(states_run(run))
     write_bytes(path, content)
+    return run.workspace.user.faults()
 
 
 def bundle(run: Stored, *, slim: bool = False) -> bytes:
     out = io.BytesIO()
     write_bundle(run.folder, run.workspace, out, slim=slim)
     return out.getvalue()
+
+
+def verbatim_csv(table: pd.DataFrame) -> bytes:
+    """Rows end in CR LF, as in RFC 4180, so that a cell with either of the two is quoted."""
+    return table.to_csv(index=False, lineterminator="\r\n").encode()
 
 
 def safe_csv(table: pd.DataFrame) -> bytes:
@@ -64,7 +78,7 @@ def safe_csv(table: pd.DataFrame) -> bytes:
         risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
         return f"'{cell}" if risky else cell
 
-    return table.astype(object).map(guard).rename(columns=guard).to_csv(index=False).encode()
+    return verbatim_csv(table.astype(object).map(guard).rename(columns=guard))
 
 
 _TABLE_WRITERS = {

@@ -34,6 +34,7 @@ for (const spec of document.querySelectorAll("script[type='application/json']"))
 
 
 def report(runs: Sequence[Run]) -> str:
+    runs = [run.sendable() for run in runs]
     names, parts = comparison.display_names(runs), ["<h1>layerscope report</h1>"]
     if profiles := [run for run in runs if isinstance(run, ProfileRun)]:
         parts += _overlay(profiles)
