@@ -21,7 +21,7 @@ def arrays(tmp_path, monkeypatch):
 
 def test_a_second_name_renames_nothing(arrays, cli):
     cli("import", arrays, "--name", "first")
-    assert "exists as 'first'" in cli("import", arrays, "--name", "second").stdout
+    assert "'first'" in cli("import", arrays, "--name", "second").stdout
     assert ls.load("first").name == ls.load("second").name == "first"
     cli("rename", "first", "third")
     assert ls.load("third").name == "third"

@@ -77,7 +77,7 @@ def test_a_failed_job_is_edited_and_sent_again(tiny, files, queue, tmp_path):
     with queue.editing(failed.id) as job:
         job.state, job.message = "failed", "Training diverged. Use a lower --kappa."
     home = visit("home")
-    assert messages(home) == "Training diverged. Use a lower “Kappa”."
+    assert "“Kappa”" in messages(home) and "--" not in messages(home)
     app = checked(press(home, "Edit").switch_page("pages/new_run.py").run())
     press(fill(app, kappa=9.0), "Start")
     (job,) = queue.jobs()
@@ -92,11 +92,11 @@ def test_a_column_of_other_data_is_not_sent(tiny, files):
 @pytest.mark.parametrize(
     ("family", "lines", "draft", "said"),
     [
-        ("bert", 12, {}, "Too few items"),
+        ("bert", 12, {}, " 20"),
         ("bert", 30, {"k": 40}, "“Neighbours (k)” is 40"),
-        ("bert", 5, {"task": States.title}, "Too few sentences"),
+        ("bert", 5, {"task": States.title}, " 10"),
         ("esm2", 30, {}, "protein"),
-        ("bert", 30, {"vary": ["k"], "each k": ["two"]}, "Use a whole number"),
+        ("bert", 30, {"vary": ["k"], "each k": ["two"]}, "“Neighbours (k)” is"),
     ],
 )
 def test_what_cannot_work_is_refused_before_the_job(

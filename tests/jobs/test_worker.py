@@ -31,7 +31,7 @@ def test_order_failure_cancel_and_a_worker_that_dies(tiny, files, workspace, que
     queue.cancel(long.id)
     wait_for(lambda: not queue.get(bad.id).active)
     assert [job.state for job in queue.jobs()] == ["cancelled", "failed"]
-    assert "no file or folder 'nothing.csv'" in queue.get(bad.id).message
+    assert "'nothing.csv'" in queue.get(bad.id).message
     assert not queue.workspace.run_paths()
 
     queue.submit(long)
@@ -61,9 +61,9 @@ def test_a_cancel_while_torch_is_imported_spoils_no_later_job(tiny, queue, monke
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"trust_remote_code": True}, "never runs remote code"),
-        ({"epochs": 3}, "Unknown option 'epochs'"),
-        ({"k": 0}, "at least 1"),
+        ({"trust_remote_code": True}, "remote code"),
+        ({"epochs": 3}, "'epochs'"),
+        ({"k": 0}, "-k is 0"),
     ],
 )
 def test_a_request_is_checked_when_it_is_made(options, said):

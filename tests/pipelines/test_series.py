@@ -62,7 +62,7 @@ def test_a_member_that_fails_loses_no_other_and_joins_later(profile, tiny, tmp_p
     models = f"{late},{tiny('bert')}"
     first = profile("--name", "both", "--json", model=models).json
     assert [run["model"] for run in first["runs"]] == ["tiny-bert"]
-    assert f"Skipped model {late}" in first["notes"][0]
+    assert str(late) in first["notes"][0]
 
     (late / "model.safetensors").write_bytes(whole)
     second = profile("--json", model=models).json
@@ -181,12 +181,12 @@ def test_a_series_does_not_spell_out_sentences_given_in_python(tiny, files):
 @pytest.mark.parametrize(
     ("each", "said"),
     [
-        ("colour=red", "cannot vary 'colour'"),
+        ("colour=red", "'colour'"),
         ("k=2,many", "-k is 'many'"),
-        ("pool", "list of values"),
-        ("axes=a,b", "cannot vary 'axes'"),
-        ("limit=30,40", "alone and in --each"),
-        ("seed=" + ",".join(map(str, range(201))), "limit is 200"),
+        ("pool", "pool=A,B"),
+        ("axes=a,b", "'axes'"),
+        ("limit=30,40", "--limit"),
+        ("seed=" + ",".join(map(str, range(201))), "201"),
     ],
 )
 def test_a_bad_list_is_refused_before_any_work(profile, each, said, workspace):

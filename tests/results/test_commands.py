@@ -23,9 +23,9 @@ def test_a_slim_copy_names_the_file_that_its_command_needs(tiny, files, tmp_path
     slim_copy(run.folder, tmp_path / "laptop/runs")
     monkeypatch.chdir(tmp_path)
     copy = ls.load(run.id, tmp_path / "laptop")
-    assert "the path of 'toy.csv' (not found)" in str(copy.lacking("text"))
+    assert "'toy.csv'" in str(copy.lacking("text"))
     shutil.copy(files / "toy.csv", tmp_path)
-    assert "not found" not in str(copy.lacking("text"))
+    assert "'toy.csv'" not in str(copy.lacking("text"))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from layerscope.errors import InputError
 from layerscope.options.base import Command as Command
@@ -127,7 +127,7 @@ class ModelOptions(ComputeOptions, LoadOptions):
 class GeometryOptions(ComputeOptions, ReadOptions):
     """Options of `import_arrays`, and the measuring half of `profile`."""
 
-    unused = ("tag", "kind", "keep_headers")
+    unused: ClassVar[tuple[str, ...]] = ("tag", "kind", "keep_headers")
 
     k: int = option(10, "Neighbours in the overlaps.", least=1, label="Neighbours (k)")
     exclude_same: str | None = option(

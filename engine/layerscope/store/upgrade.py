@@ -114,7 +114,7 @@ def _read_the_command(raw: Raw) -> None:
 def _describe_the_series(raw: Raw, flags: list[str]) -> None:
     verb, words, each = raw["arguments"][0], iter(flags), []
     takes = ProfileOptions if verb == "profile" else StatesOptions
-    defaults = {"profile": {"dedupe": False, "pool": "mean"}, "states": {"layer": "last"}}
+    defaults: Raw = {"profile": {"dedupe": False, "pool": "mean"}, "states": {"layer": "last"}}
     given: Raw = {"chat": False} | defaults.get(verb, {})  # as they were then
     for name in map(unflagged, words):
         if name == "each":

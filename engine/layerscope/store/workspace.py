@@ -171,7 +171,7 @@ class Workspace:
         doomed = [*self.root.glob(f"arrays/{_HEX * 16}"), *self.root.glob("runs/.*.partial")]
         named = b"".join(path.read_bytes() for path in self.root.glob("runs/**/manifest.json"))
         jobs = (path.read_bytes() for path in self.root.glob("jobs/*.json"))
-        named += b"".join(filter(_may_run, jobs))
+        named += b"".join(job for job in jobs if _may_run(job))
         doomed += [
             p for p in self.root.glob(f"uploads/{_HEX * 16}") if p.name.encode() not in named
         ]

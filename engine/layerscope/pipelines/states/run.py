@@ -60,7 +60,7 @@ def plan_conditions(model: Any, data: Any, options: ConditionsOptions) -> Series
         GivenData(data),
     )
     variants = [
-        ({"condition": condition}, model, StatesOptions(**vars(options) | {"name": None} | own))
+        ({"condition": condition}, model, StatesOptions.of(vars(options) | {"name": None} | own))
         for condition, own in CONDITIONS.items()
         if not (options.untrained and "untrained" in own)
     ]
