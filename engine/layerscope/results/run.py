@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
@@ -35,9 +35,9 @@ class Stored:
     record: RunManifest | SeriesManifest
     runs: list["Run"]  # its members; of a run, itself
 
-    def __init__(self, folder: Folder, workspace: Workspace, remarks: Sequence[str] = ()) -> None:
-        """`remarks` are notes for the caller who asked for it now; they are not stored."""
-        self.folder, self.workspace, self.remarks = folder, workspace, list(remarks)
+    def __init__(self, folder: Folder, workspace: Workspace) -> None:
+        self.folder, self.workspace = folder, workspace
+        self.remarks: list[str] = []  # notes on how it is now, which are not stored
         self.record = cast(Any, folder.record)  # the library picks the class by its kind
         self.manifest = folder.manifest
         self.id = folder.path.name
@@ -80,8 +80,8 @@ class Stored:
 class Run(Stored):
     record: RunManifest
 
-    def __init__(self, folder: Folder, workspace: Workspace, remarks: Sequence[str] = ()) -> None:
-        super().__init__(folder, workspace, remarks)
+    def __init__(self, folder: Folder, workspace: Workspace) -> None:
+        super().__init__(folder, workspace)
         self.runs = [self]
 
     @property
