@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 from layerscope.geometry import neighbours, search
 from layerscope.geometry.backends import STRIP, by_symmetry
@@ -16,7 +17,7 @@ backends = pytest.mark.parametrize("backend", ["torch", "faiss"])
 
 def brute_force(x, k, allowed=None):
     x = np.asarray(x, float)
-    distance = np.stack([np.linalg.norm(x - row, axis=1) for row in x])
+    distance = cdist(x, x)
     distance[np.eye(len(x), dtype=bool) if allowed is None else ~allowed] = np.inf
     index = np.argsort(distance, axis=1, kind="stable")[:, :k]
     found = np.take_along_axis(distance, index, 1)

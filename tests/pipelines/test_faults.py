@@ -10,6 +10,7 @@ import sys
 import time
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -164,10 +165,21 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(
         out, said = process.communicate()
         assert process.returncode == 0, said
         assert any(client.run(lambda: "transformers" in sys.modules).values())
+
+        def take_another_device():
+            from layerscope import tensors
+
+            tensors._best_device = lambda: tensors.torch.device("cpu:0")
+
+        client.wait_for_workers(2)
+        client.run(take_another_device)
+        x = np.random.default_rng(0).normal(size=(2, 30, 3))
+        assert ls.import_arrays(x, scheduler=cluster.scheduler_address).record.device == "cpu:0"
         small = {"epochs": 1, "states": 8, "limit": 50}
         states = ls.induce_states(
             tiny("bert"), files / "toy.conllu", scheduler=cluster.scheduler_address, **small
         )
+        assert "cpu:0" in states.record.device
     local = ls.profile(tiny("bert"), long_table, workspace=tmp_path / "local")
     assert json.loads(out)["run"] == local.id
     pd.testing.assert_frame_equal(ls.load(local.id).curves, local.curves, rtol=1e-4)

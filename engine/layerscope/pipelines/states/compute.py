@@ -106,7 +106,7 @@ def compute_states(plan: StatesPlan) -> Folder:
         scores=msgspec.convert(scores, Scores),
         quality=figures,
         notes=sentences.notes + _notes(active, count, scores, options),
-        **record.facts(sentences, corpus.device),
+        **record.facts(sentences, _device(str(corpus.device), source.devices(layer))),
     )
     manifest.notes += verdicts.warnings(manifest, manifest.scores)
     return write_folder(plan.path, manifest, tables, {"state_model": model.matrices() | control})
@@ -123,6 +123,12 @@ def _layer_number(layer: int | None, source: TokenSource) -> int:
     if layer is not None and layer > depth:
         raise InputError(f"There is no layer '{layer}'. Use 0 to {depth}, or last.")
     return depth if layer is None else layer
+
+
+def _device(training: str, embedding: set[str]) -> str:
+    if embedding <= {training}:
+        return training
+    return f"{training}, with vectors from {', '.join(sorted(embedding))}"
 
 
 def _state_count(options: StatesOptions, tokens: int) -> int:

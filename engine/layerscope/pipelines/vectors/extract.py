@@ -98,6 +98,7 @@ def _extract(
     shuffle: Shuffle | None,
 ) -> None:
     from layerscope.models.loading import load
+    from layerscope.tensors import choose_device
 
     files = unit.files(shard)
     with arrays.lock(files[0]):  # of two processes that want a shard, one waits
@@ -106,5 +107,6 @@ def _extract(
             encoded = model.encoder.encode(items)
             if shuffle:
                 shuffle.apply(items, encoded)
-            for file, content in zip(files, unit.take(model, encoded, rows), strict=True):
-                arrays.write(file, content)
+            where = {"device": str(choose_device(spec.device))}
+            for file, (vectors, facts) in zip(files, unit.take(model, encoded, rows), strict=True):
+                arrays.write(file, (vectors, facts | where))

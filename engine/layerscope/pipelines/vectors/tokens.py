@@ -115,6 +115,13 @@ class TokenSource:
         unit = PieceUnit((layer,))
         return self._corpus(lambda shard: self.arrays.read(unit.files(shard)[0], "vectors"))
 
+    def devices(self, layer: int) -> set[str]:
+        """Those that computed a layer's vectors, here or on a cluster."""
+        unit = PieceUnit((layer,))
+        files = (unit.files(shard)[0] for shard in range(len(unit.split(self.pieces.sentences))))
+        facts = map(self.arrays.facts, filter(self.arrays.has, files))  # a control may need none
+        return {each["device"] for each in facts if "device" in each}
+
     def _looked_up(self, table: np.ndarray, keys: np.ndarray) -> Corpus:
         corpus = self._corpus(lambda _: table)
 
