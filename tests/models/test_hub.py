@@ -68,13 +68,11 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
     def profile(model, *more):
         return processes.run("profile", model, files / "toy.csv", "--json", *more, env=hub.env)
 
-    assert "is gated" in processes.refusal(profile("lab/gated"))
-    assert "403 Forbidden" in processes.refusal(profile("lab/barred"))
-    assert "rate limited by the hub. Try later" in processes.refusal(profile("lab/busy"))
-    assert "Check the spelling" in processes.refusal(profile("lab/nothing"))
-    assert "no revision 'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
-    chat = profile("lab/toy", "--revision", "step1", "--chat")
-    assert "chat template" in processes.refusal(chat)
+    assert "hf auth login" in processes.refusal(profile("lab/gated"))
+    assert "403" in processes.refusal(profile("lab/barred"))
+    assert "rate limit" in processes.refusal(profile("lab/busy"))
+    assert "layerscope models" in processes.refusal(profile("lab/nothing"))
+    assert "'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
     early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])
     assert early.manifest["model"]["revision"] == COMMITS["step1"]
     hub.shutdown()

@@ -36,9 +36,10 @@ def first_images(shared, folder):
         ("bert.sst2-dev", "norm"),
         ("esm2-8m.scope-remote", "norm"),
         long("esm2-8m.scope-remote", "output"),
+        long("gpt2.ptb-1500", "norm"),  # for "output", the reference pools the huge first token
         *(
             long(name, tap)
-            for name in ("gpt2.ptb-1500", "dinov2-small.imagenette-500", "esm2-35m.scope-remote")
+            for name in ("dinov2-small.imagenette-500", "esm2-35m.scope-remote")
             for tap in ("norm", "output")
         ),
     ],
@@ -55,15 +56,10 @@ def test_reference_curves(shared, cli, tmp_path, gallery, name, tap):
     found = cli("profile", reference["model"], data, *flags).json
     assert found["items"] == reference["items"]
     expected = reference["taps"].get(tap) or reference["taps"]["output"]
-    # The reference pools GPT-2's first token, which is huge at the inputs of blocks 2 to 11.
-    swamped = range(2, 12) if (name, tap) == ("gpt2.ptb-1500", "output") else ()
-    for layer, (ours, theirs) in enumerate(zip(found["layers"], expected, strict=True)):
-        if layer in swamped:
-            continue
+    for ours, theirs in zip(found["layers"], expected, strict=True):
         assert ours["id_full"] == pytest.approx(theirs["id_full"], rel=0.01)
         assert ours["id"] == pytest.approx(theirs["id"], rel=0.12)
-        if layer + 1 not in swamped:
-            assert ours["overlap_next"] == pytest.approx(theirs.get("overlap_next"), abs=0.005)
+        assert ours["overlap_next"] == pytest.approx(theirs.get("overlap_next"), abs=0.005)
         for key in ("overlap_label", "nn_accuracy"):
             column = f"{key}_excluding_family" if is_protein else key
             assert ours[key] == pytest.approx(theirs.get(column), abs=0.005)

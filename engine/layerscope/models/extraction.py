@@ -27,6 +27,7 @@ def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -
     own = model.spec.embedder if pool == "own" else None
     pools, stack = own.pools if own else (pool,), model.stack
     may_be_huge = stack.tap(tap) == "output" and not set(pools) <= {"cls", "last"}
+    first_is_huge = may_be_huge and model.first_is_huge
 
     def run(rows: list[int]) -> list[Tensor]:
         part = [items[row] for row in rows]
@@ -42,7 +43,7 @@ def pooled_layers(model: Model, items: Sequence[Encoded], tap: str, pool: str) -
             hidden = (hidden if pool == "cls" else hidden[:, -real.shape[1] :]).float()
             among = real.to(hidden.device)
             if may_be_huge and not (own and layer == stack.depth):
-                among = without_huge(hidden, among)
+                among = without_huge(hidden, among, first_is_huge=first_is_huge)
                 lost.append((among.to(real.device) != real).any(1))
             each = [pooled(hidden, among, last.to(hidden.device), name) for name in pools]
             layers.append(torch.cat(each, 1))

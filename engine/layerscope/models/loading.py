@@ -45,13 +45,17 @@ class Model:
 
     @cached_property
     def first_is_huge(self) -> bool:
-        """An untrained control answers for the trained model, so that it keeps the same items."""
+        encoder = self.encoder
+        return isinstance(encoder, TokenEncoder) and probes.first_is_huge(self.stack, encoder)
+
+    @cached_property
+    def trained_first_is_huge(self) -> bool:
+        """An untrained control asks the trained model, so that it keeps the same items."""
         if self.spec.untrained_seed is not None:
             with suppress(InputError):  # there may be no trained weights
                 trained = replace(self.spec, untrained_seed=None)
                 return _assemble(trained, self.encoder.kind, head=False).first_is_huge
-        encoder = self.encoder
-        return isinstance(encoder, TokenEncoder) and probes.first_is_huge(self.stack, encoder)
+        return self.first_is_huge
 
 
 _last: dict[tuple[ModelSpec, str, bool], Model] = {}

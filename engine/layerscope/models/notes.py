@@ -47,7 +47,7 @@ def encoding_notes(facts: Sequence[dict[str, Any]], kind: str) -> list[str]:
         "unknown": f"The model's vocabulary lacks {{}}{as_x}.",
         "empty": "Skipped {} in which the model finds no token.",
         "short": f"Skipped {{}} shorter than the window of {window} {unit}s.",
-        "huge": "In {}, a token that is huge at some layers is left out of those layers' means.",
+        "huge": "In {}, a token whose vector is huge, usually the first, is left out of the mean.",
         "templated": "Found the markers of a chat template in {}, and read them as plain text. "
         "Give the turns without the template.",
         "answered": "The assistant has the last turn in {}. There, --pool last reads the position "

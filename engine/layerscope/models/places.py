@@ -49,6 +49,7 @@ def hub_file(repository: str, name: str, revision: str | None) -> Path | None:
     try:
         if cached := try_to_load_from_cache(repository, name, revision=revision):
             return Path(cached) if isinstance(cached, str) else None  # known to be absent
+        _require_answer(repository, name, revision)
         return Path(hf_hub_download(repository, name, revision=revision))
     except errors.GatedRepoError as error:
         raise InputError(
@@ -77,6 +78,14 @@ def hub_file(repository: str, name: str, revision: str | None) -> Path | None:
             f"({first_line(error.__cause__ or error)}). Connect to the internet, or give a local "
             "folder."
         ) from error
+
+
+def _require_answer(repository: str, name: str, revision: str | None) -> None:
+    """Fails at once without a network, where a download would retry for half a minute."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+
+    with suppress(errors.HfHubHTTPError):  # an answer, which the download will explain and cache
+        get_hf_file_metadata(hf_hub_url(repository, name, revision=revision))
 
 
 def status_of(error: BaseException | None) -> int | None:

@@ -11,8 +11,15 @@ from layerscope.models.embedder import Embedder
 from layerscope.tensors import is_huge, seeded
 
 
-def without_huge(hidden: Tensor, among: Tensor) -> Tensor:
-    """Those among [B, T] the tokens whose vectors [B, T, D] are not huge beside their item's."""
+def without_huge(hidden: Tensor, among: Tensor, *, first_is_huge: bool) -> Tensor:
+    """Those among [B, T] the tokens whose vectors [B, T, D] are not huge beside their item's.
+
+    A first position that is huge at any layer stays out at all, if the item has another. Else
+    items near the threshold, and successive layers, would be means of unlike things.
+    """
+    among = among.clone()
+    if first_is_huge:
+        among[:, 0] &= ~among[:, 1:].any(1)
     return among & ~is_huge(hidden.norm(dim=2).where(among, torch.nan))
 
 

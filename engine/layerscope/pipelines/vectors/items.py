@@ -63,7 +63,7 @@ class ItemUnit:
     def is_only_huge(self, model: "Model", item: "Encoded", places: list[int]) -> bool:
         """Whether these places of an item hold nothing to pool but a huge first token."""
         is_raw = model.stack.tap(self.tap) == "output" and self.pool != "own"
-        if is_raw and places == [0] and model.first_is_huge:
+        if is_raw and places == [0] and model.trained_first_is_huge:
             item.marks.add("only huge")
             return True
         return False

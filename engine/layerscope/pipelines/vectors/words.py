@@ -70,6 +70,8 @@ class WordUnit(ItemUnit):
         if model.stack.tap(self.tap) == "output":
             lengths = torch.from_numpy(x).norm(dim=1).split(sizes)
             huge = torch.cat([is_huge(each) for each in lengths]).numpy()
+            if model.first_is_huge:  # at every layer alike, as for items
+                huge |= np.concatenate([item.real for item in encoded]) == 0
         sentence, means = np.repeat(np.arange(len(encoded)), sizes), []
         for own in words:
             if 0 < huge[own].sum() < len(own):

@@ -58,7 +58,10 @@ def _profile(run: ProfileRun) -> str:
             items = f"The sentences around {data.items:,} words of {data.name}"
             pooled = _WORD_POOLS[record.pool]
         if record.huge:
-            pooled = f"{pooled}, without vectors over 5 times as long as their item's median"
+            pooled = (
+                f"{pooled}, without tokens over 5 times as long as their item's median, or a first "
+                "position that is so at any layer"
+            )
         source = (
             f"{items}{', each in a random order,' if options.shuffle else ''} were passed "
             f"through {_model(record.model)}. Vectors were read {_TAPS[record.tap]} and at the "
