@@ -3,13 +3,13 @@
 import re
 import shlex
 import shutil
-from dataclasses import fields
 from itertools import pairwise, starmap
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from layerscope import options
+from layerscope.cli.command import app
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import corpus
 
@@ -76,9 +76,7 @@ def test_the_commands_of_a_page_run(page, cli, tiny, files, tmp_path, monkeypatc
 def test_links_and_flags_exist(page):
     text = page.read_text()
     assert all((page.parent / target).exists() for target in re.findall(r"\]\(([^)#:]+)[)#]", text))
-    kinds = (options.ProfileOptions, options.StatesOptions, options.SearchOptions)
-    known = {options.flag(each.name) for kind in kinds for each in fields(kind)}
-    source = "".join(path.read_text() for path in APP_FOLDER.glob("engine/layerscope/cli/*.py"))
-    known |= {options.flag(name) for name in re.findall(r"(\w+): (?:Annotated|[A-Z]\w+ =)", source)}
+    taken = (each for command in get_command(app).commands.values() for each in command.params)
+    known = {flag for each in taken for flag in (*each.opts, *each.secondary_opts)}
     prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
     assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", prose)) <= known | {"--help"}
