@@ -10,13 +10,13 @@ from layerscope.jobs.requests import Profile, States
 from layerscope.options import ProfileOptions, StatesOptions
 from layerscope.results import related
 from layerscope.results.comparison import CONTROLS
-from layerscope.results.profile.run import ProfileRun
+from layerscope.results.profile.stored import StoredProfile
 from pages.widgets import draft, figures, jobs, literal, shell, view
 
 _OF_WORDS = ("limit", "label", "min_class_size")  # these count sentences in a states run
 
 
-def controls(run: ProfileRun) -> list[ProfileRun]:
+def controls(run: StoredProfile) -> list[StoredProfile]:
     """One switch draws the run's controls, and starts those that are not computed."""
     found = related.controls(run)
     names = " and ".join(CONTROLS[option] for option in found)
@@ -26,7 +26,7 @@ def controls(run: ProfileRun) -> list[ProfileRun]:
     return [control for control in found.values() if control]
 
 
-def missing_controls(run: ProfileRun) -> None:
+def missing_controls(run: StoredProfile) -> None:
     """Only a click starts jobs: a link with the switch on offers them."""
     clicked = st.session_state.pop("start_controls", False)
     missing = [option for option, found in related.controls(run).items() if not found]
@@ -46,7 +46,7 @@ def missing_controls(run: ProfileRun) -> None:
         jobs.offer(job, f"Compute {name}")
 
 
-def opener(runs: list[ProfileRun], to_states: bool) -> figures.Click:
+def opener(runs: list[StoredProfile], to_states: bool) -> figures.Click:
     """What a click on a point does."""
     by_id = {run.id: run for run in runs}
     explore = figures.leading_to("layers", lambda p: {"run": p["run_id"], "layer": p["layer"]})
@@ -65,7 +65,7 @@ def opener(runs: list[ProfileRun], to_states: bool) -> figures.Click:
     return clicked
 
 
-def missing_states(runs: list[ProfileRun]) -> None:
+def missing_states(runs: list[StoredProfile]) -> None:
     """After a click on a layer that has none."""
     wanted, layer = st.session_state.pop("without_states", (None, None))
     for run in runs:
@@ -74,7 +74,7 @@ def missing_states(runs: list[ProfileRun]) -> None:
 
 
 @st.dialog("This layer has no states yet")
-def _offer_states(run: ProfileRun, layer: int) -> None:
+def _offer_states(run: StoredProfile, layer: int) -> None:
     literal.small(
         f"States group the words of a layer by how the model sees them. None are computed for "
         f"layer {layer} of {run.name}. The form shows how long they take before anything starts."

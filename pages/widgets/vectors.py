@@ -8,11 +8,11 @@ from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Measures, Profile
 from layerscope.results import commands
 from layerscope.results.profile import stored
-from layerscope.results.profile.run import ProfileRun
+from layerscope.results.profile.stored import StoredProfile
 from pages.widgets import draft, jobs, literal, shell
 
 
-def offer(job: Job, what: str, runs: Sequence[ProfileRun]) -> None:
+def offer(job: Job, what: str, runs: Sequence[StoredProfile]) -> None:
     """A button that computes `what`; or, if vectors are missing, the way to get some."""
     if any(run.in_gallery for run in runs):
         _own_run(what, runs)
@@ -22,7 +22,7 @@ def offer(job: Job, what: str, runs: Sequence[ProfileRun]) -> None:
     jobs.offer(job, f"Compute {what}")
 
 
-def offer_measures(runs: Sequence[ProfileRun]) -> None:
+def offer_measures(runs: Sequence[StoredProfile]) -> None:
     """One button adds to all these runs the measures that they lack."""
     own = {run.id: run for run in runs if not run.in_gallery}.values()
     if not own:
@@ -43,7 +43,7 @@ def offer_measures(runs: Sequence[ProfileRun]) -> None:
         st.rerun()
 
 
-def _own_run(what: str, runs: Sequence[ProfileRun]) -> None:
+def _own_run(what: str, runs: Sequence[StoredProfile]) -> None:
     """Some of these runs are precomputed: offer runs of their models that keep their vectors."""
     literal.message(
         f"The vectors are needed for {what}, and precomputed runs come without them and without "

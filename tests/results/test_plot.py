@@ -14,7 +14,7 @@ from layerscope.analysis.curves.steps import progression
 from layerscope.charts import style
 from layerscope.options import ProfileOptions, flag
 from layerscope.results import related
-from layerscope.results.comparison import CONTROLS
+from layerscope.results.comparison import CONTROLS, varied_label
 from layerscope.results.profile import items, matrices, neighbours
 from layerscope.results.share.figure import Figure, overlay
 from layerscope.results.share.pictures import picture
@@ -111,6 +111,11 @@ def test_an_option_that_changes_the_numbers_is_named_and_no_other():
         (note,) = overlay([plain, ls.import_arrays(x, **{option: value})]).warnings()
         assert re.findall(r" (-[-\w]+) \(", note) == [flag(option)] and str(value) in note
     assert not overlay([plain, ls.import_arrays(x[:, :, :4], device="cpu", name="b")]).warnings()
+
+
+def test_a_legend_names_a_file_without_its_folder():
+    assert varied_label({"labels_from": "/home/me/a.csv", "k": 5}) == "labels from a.csv, k 5"
+    assert varied_label({"tags_from": ["/home/me/ss.fa"]}) == "tags from ss.fa"
 
 
 def test_any_character_in_a_name_can_be_drawn(tmp_path):

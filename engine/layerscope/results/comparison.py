@@ -1,8 +1,10 @@
 """Several runs side by side: their names, their models' order, and how their set-ups differ."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from layerscope import catalog, options
@@ -11,7 +13,7 @@ from layerscope.results.run import Run
 from layerscope.store.manifest import ProfileManifest, StatesManifest
 
 if TYPE_CHECKING:
-    from layerscope.results.profile.stored import Profile
+    from layerscope.results.profile.stored import StoredProfile
 
 CONTROLS = {"shuffle": "shuffled", "untrained": "untrained"}  # by the option that makes each
 
@@ -39,6 +41,8 @@ def varied_label(varied: dict[str, Any]) -> str:
             return name if value else ""
         if option == "model":
             return catalog.short_name(str(value).rstrip("/"))
+        if option in options.names(is_path=True):  # a legend is sent away
+            value = _said([PurePath(str(path)).name for path in np.atleast_1d(value)])
         return str(value) if option in ("condition", "revision") else f"{name} {value}"
 
     return ", ".join(filter(None, (said(*each) for each in varied.items()))) or "plain"
@@ -88,7 +92,7 @@ def model_order(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys(map(model_key, by_age)))
 
 
-def differences(runs: Sequence["Profile"], curves: pd.DataFrame) -> list[str]:
+def differences(runs: Sequence["StoredProfile"], curves: pd.DataFrame) -> list[str]:
     """What, besides the model, keeps the runs' `curves`, as they are drawn, from being alike."""
     drawn = curves.groupby("run_id")[["k", "label"]].first().fillna("none")
     own = [{"data": r.record.data.name} | settings(r) | drawn.loc[r.id].to_dict() for r in runs]

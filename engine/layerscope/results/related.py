@@ -11,11 +11,12 @@ from layerscope.results.comparison import CONTROLS
 from layerscope.results.library import all_runs, all_series
 from layerscope.results.profile.items import are_words
 from layerscope.results.profile.run import ProfileRun
+from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Run
 from layerscope.results.states.run import StatesRun
 
 
-def controls(run: ProfileRun) -> dict[str, ProfileRun | None]:
+def controls(run: StoredProfile) -> dict[str, ProfileRun | None]:
     """By option, each control that this run can have; None if it is not computed."""
     if run.record.model is None or comparison.is_control(run):
         return {}
@@ -32,13 +33,13 @@ def controls(run: ProfileRun) -> dict[str, ProfileRun | None]:
             return False
         if option == "untrained":
             return other.record.items_hash == run.record.items_hash
-        return _weights(other) == _weights(run) and other.items()["id"].equals(run.items()["id"])
+        return _weights(other) == _weights(run) and other.table("items").equals(run.table("items"))
 
     options = ["untrained"] if run.record.data.kind == "image" else CONTROLS
     return {name: next((o for o in alike if is_one(o, name)), None) for name in options}
 
 
-def states_by_layer(run: ProfileRun) -> dict[int, StatesRun]:
+def states_by_layer(run: StoredProfile) -> dict[int, StatesRun]:
     """States of the same weights and data: those of the largest series, then the newest others."""
     root = run.workspace.root
     series = sorted(all_series(root), key=lambda each: -len({r.layer for r in each.states}))
@@ -74,7 +75,7 @@ def _weights(run: Run) -> object:
     return model and (model.revision, model.untrained_seed)
 
 
-def inputs(run: ProfileRun | StatesRun, takes: type[Options]) -> tuple[str, str, dict[str, Any]]:
+def inputs(run: StoredProfile | StatesRun, takes: type[Options]) -> tuple[str, str, dict[str, Any]]:
     """The run's model and data, and the options that it set among those of `takes`."""
     model, (_, named, data) = run.record.model, run.record.arguments[:3]
     assert model

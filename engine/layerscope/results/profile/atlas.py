@@ -1,7 +1,6 @@
 """The maps of all layers of a profile, in step with one another, and what a part of one holds."""
 
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,37 +8,38 @@ import pandas as pd
 from layerscope.analysis import regions
 from layerscope.analysis.function_words import ENGLISH
 from layerscope.results.profile import items, stored
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 from layerscope.store.folder import finished
 
 MAP_NAMES = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
 _MOST_READ = 5000  # items whose words are counted
 
 
-def layer_places(run: Profile, layer: int, method: str = "pca") -> np.ndarray:
+def layer_places(run: StoredProfile, layer: int, method: str = "pca") -> np.ndarray:
     """[items, 2]. PCA stands in for a t-SNE or UMAP that has not been computed."""
     if side := finished(run.folder.side_path(f"{method}-{layer}")):
         return side.arrays("map")["map"]
     return stored.views(run)["maps"][stored.place(run, layer)].astype(np.float32)
 
 
-def atlas_of(run: Profile, method: str = "pca") -> "ItemAtlas":
+def atlas_of(run: StoredProfile, method: str = "pca") -> "ItemAtlas":
     sides = (finished(run.folder.side_path(f"{method}-{layer}")) for layer in stored.layers(run))
-    methods = [method if side else "pca" for side in sides]
-    return run.kept(("atlas", *methods), lambda: ItemAtlas(run, methods))
+    return ItemAtlas(run, [method if side else "pca" for side in sides])
 
 
 class ItemAtlas:
-    def __init__(self, run: Profile, methods: list[str]) -> None:
+    def __init__(self, run: StoredProfile, methods: list[str]) -> None:
         """`methods` names the map of each layer."""
         self.run, self.methods, self.layers = run, methods, stored.layers(run)
         self.rows = regions.drawn(run.record.data.items)  # of the items that the page draws
 
-    @cached_property
+    @property
     def places(self) -> np.ndarray:
         """[layers, items, 2]"""
-        maps = zip(self.layers, self.methods, strict=True)
-        return regions.in_step([layer_places(self.run, *each) for each in maps])
+        maps = (
+            layer_places(self.run, n, m) for n, m in zip(self.layers, self.methods, strict=True)
+        )
+        return self.run.kept(("places", *self.methods), lambda: regions.in_step(list(maps)))
 
     def landmarks(self, label: str) -> list[np.ndarray]:
         """For each layer: a place in `rows` for each class that has a part of the map to itself."""

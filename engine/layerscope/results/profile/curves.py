@@ -12,27 +12,27 @@ from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, listing
 from layerscope.measures import registry
 from layerscope.results.profile import stored
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 
 _COLUMNS = ["layer", "depth", *(name for name in registry() if name != "properties")]
 
 
-def ks(run: Profile) -> list[int]:
+def ks(run: StoredProfile) -> list[int]:
     held = {*run.table("layer_overlap")["k"], *run.table("label_overlap")["k"]}
     return sorted(map(int, held | {run.record.options.k}))
 
 
-def labels(run: Profile) -> list[str]:
+def labels(run: StoredProfile) -> list[str]:
     """The label columns that have an overlap."""
     return list(run.table("label_overlap")["label"].unique())
 
 
-def properties(run: Profile) -> list[str]:
+def properties(run: StoredProfile) -> list[str]:
     """The numeric columns given as --property."""
     return list(run.table("properties")["property"].unique()) if run.record.options.property else []
 
 
-def own(run: Profile, k: int | None, label: str | None) -> tuple[int, str | None]:
+def own(run: StoredProfile, k: int | None, label: str | None) -> tuple[int, str | None]:
     """This k and label where the run has them, and else its own."""
     return (
         k if k and k in ks(run) else run.record.options.k,
@@ -40,12 +40,12 @@ def own(run: Profile, k: int | None, label: str | None) -> tuple[int, str | None
     )
 
 
-def plain(run: Profile) -> pd.DataFrame:
+def plain(run: StoredProfile) -> pd.DataFrame:
     """The measures alone, at the run's own k and label."""
     return at(run)[_COLUMNS + [PROPERTY + name for name in properties(run)]]
 
 
-def at(run: Profile, k: int | None = None, label: str | None = None) -> pd.DataFrame:
+def at(run: StoredProfile, k: int | None = None, label: str | None = None) -> pd.DataFrame:
     k = k or run.record.options.k
     if k not in ks(run):
         raise InputError(f"This run has no k = {k}. Use {listing(ks(run))}.")
@@ -53,7 +53,7 @@ def at(run: Profile, k: int | None = None, label: str | None = None) -> pd.DataF
     return run.kept(("curves", k, label), lambda: _curves(run, k, label)).copy()
 
 
-def _curves(run: Profile, k: int, label: str | None) -> pd.DataFrame:
+def _curves(run: StoredProfile, k: int, label: str | None) -> pd.DataFrame:
     layers, labelled = run.table("layers"), run.table("label_overlap")
     numbers, outdated = layers["layer"], [each.name for each in stored.missing_measures(run)]
     table = layers.drop(columns=outdated, errors="ignore").reindex(columns=[*_COLUMNS, "points"])
@@ -72,13 +72,13 @@ def _curves(run: Profile, k: int, label: str | None) -> pd.DataFrame:
     return table.assign(imbalance_to_last_chance=1.0)
 
 
-def finding(run: Profile, k: int | None = None, label: str | None = None) -> str:
+def finding(run: StoredProfile, k: int | None = None, label: str | None = None) -> str:
     """What the curves say, in a sentence or two."""
     k, label = own(run, k, label)
     return findings.in_words(at(run, k, label), label)
 
 
-def evidence(run: Profile, layer: int) -> str:
+def evidence(run: StoredProfile, layer: int) -> str:
     """The layer's ID in a few sentences, with what bears on it."""
     row = at(run).iloc[stored.place(run, layer)]
     if pd.isna(row["id"]):
@@ -86,7 +86,7 @@ def evidence(run: Profile, layer: int) -> str:
     return findings.of_a_layer(row)
 
 
-def evidence_charts(run: Profile, layer: int) -> dict[str, tuple[Any, pd.DataFrame]]:
+def evidence_charts(run: StoredProfile, layer: int) -> dict[str, tuple[Any, pd.DataFrame]]:
     """The layer's ID by scale, and its TwoNN fit: each chart with its table."""
     from layerscope.charts.curves import layers as charts  # Altair is slow to import
 
@@ -97,7 +97,7 @@ def evidence_charts(run: Profile, layer: int) -> dict[str, tuple[Any, pd.DataFra
     }
 
 
-def class_overlap(run: Profile, layer: int, label: str) -> pd.DataFrame:
+def class_overlap(run: StoredProfile, layer: int, label: str) -> pd.DataFrame:
     """For each k and class: the share of its neighbours that are of that class."""
     table = stored.rows_of(run, "class_overlap", layer)
     table = table.loc[table["label"] == label, ["k", "class", "overlap", "queries"]]

@@ -10,23 +10,21 @@ from layerscope.analysis.classes import in_order
 from layerscope.data.numeric import as_numbers
 from layerscope.data.words import CLOSE, OPEN
 from layerscope.results.profile import stored
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 
 NO_LABEL = "No label"
 _LEAD_IN = 16  # characters before a word, so that a narrow table still shows the word
 
 
-def are_words(run: Profile) -> bool:
+def are_words(run: StoredProfile) -> bool:
     return run.record.options.unit == "word"
 
 
-def noun(run: Profile) -> str:
-    if not are_words(run):
-        return "item"
-    return "word" if run.record.data.kind == "text" else "residue"
+def noun(run: StoredProfile) -> str:
+    return run.record.nouns.word if are_words(run) else "item"
 
 
-def table(run: Profile, label: str | None = None) -> pd.DataFrame:
+def table(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
     found = run.table("items")
     if label:
         found["label"] = run.table("labels")[label]
@@ -35,30 +33,30 @@ def table(run: Profile, label: str | None = None) -> pd.DataFrame:
     return found
 
 
-def columns(run: Profile) -> pd.DataFrame:
+def columns(run: StoredProfile) -> pd.DataFrame:
     """The label columns that this copy holds, which may be none."""
     return run.table("labels") if run.has("labels") else run.table("items")[[]]
 
 
-def classes(run: Profile, label: str) -> list[str]:
+def classes(run: StoredProfile, label: str) -> list[str]:
     """In their natural order if they have one, else the largest first."""
     return in_order(run.table("labels")[label])
 
 
-def numbers(run: Profile, column: str) -> np.ndarray:
+def numbers(run: StoredProfile, column: str) -> np.ndarray:
     """A property [N], with NaN where an item has no value."""
     values = run.table("labels")[column].fillna("").tolist()
     return as_numbers(values, column, run.table("items")["id"].tolist())
 
 
-def is_query(run: Profile) -> np.ndarray:
+def is_query(run: StoredProfile) -> np.ndarray:
     """Which items [N] have neighbours: all, unless --queries drew a sample."""
     if not run.record.options.queries:
         return np.ones(run.record.data.items, bool)
     return run.kept("is query", lambda: stored.views(run)["neighbours"][:, :, 0].max(0) >= 0)
 
 
-def thumbnails(run: Profile, rows: Sequence[int]) -> list[str]:
+def thumbnails(run: StoredProfile, rows: Sequence[int]) -> list[str]:
     """As data addresses; none unless this copy holds images."""
     if not run.has("content") or "thumbnail" not in run.table("content"):
         return []
@@ -66,7 +64,7 @@ def thumbnails(run: Profile, rows: Sequence[int]) -> list[str]:
     return [f"data:image/jpeg;base64,{base64.b64encode(image).decode()}" for image in images]
 
 
-def shown(run: Profile, rows: Sequence[int], label: str | None = None) -> pd.DataFrame:
+def shown(run: StoredProfile, rows: Sequence[int], label: str | None = None) -> pd.DataFrame:
     """Some items for a reader, with each one's `row`; an image is given as its `thumbnail`."""
     some = table(run, label).iloc[list(rows)].assign(row=rows).reset_index(drop=True)
     if label:
@@ -86,7 +84,7 @@ def shown(run: Profile, rows: Sequence[int], label: str | None = None) -> pd.Dat
     return some
 
 
-def in_context(run: Profile, rows: Sequence[int]) -> list[tuple[str, int, int]]:
+def in_context(run: StoredProfile, rows: Sequence[int]) -> list[tuple[str, int, int]]:
     """For words: each one's sentence, and where in it the word starts and ends."""
     found = []
     for text in run.table("content")["item"].iloc[list(rows)]:
@@ -96,12 +94,12 @@ def in_context(run: Profile, rows: Sequence[int]) -> list[tuple[str, int, int]]:
     return found
 
 
-def words(run: Profile) -> pd.Series | None:
+def words(run: StoredProfile) -> pd.Series | None:
     """Lower-cased, if the items are words and this copy holds them."""
     return columns(run).get("word") if are_words(run) else None
 
 
-def find(run: Profile, text: str, label: str | None = None) -> list[int]:
+def find(run: StoredProfile, text: str, label: str | None = None) -> list[int]:
     """The rows of the queries whose id, label or content holds the text, whatever its case.
 
     Among words, a word that was sampled finds its own occurrences, and not those around it.

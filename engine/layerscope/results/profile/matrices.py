@@ -9,11 +9,11 @@ from layerscope.analysis.curves.matrices import cross_overlap, mirrored, transpo
 from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
 from layerscope.results.profile import items, neighbours, stored
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 from layerscope.store.folder import finished
 
 
-def require_same_items(run: Profile, other: Profile) -> None:
+def require_same_items(run: StoredProfile, other: StoredProfile) -> None:
     if run.record.items_hash != other.record.items_hash:
         raise InputError(
             "These runs hold different items, so their neighbours cannot be compared. "
@@ -21,7 +21,7 @@ def require_same_items(run: Profile, other: Profile) -> None:
         )
 
 
-def overlap(run: Profile, other: Profile, k: int) -> pd.DataFrame:
+def overlap(run: StoredProfile, other: StoredProfile, k: int) -> pd.DataFrame:
     """Between two runs k is at most 10."""
     if other.id == run.id:
         table = run.table("layer_overlap")
@@ -32,13 +32,13 @@ def overlap(run: Profile, other: Profile, k: int) -> pd.DataFrame:
     if not (both := items.is_query(run) & items.is_query(other)).any():
         raise InputError("These runs share no queries. Use the same --queries and --seed.")
 
-    def lists(of: Profile) -> dict[int, np.ndarray]:
+    def lists(of: StoredProfile) -> dict[int, np.ndarray]:
         return {layer: neighbours.at(of, layer)[both, :k] for layer in stored.spread_layers(of)}
 
     return run.kept(("cross", other.id, k), lambda: cross_overlap(lists(run), lists(other)))
 
 
-def cka(run: Profile, other: Profile) -> pd.DataFrame | None:
+def cka(run: StoredProfile, other: StoredProfile) -> pd.DataFrame | None:
     """Between two runs it is None until it has been computed."""
     if other.id == run.id:
         return mirrored(run.table("cka"), "cka")
@@ -49,12 +49,14 @@ def cka(run: Profile, other: Profile) -> pd.DataFrame | None:
     return transposed(side.table("cka")) if side else None
 
 
-def imbalance(run: Profile) -> pd.DataFrame | None:
+def imbalance(run: StoredProfile) -> pd.DataFrame | None:
     """From `layer` to `other`. None if the run is older than this measure."""
     return run.table("imbalance") if run.has("imbalance") else None
 
 
-def chart(table: pd.DataFrame, measure: str, run: Profile, other: Profile, subtitle: str) -> Any:
+def chart(
+    table: pd.DataFrame, measure: str, run: StoredProfile, other: StoredProfile, subtitle: str
+) -> Any:
     from layerscope.charts import matrices  # Altair is slow to import
 
     names = display_names([run, other])

@@ -8,20 +8,20 @@ import pandas as pd
 from layerscope.data.dataset import find_column
 from layerscope.errors import InputError
 from layerscope.results.profile import items, stored
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 
 
-def at(run: Profile, layer: int) -> np.ndarray:
+def at(run: StoredProfile, layer: int) -> np.ndarray:
     """Row numbers [items, up to 10], nearest first; -1 where there are none."""
     return stored.views(run)["neighbours"][stored.place(run, layer)]
 
 
-def most(run: Profile) -> int:
+def most(run: StoredProfile) -> int:
     """How many are stored of each item."""
     return int(stored.views(run)["neighbours"].shape[2])
 
 
-def kin(run: Profile, item: int) -> np.ndarray | None:
+def kin(run: StoredProfile, item: int) -> np.ndarray | None:
     """Which items [N] share this one's value of --exclude-same, if this copy holds the column."""
     columns, excluded = items.columns(run), run.record.options.exclude_same
     if not excluded:
@@ -33,14 +33,14 @@ def kin(run: Profile, item: int) -> np.ndarray | None:
     return (values == values.iloc[item]).to_numpy(bool, na_value=False)
 
 
-def of_item(run: Profile, item: int, layer: int, *, hide_kin: bool = False) -> np.ndarray:
+def of_item(run: StoredProfile, item: int, layer: int, *, hide_kin: bool = False) -> np.ndarray:
     near = at(run, layer)[item].astype(int)
     near, left_out = near[near >= 0], kin(run, item) if hide_kin else None
     return near if left_out is None else near[~left_out[near]]
 
 
 def table(
-    run: Profile, item: int, layer: int, label: str | None = None, *, hide_kin: bool = False
+    run: StoredProfile, item: int, layer: int, label: str | None = None, *, hide_kin: bool = False
 ) -> pd.DataFrame:
     """As `items.shown`, with a mark on those that --exclude-same leaves out."""
     near, left_out = of_item(run, item, layer, hide_kin=hide_kin), kin(run, item)
@@ -52,7 +52,7 @@ def table(
 
 
 def through_depth(
-    run: Profile, item: int, label: str | None = None, *, hide_kin: bool = False
+    run: StoredProfile, item: int, label: str | None = None, *, hide_kin: bool = False
 ) -> pd.DataFrame:
     """For each layer: how the item's neighbours change, and the nearest as in `items.shown`."""
     compared = {"same_label": run.table("labels")[label]} if label else {}
@@ -74,7 +74,7 @@ def through_depth(
     return pd.DataFrame(rows).join(found.set_axis(list(nearest)))
 
 
-def near_copies(run: Profile, layer: int) -> pd.DataFrame:
+def near_copies(run: StoredProfile, layer: int) -> pd.DataFrame:
     """Examples beside their originals. Empty if the run stored none."""
     if not run.has("near_copy_pairs"):
         return pd.DataFrame()

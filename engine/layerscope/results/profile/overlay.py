@@ -18,7 +18,7 @@ from layerscope.errors import InputError, listing
 from layerscope.measures import Measure, registry
 from layerscope.results import comparison
 from layerscope.results.profile import curves, stored
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Run, Stored
 from layerscope.store import upgrade
 from layerscope.store.manifest import RunManifest, SeriesManifest
@@ -29,7 +29,7 @@ _HEADLINE = ("id", "overlap_label", "overlap_next")
 class Overlay:
     def __init__(
         self,
-        runs: Sequence[Profile],
+        runs: Sequence[StoredProfile],
         known: Sequence[Run],
         series: Stored | None = None,
         k: int | None = None,
@@ -47,7 +47,7 @@ class Overlay:
         self.names = _names(self.runs, varied, of_hub=bool(record and record.hub_models))
         self.table = pd.concat(map(self._curves_of, self.runs), ignore_index=True)
 
-    def _curves_of(self, run: Profile) -> pd.DataFrame:
+    def _curves_of(self, run: StoredProfile) -> pd.DataFrame:
         k, label = curves.own(run, self.k, self.label)
         return curves.at(run, k, label).assign(
             run=self.names[run.id],
@@ -92,7 +92,7 @@ class Overlay:
         asked = [n for n in self.measures if n.startswith(PROPERTY) or n == "probe_accuracy"]
         return [name for name in (*_HEADLINE, *asked) if self.holds(name)] or ["id"]
 
-    def lacking(self, measure: str) -> list[Profile]:
+    def lacking(self, measure: str) -> list[StoredProfile]:
         """The runs that are older than this measure."""
         return [r for r in self.runs if measure in [m.name for m in stored.missing_measures(r)]]
 
@@ -152,7 +152,7 @@ class Overlay:
         return notes
 
 
-def overview(runs: Sequence[Profile], series: Stored | None = None) -> Any:
+def overview(runs: Sequence[StoredProfile], series: Stored | None = None) -> Any:
     """The headline curves in a row, for a notebook."""
     place = runs[0].workspace
     known = [Run(each, place) for each in place.runs()[0] if isinstance(each.record, RunManifest)]
@@ -165,7 +165,7 @@ def overview(runs: Sequence[Profile], series: Stored | None = None) -> Any:
 
 
 def _names(
-    runs: Sequence[Profile], varied: dict[str, dict[str, Any]], *, of_hub: bool
+    runs: Sequence[StoredProfile], varied: dict[str, dict[str, Any]], *, of_hub: bool
 ) -> dict[str, str]:
     """Short enough for a legend: what all the names share is left to the caption."""
     names = comparison.display_names(runs)
@@ -182,7 +182,7 @@ def _names(
     return {run: style.printable(name) for run, name in chosen.items()}
 
 
-def _how_to_add(older: Sequence[Profile]) -> str:
+def _how_to_add(older: Sequence[StoredProfile]) -> str:
     """Precomputed runs have no vectors to measure."""
     own = [run.id for run in older if not run.in_gallery]
     return f" Add it: layerscope measure {own[0]}" if own else ""

@@ -13,7 +13,7 @@ from layerscope.results.run import records
 from layerscope.store import upgrade
 
 
-class ProfileRun(stored.Profile):
+class ProfileRun(stored.StoredProfile):
     @property
     def notes(self) -> list[str]:
         return super().notes + upgrade.near_copy_notes(self.record, self.table)

@@ -12,7 +12,7 @@ from layerscope.store.folder import Folder
 from layerscope.store.manifest import MeasureManifest, ProfileManifest
 
 
-class Profile(Run):
+class StoredProfile(Run):
     """The tables that the functions of this package read. Users get a `ProfileRun`."""
 
     record: ProfileManifest
@@ -24,20 +24,26 @@ class Profile(Run):
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's stored tables, with what it gained."""
         later = [side for side in _gained(self) if name in side.names()]
-        if name != "layers":
-            return later[-1].table(name) if later else super().table(name)
-        table = super().table(name)
-        for side in later:
-            gained = side.table(name)
-            table[gained.columns] = gained
-        return table
+        if not later:
+            return super().table(name)
+
+        def merged() -> pd.DataFrame:
+            if name != "layers":
+                return later[-1].table(name)
+            table = self.folder.table(name)
+            for side in later:
+                gained = side.table(name)
+                table[gained.columns] = gained
+            return table
+
+        return self.kept(("gained", name), merged).copy(deep=False)
 
 
-def _gained(run: Profile) -> list[Folder]:
+def _gained(run: StoredProfile) -> list[Folder]:
     return run.kept("gained", lambda: run.folder.sides("measure"))
 
 
-def missing_measures(run: Profile) -> list[Measure]:
+def missing_measures(run: StoredProfile) -> list[Measure]:
     """Those that are newer than the run. `layerscope measure` adds them."""
     held = dict(run.record.measures)
     for side in _gained(run):
@@ -45,23 +51,23 @@ def missing_measures(run: Profile) -> list[Measure]:
     return [m for m in registry().values() if m.function and held.get(m.name, 0) < m.version]
 
 
-def rows_of(run: Profile, table: str, layer: int) -> pd.DataFrame:
+def rows_of(run: StoredProfile, table: str, layer: int) -> pd.DataFrame:
     rows = run.table(table)
     return rows[rows["layer"] == layer].drop(columns="layer")
 
 
-def layers(run: Profile) -> list[int]:
+def layers(run: StoredProfile) -> list[int]:
     """Ascending. Imported layers keep their own numbers, such as 0, 6, 12 or -3, -2, -1."""
     return run.kept("numbers", lambda: run.table("layers")["layer"].tolist())
 
 
-def spread_layers(run: Profile) -> list[int]:
+def spread_layers(run: StoredProfile) -> list[int]:
     """The layers at which the items do not all coincide."""
     table = run.table("layers")
     return table.loc[~table["coincide"], "layer"].tolist()
 
 
-def layer_number(run: Profile, layer: int | str) -> int:
+def layer_number(run: StoredProfile, layer: int | str) -> int:
     numbers = layers(run)
     first, last = numbers[0], numbers[-1]
     known = {str(number): number for number in numbers} | {"last": last}
@@ -72,21 +78,21 @@ def layer_number(run: Profile, layer: int | str) -> int:
     return known[str(layer)]
 
 
-def place(run: Profile, layer: int | str) -> int:
+def place(run: StoredProfile, layer: int | str) -> int:
     """The layer's row in the tables, and its index in the stored arrays."""
     return layers(run).index(layer_number(run, layer))
 
 
-def views(run: Profile) -> dict[str, np.ndarray]:
+def views(run: StoredProfile) -> dict[str, np.ndarray]:
     """`maps` [layers, items, 2], by PCA, and `neighbours` [layers, items, up to 10]."""
     return run.arrays("layer_views")
 
 
-def vectors(run: Profile) -> LayerVectors:
+def vectors(run: StoredProfile) -> LayerVectors:
     return LayerVectors(run.workspace.arrays(run.record.arrays.key), run.record.arrays.shards)
 
 
-def require_vectors(run: Profile) -> LayerVectors:
+def require_vectors(run: StoredProfile) -> LayerVectors:
     if not vectors(run).complete():
         remedy = commands.again(run.record, "Compute them", in_gallery=run.in_gallery, restore=True)
         raise InputError(f"This workspace does not hold the run's vectors. {remedy}")

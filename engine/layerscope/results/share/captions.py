@@ -6,7 +6,7 @@ import pandas as pd
 
 from layerscope.results.comparison import display_names
 from layerscope.results.profile import curves, items
-from layerscope.results.profile.stored import Profile
+from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Run
 from layerscope.store.manifest import ProfileManifest, StatesManifest
 
@@ -26,7 +26,7 @@ def caption(
     return " ".join(f"{sentence}." for sentence in sentences)
 
 
-def _measured(run: Profile, choices: Mapping[str, str]) -> tuple[int, str | None]:
+def _measured(run: StoredProfile, choices: Mapping[str, str]) -> tuple[int, str | None]:
     return curves.own(run, int(choices.get("k", 0)), choices.get("label"))
 
 
@@ -37,7 +37,7 @@ def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
         weights = f"revision {model.revision[:8]}" if model.untrained_seed is None else "untrained"
         facts += [f"{model.name} ({weights})", model.chat and "chat template"]
         facts += [model.window and f"windows of {model.window} tokens"]
-    if isinstance(run, Profile):
+    if isinstance(run, StoredProfile):
         k, label = _measured(run, choices)
         size, queries = run.record.data.items, items.is_query(run).sum()
         excluded = run.record.options.exclude_same
@@ -59,7 +59,7 @@ def _facts(run: Run, choices: Mapping[str, str]) -> list[str]:
             if stored.layer is None
             else f"layer {stored.layer}",
             f"{stored.states:,} states",
-            f"{stored.tokens.train + stored.tokens.validation:,} pieces of {data}",
+            f"{stored.tokens.train + stored.tokens.validation:,} {stored.nouns.piece}s of {data}",
         ]
     return [str(fact) for fact in [*facts, *truncation(run)] if fact]
 
@@ -69,13 +69,11 @@ def truncation(run: Run) -> list[str]:
     record, said = run.record, []
     assert isinstance(record, ProfileManifest | StatesManifest)
     of_items = isinstance(record, ProfileManifest) and record.options.unit == "item"
-    is_protein = record.data.kind == "protein"
-    whole = "items" if of_items else "sequences" if is_protein else "sentences"
+    whole = f"{record.nouns.item if of_items else record.nouns.sentence}s"
     share = record.data.shortened
     if record.options.max_words and share != 0:
         some = f"{_percent(share)} of the" if share else "longer"  # an older run may not know
-        unit = "residues" if is_protein else "words"
-        said.append(f"{some} {whole} cut after {record.options.max_words} {unit}")
+        said.append(f"{some} {whole} cut after {record.options.max_words} {record.nouns.word}s")
     if (cut := record.cut) and cut.items:
         said.append(f"{_percent(cut.items / cut.of)} of the {whole} cut to {cut.limit} tokens")
     return said
@@ -92,7 +90,7 @@ def annotated(table: pd.DataFrame, runs: Sequence[Run], choices: Mapping[str, st
     if "run_id" in table:
         about = {name: value for name, value in about.items() if name not in table}
     elif runs:
-        if isinstance(runs[0], Profile):
+        if isinstance(runs[0], StoredProfile):
             about["k"], about["label"] = _measured(runs[0], choices)
         names = display_names(runs)
         about = {"run": "; ".join(names.values()), "run_id": "; ".join(names), **about}

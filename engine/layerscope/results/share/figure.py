@@ -15,6 +15,7 @@ from layerscope.results import comparison
 from layerscope.results.library import all_runs, all_series, load, profile_run
 from layerscope.results.profile import curves
 from layerscope.results.profile.overlay import Overlay
+from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Stored
 from layerscope.results.share import captions
 
@@ -94,7 +95,7 @@ def overlay(
     workspace: str | Path | None = None,
 ) -> Overlay:
     """Of runs and series, or their ids or names. Some run must have the k and the label."""
-    by_id = {}
+    by_id: dict[str, StoredProfile] = {}
     for each in [runs] if isinstance(runs, str | Stored) else runs:
         stored = load(each, workspace) if isinstance(each, str) else each
         if not isinstance(stored, Stored):

@@ -46,6 +46,7 @@ def _model(model: ModelFacts) -> str:
 
 def _profile(run: ProfileRun) -> str:
     record, options, data = run.record, run.record.options, run.record.data
+    nouns = record.nouns
     source = f"Vectors of {data.items:,} items were imported from {data.name}."
     if record.model and record.tap and record.pool:
         items, pooled = f"{data.items:,} items of {data.name}", _POOLS.get(record.pool)
@@ -55,7 +56,7 @@ def _profile(run: ProfileRun) -> str:
                 f"its own embedding ({', '.join(record.embedding)})"
             )
         if options.unit == "word":
-            items = f"The sentences around {data.items:,} words of {data.name}"
+            items = f"The {nouns.sentence}s around {data.items:,} {nouns.word}s of {data.name}"
             pooled = _WORD_POOLS[record.pool]
         if record.huge:
             pooled = (
@@ -124,7 +125,7 @@ def _states(record: StatesManifest) -> str:
     return (
         f"{record.states:,} latent states were induced with a CRF-VAE (Fu and Lapata 2022) "
         f"from {vectors} of {_model(record.model)}, on {tokens.train:,} training and "
-        f"{tokens.validation:,} validation word pieces of {record.data.name}. {start} "
+        f"{tokens.validation:,} validation {record.nouns.piece}s of {record.data.name}. {start} "
         f"Training ran for {recipe['epochs']} epochs with kappa {recipe['kappa']:g}, gamma "
         f"{recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, K1 "
         f"{recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "
