@@ -81,7 +81,7 @@ def test_previews_share_one_scale_from_zero(gallery):
     runs = [ls.load("9566f394ccaf"), ls.load("49ec95821566")]  # ESM-2 35M, and its flat control
     top = figures.highest_id(runs)
     for run in runs:
-        svg = figures.preview([run], ["esm2-35m"], top)
+        svg = figures.of_profiles([run], ["esm2-35m"], top)
         zero, full = map(float, re.findall(r'd="M\d+ (\d+)H', svg))
         points = re.search(r'points="(.*?)"', svg)[1].split()[:-1]
         ids = [(zero - float(point.split(",")[1])) / (zero - full) * top for point in points]
