@@ -31,8 +31,8 @@ def _series(series: DepthSeries) -> None:
                 "and keep what it has let go. The dashed k-means starts afresh at each layer, so "
                 "rest a claim about one layer on it, or on the overlap."
             )
-        else:
-            st.caption("These layers were trained apart. `--layer all` chains them, and adds IDs.")
+        elif "id" not in set(series.curves().table["measure"]):
+            st.caption("`--layer all` adds the curves of the ID and the overlap.")
         literal.terms("ID", "tag overlap", "accuracy", "word baseline", "kept", "loss recovered")
         depth.word_curves(series)
         literal.notes(series.notes)

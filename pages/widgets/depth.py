@@ -2,13 +2,11 @@
 
 import streamlit as st
 
-from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import Profile, Sentence
+from layerscope.jobs.requests import Profile
 from layerscope.options import ProfileOptions
 from layerscope.results import related
-from layerscope.results.states import sentences
 from layerscope.results.states.depth import OTHER, DepthSeries, Flow
-from pages.widgets import draft, figures, jobs, literal, shell, state_parts, state_text, view
+from pages.widgets import draft, figures, literal, shell, state_parts, state_text, view
 
 _MOST_SENTENCES = 10
 
@@ -105,14 +103,8 @@ def family(series: DepthSeries) -> None:
 
 def sentence(series: DepthSeries) -> None:
     run = series.first
-    chosen = state_parts.chosen_sentence(run)
-    if isinstance(chosen, str):
-        if not series.is_decoded(chosen):
-            job = Job(f"Decode a sentence: {series.name}", Sentence(series.id, chosen))
-            jobs.offer(job, "Decode it")
-            return
-        for note in sentences.typed_notes(run, chosen):
-            literal.message(note)
+    if (chosen := state_parts.chosen_sentence(run, series)) is None:
+        return
     state_parts.draw(
         series.grid(chosen),
         "grid",

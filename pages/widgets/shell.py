@@ -64,8 +64,8 @@ def url(file: str) -> str:
 
 
 def _entry(file: str, title: str, icon: str) -> Any:
-    look = {"title": title, "icon": f":material/{icon}:", "url_path": url(file)}
-    return st.Page(f"pages/{file}.py", **look, default=file == "home")
+    path, icon = f"pages/{file}.py", f":material/{icon}:"
+    return st.Page(path, title=title, icon=icon, url_path=url(file), default=file == "home")
 
 
 @contextmanager

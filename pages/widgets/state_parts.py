@@ -7,11 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from layerscope.errors import InputError
+from layerscope.jobs.queue import Job
+from layerscope.jobs.requests import Sentence
 from layerscope.results.states import marks, names, sentences, steps
+from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from layerscope.results.view import View
-from pages.widgets import figures, literal, pickers, shell, state_text, view
+from pages.widgets import figures, jobs, literal, pickers, shell, state_text, view
 
 _MOST_ROWS = 2000
 _MOST_OFFERED = 50
@@ -28,8 +31,11 @@ def chosen_state(states: pd.DataFrame, preferred: pd.DataFrame | None = None) ->
     return view.use("state", int(first["state"].iloc[0])) if chosen is None else chosen
 
 
-def chosen_sentence(run: StatesRun) -> int | str:
-    """The text that the user typed, or else the number of the sentence picked from the corpus."""
+def chosen_sentence(run: StatesRun, series: DepthSeries | None = None) -> int | str | None:
+    """The text that the user typed, or else the number of the sentence picked from the corpus.
+
+    None while the run, or a layer of its series, has yet to decode that text.
+    """
     every, (left, right) = sentences.texts(run.scope()), st.columns([1, 2])
     with left:
         wanted = view.text("Find in the corpus", "contains", "A word or phrase")
@@ -43,6 +49,14 @@ def chosen_sentence(run: StatesRun) -> int | str:
     chosen = view.text("Or type your own", "typed", "It is decoded by the run's model") or number
     if chosen is None:
         raise InputError("No sentence holds that text.")
+    if isinstance(chosen, str):
+        owner, runs = series or run, series.states if series else [run]
+        if any(sentences.pieces_of(each, chosen) is None for each in runs):
+            job = Job(f"Decode a sentence: {owner.name}", Sentence(owner.id, chosen))
+            jobs.offer(job, "Decode it")
+            return None
+        for note in sentences.typed_notes(run, chosen):
+            literal.message(note)
     return chosen
 
 

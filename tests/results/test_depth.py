@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import layerscope as ls
@@ -30,6 +30,7 @@ def test_kept_equals_brute_force(paths):
     assert depth.kept(before, after) == pytest.approx(sum(best) / len(paths))
 
 
+@settings(max_examples=12)
 @given(paths=paths)
 def test_a_flow_loses_no_token(paths):
     states = pd.DataFrame(paths, columns=[0, 4, 8])

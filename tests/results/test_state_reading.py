@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import layerscope as ls
 from layerscope.analysis.states import constructions, counts, naming
 from layerscope.results.run import Run
+from layerscope.results.share.pictures import picture
 from layerscope.results.states import sentences, steps, views, words
 from layerscope.results.states.steps import OTHER_PAIRS
 from layerscope.store.slim import slim_copy
@@ -184,6 +185,13 @@ def test_a_scope_counts_its_own_sentences_under_the_names_of_all(run):
     assert run.words(month)["count"].sum() == 60
 
 
+def test_a_map_names_states_by_a_word_and_its_axes_by_its_method(run):
+    run.record.given["map"] = "umap"
+    for view in (views.state_map(run), views.backbone(run)):
+        texts = set(re.findall(r">([^<>]+)</text>", picture(view.chart(), "svg").decode()))
+        assert {"june", "UMAP 1"} <= texts and not {"months:", "t-SNE 1"} & texts
+
+
 def test_a_run_has_no_public_member_that_the_docs_do_not_name(run):
     docs = "".join(each.read_text() for each in (Path(__file__).parents[2] / "docs").glob("*.md"))
     own = {name for name in set(dir(type(run))) - set(dir(Run)) if not name.startswith("_")}
@@ -237,6 +245,7 @@ def test_released_runs_gain_the_columns(bundle, cli):
     apart = joint.loc[top["source"]].sum() * joint[top["target"]].sum()
     assert top["npmi"] == pytest.approx(np.log(both / apart) / -np.log(both))
     assert edges["pairs"].between(1, edges["count"]).all()
+    assert run.record.depth == run.layer and list(run.table("state_map")) == ["state", "x", "y"]
 
 
 def test_a_protein_state_shows_its_motif_and_its_places():

@@ -15,8 +15,7 @@ from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
-from layerscope.results.states.seeds import SeedSeries
-from layerscope.results.states.series import StatesSeries
+from layerscope.results.states.series import SeedSeries, StatesSeries
 from layerscope.store.bundle import read_bundle
 from layerscope.store.folder import DamagedError, Folder
 from layerscope.store.manifest import SeriesManifest

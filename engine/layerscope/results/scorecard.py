@@ -10,10 +10,10 @@ from layerscope.analysis.states.stability import RECURS
 from layerscope.charts import matrices
 from layerscope.charts.states import scorecard as charts
 from layerscope.results.library import all_series
+from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
-from layerscope.results.states.seeds import SeedSeries
-from layerscope.results.states.series import grounding_table
+from layerscope.results.states.series import SeedSeries, grounding_table
 from layerscope.results.view import View
 from layerscope.store import upgrade
 
@@ -39,11 +39,7 @@ def accuracies(run: StatesRun) -> View:
     rows = [
         (each.title(tagset), method, value)
         for each in run.groundings()
-        for method, figures in (
-            ("states", each.scores.grounding),
-            ("kmeans", each.scores.baselines.kmeans),
-            ("word", each.scores.baselines.word),
-        )
+        for method, figures in by_method(each.scores).items()
         for tagset, value in judged.accuracies(figures).items()
     ]
     table = pd.DataFrame(rows, columns=["tagset", "method", "accuracy"])
@@ -88,7 +84,8 @@ def with_recurrence(run: StatesRun, rows: pd.DataFrame) -> pd.DataFrame:
     """The rows, with each `state`'s `recurrence`, and whether it `recurs`, if that is known."""
     if not (seeds := _seeds(run)):
         return rows
-    jaccard = rows["state"].map(seeds.recurrence(run.id))
+    table = seeds.table("recurrence")
+    jaccard = rows["state"].map(table[table["run"] == run.id].set_index("state")["jaccard"])
     return rows.assign(recurrence=jaccard, recurs=jaccard >= RECURS)
 
 

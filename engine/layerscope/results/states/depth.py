@@ -13,6 +13,7 @@ from layerscope.analysis.states import counts, depth
 from layerscope.errors import InputError, listing
 from layerscope.results.run import records
 from layerscope.results.states import names, sentences, words
+from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from layerscope.results.states.series import StatesSeries
@@ -70,9 +71,7 @@ class DepthSeries(StatesSeries):
         rows = self._measured().melt("layer", var_name="measure").assign(method="states")
         scored = []
         for layer, run in self.by_layer.items():
-            scores = run.record.scores
-            by_method = {"kmeans": scores.baselines.kmeans, "word": scores.baselines.word}
-            for method, tagsets in ({"states": scores.grounding} | by_method).items():
+            for method, tagsets in by_method(run.record.scores).items():
                 scored += [
                     (layer, f"accuracy:{t}", f["accuracy"], method) for t, f in tagsets.items()
                 ]
@@ -136,20 +135,15 @@ class DepthSeries(StatesSeries):
         cells = []
         for layer, run in self.by_layer.items():
             pieces = sentences.pieces_of(run, sentence)
-            if pieces is None or pieces.empty:
-                raise InputError(
-                    "That sentence is not decoded yet. Decode it on the page Through depth."
-                    if pieces is None
-                    else f"There is no sentence {sentence}. "
-                    f"Use 0 to {len(run.table('sentences')) - 1}."
-                )
+            if pieces is None:
+                raise InputError("That sentence is not decoded yet. Decode it on Through depth.")
+            if pieces.empty:
+                last = len(run.table("sentences")) - 1
+                raise InputError(f"There is no sentence {sentence}. Use 0 to {last}.")
             own = pieces[["piece", "state"]].assign(position=range(len(pieces)), layer=layer)
             cells.append(names.named(run, own, "state", "kind"))
         table = pd.concat(cells, ignore_index=True)
         return View(table, partial(_charts().grid, table, MOST_TOKENS))
-
-    def is_decoded(self, text: str) -> bool:
-        return all(sentences.pieces_of(run, text) is not None for run in self.states)
 
     def splits(self) -> View:
         """The words that split most: the bits that their states gain, and the `layer`."""

@@ -9,7 +9,12 @@ from msgspec import to_builtins
 from layerscope.analysis.states import grounding
 from layerscope.store import upgrade
 from layerscope.store.folder import Folder
-from layerscope.store.manifest import GroundingManifest, Scores, StatesManifest
+from layerscope.store.manifest import Figures, GroundingManifest, Scores, StatesManifest
+
+
+def by_method(scores: Scores) -> dict[str, Figures]:
+    baselines = scores.baselines
+    return {"states": scores.grounding, "kmeans": baselines.kmeans, "word": baselines.word}
 
 
 class Grounding:
@@ -22,16 +27,12 @@ class Grounding:
         return upgrade.scores(self.folder, self.record)
 
     @property
-    def corpus(self) -> str:
-        return self.record.data.name
-
-    @property
     def tagsets(self) -> list[str]:
         return list(self.record.scores.grounding)
 
     def title(self, tagset: str) -> str:
         """The tag set's name, and its corpus unless that is the run's own."""
-        return tagset if self.record.kind == "states" else f"{tagset} ({self.corpus})"
+        return tagset if self.record.kind == "states" else f"{tagset} ({self.record.data.name})"
 
     @cached_property
     def _alignments(self) -> dict[Any, pd.DataFrame]:
@@ -72,6 +73,7 @@ class Grounding:
         rows, baselines = [], self.scores.baselines
         for tagset in self.tagsets:
             passing = self.aligned(tagset, rule, threshold, min_count)
+            clusters = self.aligned(tagset, rule, threshold, min_count, "kmeans")
             words = self._alignments[tagset, "state", rule]["count"].sum()
             rows.append(
                 {
@@ -79,9 +81,7 @@ class Grounding:
                     "aligned": len(passing),
                     "coverage": passing["count"].sum() / words,
                     "accuracy": self.scores.grounding[tagset]["accuracy"],
-                    "kmeans_aligned": len(
-                        self.aligned(tagset, rule, threshold, min_count, "kmeans")
-                    ),
+                    "kmeans_aligned": len(clusters),
                     "kmeans_accuracy": baselines.kmeans[tagset]["accuracy"],
                     "word_accuracy": baselines.word[tagset]["accuracy"],
                 }
@@ -91,7 +91,7 @@ class Grounding:
     def summary(self) -> dict[str, Any]:
         return {
             "run": self.run_id,
-            "data": self.corpus,
+            "data": self.record.data.name,
             "active_states": self.record.active_states,
             "tags": self.record.tags,
             "notes": self.record.notes,
@@ -100,4 +100,4 @@ class Grounding:
         }
 
     def __repr__(self) -> str:
-        return f"<grounding of run {self.run_id} on {self.corpus}>"
+        return f"<grounding of run {self.run_id} on {self.record.data.name}>"

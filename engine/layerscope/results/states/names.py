@@ -40,6 +40,8 @@ def reading(run: Scope) -> Reading:
 
 
 def states(run: Scope) -> pd.DataFrame:
+    """A row for each state that occurs, commonest first: name, kind, score, mark and place."""
+
     def overview() -> pd.DataFrame:
         table = counted(run, "states")
         top = counts.top_words(counted(run, "state_words"), 10)

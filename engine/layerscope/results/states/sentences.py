@@ -26,7 +26,11 @@ def with_text(run: Scope, pieces: pd.DataFrame) -> pd.DataFrame:
     return pieces.assign(text=run.table("sentences")["text"].iloc[pieces["sentence"]].to_numpy())
 
 
-def concordance(run: Scope, state: int, most: int, piece: str | None) -> pd.DataFrame:
+def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None) -> pd.DataFrame:
+    """A state's typical tokens, and half as many borderline ones, in their sentences' `text`.
+
+    A token is typical if its word and its neighbours' states nearly always lead to this state.
+    """
     pieces, own = run.table("pieces"), decoded(run)
     fit = run.scope().kept("typicality", lambda: paths.typicality(pieces))
     own = own[own["state"] == state]
@@ -86,6 +90,7 @@ def typed_notes(run: Scope, text: str) -> list[str]:
 
 
 def logo(run: Scope, state: int) -> pd.DataFrame:
+    """A protein state's sequence logo: the `bits` of each `residue` at each `offset`."""
     if run.has("logos"):  # of all chains, in a copy that has none
         own = run.table("logos").query("state == @state")
         return own.drop(columns="state").reset_index(drop=True)
@@ -93,4 +98,5 @@ def logo(run: Scope, state: int) -> pd.DataFrame:
 
 
 def places(run: Scope, state: int) -> pd.DataFrame:
+    """Each residue of the proteins that take a state most, with its first `tag`."""
     return residues.places(decoded(run), run.table("words"), state, _MOST_PROTEINS)

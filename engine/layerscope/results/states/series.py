@@ -7,6 +7,7 @@ import pandas as pd
 
 from layerscope.errors import InputError
 from layerscope.results import comparison
+from layerscope.results.run import records
 from layerscope.results.series import Series
 from layerscope.results.states.run import StatesRun
 
@@ -26,6 +27,15 @@ class StatesSeries(Series):
         by_tags = run.record.scores.grounding
         scores = {f"{tags}_accuracy": own["accuracy"] for tags, own in by_tags.items()}
         return pd.DataFrame([{"active_states": run.record.active_states, **scores}])
+
+
+class SeedSeries(StatesSeries):
+    def stability(self) -> dict[str, float]:
+        """`ami`, between the seeds, and `matched`, the share of tokens whose state recurs."""
+        return records(self.table("stability"))[0]
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"stability": self.stability()}
 
 
 def grounding_table(

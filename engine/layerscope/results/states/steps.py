@@ -15,6 +15,8 @@ _IN_A_SLOT, _IN_A_PATTERN = 6, 3  # words
 
 
 def transitions(run: Scope) -> pd.DataFrame:
+    """Commonest first, with `npmi`, different word `pairs`, and whether a `construction`."""
+
     def rated() -> pd.DataFrame:
         typed = network.typed(counted(run, "transitions"), names.states(run))
         endings = names.reading(run).traits[traits.ENDING]
@@ -69,7 +71,14 @@ def related(run: Scope, state: int) -> dict[str, pd.DataFrame]:
     }
 
 
-def constructions(run: Scope, length: int, order: str, most: int, wordy: bool) -> pd.DataFrame:
+def constructions(
+    run: Scope, length: int = 2, order: str = "surprise", *, most: int = 20, wordy: bool = False
+) -> pd.DataFrame:
+    """Paths of 2 to 5 `states`, with the words that fill their `slots`, also as one `pattern`.
+
+    The order is "surprise" (npmi, among constructions) or "count" (all). With `wordy`, none are
+    mostly numbers and punctuation.
+    """
     if length not in rating.LEAST or order not in ("surprise", "count"):
         raise InputError('A construction has 2 to 5 states, by "surprise" or by "count".')
     table = run.kept(("paths", length), lambda: _paths(run, length))

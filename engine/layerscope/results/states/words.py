@@ -11,6 +11,7 @@ _LONGEST_SEARCH = 200
 
 
 def of_state(run: Scope, state: int) -> pd.DataFrame:
+    """A state's word pieces and their counts."""
     table = counted(run, "state_words")
     own = table[table["state"] == checked(run, state)]
     return own[["piece", "count"]].reset_index(drop=True)
@@ -60,7 +61,10 @@ def _folded_bigrams(run: Scope) -> pd.DataFrame:
     )
 
 
-def ranked(run: Scope, search: str, kind: str, tag: str, least: int) -> pd.DataFrame:
+def ranked(
+    run: Scope, *, search: str = "", kind: str = "", tag: str = "", least: int = 1
+) -> pd.DataFrame:
+    """States by score, or by how well they fit a search. A `tag` reads "upos: NOUN"."""
     table = names.states(run)
     best = table.sort_values("score", ascending=False, kind="stable")
     table = _matching(run, best, search) if search else best
@@ -88,6 +92,7 @@ def _matching(run: Scope, states: pd.DataFrame, text: str) -> pd.DataFrame:
 
 
 def uses_of(run: Scope, word: str) -> pd.DataFrame:
+    """Each state of a word: its `share` of the word, main `tags` and usual neighbours."""
     table = states_of(run, word)
     if len(pieces := spelling(run, word)) == 1:
         table = table[table["piece"] == pieces[0]]
@@ -115,6 +120,7 @@ def uses_of(run: Scope, word: str) -> pd.DataFrame:
 
 
 def most_uses(run: Scope) -> pd.DataFrame:
+    """The words with the most distinct uses, over all sentences."""
     whole, contexts = run.scope(), names.reading(run).contexts
     key = ("uses", *(each.folder.path for each in run.groundings()[:1]))
     return whole.kept(key, lambda: uses.most_uses(names.folded(whole), contexts))
