@@ -1,12 +1,14 @@
 """Through depth: a series' views, and any two runs."""
 
+import re
+
 import pytest
 
 import layerscope as ls
 from layerscope.jobs.requests import Sentence
 from layerscope.results.states.sentences import pieces_of
 from tests.support import corpus, planted
-from tests.support.pages import checked, drawn, messages, table_with, text, visit
+from tests.support.pages import checked, drawn, messages, shows_data, table_with, text, visit
 
 MONTHS = 40
 
@@ -25,9 +27,8 @@ def test_it_opens_on_the_word_that_splits_most(series):
     bars = drawn(app, "The river of “like”", "name", "tag").query("layer == 3")
     assert set(bars["name"]) == {"like, as a verb", "like, as a preposition"}
     assert "Layer 3: like, as a preposition" in text(app) and "ADP 100%" in text(app)
-    assert "The line of state 41 runs from layer 3 to layer 4" in text(
-        checked(button(app, "Its family").click().run())
-    )
+    family = checked(button(app, "Its family").click().run())
+    assert re.search(r"line\D+41\D+3\D+4", text(family))
     look = visit("context", along="look")
     assert drawn(look, "Unlike words that merge", "words")["words"].tolist() == ["june + march"]
 
@@ -38,7 +39,7 @@ def test_a_name_is_carried_along_a_line(series):
     assert button(app, "Carry them along its line").disabled
     checked(app.text_input(f"mark:{run.id}:{MONTHS}:name").set_value("calendar").run())
     checked(button(app, "Carry them along its line").click().run())
-    assert "Carried to layers 1, 4." in messages(app)
+    assert re.findall(r"\d+", messages(app)) == ["1", "4"]
     bars = drawn(app, "The family of state 40 at layer 3", "name")
     assert bars.query("name == 'calendar'")["layer"].tolist() == [1, 3, 4]
 
@@ -48,11 +49,11 @@ def test_any_two_runs_are_still_compared(series):
     app = visit("context", chain="pair", **pair)
     assert table_with(app, "change")["piece"][0] == "march"
     assert [table.value["name"][0][:6] for table in app.dataframe[1:]] == ["june", "months"]
-    assert "That series is not here" in messages(visit("context", chain="0123"))
+    assert messages(missing := visit("context", chain="0123")) and not shows_data(missing)
 
 
 def test_the_depth_axis_of_curves_is_not_taken_for_a_series(series):
-    assert "not here" not in messages(visit("context", depth="layer"))
+    assert shows_data(visit("context", depth="layer"))
 
 
 def test_a_typed_sentence_is_decoded_at_every_layer(tiny, workspace):

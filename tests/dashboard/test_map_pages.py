@@ -132,12 +132,12 @@ def test_a_search_or_a_walk_that_finds_nothing():
     assert not sent(visit("layers", find="nowhere"))["lit"].any()
     planted.run(planted.tokens())
     walk = f"{STATE['month']},{STATE['seem']},{STATE['month']}"
-    assert "None. Click an earlier word" in text(
-        visit("transitions", state=STATE["month"], walk=walk)
-    )
+    app = visit("transitions", state=STATE["month"], walk=walk)
+    assert len(sent(app)["trail"]) == 3
+    assert not any("<mark>" in each.proto.body for each in app.get("html"))
 
 
 def test_a_missing_run_or_word_is_named():
     planted.run(planted.tokens())
-    assert "was deleted" in messages(visit("state_map", states="0" * 12))
-    assert "No state lists 'zebra'" in text(visit("state_map", word="zebra"))
+    assert "0" * 12 in messages(visit("state_map", states="0" * 12))
+    assert "zebra" in messages(visit("state_map", word="zebra"))

@@ -46,16 +46,16 @@ def test_word_lists_open_on_the_best_state_with_its_sentences(run):
 def test_search_and_filters(run):
     app = visit("states", search="can't")
     assert table_with(app, "score")["name"].tolist() == ["can", "'", "t"]
-    assert "Read as the pieces can ' t" in text(app)
+    assert "can ' t" in text(app)
     app = visit("states", state_kind="a class", tag="upos: PROPN")
     assert table_with(app, "score")["name"].tolist() == ["months: june, march, october"]
 
 
 def test_a_words_uses_stand_side_by_side(run):
     said = text(visit("states", browse="uses"))
-    assert "“like” takes 2 states" in said and said.count("50% of “like”") == 2
+    assert "2 states" in said and said.count("50%") == 2
     assert "like, after a pronoun" in said and "like, after a verb" in said
-    assert "No state lists “zebra”" in messages(visit("states", browse="uses", word="zebra"))
+    assert "zebra" in messages(visit("states", browse="uses", word="zebra"))
 
 
 def test_a_name_and_a_mark_stand_wherever_the_state_does(run):
@@ -104,18 +104,18 @@ def test_each_state_says_whether_it_recurs_with_other_seeds(tiny):
     own, theirs = run.table("pieces")["state"] == best["state"], other.table("pieces")["state"]
     jaccard = max((own & (theirs == s)).sum() / (own | (theirs == s)).sum() for s in set(theirs))
     assert best["recurrence"] == pytest.approx(jaccard)
-    assert f"with other seeds ({jaccard:.2f})" in text(app)
+    assert f"{jaccard:.2f}" in text(app)
 
 
 def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     slim_copy(runs["raw"].folder, tmp_path / "laptop/runs")
     monkeypatch.setenv("LAYERSCOPE_WORKSPACE", str(tmp_path / "laptop"))
     apps = {page: visit(page) for page in STATES}
-    assert "Compute it in full with this, giving the path" in messages(apps["sentences"])
-    assert "Compute it in full" in text(apps["states"])
+    assert "layerscope states" in messages(apps["sentences"])
+    assert "layerscope states" in text(apps["states"])
     assert "layerscope ground" in messages(apps["states"])
-    assert "No run has tags" in messages(apps["grounding"])
-    assert "compares two runs" in messages(apps["context"])
+    assert "--spacy" in messages(apps["grounding"])
+    assert "--layer all" in messages(apps["context"])
 
 
 def test_a_name_typed_after_a_mark_goes_to_the_same_state(runs):

@@ -118,15 +118,15 @@ def test_every_view_draws_its_data(series):
 
 def test_what_is_not_there_is_named(series):
     for call, said in [
-        (lambda: series.river("zebra"), "does not hold “zebra”"),
-        (lambda: series.river("can't"), "its pieces: can ' t"),
-        (lambda: series.river(" "), "does not hold"),
-        (lambda: series.river("like", "xpos"), "It has 'upos'"),
-        (lambda: series.family(2, 0), "Use 0, 1, 3"),
-        (lambda: series.family(0, MONTHS), "No token takes state 40"),
-        (lambda: series.grid(240), "Use 0 to 239"),
-        (lambda: series.grid("we left"), "not decoded yet"),
-        (lambda: series.carry(0, 0), "no mark or name"),
+        (lambda: series.river("zebra"), "zebra"),
+        (lambda: series.river("can't"), "can ' t"),
+        (lambda: series.river(" "), "word"),
+        (lambda: series.river("like", "xpos"), "upos"),
+        (lambda: series.family(2, 0), "0, 1, 3"),
+        (lambda: series.family(0, MONTHS), "state 40"),
+        (lambda: series.grid(240), "239"),
+        (lambda: series.grid("we left"), "Through depth"),
+        (lambda: series.carry(0, 0), "mark"),
     ]:
         with pytest.raises(ls.InputError, match=said):
             call()

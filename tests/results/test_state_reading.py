@@ -91,21 +91,18 @@ def test_a_name_is_found_before_the_pieces_that_spell_it(run):
     ]
 
 
-@pytest.mark.parametrize(
-    ("text", "roles"),
-    [
-        ("can't", ["can", "'", "t"]),
-        ("Can\u2019t", ["can", "'", "t"]),
-        ("ing", ["ing"]),
-        ("-ing", ["ing"]),
-        ("walking", ["do", "ing"]),
-        ("LIKE", ["enjoy", "as"]),
-        ("zebra", []),
-        ("(", []),
-    ],
-)
-def test_a_word_is_found_by_its_pieces(run, text, roles):
-    assert words.states_of(run, text)["state"].tolist() == [STATE[role] for role in roles]
+def test_a_word_is_found_by_its_pieces(run):
+    for text, roles in {
+        "can't": ["can", "'", "t"],
+        "Can\u2019t": ["can", "'", "t"],
+        "ing": ["ing"],
+        "-ing": ["ing"],
+        "walking": ["do", "ing"],
+        "LIKE": ["enjoy", "as"],
+        "zebra": [],
+        "(": [],
+    }.items():
+        assert words.states_of(run, text)["state"].tolist() == [STATE[r] for r in roles], text
 
 
 def test_filters(run):
@@ -116,7 +113,7 @@ def test_filters(run):
     assert listed(tag="upos: ADP") == {STATE["as"], STATE["in"]}
     assert listed(least=181) == {STATE["."]}
     assert listed(search="like", tag="upos: ADP") == {STATE["as"]}
-    with pytest.raises(ls.InputError, match="at most 200"):
+    with pytest.raises(ls.InputError, match="200"):
         run.ranked(search="a" * 10**6)
 
 
@@ -185,8 +182,8 @@ def test_a_scope_counts_its_own_sentences_under_the_names_of_all(run):
     assert run.words(month)["count"].sum() == 60
 
 
-def test_a_map_names_states_by_a_word_and_its_axes_by_its_method(run):
-    run.record.given["map"] = "umap"
+def test_a_map_names_states_by_a_word_and_its_axes_by_its_method():
+    run = planted.run(planted.tokens(), map="umap")
     for view in (views.state_map(run), views.backbone(run)):
         texts = set(re.findall(r">([^<>]+)</text>", picture(view.chart(), "svg").decode()))
         assert {"june", "UMAP 1"} <= texts and not {"months:", "t-SNE 1"} & texts

@@ -70,7 +70,7 @@ def residues(chains=80):
     return pd.DataFrame(rows, columns=["sentence", "piece", "tag", "state"])
 
 
-def run(table, layer=2, seed=0, kind="text"):
+def run(table, layer=2, seed=0, kind="text", **options):
     """Stores the table's `state`s as a run of this test's workspace."""
     is_text, tagset = kind == "text", "upos" if kind == "text" else "ss3"
     glued = table["piece"].str.match(r"-\w|'|t$") | (not is_text)
@@ -109,7 +109,7 @@ def run(table, layer=2, seed=0, kind="text"):
     }
     key = digest([table["state"].tolist(), layer, seed])
     manifest = _released_manifest()
-    manifest["options"]["seed"] = seed
+    manifest["options"] |= {"seed": seed, **options}
     manifest |= {
         "title": f"Planted, layer {layer}",
         "data": {"name": "planted", "kind": kind, "items": len(by_sentence)},
