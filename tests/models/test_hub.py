@@ -65,16 +65,21 @@ def hub(tiny, tmp_path):
 
 
 def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
-    def profile(model, *more):
-        return processes.run("profile", model, files / "toy.csv", "--json", *more, env=hub.env)
+    def words(model, *more):
+        return "profile", model, files / "toy.csv", "--json", *more
 
+    def profile(*given):
+        return processes.run(*words(*given), env=hub.env)
+
+    busy = processes.start(*words("lab/busy"), env=hub.env)  # the client retries for a while
     assert "hf auth login" in processes.refusal(profile("lab/gated"))
     assert "403" in processes.refusal(profile("lab/barred"))
-    assert "rate limit" in processes.refusal(profile("lab/busy"))
     assert "layerscope models" in processes.refusal(profile("lab/nothing"))
     assert "'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
     early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])
     assert early.manifest["model"]["revision"] == COMMITS["step1"]
+    said = busy.communicate(timeout=600)[1]
+    assert busy.returncode == 2 and "rate limit" in said and "Traceback" not in said
     hub.shutdown()
     hub.server_close()
     assert "cannot be reached" in processes.refusal(profile("lab/toy"))

@@ -186,7 +186,7 @@ def _adapt(module: Any, settings: Any, saved: dict[str, Tensor], trunk: str) -> 
         adapted = peft.get_peft_model(module, settings)
         wanted = peft.get_peft_model_state_dict(adapted, save_embedding_layers=False)
         # A classifier's head may have another number of classes, and is never run.
-        report = peft.set_peft_model_state_dict(adapted, saved, ignore_mismatched_sizes=True)
+        report: Any = peft.set_peft_model_state_dict(adapted, saved, ignore_mismatched_sizes=True)
     shapes = {name: x.shape for name, x in (adapted.state_dict() | wanted).items()}
     unfit = {name for name, x in saved.items() if shapes.get(name, x.shape) != x.shape}
     unfit |= {*report.unexpected_keys, *(wanted.keys() - saved.keys())}
