@@ -32,6 +32,8 @@ def test_it_opens(cli, name):
     assert kept(expected, summary)
     run = ls.load(summary["run"])
     assert run.name == f"kept {name.removesuffix('-slim')}"
+    options = run.record.options
+    assert not getattr(options, "dedupe", False) and (not run.model or options.chat is False)
     if run.kind == "states":
         assert run.marks() == {2: {"category": "SYN", "name": "a mark"}}
         assert len(run.groundings()) == 2

@@ -245,11 +245,15 @@ def _sources(validation: Any) -> Any:
     if isinstance(validation, str):
         return validation
     are_files = any(isinstance(each, str) and is_source(each) for each in validation)
-    return (
-        [each if isinstance(each, str) else "DATA" for each in validation]
-        if are_files
-        else ["DATA"]
-    )
+    if not are_files:
+        return ["DATA"]
+    return [each if isinstance(each, str) else "DATA" for each in validation]
+
+
+def _apply_no_chat_template(raw: Raw) -> None:
+    """Before there was the option, no template was applied."""
+    if raw.get("model"):
+        raw["options"].setdefault("chat", False)
 
 
 def _name_a_loaded_model(raw: Raw) -> None:
@@ -263,6 +267,7 @@ _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
     _list_the_first_measures,
     _count_the_cut_from_the_notes,
     _read_the_command,
+    _apply_no_chat_template,
     _name_a_loaded_model,
     _count_the_layers,
 ]
