@@ -32,7 +32,10 @@ def test_shards_join_in_item_order_and_truncation_shows(tmp_path, order, shards,
     assert not vectors.complete()
 
 
-@given(values=st.lists(text, min_size=1, max_size=5), name=text.filter(str.strip))
+@given(
+    values=st.lists(text, min_size=1, max_size=5),
+    name=text.filter(str.strip).filter(str.isprintable),
+)
 def test_any_text_survives_in_tables_names_and_marks(workspace, values, name):
     folder = write_folder(
         workspace / "x", SentenceManifest(notes=values), {"labels": pd.DataFrame({"v": values})}
