@@ -1,0 +1,138 @@
+"""Roles: groups of states that keep the same company.
+
+With M[i, j] the transitions from role i to role j, the roles maximise the mutual information
+
+    bits = sum of p(i, j) log2(p(i, j) / (p(i, .) p(., j))),  p = M / sum(M)
+
+as in Brown clustering. Many small groups are merged, the cheapest pair first, and the exchange
+algorithm (Kneser and Ney 1993) then moves single states. Nothing is drawn at random.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.cluster import hierarchy, vq
+from scipy.sparse.linalg import svds
+
+_SMALL_GROUPS = 96
+_DIRECTIONS = 50
+_MOST_LINKED = 2000  # states; Ward's method holds the distance of every pair
+_BATCH = 64  # states whose moves are rated at once
+_LEAST_GAIN = 1e-6  # in nats over all transitions: above the error of rounding
+
+
+def matrix(transitions: pd.DataFrame, size: int) -> sparse.csr_array:
+    """The `count` of each `source` and `target`: [size, size]."""
+    ends = (transitions["source"].to_numpy(), transitions["target"].to_numpy())
+    return sparse.csr_array((transitions["count"].to_numpy(float), ends), (size, size))
+
+
+def bits(counts: sparse.csr_array) -> float:
+    """The mutual information between the rows and the columns of a matrix of counts."""
+    if not (total := counts.sum()):
+        return 0.0
+    margins = _xlogx(counts.sum(axis=0)).sum() + _xlogx(counts.sum(axis=1)).sum()
+    nats = (_xlogx(counts.data).sum() - margins) / total + np.log(total)
+    return max(0.0, float(nats / np.log(2)))
+
+
+def grouped(counts: sparse.csr_array, role: np.ndarray) -> sparse.csr_array:
+    """The transitions between roles: [roles, roles]."""
+    members = sparse.csr_array((np.ones(len(role)), (np.arange(len(role)), role)))
+    return sparse.csr_array(members.T @ counts @ members)
+
+
+def search(counts: sparse.csr_array, roles: int) -> np.ndarray:
+    """Each state's role, from 0 to `roles` - 1. Fewer states than that have one each."""
+    largest = np.argsort(-counts.sum(axis=0) - counts.sum(axis=1), kind="stable")
+    group = _small_groups(counts, largest, max(roles, _SMALL_GROUPS))
+    exchange = _Exchange(counts, _merged(grouped(counts, group).toarray(), roles)[group])
+    while True:
+        before = exchange.role.copy()
+        for batch in np.split(largest, range(_BATCH, len(largest), _BATCH)):
+            for state in batch[exchange.best(batch) != exchange.role[batch]]:
+                exchange.move(state, exchange.best(np.array([state]))[0])
+        if (before == exchange.role).all():
+            return exchange.role
+
+
+def _xlogx(x: np.ndarray) -> np.ndarray:
+    return np.asarray(x * np.log(np.maximum(x, 1)))  # counts are whole, so this spares only 0
+
+
+def _gain(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """What the sum of x log x gains when two counts become one."""
+    return np.asarray(_xlogx(x + y) - _xlogx(x) - _xlogx(y))
+
+
+def _small_groups(counts: sparse.csr_array, largest: np.ndarray, groups: int) -> np.ndarray:
+    """Ward's clusters of the square roots of each state's outgoing and incoming shares."""
+    if len(largest) <= groups:
+        return np.arange(len(largest))
+    sides = [sparse.diags_array(1 / np.maximum(c.sum(axis=1), 1)) @ c for c in (counts, counts.T)]
+    vectors, values, _ = svds(sparse.hstack(sides).sqrt(), _DIRECTIONS, v0=np.ones(len(largest)))
+    company = vectors * values  # [states, directions]
+    company /= np.maximum(np.linalg.norm(company, axis=1, keepdims=True), 1e-9)
+    linked = company[largest[:_MOST_LINKED]]
+    group = hierarchy.fcluster(hierarchy.ward(linked), groups, "maxclust")
+    return np.unique(group[vq.vq(company, linked)[0]], return_inverse=True)[1]
+
+
+def _merged(table: np.ndarray, roles: int) -> np.ndarray:
+    """Each group's role, after joining the pair that costs the fewest bits again and again."""
+    role = np.arange(len(table))
+    while len(table) > roles:
+        i, j = np.triu_indices(len(table), 1)  # [pairs]
+        gain = np.zeros(len(i))
+        for side in (table, table.T):
+            own, totals = _xlogx(side).sum(axis=1), side.sum(axis=1)
+            gain += _xlogx(side[i] + side[j]).sum(axis=1) - own[i] - own[j]
+            gain -= _gain(totals[i], totals[j])
+        # The four counts among the two become one, where the rows and columns made two each.
+        ii, ij, ji, jj = table[i, i], table[i, j], table[j, i], table[j, j]
+        gain += _gain(ii + ij, ji + jj) - _gain(ii, ji) - _gain(ij, jj)
+        joined, best = np.arange(len(table)), gain.argmax()
+        joined[j[best]] = i[best]
+        joined = np.unique(joined, return_inverse=True)[1]
+        table, role = grouped(sparse.csr_array(table), joined).toarray(), joined[role]
+    return role
+
+
+class _Exchange:
+    """A move's gain needs only the state's row and column summed by role, so those are kept."""
+
+    def __init__(self, counts: sparse.csr_array, role: np.ndarray) -> None:
+        self.role, self.loops = role, counts.diagonal()
+        self.table = grouped(counts, role).toarray()  # [roles, roles]
+        self.identity = np.eye(len(self.table))
+        self.forth = sparse.csr_array(counts - sparse.diags_array(self.loops))
+        self.back = sparse.csr_array(self.forth.T)
+        self.after = self.forth @ self.identity[role]  # [states, roles]
+        self.before = self.back @ self.identity[role]
+
+    def best(self, states: np.ndarray) -> np.ndarray:
+        """The best role of each of these states, were it the only one to move."""
+        own, loops = self.identity[self.role[states]], self.loops[states, None]
+        after, before = self.after[states], self.before[states]  # [states, roles]
+        # The table without each state: [states, roles, roles]
+        rest = self.table - own[:, :, None] * (after + loops * own)[:, None]
+        rest -= before[:, :, None] * own[:, None]
+        plain, inner = _xlogx(rest), rest.diagonal(0, 1, 2)
+        gain = (_xlogx(rest + after[:, None]) - plain).sum(axis=2)
+        gain += (_xlogx(rest + before[:, :, None]) - plain).sum(axis=1)
+        gain += _xlogx(inner + after + before + loops) + _xlogx(inner)
+        gain -= _xlogx(inner + after) + _xlogx(inner + before)
+        for axis, ends in ((1, after), (0, before)):
+            total = ends.sum(axis=1, keepdims=True) + loops
+            gain -= _gain(self.table.sum(axis=axis) - own * total, total)
+        return np.asarray((gain + _LEAST_GAIN * own).argmax(axis=1))
+
+    def move(self, state: int, to: int) -> None:
+        for role, sign in ((self.role[state], -1), (to, 1)):
+            self.table[role] += sign * self.after[state]
+            self.table[:, role] += sign * self.before[state]
+            self.table[role, role] += sign * self.loops[state]
+            for sums, edges in ((self.after, self.back), (self.before, self.forth)):
+                row = slice(*edges.indptr[state : state + 2])
+                sums[edges.indices[row], role] += sign * edges.data[row]
+        self.role[state] = to
