@@ -10,8 +10,8 @@ import pytest
 import layerscope as ls
 from layerscope.analysis.classes import in_order
 from layerscope.analysis.curves.phases import Phases, find_phases
-from layerscope.charts import style
 from layerscope.results import previews as figures
+from layerscope.results.colours import painted
 from layerscope.results.library import all_runs
 from layerscope.results.profile.curves import finding
 from layerscope.results.profile.run import ProfileRun
@@ -66,7 +66,7 @@ def test_phases_name_the_layers_of_a_run_that_skips_some():
 )
 def test_ordered_classes_go_from_low_to_high_and_from_light_to_dark(order):
     values = pd.Series([None, *order[::-1], order[1]], dtype="str")
-    colours = style.class_colours(values)
+    colours = {each["name"]: each["colour"] for each in painted(values, "", "")[1][:-1]}
     assert in_order(values) == list(colours) == order
     greys = [np.dot(list(bytes.fromhex(c[1:])), [0.3, 0.59, 0.11]) for c in colours.values()]
     assert (np.diff(greys) < -15).all()

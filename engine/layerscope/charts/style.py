@@ -8,8 +8,6 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.classes import ordered
-
 # Okabe and Ito's colours, then Tol's; all show on a light and on a dark page.
 PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9",
@@ -95,13 +93,6 @@ def ramp(count: int) -> list[str]:
     places = np.linspace(0, len(stops) - 1, count)
     mixed = np.stack([np.interp(places, range(len(stops)), part) for part in stops.T], axis=1)
     return [f"#{bytes(colour).hex()}" for colour in mixed.round().astype(np.uint8)]
-
-
-def class_colours(values: pd.Series, chosen: Sequence[str] = ()) -> dict[str, str]:
-    """In the legend's order. Ordered classes lie on the ramp; a class that is left out is grey."""
-    if not chosen and (order := ordered(values)):
-        return dict(zip(order, ramp(len(order)), strict=True))
-    return dict(zip(chosen or values.value_counts().index, PALETTE, strict=False))
 
 
 def function_colour() -> Any:

@@ -34,7 +34,7 @@ def painted(
     elif chosen and set(chosen) <= set(_FIXED):
         colours = _FIXED
     else:
-        colours = style.class_colours(classes, chosen[:most])
+        colours = dict(zip(chosen or classes.value_counts().index, style.PALETTE, strict=False))
     legend = [_entry(name, colour) for name, colour in colours.items()]
     codes = pd.Index(list(colours)).get_indexer(classes)
     absent = classes.isna().to_numpy()
