@@ -32,7 +32,7 @@ def _ewt(part: str) -> Path:
 
 def train(model: str = "bert-base-uncased", **options: Any) -> StatesRun:
     held_out = [_ewt("dev"), _ewt("test")]
-    options = {"states": 2000, "max_words": 60, "validation": held_out, **options}
+    options = {"layer": "last", "states": 2000, "max_words": 60, "validation": held_out, **options}
     return ls.induce_states(model, _ewt("train"), **options)
 
 
@@ -76,6 +76,11 @@ def depth() -> None:
     every, one = same("all", workspace=Workspace.locate().root), same("last")
     print(f"One layer: {one}. All: {every}, {every.seconds / one.seconds:.1f} times as long")
     for tags in _TAGSETS:
+        lag = max(
+            run["baselines"]["kmeans"][tags]["accuracy"] - run["grounding"][tags]["accuracy"]
+            for run in every.result["runs"]
+        )
+        print(f"No layer's {tags} is more than {lag:.3f} below k-means")
         ends = (every.result["runs"][-1], one.result)
         chained, alone = (each["grounding"][tags]["accuracy"] for each in ends)
         print(f"The last layer's {tags}: {chained:.3f} chained, {alone:.3f} alone")

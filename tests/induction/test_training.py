@@ -59,16 +59,16 @@ def test_kmeans_finds_plain_clusters():
     assert purity(truth, found) > 0.99
 
 
-@pytest.mark.parametrize("revive", [True, False])
-def test_dead_states_are_revived(revive):
+@pytest.mark.parametrize(("revive", "count"), [(True, 4), (False, 0)])
+def test_dead_states_are_revived(revive, count):
     corpus, _, words = planted(0, 300, nuisance=0.1)
     sentences, tokens = everything(corpus)
     start = torch.cat([kmeans(corpus, tokens, 4, 0), torch.eye(12)[4:8]])  # where no token is
     recipe = replace(Recipe(epochs=2, hidden=8), revive=revive)
     trainer = Trainer(corpus, words, np.arange(300) < 250, start, recipe, 0)
-    assert [trainer.train(epoch)["revived"] for epoch in (1, 2)] == [4 * revive, 0]
+    assert [trainer.train(epoch)["revived"] for epoch in (1, 2)] == [count, 0]
     sizes = np.bincount(decode(corpus, sentences, trainer.states.detach(), 20, 0), minlength=8)
-    assert (sizes[4:] > 20).sum() == 4 * revive
+    assert (sizes[4:] > 20).sum() == count
 
 
 def test_a_state_is_not_predicted_from_itself():
