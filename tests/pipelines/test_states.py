@@ -124,12 +124,12 @@ def test_the_default_layer_is_the_middle_one_and_is_named(tiny, runs):
     texts = corpus.sentences(20)
     plan = planned(tiny("bert"), texts)
     assert (plan.layer, plan.options.layer) == (2, 2)  # of 3
-    assert "--layer 2" in plan.command
+    assert "--layer 2" in str(plan.command)
     assert plan.id == planned(tiny("bert"), texts, layer=2).id
     assert planned(tiny("bert"), texts, control="random").options.layer == "last"
     for name in ("last", "untrained"):
         assert runs[name].layer == 3
-        assert "--layer last" in runs[name].record.command
+        assert "--layer last" in str(runs[name].record.command)
 
 
 def test_every_copy_of_a_sentence_lies_on_one_side(tiny):
@@ -166,7 +166,7 @@ def test_a_huge_first_token_enters_no_recipes_mean(tiny, tmp_path):
         mean = torch.cat([vectors[number] for number in training]).mean(0).numpy()
         assert run.folder.arrays("state_model")["mean"] == pytest.approx(mean, abs=1e-5)
         assert run.record.centred_apart
-    assert decode_sentence(run, texts[4])["state"].tolist() == run.sentence(4)["state"].tolist()
+    assert decode_sentence(run, texts[4])["state"].tolist() == pieces_of(run, 4)["state"].tolist()
 
 
 def test_too_many_states_names_a_number_that_works(tiny):
