@@ -39,7 +39,8 @@ def bigram_list(run: Scope, source: int | None = None, target: int | None = None
     rows = shown.assign(bigram=shown["first"] + " " + shown["second"])
     rows = rows[["bigram", "count", "source", "target"]].reset_index(drop=True)
     if rest := between(run, "transitions", source, target)["count"].sum() - rows["count"].sum():
-        rows.loc[len(rows)] = [OTHER_PAIRS, rest, source, target]
+        last = pd.DataFrame([[OTHER_PAIRS, rest, source, target]], columns=rows.columns)
+        rows = pd.concat([rows, last], ignore_index=True)
     return rows.astype({"count": int, "source": "Int64", "target": "Int64"})
 
 
