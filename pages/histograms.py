@@ -18,7 +18,7 @@ def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: s
     state_parts.draw(
         bars, side, lambda bar: view.put(**{f"bar_{side}": bar["rank"]}), runs=[run], verbatim=True
     )
-    if is_text(run) and noun == "state":
+    if run.record.has_function_words and noun == "state":
         literal.small(views.function_spread(run))
     rank = view.number(f"bar_{side}", range(1, len(ranked) + 1)) or 1
     row = ranked.iloc[rank - 1]
@@ -42,13 +42,17 @@ with shell.page("Histograms"):
     with left:
         beside = pickers.counterpart(run)
     with middle:
-        splits = {"": "function and content"} if is_text(run) else {}
+        splits = {"": "function and content"} if run.record.has_function_words else {}
         splits |= {name: name for name in tags.tagsets(run)}
         tagset = view.select("Split by", "split", splits) if splits else ""
     with right:
         noun = view.segments("Count", "of", {"state": "States", "transition": "Transitions"})
     runs = [run, beside] if beside else [run]
-    if not splits:
+    if is_text(run) and not run.record.has_function_words:
+        st.caption(
+            "The function words of this text are not known. Give --language to split by them."
+        )
+    elif not splits:
         st.caption("Proteins have no function words. Give tags with --tags-from to split the bars.")
     if not beside:
         st.caption("Compute another layer to see two runs side by side.")

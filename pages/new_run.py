@@ -68,7 +68,7 @@ with shell.page("New run"):
         form = controls.Form([*task.takes.names(), *of_vectors], varied)
         form.drop("unit")
         if noun == "items":
-            form.drop("spacy", "tags_from", "max_words")
+            form.drop("language", "spacy", "tags_from", "max_words")
         dataset = data_form.items(source, form, noun)
         if dataset.kind == "vectors":
             request: ModelRequest | Import = _of_vectors(source, form)

@@ -17,12 +17,14 @@ def _path(run: StatesRun) -> None:
         opened = figures.leading_to("states", lambda mark: {"state": mark["state"]})
         state_parts.draw(views.path(run, pieces), "path", opened)
     with right:
-        st.markdown("**Sentences that share its longest stretches**")
+        st.markdown(
+            f"**{run.record.nouns.sentence.capitalize()}s that share its longest stretches**"
+        )
         own = None if isinstance(chosen, str) else chosen
         shared = sentences.sharing(run, pieces["state"].tolist(), skip=own)
         literal.highlighted(zip(shared["text"], shared["start"], shared["end"], strict=True))
         if shared.empty:
-            st.caption("No other sentence shares even two states in a row.")
+            st.caption(f"No other {run.record.nouns.sentence} shares even two states in a row.")
     literal.terms("state", "piece", atlas.method(run))
 
 

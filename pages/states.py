@@ -42,7 +42,7 @@ def _listing(run: StatesRun) -> int:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{len(listed):,} of {len(states):,} states", width="stretch")
         figures.csv(listed, "states", verbatim=True)
-    split = ["function word"] if is_text(run) else []
+    split = ["function word"] if run.record.has_function_words else []
     literal.terms("state", "piece", "kind of state", "reading score", *recurrence, *split)
     return state_parts.chosen_state(states, listed)
 
@@ -72,6 +72,9 @@ def _states(run: StatesRun) -> None:
     with right:
         state_parts.heading(run, state, scorecard.with_recurrence(run, run.states()))
         state_text.counted(listed.head(24))
+        if is_text(run) and (whole := run.whole_words(state)).eval("word != lit").any():
+            st.caption("In whole words")
+            state_text.counted(whole.head(24))
         if sentences.has_logos(run):
             state_parts.draw(views.logo(run, state), "logo")
         state_parts.concordance(run, state)

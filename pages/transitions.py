@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from layerscope.errors import InputError
+from layerscope.results.look import in_order
 from layerscope.results.share import export
 from layerscope.results.states import atlas, names, sentences, steps
 from layerscope.results.states.graph import EDGE_TYPES, Graph
@@ -47,7 +48,7 @@ def _walk(graph: Graph, state: int) -> tuple[list[int], int]:
 def _edge_panel(graph: Graph, edge: str) -> None:
     source, target = _numbers(edge.split("-"))
     row, ends = graph.edge(source, target).iloc[0], graph.states.loc[[source, target]]
-    literal.title(" → ".join((ends["name"] + " " + ends["mark"]).str.strip()))
+    literal.title(in_order((ends["name"] + " " + ends["mark"]).str.strip()))
     literal.small(
         f"Transition {source} → {target} · {row['count']:,} times · npmi {row['npmi']:.2f}"
     )
@@ -132,7 +133,9 @@ with shell.page("Transitions"):
         with st.popover("More"):
             usual = 16 if scope in ("around", "constructions") else 80
             most = view.select("Edges", "edges", [16, 30, 80, 150, 300, 500], usual)
-            kind = view.select("Type", "type", EDGE_TYPES) if is_text(run) else "all"
+            kind = (
+                view.select("Type", "type", EDGE_TYPES) if run.record.has_function_words else "all"
+            )
             paint = view.select("Colour by", "paint", atlas.colourings(run))
     graph = Graph(run, kind)
     communities, edge = graph.communities(), _edge(graph)

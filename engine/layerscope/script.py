@@ -1,7 +1,7 @@
 """Words, graphemes and likeness in any script, by Unicode's rules."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
 import regex
@@ -14,6 +14,9 @@ UNSPACED = r"[\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Conte
 EMOJI = r"(?:[\p{Emoji_Presentation}\p{Regional_Indicator}]|\p{Emoji}\ufe0f)"
 
 is_wordlike = regex.compile(rf"[\p{{L}}\p{{M}}\p{{N}}]|{EMOJI}").search
+are_joined = regex.compile(r"[\p{L}\p{M}\p{N}\p{Join_Control}]{2}").match  # two characters
+is_unspaced = regex.compile(UNSPACED).match
+_runs_leftwards = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]").search
 _LONE_SURROGATE = regex.compile(r"\p{Cs}")
 
 
@@ -41,31 +44,44 @@ def plain(text: str) -> str:
     return composed(unicodedata.normalize("NFD", text).casefold()).replace("\u2019", "'")
 
 
-def occurrences(text: str, sought: str) -> Iterator[Span]:
+def occurrences(text: str, sought: str) -> list[Span]:
     """Of whole graphemes that are alike to `sought`. Any white space matches any other."""
+    pattern = r"\s+".join(map(regex.escape, plain(sought).split())) or "(?!)"
     if text.isascii():
-        flat, place = text.lower(), {at: at for at in range(len(text) + 1)}
-    else:
-        edges = grapheme_edges(text)
-        parts = [plain(text[a:b]) for a, b in pairwise(edges)]
-        flat, place = (
-            "".join(parts),
-            dict(zip([0, *accumulate(map(len, parts))], edges, strict=True)),
-        )
-    for found in regex.finditer(r"\s+".join(map(regex.escape, plain(sought).split())), flat):
-        if found[0] and found.start() in place and found.end() in place:
-            yield place[found.start()], place[found.end()]
+        return [found.span() for found in regex.finditer(pattern, text.lower())]
+    edges = grapheme_edges(text)
+    parts = [plain(text[a:b]) for a, b in pairwise(edges)]
+    place = dict(zip([0, *accumulate(map(len, parts))], edges, strict=True))
+    spans = (found.span() for found in regex.finditer(pattern, "".join(parts)))
+    return [(place[a], place[b]) for a, b in spans if a in place and b in place]
 
 
 def context(text: str, start: int, end: int, reach: int) -> tuple[str, str]:
     """The whole words within `reach` characters before and after a span, and … for the rest.
 
-    A word that the span lies in is always whole.
+    Only a word that is longer than that, such as a protein, is cut.
     """
     origin = max(0, start - 2 * reach)
     edges = [origin + at for at in _edges(WordBreaker, text[origin : end + 2 * reach])]
-    opens, closes = max(a for a in edges if a <= start), min(b for b in edges if b >= end)
-    first = min(opens, *(a for a in edges if a >= start - reach))
-    last = max(closes, *(b for b in edges if b <= end + reach))
-    before, after = text[first:start], text[end:last]
+    first = min((at for at in edges if start - reach <= at <= start), default=start - reach)
+    last = max((at for at in edges if end <= at <= end + reach), default=end + reach)
+    before, after = text[first:start].lstrip(), text[end:last].rstrip()
     return f"…{before}" if first else before, f"{after}…" if last < len(text) else after
+
+
+def direction(text: str) -> str:
+    """For HTML's dir. Names mix English with their words, so the first letter does not tell."""
+    return "rtl" if _runs_leftwards(text) else "ltr"
+
+
+def isolated(text: str) -> str:
+    """For plain text: it runs in its own direction, and takes no neighbour with it."""
+    return f"\u2067{text}\u2069" if _runs_leftwards(text) else text
+
+
+def in_order(parts: Iterable[str]) -> str:
+    """Joined by arrows that point the way their script is read."""
+    parts = list(parts)
+    if direction("".join(parts)) == "ltr":
+        return " → ".join(parts)
+    return isolated(" ← ".join(f"\u2068{part}\u2069" for part in parts))

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from layerscope.results import look
+from layerscope.results.look import in_order
 from layerscope.results.states.graph import FEWEST_SURPRISING, Graph, Walk
 from pages.canvas.mount import Message, mount
 from pages.canvas.states import described, nodes
@@ -23,7 +24,7 @@ def _times(count: int) -> str:
 def _edge(edge: Any, states: pd.DataFrame) -> dict[str, Any]:
     """`edge` is a row of `Graph.edges`."""
     tip = [
-        f"{states.at[edge.source, 'name']} → {states.at[edge.target, 'name']}",
+        in_order(states.loc[[edge.source, edge.target], "name"]),
         f"{_times(edge.count)} · npmi {edge.npmi:.2f}",
     ]
     if edge.pair:
@@ -181,7 +182,7 @@ def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> Non
             {"words": " · ".join(words), "colour": colour}
             for words, colour in zip(row.slots, own["colour"], strict=True)
         ]
-        tip = [" → ".join(own["name"]), f"{_times(row.count)}, in {row.fillings:,} fillings"]
+        tip = [in_order(own["name"]), f"{_times(row.count)}, in {row.fillings:,} fillings"]
         return {"slots": slots, "count": row.count, "npmi": row.npmi, "tip": tip}
 
     def chosen(message: Message) -> None:

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from layerscope.results.glossary import TERMS
-from layerscope.results.look import CONTENT, FUNCTION
+from layerscope.results.look import CONTENT, FUNCTION, context
 
 STYLE = f"""<style>
 .ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;
@@ -15,6 +15,7 @@ STYLE = f"""<style>
 .ls-lead {{ font-size: 1.05rem; overflow-wrap: anywhere; }}
 .ls-small {{ font-size: .875rem; opacity: .7; overflow-wrap: anywhere; }}
 .ls-line {{ margin: 0 0 .45rem; font-size: .92rem; overflow-wrap: anywhere; }}
+.ls-line[dir] {{ white-space: pre-wrap; }}
 .ls-line mark {{ background: {FUNCTION}66; color: inherit; border-radius: 3px; }}
 .ls-chip {{ display: inline-block; margin: 2px; padding: 1px 7px; border-radius: 5px;
   color: inherit; text-align: center; text-decoration: none; background: {CONTENT}30; }}
@@ -70,9 +71,7 @@ def highlighted(stretches: Iterable[tuple[str, int, int]]) -> None:
     """Sentences, each with the characters from start to end marked."""
     lines = []
     for text, start, end in stretches:
-        before, after = text[:start], text[end:]
-        before = f"…{before[-_CONTEXT:]}" if len(before) > _CONTEXT else before
-        after = f"{after[:_CONTEXT]}…" if len(after) > _CONTEXT else after
+        before, after = context(text, start, end, _CONTEXT)
         marked = f"{escape(before)}<mark>{escape(text[start:end])}</mark>{escape(after)}"
         lines.append(f'<p class="ls-line" dir="auto">{marked}</p>')
     if lines:

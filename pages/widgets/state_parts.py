@@ -12,7 +12,6 @@ from layerscope.jobs.requests import Sentence
 from layerscope.results.states import marks, names, sentences, steps
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
-from layerscope.results.states.scope import is_text
 from layerscope.results.view import View
 from pages.widgets import figures, jobs, literal, pickers, shell, state_text, view
 
@@ -36,19 +35,20 @@ def chosen_sentence(run: StatesRun, series: DepthSeries | None = None) -> int | 
 
     None while the run, or a layer of its series, has yet to decode that text.
     """
-    every, (left, right) = sentences.texts(run.scope()), st.columns([1, 2])
+    nouns = run.record.nouns
+    every, (left, right) = sentences.titles(run), st.columns([1, 2])
     with left:
-        wanted = view.text("Find in the corpus", "contains", "A word or phrase")
+        wanted = view.text("Find in the corpus", "contains", f"A {nouns.word} or {nouns.phrase}")
     texts = sentences.texts(run, wanted)
-    offered = texts.head(_MOST_OFFERED).str.slice(0, 160).to_dict()
+    offered = every[texts.index[:_MOST_OFFERED]].str.slice(0, 160).to_dict()
     if (linked := view.number("sentence", range(len(every)))) is not None and not wanted:
         offered[linked] = every[linked][:160]
     with right:
-        label = f"Sentence ({len(offered)} of {len(texts):,})"
+        label = f"{nouns.sentence.capitalize()} ({len(offered)} of {len(texts):,})"
         number = view.select(label, "sentence", offered) if offered else None
     chosen = view.text("Or type your own", "typed", "It is decoded by the run's model") or number
     if chosen is None:
-        raise InputError("No sentence holds that text.")
+        raise InputError(f"No {nouns.sentence} holds that text.")
     if isinstance(chosen, str):
         owner, runs = series or run, series.states if series else [run]
         if any(sentences.pieces_of(each, chosen) is None for each in runs):
@@ -82,10 +82,10 @@ def state_table(
 
 
 def heading(run: StatesRun, state: int, states: pd.DataFrame) -> None:
-    row, split = states[states["state"] == state].iloc[0], is_text(run)
+    row, split = states[states["state"] == state].iloc[0], run.record.has_function_words
     literal.title(f"State {state}: {row['name']}")
     facts = [
-        row["kind"].replace("word", "word" if split else "residue").capitalize(),
+        row["kind"].replace("word", run.record.nouns.word).capitalize(),
         f"{row['count']:,} tokens",
         f"{row['function_share']:.0%} function words" if split else "",
         _recurs(row) if pd.notna(row.get("recurrence")) else "",
@@ -129,11 +129,12 @@ def concordance(run: StatesRun, state: int, most: int = 8) -> None:
         found = run.concordance(state, most)
     except InputError as missing:
         phrases = steps.phrases(run, state, most + most // 2)
-        state_text.concordance({"Its commonest phrases": phrases})
+        state_text.concordance({f"Its commonest {run.record.nouns.phrase}s": phrases})
         literal.small(str(missing))
         return
+    word = run.record.nouns.word
     captions = {
-        "typical": "Typical: the word and its neighbours nearly always lead to this state",
+        "typical": f"Typical: the {word} and its neighbours nearly always lead to this state",
         "borderline": "Borderline: they more often lead elsewhere",
     }
     state_text.concordance({text: found[found["group"] == key] for key, text in captions.items()})

@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from layerscope.results.look import CONTENT, FUNCTION
+from layerscope.results.look import CONTENT, FUNCTION, context, direction
 from layerscope.results.states import names
 from layerscope.results.states.run import StatesRun
 from pages.widgets import view
@@ -14,11 +14,13 @@ from pages.widgets import view
 _CONTEXT = 90  # characters on either side of a word
 _STYLE = f"""<style>
 .ls-kwic {{ display: grid; grid-template-columns: minmax(0, 1fr) auto minmax(0, 1fr);
-  gap: .22rem 0; font-size: .92rem; white-space: pre; }}
-.ls-kwic > span {{ overflow: hidden; text-overflow: ellipsis; }}
-.ls-kwic > .before {{ display: flex; justify-content: flex-end; }}
-.ls-kwic > mark {{ background: {FUNCTION}55; color: inherit; border-radius: 3px; padding: 0 3px;
-  text-align: center; font-weight: 600; }}
+  gap: .22rem 0; font-size: .92rem; }}
+.ls-row {{ display: grid; grid-column: 1 / -1; grid-template-columns: subgrid; }}
+.ls-row > span {{ height: 1lh; overflow: hidden; white-space: pre-wrap; overflow-wrap: anywhere; }}
+.ls-row > .before {{ display: flex; justify-content: flex-end; white-space: pre; }}
+.ls-row > .word {{ text-align: center; white-space: pre; }}
+:is(.ls-row, .ls-words) mark {{ background: {FUNCTION}55; color: inherit; border-radius: 3px;
+  padding: 0; font-weight: 600; }}
 .ls-kwic > .ls-small {{ grid-column: 1 / -1; margin-top: .3rem; white-space: normal; }}
 .ls-cards {{ display: grid; gap: .7rem;
   grid-template-columns: repeat(auto-fit, minmax(20rem, 1fr)); }}
@@ -28,26 +30,40 @@ _STYLE = f"""<style>
 .ls-card a {{ color: inherit; font-weight: 600; }}
 .ls-share {{ height: 5px; margin: .35rem 0; background: #8883; }}
 .ls-share div {{ height: 100%; background: {CONTENT}; }}
-.ls-words b {{ font-weight: 600; }} .ls-words small {{ opacity: .6; margin-right: .5em; }}
+.ls-words small {{ opacity: .6; margin-inline-end: .5em; }}
 </style>"""
 
 
-def _draw(kind: str, parts: Iterable[str]) -> None:
-    st.html(f'{_STYLE}<div class="ls-{kind}">{"".join(parts)}</div>')
+def _draw(kind: str, parts: Iterable[str], words: Iterable[str] = ()) -> None:
+    """The parts follow each other in the direction of the `words`."""
+    runs = direction("".join(words))
+    st.html(f'{_STYLE}<div class="ls-{kind}" dir="{runs}">{"".join(parts)}</div>')
 
 
 def _small(text: str) -> str:
     return f'<div class="ls-small">{escape(text)}</div>'
 
 
+def _flat(text: str) -> str:
+    return escape(text.replace("\n", "\u21b5"))
+
+
+def _lit(before: str, lit: str, after: str) -> str:
+    return f"{_flat(before)}<mark>{_flat(lit)}</mark>{_flat(after)}"
+
+
 def _lines(found: pd.DataFrame) -> str:
     lines = []
-    for text, start, end in found[["text", "start", "end"]].itertuples(index=False):
-        whole = f'title="{escape(text[max(0, start - 400) : end + 400])}"'
+    for row in found.to_dict("records"):
+        text, start, end = row["text"], row["start"], row["end"]
+        opens, closes = row.get("word_start", start), row.get("word_end", end)
+        before, after = context(text, opens, closes, _CONTEXT)
+        about = row.get("title") or text[opens:closes].join(context(text, opens, closes, 400))
+        word = _lit(text[opens:start], text[start:end], text[end:closes])
         lines.append(
-            f'<span class="before" {whole}>{escape(text[max(0, start - _CONTEXT) : start])}</span>'
-            f"<mark>{escape(text[start:end])}</mark>"
-            f"<span {whole}>{escape(text[end : end + _CONTEXT])}</span>"
+            f'<div class="ls-row" dir="auto" title="{escape(about)}">'
+            f'<span class="before">{_flat(before)}</span><span class="word">{word}</span>'
+            f"<span>{_flat(after)}</span></div>"
         )
     return "".join(lines)
 
@@ -58,9 +74,15 @@ def concordance(groups: dict[str, pd.DataFrame]) -> None:
 
 
 def counted(words: pd.DataFrame) -> None:
-    """Pieces with their counts. They wrap, so none is cut off."""
-    rows = words[["piece", "count"]].itertuples(index=False)
-    _draw("words", (f"<b>{escape(piece)}</b>&nbsp;<small>{n:,}</small> " for piece, n in rows))
+    """Pieces, or whole words with their pieces lit, and their counts. None is cut off."""
+    if "lit" in words:
+        texts = words["word"]
+        shown = list(map(_lit, words["before"], words["lit"], words["after"]))
+    else:
+        texts = words["piece"]
+        shown = [f"<b>{escape(piece)}</b>" for piece in texts]
+    rows = zip(shown, words["count"], strict=True)
+    _draw("words", (f"<bdi>{word}</bdi>&nbsp;<small>{n:,}</small> " for word, n in rows), texts)
 
 
 def about(state: int, name: str, mark: str) -> str:
@@ -90,20 +112,20 @@ def chips(run: StatesRun, pieces: pd.DataFrame) -> None:
         text = f"{escape(row['piece'])}<small>{escape(below)}</small>"
         title = about(row["state"], row["name"], row["mark"])
         look = "ls-chip function" if row["function"] else "ls-chip"
-        links.append(_link(run, row["state"], text, class_=look, title=title))
-    _draw("chips", links)
+        links.append(_link(run, row["state"], text, class_=look, title=title, dir="auto"))
+    _draw("chips", links, pieces["piece"])
 
 
 def slots(run: StatesRun, states: list[int], words: list[list[str]]) -> None:
     """A construction: each state's name over the words that fill its place."""
     cards = (
-        f'<div class="ls-card"><div class="ls-small">{_heading(run, row)}</div>'
+        f'<div class="ls-card"><div class="ls-small" dir="ltr">{_heading(run, row)}</div>'
         f"{'<br>'.join(map(escape, fill))}</div>"
         for (_, row), fill in zip(
             names.named(run, pd.DataFrame({"state": states})).iterrows(), words, strict=True
         )
     )
-    _draw("slots", cards)
+    _draw("slots", cards, map("".join, words))
 
 
 def uses(run: StatesRun, table: pd.DataFrame) -> None:
@@ -117,7 +139,7 @@ def uses(run: StatesRun, table: pd.DataFrame) -> None:
             f'<div class="ls-share"><div style="width: {row["share"]:.1%}"></div></div>',
             _small(" · ".join(filter(None, [f"State {row['state']}", *facts]))),
             *(
-                f"<div><small>{side}</small> {escape(row[column])}</div>"
+                f"<div><small>{side}</small> <bdi>{escape(row[column])}</bdi></div>"
                 for side, column in (("Follows", "before"), ("Precedes", "after"))
                 if row[column]
             ),

@@ -94,9 +94,25 @@ def test_a_word_with_several_tags_carries_each():
 
 def test_function_words():
     table = pd.DataFrame({"word": ["of", "system", "fire", "?!", "don’t", "up", "42"]})
-    assert is_function(table).tolist() == [True, False, False, True, True, True, False]
+    assert is_function(table, language="en").tolist() == [
+        True,
+        False,
+        False,
+        True,
+        True,
+        True,
+        False,
+    ]
     table["tag:upos"] = ["ADP", "NOUN", "NOUN", "SYM", None, "ADV", "NUM"]
-    assert is_function(table).tolist() == [True, False, False, False, True, False, False]
+    assert is_function(table, language="en").tolist() == [
+        True,
+        False,
+        False,
+        False,
+        True,
+        False,
+        False,
+    ]
     assert is_function(table, frozenset({"fire"})).tolist() == [
         False,
         False,

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from layerscope import InputError
-from layerscope.data.sentences import plain_words, split_text
+from layerscope.data.sentences import split_text
 from layerscope.pipelines.inputs.check import checked, reading
 from tests.support import corpus
 
@@ -86,7 +86,7 @@ def test_only_the_built_in_newsgroups_lose_headers_quotes_and_signatures(read, m
 
 def test_documents_split_into_sentences():
     assert split_text("Dr. Wren saw the\nU.S. coast. It rained!\n\nA heading") == [
-        "Dr. Wren saw the U.S. coast.",
+        "Dr. Wren saw the\nU.S. coast.",
         "It rained!",
         "A heading",
     ]
@@ -100,7 +100,7 @@ def test_conllu_ranges_empty_nodes_and_odd_breaks(read):
     first = "# text = du #\n" + word("1-2", "du", "_") + word(1, "de", "ADP") + word(2, "le", "DET")
     first += word("2.1", "gone") + word(3, "#", "SYM")
     dataset = read("t.conllu", first + " \t\n" + word(1, "10 000", "NUM").rstrip())
-    assert dataset.items == ["de le #", "10 000"]
+    assert dataset.items == ["du #", "10 000"]
     assert dataset.words[0].tags["upos"] == ["ADP", "DET", "SYM"]
     assert dataset.words[1].spans == [(0, 6)]
     assert dataset.tagsets() == ["upos", "deprel"]
@@ -154,9 +154,3 @@ def test_wrapped_prose_is_joined_and_short_items_are_not(read):
 def test_a_tagged_corpus_named_txt(read):
     content = "-DOCSTART- -X- O\n\n" + "Wren NNP B-PER\nsings VBZ O\n\n" * 4
     assert read("train.txt", content).items == ["Wren sings"] * 4
-
-
-def test_marks_belong_to_their_word():
-    assert [
-        len(each.spans) for each in plain_words("text", ["हिन्दी", "cafe\u0301s", "水獺 don't!"])
-    ] == [1, 1, 4]

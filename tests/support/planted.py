@@ -87,6 +87,10 @@ def run(table, layer=2, seed=0, kind="text", **options):
     words = pieces[["sentence", "validation", "state"]].assign(
         word=bare, first=table.index, kmeans=table["state"] // 2, **{f"tag:{tagset}": table["tag"]}
     )
+    words[["start", "end"]] = pieces[["start", "end"]]
+    words["end"] = (
+        words["end"].groupby((~table["piece"].str.startswith("-")).cumsum()).transform("max")
+    )
     words, count = words[~table["piece"].str.startswith("-")], int(table["state"].max()) + 1
     tables, scores = grounding.ground(words, 0)
     tables |= count_tables(pieces, count) | {"pieces": pieces, "words": words}

@@ -1,6 +1,9 @@
-"""Function words: by part of speech where there are tags, else by a closed-class list."""
+"""Function words: by part of speech where there are tags, else by a list for the language."""
 
 import pandas as pd
+import stop_words
+
+from layerscope import script
 
 FUNCTION_TAGS = ("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ", "PUNCT")
 
@@ -23,16 +26,47 @@ CLOSED_CLASSES = {
     "contraction": "'s 're 've 'll 'd 'm ca wo can't won't shan't ain't",
 }
 ENGLISH = frozenset(" ".join(CLOSED_CLASSES.values()).split())
+_OF_ENGLISH = 0.25  # English prose has about 0.5 of its words in the list, German and French 0.05
+_LONGEST_LIST = 1000  # a longer list of stop words is full of content words
+_TAGGED = 0.9  # of the words, for tags to do without a list
 
 
-def is_function(words: pd.DataFrame, listed: frozenset[str] | None = None) -> pd.Series:
-    """For a table of lower-cased `word`s. A user's own list overrides the tags."""
-    forms = words["word"].str.replace("\u2019", "'")
+def _are_listed(words: pd.Series, listed: frozenset[str]) -> pd.Series:
+    forms = words.str.replace("\u2019", "'")
     stems = forms.str.replace(r"(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)$", "", regex=True)
-    known = ENGLISH if listed is None else listed
-    has_letter = forms.map(lambda form: any(map(str.isalnum, form))).astype(bool)
-    by_list = forms.isin(known) | stems.isin(known) | ~has_letter
-    if listed is not None or "tag:upos" not in words:
-        return by_list
-    tags = words["tag:upos"]
-    return tags.isin(FUNCTION_TAGS).where(tags.fillna("") != "", by_list)
+    return forms.isin(listed) | stems.isin(listed)
+
+
+def is_english(words: pd.DataFrame, language: str | None) -> bool:
+    """As the user says, or else as the table's `word`s show."""
+    if language:
+        return language == "en"
+    sizes = words["word"].value_counts()
+    sizes = sizes[[any(map(str.isalpha, word)) for word in sizes.index]]
+    return bool(
+        sizes[_are_listed(sizes.index.to_series(), ENGLISH)].sum() > _OF_ENGLISH * sizes.sum()
+    )
+
+
+def of_language(words: pd.DataFrame, language: str | None) -> frozenset[str] | None:
+    if is_english(words, language):
+        return ENGLISH
+    if language not in stop_words.LANGUAGE_MAPPING:
+        return None
+    listed = frozenset(script.composed(w).lower() for w in stop_words.get_stop_words(language))
+    return listed if len(listed) <= _LONGEST_LIST else None
+
+
+def is_function(
+    words: pd.DataFrame, own: frozenset[str] | None = None, language: str | None = None
+) -> pd.Series | None:
+    """For a table of lower-cased `word`s; None if nothing tells. A user's own list overrides the
+    tags."""
+    has_tags = own is None and "tag:upos" in words
+    tags = words["tag:upos"].fillna("") if has_tags else pd.Series("", words.index)
+    listed = of_language(words, language) if own is None else own
+    if listed is None and (tags != "").mean() < _TAGGED:
+        return None
+    is_mark = ~words["word"].map(script.is_wordlike).astype(bool)
+    by_list = _are_listed(words["word"], listed or frozenset()) | is_mark
+    return tags.isin(FUNCTION_TAGS).where(tags != "", by_list)

@@ -16,6 +16,9 @@ function filled(element, attributes, children) {
     else if (value !== undefined) element.setAttribute(name, value);
   }
   for (const child of children) if (child) element.append(child);
+  // A text runs in its own direction. In a drawing that would move its anchor, so `text` sees to it.
+  const hasText = children.some((child) => typeof child === "string");
+  if (hasText && element instanceof HTMLElement) element.dir ||= "auto";
   return element;
 }
 
@@ -38,8 +41,23 @@ export function svg(tag, attributes = {}, ...children) {
  * @param {Attributes} look
  */
 export function text(words, x, y, size, look = {}) {
-  return svg("text", { x, y: y + 0.35 * size, "font-size": size, ...look }, words);
+  return svg("text", { x, y: y + 0.35 * size, "font-size": size, ...look }, isolated(words));
 }
+
+const LEFTWARDS = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}]/u;
+
+/** @param {string} words */
+const isolated = (words) => LEFTWARDS.test(words) ? `\u2068${words}\u2069` : words;
+
+/** Characters as a reader sees them, or words. @param {string} words @param {"grapheme" | "word"} granularity */
+export function segments(words, granularity) {
+  return Array.from(SEGMENTERS[granularity].segment(words), (each) => each.segment);
+}
+
+const SEGMENTERS = {
+  grapheme: new Intl.Segmenter(),
+  word: new Intl.Segmenter(undefined, { granularity: "word" }),
+};
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
 /** @type {Map<string, number>} at a size of 100 */
@@ -63,7 +81,7 @@ export function wrapped(words, width, size, bold = false) {
   const lines = [""];
   const fits = (/** @type {string} */ line) => widthOf(line.trimEnd(), size, bold) <= width;
   for (const word of words.split(/(?<= )/)) {
-    for (const part of fits(word) ? [word] : word) {
+    for (const part of fits(word) ? [word] : segments(word, "grapheme")) {
       if (fits(lines.at(-1) + part)) lines[lines.length - 1] += part;
       else lines.push(part);
     }

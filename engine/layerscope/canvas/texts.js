@@ -1,6 +1,6 @@
 // What the points of a map say: a tooltip and a short name for each, with no call to the server.
 
-import { html } from "./dom.js";
+import { html, segments } from "./dom.js";
 
 /**
  * @typedef {object} Texts  `strings` in plane.py packs the lists
@@ -13,7 +13,8 @@ import { html } from "./dom.js";
  * @property {Uint32Array} [imageEnds]
  */
 
-const CONTEXT = 70; // characters on either side of a token
+const CONTEXT = 24; // words and spaces on either side of a token
+const REACH = 100; // characters, which ends a protein too
 const decoder = new TextDecoder();
 
 /** @param {Uint8Array} bytes @param {Uint32Array} ends @param {number} at */
@@ -31,11 +32,15 @@ export function quoted({ text, textEnds, line, start, end }, point) {
   if (!line || !start || !end) return ["", entry(text, textEnds, point), ""];
   if (point >= line.length) return ["", "", ""];
   const letters = [...entry(text, textEnds, line[point])]; // as Python counts them
-  const [from, to] = [Math.max(0, start[point] - CONTEXT), end[point] + CONTEXT];
+  const part = (/** @type {number} */ from, /** @type {number} */ to) =>
+    letters.slice(Math.max(0, from), to).join("");
+  const before = segments(part(start[point] - REACH, start[point]), "word");
+  const after = segments(part(end[point], end[point] + REACH), "word");
   return [
-    (from ? "…" : "") + letters.slice(from, start[point]).join(""),
-    letters.slice(start[point], end[point]).join(""),
-    letters.slice(end[point], to).join("") + (to < letters.length ? "…" : ""),
+    (before.length > CONTEXT || start[point] > REACH ? "…" : "") + before.slice(-CONTEXT).join(""),
+    part(start[point], end[point]),
+    after.slice(0, CONTEXT).join("") +
+    (after.length > CONTEXT || end[point] + REACH < letters.length ? "…" : ""),
   ];
 }
 

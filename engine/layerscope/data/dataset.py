@@ -24,6 +24,10 @@ class Words:
 
     spans: list[tuple[int, int]]  # characters in the item
     tags: dict[str, list[str]] = field(default_factory=dict)
+    fused: dict[int, str] = field(default_factory=dict)  # by place: in and dem, which share "im"
+
+    def form(self, item: str, place: int) -> str:
+        return self.fused.get(place) or item[slice(*self.spans[place])]
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Dataset:
     name: str = "data"
     notes: list[str] = field(default_factory=list)
     turns: list[Turns] | None = None  # of each item, if they are conversations
+    descriptions: list[str] | None = None  # what follows each id in a FASTA header
     corpus: str | None = None  # of sentences and words: the hash of all that they are drawn from
     shortened: float | None = None  # the share of sentences that --max-words cut
 
@@ -63,6 +68,7 @@ class Dataset:
             words=None if self.words is None else pick(self.words),
             images=None if self.images is None else pick(self.images),
             turns=None if self.turns is None else pick(self.turns),
+            descriptions=None if self.descriptions is None else pick(self.descriptions),
             notes=list(self.notes),
         )
 

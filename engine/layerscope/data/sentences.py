@@ -1,44 +1,63 @@
 """A corpus as sentences of words, whatever it was read from."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import sentencex
 
+from layerscope import script
+from layerscope.data import code
 from layerscope.data.dataset import Dataset, Words, row_ids
+from layerscope.errors import InputError
 
-# Each Chinese or Japanese character is a word here, since those scripts leave no spaces.
-HAN = "\u3040-\u30ff\u3400-\u9fff"
-_MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
-_LETTERS = rf"[^\W{HAN}](?:[^\W{HAN}]|[{_MARKS}])*"  # \w lacks accents and vowel signs
-_WORD = re.compile(rf"[{HAN}]|{_LETTERS}(?:['\u2019]{_LETTERS})*|\S")
+_INSIDE_A_TOKEN = re.compile(r"[!-~]{2}")  # as in obj.Get
 
 
-def split_text(text: str) -> list[str]:
-    """Sentences, with single spaces. A blank line always ends one; a wrapped line does not."""
-    paragraphs = (" ".join(part.split()) for part in re.split(r"\n\s*\n", text))
-    found = (s.strip() for part in paragraphs if part for s in sentencex.segment("en", part))
+def language_code(typed: str | None) -> str | None:
+    """de, from DE or de-AT."""
+    if typed is None:
+        return None
+    if not (found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", typed.lower())):
+        raise InputError(f"--language is '{typed:.40}'. Use an ISO 639 code, such as de or zh.")
+    return found[1]
+
+
+def split_text(text: str, language: str | None = None) -> list[str]:
+    """Sentences as they were written. A blank line always ends one; a wrapped line does not."""
+    if code.is_code(text):
+        return code.parts(text)
+    found = []
+    for paragraph in re.split(r"\n\s*\n", text):
+        flat, cuts, end = re.sub(r"\s", " ", paragraph), [0], 0
+        for sentence in sentencex.segment(language or "en", flat)[:-1]:
+            end = flat.index(sentence, end) + len(sentence)
+            if not _INSIDE_A_TOKEN.match(flat, end - 1):
+                cuts.append(end)
+        found += [paragraph[a:b].strip() for a, b in pairwise([*cuts, len(flat)])]
     return [sentence for sentence in found if sentence]
 
 
-def as_sentences(dataset: Dataset) -> Dataset:
+def as_sentences(dataset: Dataset, language: str | None = None) -> Dataset:
     """Raw text is split; a tagged corpus or a set of proteins already is a list of sentences."""
     dataset.corpus = dataset.content_hash()
     if dataset.words is not None or dataset.kind != "text":
         return dataset
-    items = [sentence for item in dataset.items for sentence in split_text(item)]
+    items = [sentence for item in dataset.items for sentence in split_text(item, language)]
     split = Dataset("text", items, row_ids(len(items)), name=dataset.name, notes=[*dataset.notes])
     split.corpus = dataset.corpus
     if len(split) != len(dataset):
         split.notes.append(f"Split {len(dataset):,} texts into {len(split):,} sentences.")
+    codes = sum(map(code.is_code, dataset.items))
+    split.note(codes, "text", "Read {} as code, which is divided only if it is long.")
     return split
 
 
 def plain_words(kind: str, items: Iterable[str]) -> list[Words]:
     if kind == "protein":
         return [Words([(place, place + 1) for place in range(len(item))]) for item in items]
-    return [Words([match.span() for match in _WORD.finditer(item)]) for item in items]
+    return [Words(script.words(item)) for item in items]
 
 
 def shorten(dataset: Dataset, most: int) -> None:
@@ -48,7 +67,8 @@ def shorten(dataset: Dataset, most: int) -> None:
     for row in long:
         spans = words[row].spans[:most]
         dataset.items[row] = dataset.items[row][: spans[-1][1]]
-        words[row] = Words(spans, {name: tags[:most] for name, tags in words[row].tags.items()})
+        kept = {name: tags[:most] for name, tags in words[row].tags.items()}
+        words[row] = replace(words[row], spans=spans, tags=kept)
     dataset.shortened = len(long) / len(dataset)
     dataset.note(len(long), "sentence", f"Cut {{}} after {most} words.")
 
@@ -64,10 +84,14 @@ def spaced(forms: Iterable[str], gap: str = " ") -> list[tuple[int, int]]:
 
 def from_words(sentences: Sequence[tuple[list[str], dict[str, list[str]]]]) -> Dataset:
     """Words joined by spaces are the text; each word keeps its characters and its tags."""
-    used = {name for _, tags in sentences for name, values in tags.items() if any(values)}
+    return tagged([(" ".join(forms), Words(spaced(forms), tags)) for forms, tags in sentences])
+
+
+def tagged(sentences: Sequence[tuple[str, Words]]) -> Dataset:
+    """Without the tag sets in which no word has a tag."""
+    used = {name for _, each in sentences for name, values in each.tags.items() if any(values)}
     words = [
-        Words(spaced(forms), {name: tags[name] for name in tags if name in used})
-        for forms, tags in sentences
+        replace(each, tags={name: each.tags[name] for name in each.tags if name in used})
+        for _, each in sentences
     ]
-    items = [" ".join(forms) for forms, _ in sentences]
-    return Dataset("text", items, row_ids(len(items)), words=words)
+    return Dataset("text", [text for text, _ in sentences], row_ids(len(words)), words=words)

@@ -1,16 +1,14 @@
 """The shuffled control: each item keeps its words or residues, and loses their order."""
 
-import re
 import zlib
 from dataclasses import replace
 
 import numpy as np
 
+from layerscope import script
 from layerscope.data.dataset import Dataset, Words, plain_text
-from layerscope.data.sentences import HAN, spaced
+from layerscope.data.sentences import spaced
 from layerscope.errors import InputError
-
-_WORD = re.compile(rf"[{HAN}]|[^\s{HAN}]+")  # punctuation stays with its word
 
 
 def shuffled(dataset: Dataset, seed: int) -> Dataset:
@@ -43,8 +41,19 @@ def word_ends(dataset: Dataset, row: int) -> list[int]:
     if dataset.words is not None:
         return [end for _, end in dataset.words[row].spans]
     if dataset.kind == "text":
-        return [word.end() for word in _WORD.finditer(item)]
+        return [end for _, end in _words(item)]
     return list(range(1, len(item) + 1))
+
+
+def _words(item: str) -> list[script.Span]:
+    """What stands between spaces, so that punctuation stays with its word. In a script that leaves
+    none, each word of its dictionary."""
+    spans: list[script.Span] = []
+    for start, end in script.words(item):
+        if spans and spans[-1][1] == start and not script.is_unspaced(item[start]):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
 
 
 def token_order(item: str, words: np.ndarray, seed: int, *, first_stays: bool) -> list[int]:
@@ -66,13 +75,15 @@ def _residues(item: str, seed: int) -> str:
 
 def _text(item: str, seed: int) -> str:
     """The white space stays where it is."""
-    words = _WORD.findall(item)
-    order = iter(_order(item, len(words), seed))
-    return _WORD.sub(lambda _: words[next(order)], item)
+    spans, parts, last = _words(item), [], 0
+    for (start, end), other in zip(spans, _order(item, len(spans), seed), strict=True):
+        parts += [item[last:start], item[slice(*spans[other])]]
+        last = end
+    return "".join(parts) + item[last:]
 
 
 def _tagged(item: str, words: Words, gap: str, seed: int) -> tuple[str, Words]:
     order = _order(item, len(words.spans), seed)
-    forms = [item[slice(*words.spans[place])] for place in order]
+    forms = [words.form(item, place) for place in order]
     tags = {name: [values[place] for place in order] for name, values in words.tags.items()}
     return gap.join(forms), Words(spaced(forms, gap), tags)

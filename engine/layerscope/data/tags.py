@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from layerscope.data import labels, read
-from layerscope.data.dataset import NO_TAG, Dataset, Words, fold
+from layerscope.data.dataset import NO_TAG, Dataset, fold
 from layerscope.data.sentences import plain_words
 from layerscope.data.sequences import fasta
 from layerscope.data.tables import items
@@ -35,7 +35,7 @@ def with_tags(
         found = _joined(corpus, name, group, options, downloads)
         tagged.note(found.count(None), "item", f"Found no '{name}' tags for {{}}.")
         words = [
-            Words(each.spans, each.tags | {name: _tags(typed, len(each.spans), name, id)})
+            replace(each, tags=each.tags | {name: _tags(typed, len(each.spans), name, id)})
             for each, typed, id in zip(words, found, corpus.ids, strict=True)
         ]
     return replace(tagged, words=words)

@@ -6,7 +6,9 @@ import numpy as np
 
 from layerscope.data import labels
 from layerscope.data.dataset import TAG_SEPARATOR, Column, Dataset, distinct
+from layerscope.nouns import nouns
 from layerscope.options import ReadOptions
+from layerscope.script import composed
 
 DEFAULT_LIMIT = 10_000
 OPEN, CLOSE = "\u27e6", "\u27e7"  # round the word, in the text of its item
@@ -33,7 +35,7 @@ def sample_words(corpus: Dataset, options: ReadOptions) -> WordSample:
     places = chosen - np.append(0, ends)[rows]
     items = _as_items(corpus, list(zip(rows.tolist(), places.tolist(), strict=True)))
     if limit < total:
-        noun = "words" if corpus.kind == "text" else "residues"
+        noun = f"{nouns(corpus.kind).word}s"
         items.notes.append(f"Drew a random sample of {limit:,} of {total:,} {noun}.")
     if options.label:
         items.label = items.column(options.label)
@@ -49,11 +51,11 @@ def sample_words(corpus: Dataset, options: ReadOptions) -> WordSample:
 
 def _as_items(corpus: Dataset, chosen: list[tuple[int, int]]) -> Dataset:
     words, tagsets = corpus.words or [], corpus.tagsets()
-    forms = [corpus.items[row][slice(*words[row].spans[place])] for row, place in chosen]
+    forms = [words[row].form(corpus.items[row], place) for row, place in chosen]
     columns: list[tuple[str, Column]] = [
-        ("word", [form.lower() if corpus.kind == "text" else form for form in forms]),
+        ("word", [composed(form).lower() if corpus.kind == "text" else form for form in forms]),
         ("position", [str(place + 1) for _, place in chosen]),
-        ("sentence" if corpus.kind == "text" else "protein", [corpus.ids[r] for r, _ in chosen]),
+        (nouns(corpus.kind).sentence, [corpus.ids[r] for r, _ in chosen]),
     ]
     for name in tagsets:
         tags = (words[row].tags[name][place] for row, place in chosen)
@@ -69,6 +71,7 @@ def _as_items(corpus: Dataset, chosen: list[tuple[int, int]]) -> Dataset:
         has_ids=True,
         name=corpus.name,
         notes=list(corpus.notes),
+        descriptions=corpus.descriptions and [corpus.descriptions[row] for row, _ in chosen],
         corpus=corpus.corpus,
         shortened=corpus.shortened,
     )
@@ -77,6 +80,6 @@ def _as_items(corpus: Dataset, chosen: list[tuple[int, int]]) -> Dataset:
 def _in_context(text: str, spans: list[tuple[int, int]], place: int, reach: int) -> str:
     first, last = max(0, place - reach), min(len(spans) - 1, place + reach)
     start, end = spans[place]
-    before = "\u2026" * (first > 0) + text[spans[first][0] : start]
-    after = text[end : spans[last][1]] + "\u2026" * (last < len(spans) - 1)
+    before = ("\u2026" if first else "") + text[spans[first][0] : start]
+    after = text[end : spans[last][1]] + ("\u2026" if last < len(spans) - 1 else "")
     return f"{before}{OPEN}{text[start:end]}{CLOSE}{after}"

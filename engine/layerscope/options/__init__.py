@@ -167,6 +167,9 @@ class GeometryOptions(ComputeOptions, ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class TaggingOptions(ReadOptions):
+    language: str | None = option(
+        None, "Code of the text's language, as de: for its sentences and its function words."
+    )
     spacy: str | None = option(
         None,
         "Tag raw text with this spaCy pipeline (name or folder).",

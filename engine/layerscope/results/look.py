@@ -1,5 +1,16 @@
 """The colours and the wording of the charts, for a front end that draws views of its own."""
 
 from layerscope.charts.style import CONTENT, FUNCTION, GREY, MARKED, PALETTE, sampled
+from layerscope.script import context, direction, in_order
 
-__all__ = ["CONTENT", "FUNCTION", "GREY", "MARKED", "PALETTE", "sampled"]
+__all__ = [
+    "CONTENT",
+    "FUNCTION",
+    "GREY",
+    "MARKED",
+    "PALETTE",
+    "context",
+    "direction",
+    "in_order",
+    "sampled",
+]

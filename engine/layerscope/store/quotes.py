@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from layerscope.analysis.states import whole_words
 from layerscope.analysis.states.counts import count_tables
 from layerscope.errors import InputError
 from layerscope.store.files import digest
@@ -19,7 +20,7 @@ from layerscope.store.tables import TABLES
 Tables = Callable[[str], pd.DataFrame]
 
 _TEXTS = {"sentences": "text", "content": "item"}
-_COUNTS = ("state_words", "bigrams")  # counted again from the pieces
+_COUNTS = ("state_words", "bigrams", "whole_words")  # counted again from the pieces
 RESTORED = {name for name, table in TABLES.items() if table.quoted is not None}
 _FORMS: tuple[Callable[[str], str], ...] = (  # how a piece may differ from its characters
     str.lower,
@@ -52,27 +53,30 @@ def packed(full: Tables, names: Iterable[str]) -> tuple[dict[str, pd.DataFrame],
     tables = {name: full(name).drop(columns=column).assign(**places)}
     if name == "sentences":
         pieces, words = full("pieces"), full("words")
-        spans = zip(
-            pieces["piece"], _cut(texts, pieces, pieces["start"], pieces["end"]), strict=True
+        bare, opening, part = (
+            column for _, column in pieces["piece"].str.partition("\u27e8").items()
         )
+        spans = zip(bare, _cut(texts, pieces, pieces["start"], pieces["end"]), strict=True)
         tables["pieces"] = pieces.drop(columns=["piece", "start", "end"]).assign(
             gap=pieces["start"] - pieces["end"].shift(fill_value=0),
             length=pieces["end"] - pieces["start"],
             form=[[form(text) for form in _FORMS].index(piece) for piece, text in spans],
+            part=opening + part,
         )
-        first = pieces.iloc[words["first"]]
-        rests = zip(words["word"], _cut(texts, first, first["start"], None), strict=True)
-        tables["words"] = words.drop(columns=["word", "first", "state", "kmeans"]).assign(
+        derived = ["word", "start", "end", "first", "state", "kmeans"]
+        tables["words"] = words.drop(columns=derived).assign(
             step=np.diff(words["first"], prepend=0),
-            shift=[rest.lower().index(word) for word, rest in rests],  # "n't" starts inside "don"
-            length=words["word"].str.len(),
+            shift=words["start"] - pieces["start"].to_numpy()[words["first"]],
+            length=words["end"] - words["start"],
         )
-        tables |= {name: full(name)[:0] for name in _COUNTS}
+        tables |= {name: full(name)[:0] for name in _COUNTS if name in names}
     return tables, digest(texts.tolist())
 
 
 def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables) -> pd.DataFrame:
     """One of `RESTORED`, from its stored form. `whole` gives the other tables, restored in turn."""
+    if name == "whole_words":
+        return whole_words.counted(whole("pieces"), whole("words"), whole("sentences"))
     if name in _COUNTS:
         assert isinstance(record, StatesManifest)
         return count_tables(whole("pieces"), record.states)[name]
@@ -90,15 +94,19 @@ def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables)
         end = (table.pop("gap").to_numpy() + length).cumsum()
         cut = zip(table.pop("form"), _cut(sentences, table, end - length, end), strict=True)
         places = {"start": (end - length).astype(np.int32), "end": end.astype(np.int32)}
-        return table.assign(**places, piece=[_FORMS[form](text) for form, text in cut])
+        shown = pd.Series([_FORMS[form](text) for form, text in cut], table.index, "str")
+        if "part" in table:
+            shown += table.pop("part")
+        return table.assign(**places, piece=shown)
     first = whole("pieces").iloc[table.pop("step").cumsum()]
     start = first["start"].to_numpy() + table.pop("shift").to_numpy()
     words = [text.lower() for text in _cut(sentences, table, start, start + length)]
+    table = table.assign(start=start, end=start + length)
     return table.assign(word=words, first=first.index, state=first["state"].to_numpy())
 
 
 def _cut(
-    sentences: pd.Series, rows: pd.DataFrame, start: Iterable[int], end: Iterable[int] | None
+    sentences: pd.Series, rows: pd.DataFrame, start: Iterable[int], end: Iterable[int]
 ) -> list[str]:
-    texts, ends = sentences.tolist(), [None] * len(rows) if end is None else end
-    return [texts[n][a:b] for n, a, b in zip(rows["sentence"], start, ends, strict=True)]
+    texts = sentences.tolist()
+    return [texts[n][a:b] for n, a, b in zip(rows["sentence"], start, end, strict=True)]

@@ -56,20 +56,28 @@ TABLES = {
     "imbalance": Table("the information imbalance", "layer other imbalance", whole),
     "items": Table("its ids", "id", thinning.ids, needed_by="profile"),
     "labels": Table("its label columns", "*", thinning.labels),
-    "content": Table(_TEXT, "item thumbnail", quoted="offset length"),
+    "content": Table(_TEXT, "item thumbnail description", quoted="offset length"),
     "layer_views": Table("its maps", "maps neighbours", thinning.views, needed_by="profile"),
     "map": Table("this map", "map", whole),
     # States, and their later groundings and typed sentences
-    "sentences": Table(_TEXT, "text validation", quoted="offset length"),
+    "sentences": Table(_TEXT, "text validation id description", quoted="offset length"),
     "pieces": Table(
-        _TEXT, "sentence start end piece function validation state", quoted="gap length form"
+        _TEXT, "sentence start end piece function validation state", quoted="gap length form part"
     ),
     "words": Table(
-        _TEXT, "sentence word validation first state kmeans tag:*", quoted="step shift length"
+        _TEXT,
+        "sentence word start end validation first state kmeans tag:*",
+        quoted="step shift length",
     ),
     "states": Table("its states", f"state {_COUNTS} {_FUNCTION}", whole, needed_by="states"),
     "state_words": Table(
         "its words", f"state piece {_COUNTS}", thinning.words, quoted="", needed_by="states"
+    ),
+    "whole_words": Table(
+        "its whole words",
+        f"state piece before lit after leads {_COUNTS}",
+        thinning.whole_words,
+        quoted="",
     ),
     "transitions": Table(
         "its transitions", f"source target {_COUNTS} {_FUNCTION}", whole, needed_by="states"

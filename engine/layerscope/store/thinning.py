@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from layerscope.analysis.states.counts import RECURRING, fold
+from layerscope.analysis.states.whole_words import of_pieces
 from layerscope.store.manifest import ProfileManifest
 
 if TYPE_CHECKING:
@@ -99,6 +100,14 @@ def words(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
     if not run.has("pieces"):  # it was thinned when the copy was made
         return table
     return _recurring(table, _pieces(run)[["text", "state", "piece"]])
+
+
+def whole_words(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
+    if not run.has("pieces"):
+        return table
+    pieces = _pieces(run)
+    found = of_pieces(pieces, run.table("words"), run.table("sentences"))
+    return _recurring(table, found.drop(columns="validation").assign(text=pieces["text"]))
 
 
 def bigrams(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:

@@ -10,7 +10,7 @@ from layerscope.store.manifest import StatesManifest
 def item(run: Folder, text: str) -> str:
     """The text as the run's model is given it."""
     is_text = run.record_of(StatesManifest).data.kind == "text"
-    return " ".join(text.split()) if is_text else "".join(text.split()).upper()
+    return text.strip() if is_text else "".join(text.split()).upper()
 
 
 def path(run: Folder, text: str) -> Path:

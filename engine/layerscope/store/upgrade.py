@@ -263,6 +263,17 @@ def _name_a_loaded_model(raw: Raw) -> None:
         model["name"] = PureWindowsPath(model["name"]).name or model["name"]
 
 
+def _place_the_words(folder: "Folder", words: pd.DataFrame) -> pd.DataFrame:
+    """A word once had no span. It starts in its first piece."""
+    if "start" in words:
+        return words
+    texts = folder.table("sentences")["text"].str.lower().tolist()
+    least = folder.table("pieces")["start"].to_numpy()[words["first"]].tolist()
+    rows = zip(words["sentence"].tolist(), words["word"].tolist(), least, strict=True)
+    start = [max(at, texts[number].find(word, at)) for number, word, at in rows]
+    return words.assign(start=start, end=words["word"].str.len() + start)
+
+
 _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
     _list_the_first_measures,
     _count_the_cut_from_the_notes,
@@ -274,4 +285,5 @@ _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
 _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {
     "layers": [_mark_the_unknown_parts_of_an_id],
     "state_map": [_one_map],
+    "words": [_place_the_words],
 }

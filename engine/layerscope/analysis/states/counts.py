@@ -7,9 +7,14 @@ The input has a row for each piece, in order: `sentence`, `piece`, `state`, `fun
 from collections.abc import Container
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
+import regex
 from scipy import sparse
 
+from layerscope import script
+
+PART = r"\u27e8\d+/\d+\u27e9"  # ends a piece that is one of several in a character
 RECURRING = 3  # a rarer word or bigram names nothing, since a slim copy would not list it
 
 
@@ -68,12 +73,25 @@ def joined(pieces: pd.Series, by: pd.Series) -> pd.Series:
     """Each group's pieces as a list. Marks are set apart by spaces, or a comma would be lost."""
     of_words = has_letter(pieces).groupby(by).transform("all")
     gaps = pd.Series(" ", pieces.index, "str").mask(of_words, ", ").where(by.duplicated(), "")
-    return _summed(gaps + pieces, by)
+    return _summed(gaps + pieces, by).map(script.isolated)
+
+
+def matching(pieces: pd.Series, pattern: str) -> pd.Series:
+    """Whether each is all of a pattern, which may name Unicode's categories and scripts."""
+    codes, distinct = pd.factorize(pieces, use_na_sentinel=False)
+    fits = regex.compile(pattern, regex.V1 | regex.DOTALL).fullmatch
+    found = np.array([isinstance(each, str) and bool(fits(each)) for each in distinct], bool)
+    return pd.Series(found[codes], pieces.index)
 
 
 def has_letter(pieces: pd.Series) -> pd.Series:
     """Or a digit, in any script."""
-    return pieces.map(lambda piece: any(map(str.isalnum, piece))).astype(bool)
+    return matching(pieces, r"[^\u27e8]*[\p{L}\p{N}].*")
+
+
+def needs_its_word(pieces: pd.Series) -> pd.Series:
+    """Whether each is hard to read alone: a part of a character, or of a script without spaces."""
+    return matching(pieces, rf"-?{script.UNSPACED}.*|.+{PART}")
 
 
 def _summed(texts: pd.Series, by: pd.Series) -> pd.Series:
@@ -112,7 +130,7 @@ def steps(transitions: pd.DataFrame, sizes: pd.Series) -> sparse.csr_array:
 def spelling(text: str, vocabulary: Container[str], is_text: bool = True) -> list[str]:
     """The fewest folded pieces that spell a text: can, ', t. Empty if none do."""
     found: list[str] = []
-    for word in fold(pd.Series([text], dtype="str"))[0].split():
+    for word in fold(pd.Series([script.composed(text)], dtype="str"))[0].split():
         best: dict[int, list[str]] = {0: []}  # by the characters spelt
         for start, end in combinations(range(len(word) + 1), 2):
             continues = is_text and start > 0 and word[start - 1 : start + 1].isalnum()

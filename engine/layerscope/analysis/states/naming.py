@@ -7,6 +7,7 @@ named by the context that best tells it from the word's other occurrences.
 import numpy as np
 import pandas as pd
 
+from layerscope import script
 from layerscope.analysis.states import counts, quality, traits, uses
 from layerscope.analysis.states.traits import ENDING, START
 
@@ -19,6 +20,8 @@ _DULL = {
     START: 0.8,
     "letter": 0.8,
     "punctuation": 0.8,
+    "symbol": 0.8,
+    "white space": 0.8,
     "contraction": 0.8,
     "number": 0.3,
 }
@@ -34,7 +37,7 @@ def describe(
     """
     kind, typical, heading = kinds(sizes, words), _typical(words, sizes), _headings(own, sizes)
     fitting = typical[~traits.belies(typical["piece"], typical["state"].map(heading))]
-    leading = fitting.groupby("state").head(3)
+    leading = fitting.drop_duplicates(["state", "shown"]).groupby("state").head(3)
     label = leading.groupby("state")["shown"].first().reindex(sizes.index, fill_value=RARE)
     listed = counts.joined(leading["shown"], leading["state"]).reindex(sizes.index, fill_value=RARE)
     prefix = heading.map(traits.plural).mask((heading == "") & (kind == MIXED), "mixed")
@@ -44,7 +47,8 @@ def describe(
     is_single, word = kind.isin([ONE_WORD, USE]), commonest["shown"]
     told = uses.tell_apart(commonest.loc[kind == USE, "piece"], words, contexts)
     told = told.reindex(sizes.index).fillna({"said": "in varied contexts", "contrast": 0})
-    lead = (word + ", ").where(counts.has_letter(word.fillna("")), "“" + word + "” ")
+    apart = word.map(script.isolated, na_action="ignore").astype("str")
+    lead = (apart + ", ").where(counts.has_letter(word), "“" + word + "” ")
     name = name.mask(kind == ONE_WORD, word).mask(kind == USE, lead + told["said"])
 
     clarity = _clarity(typical, own, heading, sizes) / np.where(kind == MIXED, 4, 1)

@@ -28,14 +28,20 @@ def logo(pieces: pd.DataFrame, state: int) -> pd.DataFrame:
     return table.sort_values(["offset", "count"], ignore_index=True)
 
 
-def places(pieces: pd.DataFrame, words: pd.DataFrame, state: int, most: int) -> pd.DataFrame:
-    """Each residue of the proteins that take a state most, with its first `tag`."""
+def places(
+    pieces: pd.DataFrame, words: pd.DataFrame, chains: pd.DataFrame, state: int, most: int
+) -> pd.DataFrame:
+    """Each residue of the proteins that take a state most, with its first `tag`.
+
+    `chains` has each one's `id` and `description`.
+    """
     chosen = pieces.loc[pieces["state"] == state, "sentence"].value_counts().index[:most]
     own = pieces[pieces["sentence"].isin(chosen)]
     tags = first_tags(words).reindex(own.index)
     table = pd.DataFrame(
         {
-            "protein": own["sentence"] + 1,
+            "protein": own["sentence"].map(chains["id"]),
+            "description": own["sentence"].map(chains["description"]),
             "position": own["start"] + 1,
             "residue": own["piece"],
             "tag": tags.iloc[:, 0].fillna("") if tags.columns.size else "",

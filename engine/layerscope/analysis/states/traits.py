@@ -7,8 +7,11 @@ import pandas as pd
 from scipy import sparse
 
 from layerscope.analysis.function_words import CLOSED_CLASSES
+from layerscope.analysis.states.counts import PART, matching
+from layerscope.script import EMOJI
 
 ENDING, START = "word ending", "word start"
+_BLANKS = "\u2423\u21b5\u240d\u21e5"  # how white space shows in a piece
 
 # Universal and Penn parts of speech, entities and supersenses.
 _BROAD_TAGS = {
@@ -39,16 +42,20 @@ _NARROW_WORDS = {
     "modal": "can could may might must shall should will would",
 }
 _SHAPES = {
-    "number": r"\d[\d.,]*", "year": r"(1[5-9]|20)\d\d", "letter": r"[^\W\d_ai]",
-    "punctuation": r"[^\w\s]+", ENDING: r"-\w.*", "contraction": r"'\w+|re|ve|ll",
+    "number": r"\d[\d.,]*", "year": r"(1[5-9]|20)\d\d", "letter": r"[\p{Cased_Letter}--[ai]]",
+    "punctuation": rf"\p{{P}}+({PART})?", "emoji": rf"{EMOJI}.*",
+    "symbol": rf"(?!{EMOJI}|[{_BLANKS}])\p{{P}}*\p{{S}}[\p{{P}}\p{{S}}]*",
+    "white space": rf"[{_BLANKS}\s]+", "contraction": r"'\w+|re|ve|ll",
+    ENDING: r"-[\w--\p{Ideographic}].*",  # an ideograph has a meaning wherever it stands
 }  # fmt: skip
+_MASSES = ("punctuation", "white space")
 _RESIDUES = {
     "hydrophobic residue": "a v i l m f w c", "aromatic residue": "f w y h",
     "acidic residue": "d e", "basic residue": "k r h", "charged residue": "d e k r",
     "polar residue": "s t n q", "small residue": "g a s",
 }  # fmt: skip
 _PLURALS = {
-    "auxiliary": "auxiliaries", "person": "people", "punctuation": "punctuation",
+    "auxiliary": "auxiliaries", "person": "people", "emoji": "emoji",
     "web address": "web addresses", "nationality or faith": "nationalities and faiths",
 }  # fmt: skip
 
@@ -61,14 +68,14 @@ _WORDED = {*_BROAD_TAGS, *NARROW, *ROLES, *CLOSED_CLASSES, *_SHAPES, *_RESIDUES,
 
 
 def plural(trait: str) -> str:
-    if trait not in _WORDED:
+    if trait not in _WORDED or trait in _MASSES:
         return trait
     head, of, rest = trait.partition(" of ")
     return _PLURALS.get(trait, f"{head}s{of}{rest}")
 
 
 def singular(trait: str) -> str:
-    if trait not in _WORDED or trait == "punctuation":
+    if trait not in _WORDED or trait in _MASSES:
         return trait
     return f"{'an' if trait.lstrip('-')[0] in 'aeiou' or trait == '-s verb' else 'a'} {trait}"
 
@@ -89,8 +96,8 @@ def belies(pieces: pd.Series, headings: pd.Series) -> pd.Series:
 
 
 def continues(pieces: pd.Series) -> pd.Series:
-    """Whether each piece goes on with a word, as -ing does."""
-    return pieces.str.match(r"-\w")
+    """Whether each piece goes on with a word, as -ing does, or with a character."""
+    return matching(pieces, r"-\w.*|.+\u27e8(?!1/)\d+/\d+\u27e9")
 
 
 def _members(groups: dict[str, str], column: str) -> pd.DataFrame:
@@ -98,12 +105,18 @@ def _members(groups: dict[str, str], column: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["trait", column], dtype="str")
 
 
-def _of_words(words: pd.DataFrame, is_text: bool, is_tagged: bool) -> pd.DataFrame:
+def _of_words(
+    words: pd.DataFrame, is_text: bool, is_english: bool, is_tagged: bool
+) -> pd.DataFrame:
     if not is_text:
         return words.merge(_members(_RESIDUES, "piece"))
-    listed = _members(_NARROW_WORDS if is_tagged else _NARROW_WORDS | CLOSED_CLASSES, "piece")
-    shaped = [words[words["piece"].str.fullmatch(p)].assign(trait=t) for t, p in _SHAPES.items()]
-    return pd.concat([words.merge(listed), *shaped])
+    lists = _NARROW_WORDS if is_tagged else _NARROW_WORDS | CLOSED_CLASSES
+    shaped = [
+        words[matching(words["piece"], pattern)].assign(trait=trait)
+        for trait, pattern in _SHAPES.items()
+        if is_english or trait != "contraction"
+    ]
+    return pd.concat([words.merge(_members(lists if is_english else {}, "piece")), *shaped])
 
 
 def _of_tags(tags: pd.DataFrame, is_text: bool) -> pd.DataFrame:
@@ -124,6 +137,7 @@ def trait_shares(
     steps: sparse.csr_array,
     tags: pd.DataFrame,
     is_text: bool,
+    is_english: bool = True,
 ) -> pd.DataFrame:
     """The share of each state's tokens with each trait: [states, traits].
 
@@ -131,7 +145,7 @@ def trait_shares(
     and `tags` is a `state_tags`.
     """
     tagged = _of_tags(tags, is_text).reset_index()
-    counted = _of_words(words, is_text, "noun" in set(tagged["trait"]))
+    counted = _of_words(words, is_text, is_english, "noun" in set(tagged["trait"]))
     worded = counted.groupby(["state", "trait"])["count"].sum().reset_index()
     worded["share"] = worded["count"] / worded["state"].map(sizes)
     best = pd.concat([tagged, worded]).groupby(["state", "trait"])["share"].max()

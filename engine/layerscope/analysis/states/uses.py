@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from layerscope import script
 from layerscope.analysis.states import counts, traits
 from layerscope.analysis.states.traits import ENDING, START
+from layerscope.nouns import nouns
 
 _TELLING = 0.2  # how much commoner a context must be in a use, for it to be name enough
 
@@ -28,7 +30,7 @@ def contexts(
     alone = own.drop(columns=[START, *traits.FORMS], errors="ignore").rename(
         columns=traits.singular
     )
-    unit = "sentence" if is_text else "chain"
+    unit = nouns("text" if is_text else "protein").sentence
     opening = f"opening a {unit}"
     edges = {
         opening: 1 - back.sum(axis=1),
@@ -51,6 +53,7 @@ def contexts(
         ("right", "before", "source", "second"),
     ):
         shown = bigrams[piece].str.lower() if is_text else bigrams[piece]
+        shown = shown.map(script.isolated).astype("str")
         keys = [bigrams[state].rename("state"), (f"{where} “" + shown + "”").rename("phrase")]
         found = bigrams["count"].groupby(keys).sum().reset_index()
         parts.append(found.assign(share=found["count"] / found["state"].map(sizes), side=side))
@@ -99,8 +102,8 @@ def most_uses(words: pd.DataFrame, contexts: pd.DataFrame) -> pd.DataFrame:
     """Words with several `uses` (states with 5% of the word), the most `distinct` first."""
     totals = words.groupby("piece")["count"].transform("sum")
     held = words[(words["count"] >= 5) & (words["count"] >= 0.05 * totals)]
-    held = held[held.duplicated("piece", keep=False) & held["piece"].str.isalpha()]
-    held = held[held["piece"].str.len() > 1]
+    is_word = counts.matching(held["piece"], r"\p{L}[\p{L}\p{M}]+|\p{Other_Letter}")
+    held = held[held.duplicated("piece", keep=False) & is_word]
     apart = _contrasts(held, contexts).groupby(["piece", "state"])["contrast"].max().reset_index()
     held = held.merge(apart).assign(sure=lambda t: t["contrast"] * t["count"] / (t["count"] + 20))
     table = held.groupby("piece").agg(

@@ -59,8 +59,14 @@ def places(table: pd.DataFrame) -> Any:
     tagged = (table["tag"] != "").any()
     groups, colours = style.grouped(table["tag"].replace("", "(none)"))
     base = alt.Chart(table.assign(tag=groups, before=table["position"] - 1)).encode(
-        alt.Y("protein:N", title="Protein, by its number in the data", sort=None),
-        tooltip=["protein:N", "position:Q", "residue:N", *(["tag:N"] if tagged else [])],
+        alt.Y("protein:N", title="Protein", sort=None),
+        tooltip=[
+            "protein:N",
+            "description:N",
+            "position:Q",
+            "residue:N",
+            *(["tag:N"] if tagged else []),
+        ],
     )
     paint = alt.Color("tag:N", scale=colours, legend=style.legend())
     chain = base.mark_bar(height=7, opacity=0.6, color=style.GREY).encode(

@@ -36,6 +36,9 @@ def _read(source: InputFile, format: str) -> Dataset:
     rows = [(str(n), record) for n, each in enumerate(alignments, 1) for record in each]
     sequences, ids = [str(record.seq) for _, record in rows], [record.id for _, record in rows]
     dataset = Dataset("protein", sequences, ids, has_ids=True)
+    dataset.descriptions = [
+        record.description.removeprefix(record.id).strip() for _, record in rows
+    ]
     if len(alignments) > 1:  # Pfam keeps many families in one file
         names = re.findall(r"(?m)^#=GF\s+ID\s+(\S+)", source.text)
         named = len(names) == len(alignments)

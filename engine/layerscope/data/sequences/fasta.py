@@ -74,6 +74,7 @@ def read(source: InputFile) -> Dataset:
     label = next((name for name in ("superfamily", "label") if name in columns), None)
     ids = [each.id for each in found]
     dataset = Dataset("protein", sequences, ids, columns, label, has_ids=True, notes=notes)
+    dataset.descriptions = [each.header.removeprefix(each.id).strip() for each in found]
     return residues.from_file(dataset, source.options)
 
 

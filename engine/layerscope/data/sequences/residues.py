@@ -12,6 +12,7 @@ _SEQUENCE = re.compile(
     r"[A-Z*.\n-]{6,}|[A-Za-z*.\n-]{25,}|([A-Z] ){9,}[A-Z]|[A-Z]{8,}([:/|;,][A-Z]{4,})+"
 )
 _APOLOGY = re.compile(r"(?i)\b(unavailable|not available|not found|is annotated)\b")  # BioMart's
+_MASK = re.compile(r"(?i)<(mask|unk)>|\[(mask|unk)]")
 _CHANGES = [  # what to find, what to put there, and the note
     (r"[\s\d]+", "", "Removed spaces or position numbers from {}."),
     (r"[-.~]+", "", "Removed alignment gaps from {}."),
@@ -23,7 +24,7 @@ _CHANGES = [  # what to find, what to put there, and the note
 def are_sequences(items: list[str]) -> bool:
     """Whether nearly all items are one long word, or a word in capitals."""
     some = (item for item in sense.sample(items) if not (len(item) < 60 and _APOLOGY.search(item)))
-    return sense.nearly_all(map(_SEQUENCE.fullmatch, some))
+    return sense.nearly_all(_SEQUENCE.fullmatch(_MASK.sub("X", item)) for item in some)
 
 
 def from_file(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -35,6 +36,9 @@ def clean(dataset: Dataset, options: ReadOptions) -> Dataset:
     absent = {row: s for row, s in enumerate(dataset.items) if len(s) < 60 and _APOLOGY.search(s)}
     dataset = dataset.select(row for row in range(len(dataset)) if row not in absent)
     dataset.note(len(absent), "record", f"Skipped {{}} that read {listing({*absent.values()}, 1)}.")
+    masked = sum(bool(_MASK.search(sequence)) for sequence in dataset.items)
+    dataset.note(masked, "sequence", "Read a masked or unknown residue as X in {}.")
+    dataset.items = [_MASK.sub("X", sequence) for sequence in dataset.items]
     dataset.note(sum(s != s.upper() for s in dataset.items), "sequence", "Upper-cased {}.")
     sequences = [sequence.upper() for sequence in dataset.items]
     for pattern, replacement, note in _CHANGES:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.data import sense
+from layerscope.data import code, sense
 from layerscope.data.dataset import Column, Dataset, find_column, fold, plain_text, row_ids
 from layerscope.data.images.files import ImageFile, has_image_suffix
 from layerscope.data.sequences import residues
@@ -57,7 +57,7 @@ def from_table(table: Table, options: ReadOptions, notes: list[str], folder: Pat
         )
     dataset = describe({name: table[name] for name in table if name != item_name}, options)
     dataset.ids = dataset.ids or row_ids(len(typed))
-    dataset.items, dataset.notes = [(item or "").strip() for item in typed], notes
+    dataset.items, dataset.notes = [code.trimmed(item or "") for item in typed], notes
     if _holds(typed, Chat):
         return _conversations(dataset, typed)
     if _holds(typed, Picture):

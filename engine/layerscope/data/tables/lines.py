@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from layerscope.data import limits, sense
+from layerscope.data import code, limits, sense
 from layerscope.data.dataset import Column, add_note
 from layerscope.data.files import InputFile
 from layerscope.data.tables.cells import Table
@@ -21,6 +21,9 @@ def read(source: InputFile) -> Table:
     typed = [line.rstrip("\n") for line in lines(text)]
     if format == "lines":
         return {"text": list(typed)}
+    if format == "auto" and code.is_source_file(text):
+        source.notes.append("Read code, a block an item; --format lines reads one item a line.")
+        return {"text": list(code.blocks("\n".join(typed)))}
     full = [line.strip() for line in typed if line.strip()]
     if sense.nearly_all("__label__" in line for line in full):
         return _fasttext(full, source.notes)

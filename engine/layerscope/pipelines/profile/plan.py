@@ -56,7 +56,7 @@ def plan_profile(model: Any, data: GivenData, options: ProfileOptions) -> Profil
 def _check_unit(options: ProfileOptions) -> None:
     if options.unit == "word" and options.pool == "cls":
         raise InputError("A word has no class token. With --unit word, use --pool mean or last.")
-    for name in ("spacy", "tags_from", "max_words") if options.unit == "item" else ():
+    for name in ("language", "spacy", "tags_from", "max_words") if options.unit == "item" else ():
         if getattr(options, name):
             raise InputError(f"{flag(name)} applies to words. Add --unit word, or drop it.")
 

@@ -98,6 +98,8 @@ def _item_tables(dataset: Dataset) -> dict[str, pd.DataFrame]:
         tables["labels"] = pd.DataFrame(dataset.columns, dtype="str")
     if any(dataset.items):
         tables["content"] = pd.DataFrame({"item": dataset.items})
+        if dataset.descriptions:
+            tables["content"]["description"] = dataset.descriptions
     if dataset.images:
         tables["content"]["thumbnail"] = [image.thumbnail() for image in dataset.images]
     return tables

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from layerscope import progress
-from layerscope.analysis.states import grounding, network, verdicts
+from layerscope.analysis.function_words import is_english, is_function
+from layerscope.analysis.states import grounding, network, verdicts, whole_words
 from layerscope.analysis.states.counts import count_tables
+from layerscope.data.sentences import language_code
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
 from layerscope.options import StatesOptions, TaggingOptions
@@ -19,13 +21,17 @@ from layerscope.pipelines.states.fit import fit
 from layerscope.pipelines.states.plan import StatesPlan, condition, title
 from layerscope.pipelines.states.quality import loss_recovered, quality
 from layerscope.pipelines.states.state_map import map_tables
-from layerscope.pipelines.vectors.piece_tables import word_tables
+from layerscope.pipelines.vectors.piece_tables import in_function_words, word_tables
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.pipelines.vectors.tokens import TokenSource
 from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import ModelFacts, Scores, StatesManifest, TokenCounts
 from layerscope.tensors import full_precision
 
+_NO_FUNCTION_WORDS = (
+    "Function words are not told from content words: the text has no UPOS tags, and no list of "
+    "them is known to fit it. Use --language, or --function-words."
+)
 _MOST_BY_DEFAULT = 2000
 _USUAL_TOKENS_PER_STATE = 40
 _FEWEST_TOKENS_PER_STATE = 5
@@ -39,7 +45,12 @@ def compute_states(plan: StatesPlan) -> Folder:
         sentences, held_out = source.pieces.sentences, plan.validation[source.pieces.rows]
         if held_out.all() or not held_out.any():
             raise InputError("The model finds no token in the training or the validation data.")
-        pieces, words = word_tables(source.pieces, held_out, plan.function_words)
+        pieces, words = word_tables(source.pieces, held_out)
+        is_text, language = sentences.kind == "text", language_code(options.language)
+        function = is_function(words, plan.function_words, language) if is_text else None
+        pieces["function"] = in_function_words(pieces, words, function)
+        if is_text and function is None:
+            sentences.notes.append(_NO_FUNCTION_WORDS)
         is_training = ~pieces["validation"].to_numpy()
         count = _state_count(options, int(is_training.sum()))
         if options.select == "aligned" and not grounding.tagsets(words):
@@ -85,6 +96,11 @@ def compute_states(plan: StatesPlan) -> Folder:
         tables |= map_tables(model, corpus, pieces, options.map, options.seed)
     tables |= {"pieces": pieces, "words": words, "training": curves}
     tables["sentences"] = pd.DataFrame({"text": sentences.items, "validation": held_out})
+    if is_text:
+        tables["whole_words"] = whole_words.counted(pieces, words, tables["sentences"])
+    else:
+        about = {"id": sentences.ids, "description": sentences.descriptions or ""}
+        tables["sentences"] = tables["sentences"].assign(**about)
 
     active = words.loc[words["validation"], ["state", "kmeans"]].nunique()
     manifest = StatesManifest(
@@ -95,6 +111,8 @@ def compute_states(plan: StatesPlan) -> Folder:
         layer=layer if options.control == "none" else None,
         depth=source.pieces.facts["depth"],
         numbered_after=plan.previous.layer if plan.previous else None,
+        is_english=is_text and is_english(words, language),
+        knows_function_words=function is not None,
         centred_apart=model.huge_mean is not None,
         condition=condition(options, layer),
         states=count,

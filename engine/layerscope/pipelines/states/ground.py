@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from layerscope.analysis.function_words import is_function
 from layerscope.analysis.states import grounding, verdicts
 from layerscope.data.dataset import Dataset
 from layerscope.data.sentences import plain_words
@@ -19,7 +20,7 @@ from layerscope.pipelines.runs.record import Record
 from layerscope.pipelines.runs.reuse import model_of
 from layerscope.pipelines.states.plan import VERSION
 from layerscope.pipelines.states.split import unseen
-from layerscope.pipelines.vectors.piece_tables import word_tables
+from layerscope.pipelines.vectors.piece_tables import in_function_words, word_tables
 from layerscope.pipelines.vectors.sentences import annotation_hash, read_sentences, tag_source
 from layerscope.store import typed
 from layerscope.store.files import digest
@@ -72,10 +73,21 @@ def decode_sentence(run: Folder, workspace: Workspace, text: str, chosen: ReuseO
 
     def compute() -> Folder:
         corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
-        pieces, _, notes = decode_corpus(run, workspace, corpus, model_of(run, chosen))
+        pieces, words, notes = decode_corpus(run, workspace, corpus, model_of(run, chosen))
+        pieces["function"] = in_function_words(pieces, words, _as_in_the_run(run, words))
         return write_folder(path, SentenceManifest(notes=notes), {"pieces": pieces})
 
     return once(workspace, path, compute)
+
+
+def _as_in_the_run(run: Folder, words: pd.DataFrame) -> pd.Series | None:
+    """Whether each word is mostly a function word in the run's corpus, by whatever told it."""
+    if not run.record_of(StatesManifest).has_function_words:
+        return None
+    known = run.table("words")
+    function = run.table("pieces")["function"].to_numpy()[known["first"]]
+    shares = pd.Series(function).groupby(known["word"]).mean()
+    return is_function(words, frozenset(shares.index[shares > 0.5]))
 
 
 def decode_corpus(

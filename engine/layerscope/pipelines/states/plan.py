@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from layerscope import catalog
+from layerscope import catalog, script
 from layerscope.analysis.states.verdicts import suggested_layer
-from layerscope.data.dataset import Dataset, row_ids
+from layerscope.data.dataset import Dataset
 from layerscope.data.read import is_source
 from layerscope.data.text import read_text
 from layerscope.errors import InputError
@@ -29,7 +29,7 @@ from layerscope.pipelines.vectors.sentences import (
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
-VERSION = 2  # raise it when the same vectors would give other states
+VERSION = 3  # raise it when the same vectors would give other states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +69,7 @@ def plan_states(model: Any, data: GivenData, options: StatesOptions) -> StatesPl
         ["states", VERSION, *vectors, validation.tolist()],
         [layer, asdict(recipe), chosen, annotation_hash(corpus)],
     )
-    shown = [options.map, sorted(listed or []), tag_source(options)]
+    shown = [options.map, sorted(listed or []), options.language, tag_source(options)]
     return StatesPlan(
         id=digest(training_key, shown)[:12],
         options=options,
@@ -125,11 +125,17 @@ def _read(
         if part.kind != corpus.kind:
             raise InputError(f"The data is {corpus.kind}, but the validation data is {part.kind}.")
         part = split.unseen(part, corpus.items[:size])
+        corpus.descriptions = _descriptions(corpus) + _descriptions(part)
         corpus.items += part.items
+        corpus.ids += part.ids
         corpus.words = (corpus.words or []) + (part.words or [])
         corpus.notes += [f"Validation data: {note}" for note in part.notes]
-    corpus.ids, corpus.columns = row_ids(len(corpus)), {}
+    corpus.columns = {}
     return corpus, np.arange(len(corpus)) >= size
+
+
+def _descriptions(corpus: Dataset) -> list[str]:
+    return corpus.descriptions or [""] * len(corpus)
 
 
 def _function_words(path: str | Path | None) -> frozenset[str] | None:
@@ -137,7 +143,7 @@ def _function_words(path: str | Path | None) -> frozenset[str] | None:
         return None
     if not Path(path).is_file():
         raise InputError(f"There is no file '{path}' for --function-words. Check the path.")
-    return frozenset(read_text(Path(path), None, []).lower().split())
+    return frozenset(script.composed(read_text(Path(path), None, [])).lower().split())
 
 
 def _layer(options: StatesOptions, blocks: int) -> int | None:

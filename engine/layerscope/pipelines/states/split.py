@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from layerscope import script
 from layerscope.data.dataset import Dataset
 from layerscope.errors import InputError
 
@@ -12,7 +13,7 @@ _FEWEST_SENTENCES = 10
 
 
 def _plain(sentence: str) -> str:
-    return " ".join(sentence.casefold().split())
+    return " ".join(script.plain(sentence).split())
 
 
 def require_enough(corpus: Dataset) -> None:

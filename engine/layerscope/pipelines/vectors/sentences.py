@@ -15,6 +15,7 @@ from layerscope.data import sentences
 from layerscope.data.dataset import NO_TAG, Dataset, Words
 from layerscope.data.tags import with_tags
 from layerscope.errors import InputError, first_line, import_extra
+from layerscope.nouns import nouns
 from layerscope.options import TaggingOptions
 from layerscope.pipelines.inputs.data import GivenData
 from layerscope.store.arrays import Shard
@@ -34,7 +35,8 @@ def read_sentences(data: GivenData, options: TaggingOptions, workspace: Workspac
         raise InputError(f"Words and states need text or proteins, and this data is {what}.")
     if options.spacy and (dataset.words is not None or dataset.kind != "text"):
         raise InputError(f"--spacy tags raw text, and '{dataset.name}' is not that. Drop --spacy.")
-    corpus = sentences.as_sentences(dataset).sample(options.limit, options.seed, "sentences")
+    corpus = sentences.as_sentences(dataset, sentences.language_code(options.language))
+    corpus = corpus.sample(options.limit, options.seed, f"{nouns(corpus.kind).sentence}s")
     if options.spacy:
         corpus.words = _tagged(corpus, options.spacy, workspace)
     elif corpus.words is None:
@@ -52,7 +54,7 @@ def are_conversations(data: GivenData, options: TaggingOptions) -> bool:
 
 
 def annotation_hash(corpus: Dataset) -> str:
-    return digest([[each.spans, each.tags] for each in corpus.words or []])
+    return digest([[each.spans, each.tags, [*each.fused.items()]] for each in corpus.words or []])
 
 
 def tag_source(options: TaggingOptions) -> str:
@@ -100,11 +102,12 @@ def _load(pipeline: str) -> Any:
 
 
 def _tag(pipeline: str, items: list[str]) -> Shard:
+    documents = _load(pipeline).pipe(item[:_SPACY_CHARACTERS] for item in items)
     tagged = [
         (
-            [(token.idx, token.idx + len(token)) for token in document],
-            {n: [getattr(t, part) or NO_TAG for t in document] for n, part in SPACY_TAGS.items()},
+            [(token.idx, token.idx + len(token)) for token in words],
+            {n: [getattr(t, part) or NO_TAG for t in words] for n, part in SPACY_TAGS.items()},
         )
-        for document in _load(pipeline).pipe(item[:_SPACY_CHARACTERS] for item in items)
+        for words in ([token for token in each if not token.is_space] for each in documents)
     ]
     return {"json": np.frombuffer(json.dumps(tagged).encode(), np.uint8)}, {}

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from layerscope import script
 from layerscope.analysis import regions
 from layerscope.analysis.function_words import ENGLISH
 from layerscope.results.profile import items, stored
@@ -25,6 +26,11 @@ def layer_places(run: StoredProfile, layer: int, method: str = "pca") -> np.ndar
 def atlas_of(run: StoredProfile, method: str = "pca") -> "ItemAtlas":
     sides = (finished(run.folder.side_path(f"{method}-{layer}")) for layer in stored.layers(run))
     return ItemAtlas(run, [method if side else "pca" for side in sides])
+
+
+def _words(text: str) -> list[str]:
+    plain = script.composed(text).lower().replace("\u2019", "'")
+    return [plain[a:b] for a, b in script.words(plain) if script.is_wordlike(plain[a:b])]
 
 
 class ItemAtlas:
@@ -72,7 +78,7 @@ class ItemAtlas:
             spans = items.in_context(self.run, rows.tolist())
             counts = Counter(text[a:b].lower() for text, a, b in spans)
         elif texts is not None and self.run.record.data.kind == "text":
-            found = texts.iloc[rows].astype(object).str.lower().str.findall(r"\w[\w'-]*")
+            found = (_words(text) for text in texts.iloc[rows])
             counts = Counter(w for own in found for w in dict.fromkeys(own) if w not in ENGLISH)
         else:
             return pd.DataFrame()

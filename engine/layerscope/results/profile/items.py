@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from layerscope import script
 from layerscope.analysis.classes import in_order
 from layerscope.data.numeric import as_numbers
 from layerscope.data.words import CLOSE, OPEN
@@ -29,7 +30,7 @@ def table(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
     if label:
         found["label"] = run.table("labels")[label]
     if run.has("content"):
-        found["item"] = run.table("content")["item"]
+        found = found.join(run.table("content").filter(["description", "item"]))
     return found
 
 
@@ -99,14 +100,20 @@ def words(run: StoredProfile) -> pd.Series | None:
     return columns(run).get("word") if are_words(run) else None
 
 
+def _plain(texts: pd.Series) -> pd.Series:
+    return texts.map(script.plain, na_action="ignore").astype("str")
+
+
 def find(run: StoredProfile, text: str, label: str | None = None) -> list[int]:
     """The rows of the queries whose id, label or content holds the text, whatever its case.
 
     Among words, a word that was sampled finds its own occurrences, and not those around it.
     """
     own = words(run)
-    found = np.False_ if own is None else own.str.lower() == text.lower()
+    found = np.False_ if own is None else _plain(own) == script.plain(text)
     if not found.any():
         parts = (part for _, part in table(run, label).items())
-        found = np.any([p.str.contains(text, case=False, regex=False, na=False) for p in parts], 0)
+        found = np.any(
+            [_plain(p).str.contains(script.plain(text), regex=False, na=False) for p in parts], 0
+        )
     return np.flatnonzero(found & is_query(run)).tolist()

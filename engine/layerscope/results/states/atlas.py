@@ -8,7 +8,7 @@ from layerscope.analysis.states import counts
 from layerscope.errors import InputError, listing
 from layerscope.results.states import names, sentences, tags, words
 from layerscope.results.states.graph import Graph
-from layerscope.results.states.scope import Scope, counted, decoded, is_text
+from layerscope.results.states.scope import Scope, counted, decoded
 from layerscope.store import upgrade
 
 FUNCTION, CONTENT = "Function words", "Content words"
@@ -52,7 +52,11 @@ def naming_order(run: Scope) -> pd.Series:
 
 def colourings(run: Scope) -> dict[str, str]:
     """What `classes` takes, with a title for each."""
-    found = {"function": "Function or content"} if is_text(run) else {"none": "One colour"}
+    found = (
+        {"function": "Function or content"}
+        if run.record.has_function_words
+        else {"none": "One colour"}
+    )
     found |= {_MAIN + title: f"Commonest tag: {title}" for title in tags.tagsets(run)}
     found |= {title: f"Aligned tag: {title}" for title in tags.tagsets(run)}
     return found | {"community": "Community", "kind": "Kind of state", "mark": "Your mark"}

@@ -10,7 +10,7 @@ from layerscope.analysis import regions
 from layerscope.analysis.states import network, paths, walks
 from layerscope.errors import InputError
 from layerscope.results.states import names, steps, words
-from layerscope.results.states.scope import Scope, checked, counted, decoded, is_text
+from layerscope.results.states.scope import Scope, checked, counted, decoded
 
 EDGE_TYPES = ("all", *network.EDGE_TYPES)
 FEWEST_SURPRISING = 5  # of a transition seen less often, the surprise is mostly chance
@@ -104,7 +104,7 @@ class Graph:
         """The states with most distinct neighbours: function states, where a run has them."""
         states = self.states
         most = min(HUBS, len(states) // 5)
-        if is_text(self.run):
+        if self.run.record.has_function_words:
             states = states[states["function_share"] > 0.5]
         return states.nlargest(most, "neighbours")
 

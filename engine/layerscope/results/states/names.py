@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from layerscope.analysis.states import counts, naming, traits, uses
+from layerscope.analysis.states import counts, naming, traits, uses, whole_words
 from layerscope.results.states.scope import Scope, counted, is_text
 
 KINDS = naming.KINDS
@@ -32,8 +32,10 @@ def reading(run: Scope) -> Reading:
         tags = tagged[0].state_tags if tagged else _NO_TAGS
         sizes, words = counted(whole, "states").set_index("state")["count"], folded(whole)
         steps = counts.steps(counted(whole, "transitions"), sizes)
-        own = traits.trait_shares(words, sizes, steps, tags, is_text(run))
+        own = traits.trait_shares(words, sizes, steps, tags, is_text(run), run.record.is_english)
         contexts = uses.contexts(own, steps, counted(whole, "bigrams"), sizes, is_text(run))
+        if run.has("whole_words") and counts.needs_its_word(words["piece"]).any():
+            words = whole_words.spelt_out(words, counted(whole, "whole_words"))
         return Reading(naming.describe(sizes, words, own, contexts), own, contexts)
 
     return whole.kept(("reading", *(each.folder.path for each in tagged)), read)

@@ -16,6 +16,7 @@ class StatesRun(Scope):
     ranked = words.ranked
     uses = words.uses_of
     most_uses = words.most_uses
+    whole_words = words.whole
     words = words.of_state
     concordance = sentences.concordance
     logo = sentences.logo

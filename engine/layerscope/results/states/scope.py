@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import pandas as pd
 
-from layerscope.analysis.states import counts
+from layerscope.analysis.states import counts, whole_words
 from layerscope.errors import InputError
 from layerscope.results.run import Run
 from layerscope.results.states.grounding import Grounding
@@ -67,8 +67,19 @@ def decoded(run: Scope, name: str = "pieces") -> pd.DataFrame:
     return table[table["validation"]] if run.validation else table
 
 
+def counted_words(run: Scope) -> pd.DataFrame | None:
+    """`whole_words` within the scope. Proteins have none, and a slim copy may have none."""
+    if run.has("whole_words"):
+        return counted(run, "whole_words")
+    if not (is_text(run) and run.has("pieces")):
+        return None
+    tables = map(run.table, ("pieces", "words", "sentences"))
+    found = run.scope().kept("words counted", lambda: whole_words.counted(*tables))
+    return run.kept("words scoped", lambda: counts.scoped(found, run.validation))
+
+
 def is_text(run: Scope) -> bool:
-    """Or else it is of proteins, which have no function words."""
+    """Or else it is of proteins."""
     return run.record.data.kind == "text"
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.states import counts, paths, residues
+from layerscope import script
+from layerscope.analysis.states import counts, paths, residues, whole_words
 from layerscope.results.states.scope import Scope, decoded, is_text
 from layerscope.store import typed as stored
 from layerscope.store.folder import finished
@@ -19,11 +20,78 @@ def has_logos(run: Scope) -> bool:
 def texts(run: Scope, holding: str = "") -> pd.Series:
     """The sentences that hold a word or phrase, by their numbers."""
     found = decoded(run, "sentences")["text"]
-    return found[found.str.contains(holding, case=False, regex=False)] if holding else found
+    if not holding.strip():
+        return found
+    holds = found.index.isin(occurrences(run, holding)["sentence"])
+    if not is_text(run):
+        holds |= titles(run)[found.index].str.contains(holding, case=False, regex=False).to_numpy()
+    return found[holds]
+
+
+def titles(run: Scope) -> pd.Series:
+    """What to call each sentence, by its number: its text, or a protein's id and description."""
+    if is_text(run):
+        return run.table("sentences")["text"]
+    chains = _chains(run)
+    return (chains["id"].astype("str") + " " + chains["description"]).str.strip()
+
+
+def _chains(run: Scope) -> pd.DataFrame:
+    """An older run kept no ids, so its proteins go by their numbers in its sample."""
+    table = run.table("sentences")
+    if "id" in table:
+        return table
+    return table.assign(id=table.index + 1, description="")
+
+
+def occurrences(run: Scope, sought: str) -> pd.DataFrame:
+    """The `sentence`, `start` and `end` of each, whatever its case, pieces and normal form.
+
+    It is `whole` unless it lies inside a longer word of a script that leaves spaces.
+    """
+
+    def search() -> pd.DataFrame:
+        every = decoded(run, "sentences")["text"]
+        plain = run.kept("plain sentences", lambda: every.map(script.plain))
+        holding = every[plain.str.contains("".join(script.plain(sought).split()[:1]), regex=False)]
+        rows = [
+            (number, start, end, _is_seam(text, start), _is_seam(text, end))
+            for number, text in zip(holding.index, holding.tolist(), strict=True)
+            for start, end in script.occurrences(text, sought)
+        ]
+        types = {"sentence": int, "start": int, "end": int, "opens": bool, "closes": bool}
+        found, words = pd.DataFrame(rows, columns=list(types)).astype(types), run.table("words")
+        for seam, edge in (("opens", "start"), ("closes", "end")):  # as a treebank's clitics are
+            found[seam] |= np.isin(whole_words.places(found, edge), whole_words.places(words, edge))
+        return found.assign(whole=found["opens"] & found["closes"]).drop(
+            columns=["opens", "closes"]
+        )
+
+    return run.kept(("occurrences", sought), search)
+
+
+def _is_seam(text: str, at: int) -> bool:
+    pair = text[max(0, at - 1) : at + 1]
+    return not (at and script.are_joined(pair)) or any(map(script.is_unspaced, pair))
+
+
+def pieces_in(run: Scope, sought: str) -> pd.DataFrame:
+    """The pieces of a word's whole occurrences."""
+    pieces, found = run.table("pieces"), occurrences(run, sought)
+    found = found[found["whole"]]
+    first = np.searchsorted(
+        whole_words.places(pieces, "end"), whole_words.places(found, "start"), "right"
+    )
+    after = np.searchsorted(whole_words.places(pieces, "start"), whole_words.places(found, "end"))
+    return pieces.iloc[
+        sorted({at for a, b in zip(first, after, strict=True) for at in range(a, b)})
+    ]
 
 
 def with_text(run: Scope, pieces: pd.DataFrame) -> pd.DataFrame:
-    return pieces.assign(text=run.table("sentences")["text"].iloc[pieces["sentence"]].to_numpy())
+    """With each row's `text`. The rows of a protein also gain its `title`."""
+    found = pieces.assign(text=pieces["sentence"].map(run.table("sentences")["text"]))
+    return found if is_text(run) else found.assign(title=pieces["sentence"].map(titles(run)))
 
 
 def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None) -> pd.DataFrame:
@@ -47,7 +115,9 @@ def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None)
 
     typical = varied(own[:cut], most).assign(group="typical")
     borderline = varied(own[cut:][::-1], most // 2).assign(group="borderline")
-    return pd.concat([typical, borderline]).drop(columns=["word", "next"])
+    found = pd.concat([typical, borderline]).drop(columns=["word", "next"])
+    found["word_start"], found["word_end"] = whole_words.bounds(found, run.table("words"))
+    return found
 
 
 def examples(run: Scope, path: list[int], most: int) -> pd.DataFrame:
@@ -99,4 +169,4 @@ def logo(run: Scope, state: int) -> pd.DataFrame:
 
 def places(run: Scope, state: int) -> pd.DataFrame:
     """Each residue of the proteins that take a state most, with its first `tag`."""
-    return residues.places(decoded(run), run.table("words"), state, _MOST_PROTEINS)
+    return residues.places(decoded(run), run.table("words"), _chains(run), state, _MOST_PROTEINS)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from layerscope import script
 from layerscope.analysis.states import constructions as rating
 from layerscope.analysis.states import network, paths, traits
 from layerscope.errors import InputError
@@ -36,7 +37,7 @@ def between(run: Scope, name: str, source: int | None, target: int | None) -> pd
 def bigram_list(run: Scope, source: int | None = None, target: int | None = None) -> pd.DataFrame:
     """The commonest bigrams as text, and a last row for the rest, so that the counts add up."""
     shown = between(run, "bigrams", source, target).head(_MOST_PAIRS)
-    rows = shown.assign(bigram=shown["first"] + " " + shown["second"])
+    rows = shown.assign(bigram=(shown["first"] + " " + shown["second"]).map(script.isolated))
     rows = rows[["bigram", "count", "source", "target"]].reset_index(drop=True)
     if rest := between(run, "transitions", source, target)["count"].sum() - rows["count"].sum():
         last = pd.DataFrame([[OTHER_PAIRS, rest, source, target]], columns=rows.columns)
@@ -87,7 +88,11 @@ def constructions(
     if order == "surprise":
         table = table[table["construction"]].sort_values("npmi", ascending=False, kind="stable")
     if wordy:
-        marks = names.reading(run).traits.reindex(columns=["number", "punctuation"]).sum(axis=1)
+        marks = (
+            names.reading(run)
+            .traits.reindex(columns=["number", "punctuation", "symbol", "white space"])
+            .sum(axis=1)
+        )
         table = table[table[places].isin(marks.index[marks < 0.5]).mean(axis=1) >= 0.5]
     table = table.head(most).reset_index(drop=True)
     found = table[places].to_numpy().tolist()
@@ -97,7 +102,7 @@ def constructions(
         rows = zip(filled, table["count"], strict=True)
         return [[rating.leading(slot, count, most) for slot in slots] for slots, count in rows]
 
-    patterns = [" + ".join(map("|".join, slots)) for slots in shown(_IN_A_PATTERN)]
+    patterns = [script.isolated(" + ".join(map("|".join, slots))) for slots in shown(_IN_A_PATTERN)]
     about = pd.DataFrame({"states": found, "pattern": patterns, "slots": shown(_IN_A_SLOT)})
     return about.join(table[["npmi", "count", "fillings"]])
 

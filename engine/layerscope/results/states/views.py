@@ -4,11 +4,12 @@ from functools import partial
 
 import pandas as pd
 
+from layerscope import script
 from layerscope.analysis.states import contrast
 from layerscope.charts.states import proteins, transitions, words
 from layerscope.results.states import atlas, names, sentences, tags
 from layerscope.results.states.graph import Graph
-from layerscope.results.states.scope import Scope, counted, is_text
+from layerscope.results.states.scope import Scope, counted
 from layerscope.results.view import View
 
 _MOST_TOKENS, _MOST_EDGES = 2000, 150
@@ -33,7 +34,7 @@ def path(run: Scope, pieces: pd.DataFrame) -> View:
 
 
 def _colour(run: Scope, otherwise: str = "none") -> str:
-    return "function" if is_text(run) else otherwise
+    return "function" if run.record.has_function_words else otherwise
 
 
 def frequencies(
@@ -43,9 +44,19 @@ def frequencies(
     rows = names.states(run)[["state", "name", "mark", "count", "function"]]
     if noun == "transition":
         edges, name = counted(run, "transitions"), rows.set_index("state")["name"]
-        rows = edges.assign(name=edges["source"].map(name) + " → " + edges["target"].map(name))
+        rows = edges.assign(
+            name=[
+                script.in_order([name[a], name[b]])
+                for a, b in zip(edges["source"], edges["target"], strict=True)
+            ]
+        )
     shares = tags.split(run, tagset, rows) if tagset in tags.tagsets(run) else None
-    look = {"split": is_text(run), "subtitle": subtitle, "top": top, "tags": shares}
+    look = {
+        "split": run.record.has_function_words,
+        "subtitle": subtitle,
+        "top": top,
+        "tags": shares,
+    }
     table = rows if shares is None else rows.join(shares.add_prefix("share "))
     return View(table, partial(words.histogram, rows, noun, **look))
 

@@ -1,11 +1,12 @@
 """A state's words and a word's states: lists, searches and uses."""
 
+import numpy as np
 import pandas as pd
 
-from layerscope.analysis.states import contrast, counts, uses
+from layerscope.analysis.states import contrast, counts, uses, whole_words
 from layerscope.errors import InputError
-from layerscope.results.states import names, tags
-from layerscope.results.states.scope import Scope, checked, counted, is_text
+from layerscope.results.states import names, sentences, tags
+from layerscope.results.states.scope import Scope, checked, counted, counted_words, is_text
 
 _LONGEST_SEARCH = 200
 
@@ -15,6 +16,17 @@ def of_state(run: Scope, state: int) -> pd.DataFrame:
     table = counted(run, "state_words")
     own = table[table["state"] == checked(run, state)]
     return own[["piece", "count"]].reset_index(drop=True)
+
+
+def whole(run: Scope, state: int) -> pd.DataFrame:
+    """Each `word` that holds the state, as the letters `before` its stretch, `lit` and `after`.
+
+    Where a run has no whole words, its pieces stand for them.
+    """
+    if (table := counted_words(run)) is None:
+        own = of_state(run, state).rename(columns={"piece": "word"})
+        return own.assign(before="", lit=own["word"], after="")
+    return whole_words.listed(table[table["state"] == checked(run, state)]).drop(columns="state")
 
 
 def spelling(run: Scope, text: str) -> list[str]:
@@ -35,12 +47,27 @@ def states_of(run: Scope, text: str) -> pd.DataFrame:
     single piece also has those that it takes as an ending.
     """
     pieces, words = spelling(run, text), names.folded(run)
+    if (written := _as_written(run, text)) is not None:
+        return written
     if len(pieces) == 1:
         found = [words[words["piece"] == piece] for piece in (pieces[0], f"-{pieces[0]}")]
     else:
         found = [_in_context(run, pieces, at) for at in range(len(pieces))]
     table = pd.concat([words[:0], *found])[["state", "piece", "count"]]
     return table.drop_duplicates("state", ignore_index=True)
+
+
+def _as_written(run: Scope, text: str) -> pd.DataFrame | None:
+    """From the word's occurrences, however each was cut. None if the word lists tell as much."""
+    if not (is_text(run) and run.has("pieces")) or text.startswith("-"):
+        return None
+    found = sentences.pieces_in(run, text)
+    found = found[["state"]].assign(piece=counts.fold(found["piece"]))
+    if found.empty or [*found["piece"].unique()] == spelling(run, text) == [found["piece"].iloc[0]]:
+        return None
+    table = found.groupby(["state", "piece"], sort=False).size().reset_index(name="count")
+    order = np.lexsort([-table["count"], pd.factorize(table["piece"])[0]])
+    return table.iloc[order].reset_index(drop=True)
 
 
 def _in_context(run: Scope, pieces: list[str], at: int) -> pd.DataFrame:
@@ -94,7 +121,7 @@ def _matching(run: Scope, states: pd.DataFrame, text: str) -> pd.DataFrame:
 def uses_of(run: Scope, word: str) -> pd.DataFrame:
     """Each state of a word: its `share` of the word, main `tags` and usual neighbours."""
     table = states_of(run, word)
-    if len(pieces := spelling(run, word)) == 1:
+    if len(pieces := spelling(run, word)) == 1 and _as_written(run, word) is None:
         table = table[table["piece"] == pieces[0]]
     pairs, main = _folded_bigrams(run), tags.main(run)
 

@@ -1,0 +1,122 @@
+"""States of a model that cuts most characters into bytes: the reader still sees whole words."""
+
+import pandas as pd
+import pytest
+
+import layerscope as ls
+from layerscope.analysis.states import counts, traits, whole_words
+from layerscope.results.states import sentences
+from layerscope.store import upgrade
+from tests.support import corpus, scripts
+
+SMALL = {"layer": 1, "states": 12, "epochs": 1}
+MIXED = [
+    *scripts.CHINESE, *scripts.THAI, *scripts.HINDI, *scripts.PERSIAN, *scripts.EMOJI,
+    *scripts.FRENCH, *scripts.CODE,
+]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def mixed(tiny, tmp_path_factory):
+    return ls.induce_states(tiny("gpt2"), MIXED, workspace=tmp_path_factory.mktemp("w"), **SMALL)
+
+
+def test_the_model_reads_what_was_written(mixed):
+    assert mixed.table("sentences")["text"].tolist() == MIXED
+    pieces = mixed.table("pieces").groupby("sentence")["piece"].sum()
+    assert pieces.iloc[-1].count("↵") == 3 and "␣␣␣␣␣␣␣" in pieces.iloc[-1]
+    words = mixed.table("words").groupby("sentence")["word"].agg(list)[::48].tolist()
+    assert words[0] == ["学生", "昨天", "在", "学校", "。"]
+    assert list(map(len, words[1:6])) == [4, 6, 5, 3, 6]
+
+
+@pytest.mark.parametrize(
+    ("word", "count"), [("学校", 12), ("学", 24), ("ตลาด", 12), ("है", 48), ("ह", 0), ("café", 48)]
+)
+def test_search_finds_every_occurrence(mixed, word, count):
+    assert sentences.occurrences(mixed, word)["whole"].sum() == count
+    found = mixed.uses(word)
+    assert found.empty == (count == 0)
+    starts = found[found["piece"] == found["piece"].head(1).sum()]
+    assert starts["count"].sum() == count
+
+
+def test_a_character_counts_once_and_its_parts_show_as_parts(mixed):
+    sizes = mixed.table("state_words").groupby("piece")["count"].sum()
+    assert sizes.filter(like="学").to_dict() == {f"学⟨{n}/3⟩": 24 for n in (1, 2, 3)}
+    assert sizes["है⟨1/6⟩"] == 48
+    pieces = mixed.table("pieces")
+    for state in mixed.states()["state"]:
+        own = pieces[(pieces["state"] == state) & pieces["piece"].str.startswith("है")]
+        listed = mixed.whole_words(state).set_index("word")["count"]
+        assert listed.get("है", 0) == own["sentence"].nunique()
+
+
+def test_a_concordance_holds_whole_words(mixed):
+    words = set(mixed.table("words")["word"])
+    found = pd.concat(mixed.concordance(state) for state in mixed.states()["state"])
+    shown = {
+        row.text[row.word_start : row.word_end].lower()
+        for row in found.itertuples()
+        if row.text.isascii() or row.sentence < 5 * 48
+    }
+    assert len(shown) > 10 and {word for word in shown if word.strip()} <= words
+
+
+def test_an_older_table_of_words_gains_the_same_spans(mixed):
+    words = mixed.table("words")
+    placed = upgrade.table(mixed.folder, "words", words.drop(columns=["start", "end"]))
+    plain = words["sentence"] // 48 != 5  # a decomposed word is longer than its stored form
+    assert (placed[["start", "end"]] == words[["start", "end"]])[plain].all(axis=None)
+
+
+def test_function_words_need_a_language(mixed, tiny):
+    assert not mixed.record.has_function_words and not mixed.table("pieces")["function"].any()
+    assert any("--language" in note for note in mixed.notes)
+    french = ls.induce_states(tiny("gpt2"), scripts.FRENCH, language="fr", **SMALL)
+    words = french.table("words")
+    function = set(words["word"][french.table("pieces")["function"].to_numpy()[words["first"]]])
+    assert french.record.has_function_words and {"le", "."} <= function <= {"le", ".", "ici"}
+
+
+def test_fused_words_share_their_pieces(tiny, tmp_path):
+    run = ls.induce_states(tiny("gpt2"), scripts.write_fused(tmp_path / "t.conllu"), **SMALL)
+    words = run.table("words")
+    assert run.table("sentences")["text"][0] == "Ute geht zum Fest."
+    assert len(words) == 6 * 48 and run.record.has_function_words and not run.record.is_english
+    first = words.set_index("word")["first"]
+    assert first["zu"].tolist() == first["dem"].tolist()
+
+
+def test_proteins_go_by_their_ids(tiny, tmp_path):
+    run = ls.induce_states(tiny("esm2"), corpus.write_fasta(tmp_path / "p.fa"), limit=20, **SMALL)
+    chains, places = corpus.proteins(60), run.places(run.states()["state"][0])
+    for (id, description), own in places.groupby(["protein", "description"]):
+        assert "".join(own["residue"]) == chains[int(id[1:])] and description.endswith("domain")
+    assert sentences.texts(run, f"{id} a.1").tolist() == [chains[int(id[1:])]]
+
+
+@pytest.mark.parametrize(
+    ("piece", "trait"),
+    [
+        ("学", None), ("-校", None), ("و", None), ("ж", "letter"), ("。", "punctuation"),
+        ("👍🏽", "emoji"), ("❤️", "emoji"), ("+=", "symbol"), ("↵␣", "white space"),
+        ("-ция", "word ending"), ("٣", "number"), ("was", None),
+    ],
+)  # fmt: skip
+def test_traits_follow_unicode(piece, trait):
+    words = pd.DataFrame({"state": [0], "piece": [piece], "count": [9]})
+    sizes = pd.Series([9])
+    steps = counts.steps(pd.DataFrame({"source": [0], "target": [0], "count": [0]}), sizes)
+    tags = pd.DataFrame(columns=["state", "tag", "count", "tagset"], dtype="str")
+    shares = traits.trait_shares(words, sizes, steps, tags.astype({"count": int}), True, False)
+    assert shares.columns[shares.iloc[0] > 0].tolist() == ([trait] if trait else [])
+
+
+def test_an_ideograph_is_named_in_its_usual_word():
+    table = pd.DataFrame(
+        [(0, "-国", "美", "国", "", 5), (0, "-ing", "walk", "ing", "", 5)],
+        columns=["state", "piece", *whole_words.PARTS, "count"],
+    )
+    shown = whole_words.spelt_out(counts.folded(table), table)["shown"]
+    assert shown.tolist() == ["(美)国", "-ing"]
