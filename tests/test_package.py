@@ -35,24 +35,29 @@ def test_the_wheel_and_a_git_install(tiny, files, tmp_path, require):
     plain = {k: v for k, v in os.environ.items() if not k.startswith(("LAYERSCOPE", "PYTHONPATH"))}
     here = {"cwd": tmp_path, "env": plain | {"XDG_DATA_HOME": str(tmp_path / "data")}}
 
-    for source in (wheel, f"git+{APP_FOLDER.as_uri()}"):
+    def installed(source):
         call(pip, "install", "--no-compile", "-c", pins, source, **here)
-        profile = call(command, "profile", tiny("bert"), files / "toy.csv", "--json", **here)
-        states = call(
-            command, "states", tiny("bert"), files / "toy.conllu", "--epochs", 1, "--json", **here
-        )
-        assert json.loads(profile)["items"] == 240 and json.loads(states)["active_states"] > 10
-        listed = json.loads(call(command, "runs", "--json", **here))
-        assert (len(listed["runs"]), len(listed["gallery"] + listed["series"])) == (
-            2,
-            len(list(APP_FOLDER.glob("cache/gallery/*/manifest.json"))),
-        )
-        serving = browser.serving(command, "app", "--no-browser", "--port", **here)
-        with serving as server, browser.chromium() as chromium:
-            page = chromium.new_page()
-            page.goto(f"{server.url}/state_map")
-            browser.settle(page)
-            expect(page.locator(".names text").first).to_be_visible()
-        shutil.rmtree(tmp_path / "data/layerscope")
-        call(pip, "uninstall", "-y", "layerscope")
+        (package,) = tmp_path.glob("env/lib/*/site-packages/layerscope")
+        return {path.relative_to(package) for path in package.rglob("*") if path.is_file()}
+
+    from_git = installed(f"git+{APP_FOLDER.as_uri()}")
+    call(pip, "uninstall", "-y", "layerscope")
+    assert installed(wheel) == from_git
+
+    profile = call(command, "profile", tiny("bert"), files / "toy.csv", "--json", **here)
+    states = call(
+        command, "states", tiny("bert"), files / "toy.conllu", "--epochs", 1, "--json", **here
+    )
+    assert json.loads(profile)["items"] == 240 and json.loads(states)["active_states"] > 10
+    listed = json.loads(call(command, "runs", "--json", **here))
+    assert (len(listed["runs"]), len(listed["gallery"] + listed["series"])) == (
+        2,
+        len(list(APP_FOLDER.glob("cache/gallery/*/manifest.json"))),
+    )
+    serving = browser.serving(command, "app", "--no-browser", "--port", **here)
+    with serving as server, browser.chromium() as chromium:
+        page = chromium.new_page()
+        page.goto(f"{server.url}/state_map")
+        browser.settle(page)
+        expect(page.locator(".names text").first).to_be_visible()
     shutil.rmtree(tmp_path / "env")
