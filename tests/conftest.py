@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, settings
 import layerscope as ls
 from layerscope.api.runs import induce_conditions
 from layerscope.cli import main
+from layerscope.startup import collect_seldom
 from tests.support import corpus, processes
 
+collect_seldom()
 settings.register_profile(
     "seeded",
     derandomize=True,

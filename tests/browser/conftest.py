@@ -1,9 +1,13 @@
+import os
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from layerscope.store.workspace import gallery_folder
 from tests.support import browser
+
+_FOLDERS = ("LAYERSCOPE_WORKSPACE", "LAYERSCOPE_GALLERY")
 
 expect.set_options(timeout=90_000)
 
@@ -42,7 +46,21 @@ def open_page(chromium):
     assert (foreign, errors) == ([], [])
 
 
+@pytest.fixture(scope="package")
+def _server(tmp_path_factory):
+    """One for all tests. It finds its workspace and gallery through links, which each test sets."""
+    links = tmp_path_factory.mktemp("server")
+    env = os.environ | {name: str(links / name) for name in _FOLDERS}
+    with browser.serving(*browser.STREAMLIT, env=env, cwd=links) as server:
+        yield server.url, links
+
+
 @pytest.fixture
-def app(workspace):
-    with browser.serving() as server:
-        yield server.url
+def app(_server, workspace, request):
+    if "gallery" in request.fixturenames:
+        request.getfixturevalue("gallery")
+    url, links = _server
+    for name, folder in zip(_FOLDERS, (workspace, gallery_folder()), strict=True):
+        (links / name).unlink(missing_ok=True)
+        (links / name).symlink_to(folder)
+    return url

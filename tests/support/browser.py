@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
@@ -12,8 +13,13 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from layerscope.store.workspace import APP_FOLDER
 from tests.support import processes
 
+STREAMLIT = (
+    sys.executable, "-m", "streamlit", "run", APP_FOLDER / "app.py", "--server.headless=true",
+    "--server.port",
+)  # fmt: skip
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from layerscope import progress
 from layerscope.errors import InputError, first_line
 from layerscope.jobs.queue import Job, Queue, interrupted
+from layerscope.startup import collect_seldom
 from layerscope.store.workspace import Workspace
 
 _IDLE_SECONDS = 120  # so that the next typed sentence finds the model loaded
@@ -111,6 +112,7 @@ class _Reporter:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     if hasattr(os, "nice"):
         os.nice(max(0, 10 - os.nice(0)))  # browsing comes first
     with suppress(Timeout):  # another worker was quicker
