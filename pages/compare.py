@@ -5,20 +5,17 @@ import streamlit as st
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import CrossCka
 from layerscope.results.profile import curves, matrices, neighbours, stored
-from pages.widgets import figures, literal, pickers, shell, vectors, view
+from pages.widgets import bar, figures, literal, pickers, shell, vectors, view
 
 with shell.page("Compare layers"):
-    runs, first = pickers.profiles()
-    columns = st.columns([3, 3, 1])
+    run, _ = bar.profile()
+    runs, columns = pickers.profiles()[0], st.columns([3, 1])
     with columns[0]:
-        run = pickers.one(runs, "run", default=first)
-    with columns[1]:
         same_items = {each.id: each for each in (run, *pickers.companions(run, runs))}
         other = pickers.other(same_items, "other", "Against (runs on the same items)", run.id)
-    with columns[2]:
+    with columns[1]:
         ks = [k for k in curves.ks(run) if other is run or k <= neighbours.most(run)]
         k = view.select("k", "k", ks, min(10, run.record.options.k))
-    literal.terms("overlap", "k", "CKA", "imbalance")
     if len(same_items) == 1:
         st.caption("To compare two models, profile both on the same data.")
     for column, measure in zip(st.columns(2), ("overlap", "cka"), strict=True):

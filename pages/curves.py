@@ -9,12 +9,18 @@ from layerscope.results.profile import curves, items, stored
 from layerscope.results.profile.overlay import Overlay
 from layerscope.results.share import pictures
 from layerscope.results.share.figure import Figure, overlay
-from pages.widgets import figures, jobs, literal, pickers, related, shell, vectors, view
-
-_TERMS = (
-    "ID", "TwoNN", "Gride", "drift", "near-copy", "peak", "plateau", "ascent",
-    "overlap", "k", "chance", "control", "relative depth", "tap", "pooling",
-)  # fmt: skip
+from pages.widgets import (
+    bar,
+    figures,
+    jobs,
+    literal,
+    overlaid,
+    pickers,
+    related,
+    shell,
+    vectors,
+    view,
+)
 
 
 def _measures(drawn: Overlay) -> list[str]:
@@ -25,6 +31,14 @@ def _measures(drawn: Overlay) -> list[str]:
     if chosen == usual:
         view.omit("y")
     return chosen
+
+
+def _open(drawn: Overlay, to_states: bool, point: figures.Row) -> None:
+    run = next((run for run in drawn.runs if run.id == point.get("run_id")), None)
+    if run:  # or else it is a published point
+        view.put(run=run.id, layer=point["layer"])
+        is_words = to_states and items.are_words(run)
+        st.session_state.update({"to_states": True} if is_words else {"destination": "layers"})
 
 
 def _for_a_paper(figure: Figure) -> None:
@@ -43,20 +57,20 @@ def _for_a_paper(figure: Figure) -> None:
 
 with shell.page("Curves"):
     jobs.refresh_on_results()
-    runs = pickers.overlaid()
-    lead = next(run for run in runs if run.id == view.get("run"))
-    labels = list(dict.fromkeys(label for run in runs for label in curves.labels(run)))
-    menu = st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    lead, layer = overlaid.lead()
+    sentence, row = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with row:
+        runs = overlaid.runs(lead)
+        controls = related.controls(lead)
+    with bar.options():
+        menu = st.container()
         usual = "depth" if len({stored.layers(run)[-1] for run in runs}) > 1 else "layer"
         x = view.segments("Depth", "depth", {"depth": "Relative", "layer": "Absolute"}, usual)
         ks = sorted({k for run in runs for k in curves.ks(run)})
         k = view.select("Neighbours (k)", "k", ks, lead.record.options.k)
+        labels = list(dict.fromkeys(label for run in runs for label in curves.labels(run)))
         label = view.select("Label", "label", labels, lead.record.label) if labels else None
-        if len(runs) > 1:
-            view.select("Phases and controls of", "run", pickers.labels(runs))
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        drawn = overlay([*runs, *related.controls(lead)], k, label)
+        drawn = overlay([*runs, *controls], k, label)
         heat = len(drawn.steps) > 1 and view.toggle("Heat map of layers by step", "heat")
         with menu:
             chosen = _measures(drawn)
@@ -64,19 +78,14 @@ with shell.page("Curves"):
         published = known and not heat and view.toggle("Published curves", "published")
         of_words = any(map(items.are_words, runs))
         to_states = of_words and view.toggle("A click opens the layer's states", "opens", True)
+    with sentence:
+        finding = curves.finding(lead, k, label)
+        literal.lead(f"{drawn.names[lead.id]}: {finding}" if runs[1:] else finding)
     with shell.guarded():
         related.missing_controls(lead)
-    related.missing_states(drawn.runs)
-    for warning in drawn.warnings():
-        literal.message(warning)
-    if published and "overlap_label" in chosen and (why := drawn.left_out()):
-        st.caption(why)
-    finding = curves.finding(lead, k, label)
-    literal.lead(f"{drawn.names[lead.id]}: {finding}" if runs[1:] else finding)
-    literal.terms(*_TERMS)
 
     panels = {n: drawn.panel(n, x, published=published) for n in chosen if drawn.holds(n)}
-    click, older = related.opener(drawn.runs, to_states), list(filter(drawn.lacking, chosen))
+    click, older = partial(_open, drawn, to_states), list(filter(drawn.lacking, chosen))
     places = [st.container()] + [column for _ in chosen[1::2] for column in st.columns(2)]
     for place, measure in zip(places, chosen, strict=False):
         with place, shell.guarded():
@@ -100,6 +109,11 @@ with shell.page("Curves"):
                     vectors.offer_measures([run for name in older for run in drawn.lacking(name)])
             elif not panel:
                 literal.message(drawn.why_not(measure))
+            if measure == chosen[0]:
+                for warning in drawn.warnings():
+                    literal.message(warning)
+            if published and measure == "overlap_label" and (why := drawn.left_out()):
+                literal.small(why)
     st.caption("Click a point on any curve to explore that layer.")
     st.subheader("Phases and the layer to use", anchor=False)
     figures.table(drawn.findings(), "findings")

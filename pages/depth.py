@@ -4,9 +4,11 @@ import streamlit as st
 
 from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
+from layerscope.results.findings import leading
 from layerscope.results.states import words
 from layerscope.results.states.depth import DepthSeries
-from pages.widgets import depth, figures, literal, pickers, shell, state_parts, view
+from layerscope.results.states.run import StatesRun
+from pages.widgets import bar, depth, figures, literal, pickers, shell, state_parts, view
 
 _PAIR = "pair"
 _VIEWS = {
@@ -33,15 +35,12 @@ def _series(series: DepthSeries) -> None:
             )
         elif "id" not in set(series.curves().table["measure"]):
             st.caption("`--layer all` adds the curves of the ID and the overlap.")
-        literal.terms("ID", "tag overlap", "accuracy", "word baseline", "kept", "loss recovered")
-        depth.word_curves(series)
         literal.notes(series.notes)
     along = view.segments("Follow", "along", {key: title for key, (title, _) in _VIEWS.items()})
     _VIEWS[along][1](series)
 
 
-def _pair() -> None:
-    run = pickers.states_run()
+def _pair(run: StatesRun) -> None:
     beside = pickers.counterpart(run, same_corpus=True)
     if beside is None:
         raise InputError(
@@ -76,22 +75,26 @@ def _pair() -> None:
             state_parts.state_table(each, words.states_of(each, token), side, height=520)
 
 
-def _default(known: dict[str, DepthSeries]) -> str:
-    """The series of the chosen run. A link to a run outside any opens the pair."""
-    holding = (key for key, each in known.items() if view.get("states") in each.labels())
-    return next(holding, _PAIR if "states" in st.query_params else next(iter(known)))
+def _follow_link() -> None:
+    """A link's series takes the place of the chosen run, unless it holds that run."""
+    if (wanted := view.get("chain")) in (None, "", _PAIR):
+        return
+    view.put(chain=None)
+    series = next((each for each in pickers.depth_series() if each.id == wanted), None)
+    if series is None:
+        raise InputError("That series is not here. Import it on Home.")
+    if view.get("states") not in series.labels():
+        view.put(states=leading(series).id)
 
 
 with shell.page("Through depth"):
-    known = {each.id: each for each in pickers.depth_series()}
-    options = {key: each.name for key, each in known.items()} | {_PAIR: "Any two runs"}
-    if view.get("chain") not in (None, "", *options):
-        view.unselected("Series", "chain", options)
-        raise InputError("That series is not here. Choose another above, or import it on Home.")
-    chosen = view.select("Series", "chain", options, _default(known)) if known else _PAIR
-    if chosen != _PAIR:
-        _series(known[chosen])
+    _follow_link()
+    run = bar.states()
+    series = pickers.series_of(run)
+    with bar.options():
+        shown = {"": "The whole series", _PAIR: "Any two runs"}
+        is_pair = series is None or view.segments("Follow", "chain", shown) == _PAIR
+    if series and not is_pair:
+        _series(series)
     else:
-        _pair()
-        if not known:
-            st.caption("To follow words through every layer, choose all layers on New run.")
+        _pair(run)

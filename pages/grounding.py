@@ -5,7 +5,7 @@ import streamlit as st
 from layerscope.errors import InputError
 from layerscope.results import scorecard
 from layerscope.results.states.run import StatesRun
-from pages.widgets import figures, literal, pickers, shell, state_parts, view
+from pages.widgets import bar, figures, literal, pickers, shell, state_parts, view
 
 _RULES = {"occurrence": "Occurrences (the paper's text)", "word": "Typical words (its code)"}
 _SCORES = [
@@ -26,6 +26,7 @@ with shell.page("Grounding"):
             "No run has tags. Induce states on CoNLL-U or with --spacy, or ground a "
             "finished run on a tagged corpus: see `layerscope ground --help`."
         )
+    bar.states(scoped=False)
     runs = pickers.many(tagged, "grounded", "states")
     columns = st.columns([3, 2, 2])
     with columns[0]:
@@ -56,9 +57,6 @@ with shell.page("Grounding"):
     keys = ("run_id", "grounding", "tagset")
     scores = table[[*_SCORES, *keys]].rename(columns=_TITLES)
     figures.table(scores, "scores", choose, hidden=keys, height=740)
-    literal.terms(
-        "alignment", "coverage", "accuracy", "k-means baseline", "word baseline", "control"
-    )
     st.caption(
         "Rare states inflate the aligned count, even for random vectors. They cannot inflate "
         "accuracy, which gives each state its commonest training tag and scores held-out words. "

@@ -6,7 +6,7 @@ from layerscope.results.comparison import display_names
 from layerscope.results.states import tags, views
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import counted, is_text
-from pages.widgets import literal, pickers, shell, state_parts, view
+from pages.widgets import bar, literal, pickers, shell, state_parts, view
 
 
 def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: str) -> None:
@@ -37,7 +37,7 @@ def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: s
 
 
 with shell.page("Histograms"):
-    run = pickers.states_run()
+    run = bar.states()
     left, middle, right = st.columns([2, 1, 1], vertical_alignment="bottom")
     with left:
         beside = pickers.counterpart(run)
@@ -61,4 +61,3 @@ with shell.page("Histograms"):
     for column, each, side in zip(st.columns(len(runs)), runs, ("left", "right"), strict=False):
         with column:
             _column(each, names[each.id], side, noun, top, tagset)
-    literal.terms("state", "kind of state", "function word")

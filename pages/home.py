@@ -74,5 +74,4 @@ with shell.page("layerscope"):
         for shipped, cards in groupby(shown, lambda each: each.in_gallery):
             st.subheader("Precomputed" if shipped else "Your runs", anchor=False)
             run_card.grid(list(cards), models, top)
-        literal.terms("ID", "state", "active state", "function word")
     run_card.dialog(entries)

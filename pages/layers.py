@@ -11,7 +11,7 @@ from layerscope.results.profile.atlas import MAP_NAMES, ItemAtlas, atlas_of
 from layerscope.results.profile.run import ProfileRun
 from pages.canvas import items as canvas
 from pages.canvas import plane
-from pages.widgets import figures, item_panel, literal, pickers, shell, vectors, view
+from pages.widgets import bar, figures, item_panel, literal, shell, vectors, view
 
 
 def _offer_maps(run: ProfileRun, atlas: ItemAtlas, method: str, layer: int) -> None:
@@ -77,9 +77,8 @@ def _per_class(run: ProfileRun, layer: int, label: str | None) -> None:
 
 
 with shell.page("Layer explorer"):
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        runs, first = pickers.profiles()
-        run = pickers.one(runs, "run", default=first)
+    run, layer = bar.profile(slider=False)
+    with bar.options():
         method = view.segments("Map", "map", MAP_NAMES)
         labels, properties = curves.labels(run), curves.properties(run)
         label = view.select("Label", "label", labels, run.record.label) if labels else None
@@ -90,9 +89,7 @@ with shell.page("Layer explorer"):
             classes = view.several(
                 "Colour", "classes", known_classes, placeholder=hint, max_selections=10
             )
-    best, known = run.suggestion(), {str(each): each for each in stored.layers(run)}
-    layer = known.get(view.get("layer") or "", best.layer if best else max(known.values()))
-    layer, atlas = view.use("layer", layer), atlas_of(run, method)
+    atlas = atlas_of(run, method)
     item, hide = view.number("item", range(run.record.data.items)), False
     left, right = st.columns([2, 1], gap="medium")
     with left, shell.guarded():
@@ -101,7 +98,6 @@ with shell.page("Layer explorer"):
         canvas.show(atlas, layer, label, classes, shade, item)
         if layer not in stored.spread_layers(run):
             literal.message("All items coincide at this layer. Choose another for its map.")
-        literal.terms("PCA", "t-SNE", "UMAP", "overlap")
     with right:
         item_panel.search(run, label)
         if item is None and (lasso := canvas.lassoed(atlas)):
@@ -113,7 +109,6 @@ with shell.page("Layer explorer"):
     if item is not None:
         item_panel.through_depth(run, label, item, hide)
     st.subheader("Can this ID be trusted?", anchor=False)
-    literal.terms("ID", "TwoNN", "Gride", "drift", "near-copy")
     with shell.guarded():
         _evidence(run, layer)
         _near_copies(run, layer)

@@ -4,10 +4,10 @@ import streamlit as st
 
 from layerscope.results import scorecard
 from layerscope.results.states import marks
-from pages.widgets import figures, literal, pickers, shell, state_parts, state_text, view
+from pages.widgets import bar, figures, literal, shell, state_parts, state_text, view
 
 with shell.page("Marks"):
-    run = pickers.states_run()
+    run = bar.states()
     states, waiting = run.states(), marks.unjudged(run)
     given = [mark["category"] for mark in run.marks().values()]
     counts = {name: given.count(name) for name in marks.CATEGORIES} | {"in the queue": len(waiting)}
@@ -27,7 +27,6 @@ with shell.page("Marks"):
             height=520,
             empty="The queue is empty.",
         )
-        literal.terms("state", "kind of state", "alignment")
     with right:
         state = view.number("judging", states["state"].tolist())
         if state is None and len(waiting):

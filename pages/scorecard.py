@@ -7,7 +7,7 @@ import streamlit as st
 from layerscope.results import scorecard
 from layerscope.results.look import GREY, PALETTE
 from layerscope.results.share.methods import methods
-from pages.widgets import literal, pickers, shell, state_parts
+from pages.widgets import bar, literal, shell, state_parts
 
 _GRADES = {
     "good": ("✓", PALETTE[2]),
@@ -34,7 +34,7 @@ def card(question: str, grade: str, finding: str, advice: str) -> str:
 
 
 with shell.page("Scorecard"):
-    run = pickers.states_run_alone()
+    run = bar.states(scoped=False)
     cards = "".join(card(*verdict) for verdict in scorecard.verdicts(run))
     st.html(f'{_STYLE}<div class="ls-verdicts">{cards}</div>')
 
@@ -43,7 +43,6 @@ with shell.page("Scorecard"):
     for column, key in zip(st.columns(2), known, strict=False):
         with column:
             state_parts.draw(bars[key], key)
-    literal.terms("accuracy", "word baseline", "k-means baseline", "catch-all", "loss recovered")
 
     if recurrence := scorecard.recurrence(run):
         left, right = st.columns(2)

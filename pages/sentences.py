@@ -2,9 +2,17 @@
 
 import streamlit as st
 
-from layerscope.results.states import atlas, sentences, views
+from layerscope.results.states import sentences, views
 from layerscope.results.states.run import StatesRun
-from pages.widgets import constructions, figures, literal, pickers, shell, state_parts, state_text
+from pages.widgets import (
+    bar,
+    constructions,
+    figures,
+    literal,
+    shell,
+    state_parts,
+    state_text,
+)
 
 
 def _path(run: StatesRun) -> None:
@@ -25,11 +33,10 @@ def _path(run: StatesRun) -> None:
         literal.highlighted(zip(shared["text"], shared["start"], shared["end"], strict=True))
         if shared.empty:
             st.caption(f"No other {run.record.nouns.sentence} shares even two states in a row.")
-    literal.terms("state", "piece", atlas.method(run))
 
 
 with shell.page("Sentence paths"):
-    run = pickers.states_run()
+    run = bar.states()
     run.require("pieces")
     with shell.guarded():
         _path(run)

@@ -7,7 +7,7 @@ import streamlit as st
 from layerscope.results.states import atlas, names, words
 from layerscope.results.states.run import StatesRun
 from pages.canvas import plane, tokens
-from pages.widgets import figures, jobs, literal, pickers, shell, state_parts, view
+from pages.widgets import bar, figures, jobs, literal, pickers, shell, state_parts, view
 
 _PANEL = 300  # pixels
 
@@ -39,16 +39,14 @@ def _listed(states: pd.DataFrame) -> pd.DataFrame:
 
 with shell.page("State map"):
     jobs.refresh_on_results()
+    run = bar.states()
     with st.container(horizontal=True, gap="medium", wrap=False):
         left, panel = st.container(), st.container(width=_PANEL, gap="xsmall")
-    with left, st.container(horizontal=True, vertical_alignment="bottom"):
-        run = pickers.states_run_alone()
-        with st.container(width=200):
-            colourings = atlas.colourings(run)
-            colouring = view.select("Colour by", "colour", colourings, atlas.best_colouring(run))
+    with left, st.container(width=200):
+        colourings = atlas.colourings(run)
+        colouring = view.select("Colour by", "colour", colourings, atlas.best_colouring(run))
     with panel:
         word = view.text("Find a word or state", "word", "A word, a piece such as -ing, a name")
-        run = pickers.scoped(run)
     states, outline = run.states(), plane.outline()
     own = words.states_of(run, word) if word else states[:0]
     found = names.named(run, own) if len(own) or not word else run.ranked(search=word)
@@ -58,7 +56,6 @@ with shell.page("State map"):
         state = state_parts.chosen_state(states, found)
     with left:
         tokens.show(run, colouring, state, word if len(own) else "", outline)
-        literal.terms("state", atlas.method(run), "function word", "community")
     with panel:
         if outline is not None:
             _lassoed(run, outline)

@@ -6,7 +6,7 @@ from layerscope.results import scorecard
 from layerscope.results.states import names, sentences, steps, tags, views, words
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
-from pages.widgets import figures, literal, pickers, shell, state_parts, state_text, view
+from pages.widgets import bar, figures, literal, shell, state_parts, state_text, view
 
 _MOST_USES = 12
 _SIZES = {str(n): f"{n:,}+" for n in (10, 50, 200, 1000)}
@@ -42,8 +42,6 @@ def _listing(run: StatesRun) -> int:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{len(listed):,} of {len(states):,} states", width="stretch")
         figures.csv(listed, "states", verbatim=True)
-    split = ["function word"] if run.record.has_function_words else []
-    literal.terms("state", "piece", "kind of state", "reading score", *recurrence, *split)
     return state_parts.chosen_state(states, listed)
 
 
@@ -124,6 +122,6 @@ def _uses(run: StatesRun) -> None:
 
 
 with shell.page("Word lists"):
-    run = pickers.states_run()
+    run = bar.states()
     browse = view.segments("Browse", "browse", {"states": "States", "uses": "A word's uses"})
     (_uses if browse == "uses" else _states)(run)

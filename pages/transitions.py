@@ -13,7 +13,7 @@ from layerscope.results.states.graph import EDGE_TYPES, Graph
 from layerscope.results.states.scope import is_text
 from pages.canvas import graphs
 from pages.canvas.mount import reveal
-from pages.widgets import figures, literal, pickers, shell, state_parts, view
+from pages.widgets import bar, figures, literal, shell, state_parts, view
 
 _SCOPES = {
     "around": "Around a state",
@@ -126,7 +126,7 @@ def _open_community(row: figures.Row) -> None:
 
 
 with shell.page("Transitions"):
-    run = pickers.states_run()
+    run = bar.states()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = view.segments("Show", "scope", _SCOPES)
         extras = st.container(horizontal=True, vertical_alignment="bottom")
@@ -178,7 +178,6 @@ with shell.page("Transitions"):
         st.subheader("Communities", anchor=False)
         figures.table(communities.drop(columns="share"), "communities", _open_community)
     st.caption("Hubs and Louvain communities are those of the network over all sentences.")
-    literal.terms("state", "npmi", "community", "backbone", "function word")
     figures.download(
         "The whole network as GraphML", partial(export.graphml, run), "network.graphml"
     )

@@ -18,12 +18,24 @@ from pages.widgets import figures, view
 Message = dict[str, Any]
 
 _FOLDER = files("layerscope") / "canvas"
-_VIEW = st.components.v2.component(
-    "layerscope_view",
-    css=(_FOLDER / "style.css").read_text("utf-8"),
-    js=f"""const main = new URL("component/{__name__}.modules/main.js", location);
-    export default async (component) => (await import(main)).default(component);""",
-)
+
+
+def component(module: str) -> Any:
+    """An element that the default export of this JavaScript module draws."""
+    return st.components.v2.component(
+        f"layerscope_{module}",
+        css=(_FOLDER / "style.css").read_text("utf-8"),
+        js=f"""const own = new URL("component/{__name__}.modules/{module}.js", location);
+        export default async (component) => (await import(own)).default(component);""",
+    )
+
+
+def serve_modules() -> None:
+    """Only a running script can make the server serve their folder."""
+    declare_component("modules", path=str(_FOLDER))
+
+
+_VIEW = component("main")
 
 
 def pack(**fields: Any) -> bytes:
@@ -41,7 +53,7 @@ def mount(
 ) -> None:
     """`parts` are packed, large and seldom change. Streamlit sends an unchanged element once."""
     key = f"canvas-{kind}"
-    declare_component("modules", path=str(_FOLDER))  # so that the server serves the folder
+    serve_modules()
 
     def received() -> None:
         if message := st.session_state[key].get("message"):

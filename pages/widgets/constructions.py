@@ -5,7 +5,7 @@ import streamlit as st
 from layerscope.results.states import sentences
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
-from pages.widgets import figures, literal, shell, state_text, view
+from pages.widgets import figures, shell, state_text, view
 
 _ORDERS = {"count": "Count", "surprise": "Surprise"}
 _MOST = 40
@@ -33,7 +33,6 @@ def show(run: StatesRun) -> None:
                 hidden=("row",),
                 height=390,
             )
-            literal.terms("construction", "npmi", "fillings")
         chosen = found.iloc[view.number("template", range(len(found))) or 0]
         with right:
             state_text.slots(run, chosen["states"], chosen["slots"])

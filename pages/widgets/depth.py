@@ -2,11 +2,8 @@
 
 import streamlit as st
 
-from layerscope.jobs.requests import Profile
-from layerscope.options import ProfileOptions
-from layerscope.results import related
 from layerscope.results.states.depth import OTHER, DepthSeries, Flow
-from pages.widgets import draft, figures, literal, shell, state_parts, state_text, view
+from pages.widgets import figures, literal, shell, state_parts, state_text, view
 
 _MOST_SENTENCES = 10
 
@@ -53,20 +50,6 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
                 st.button("Its family", on_click=_show_family, args=(series, layer, state))
 
 
-def word_curves(series: DepthSeries) -> None:
-    """The way to a profile of the same words, or to the form that computes one."""
-    found, icon = related.word_profile(series.first), ":material/show_chart:"
-    if found:
-        if st.button("Open the curves of words", icon=icon):
-            view.go("curves", run=found.id, runs=[found.id])
-    elif shell.may_write() and st.button("Compute the curves of words", icon=icon):
-        with shell.guarded():
-            model, data, options = related.inputs(series.first, ProfileOptions)
-            options = {name: value for name, value in options.items() if name != "limit"}
-            options |= {"unit": "word", "exclude_same": "word"}
-            draft.open_form(Profile(model, data, options=options))
-
-
 def river(series: DepthSeries) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         word = view.text("Word", "word", "Such as like, bank or to")
@@ -76,11 +59,9 @@ def river(series: DepthSeries) -> None:
 
 
 def family(series: DepthSeries) -> None:
-    layers = {run.id: layer for layer, run in series.by_layer.items()}
+    run = next(run for run in series.states if run.id == view.get("states"))
+    layer = run.layer or 0
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        titles = {key: str(layer) for key, layer in layers.items()}
-        layer = layers[view.select("Layer", "states", titles, list(layers)[len(layers) // 2])]
-        run = series.at(layer)
         ranked = run.ranked()[["state", "name", "mark"]].itertuples(index=False)
         state = view.select("State", "state", {row[0]: state_text.about(*row) for row in ranked})
         tagset = _tagset(series)
@@ -98,7 +79,6 @@ def family(series: DepthSeries) -> None:
     if done := st.session_state.pop("carried", None):
         said = {"carried": "Carried to {}.", "differ": "Your other marks or names stay at {}."}
         literal.message(" ".join(said[key].format(_layers(n)) for key, n in done.items() if n))
-    literal.terms("line")
 
 
 def sentence(series: DepthSeries) -> None:
@@ -112,7 +92,6 @@ def sentence(series: DepthSeries) -> None:
         runs=[run],
         verbatim=True,
     )
-    literal.terms("piece", "kind of state")
 
 
 def look(series: DepthSeries) -> None:
@@ -129,4 +108,3 @@ def look(series: DepthSeries) -> None:
                 st.caption(f"No frequent word {key}.")
             else:
                 state_parts.draw(each, key, follow, runs=[series.first])
-    literal.terms("split", "merge")

@@ -13,7 +13,7 @@ from layerscope.results.library import load
 from layerscope.results.run import Run
 from layerscope.results.share import captions, pictures
 from layerscope.results.share.export import safe_csv, verbatim_csv
-from pages.widgets import view
+from pages.widgets import literal, view
 
 Row = dict[str, Any]
 Click = Callable[[Row], None]
@@ -59,7 +59,7 @@ def chart(
         return pictures.picture(drawn, form, caption or captions.caption(runs, choices))
 
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="small"):
-        st.caption(figure.description, width="stretch")
+        literal.small(figure.description)
         with st.container(horizontal=True, gap="small", width="content"):
             csv(data, key, runs=runs, verbatim=verbatim)
             for form in pictures.FORMATS:

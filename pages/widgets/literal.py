@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from layerscope.results.glossary import TERMS
+from layerscope.results import glossary
 from layerscope.results.look import CONTENT, FUNCTION, context
 
 STYLE = f"""<style>
@@ -13,7 +13,8 @@ STYLE = f"""<style>
   padding: .55rem .9rem; overflow-wrap: anywhere; }}
 .ls-title {{ font-size: 1.15rem; font-weight: 600; overflow-wrap: anywhere; }}
 .ls-lead {{ font-size: 1.05rem; overflow-wrap: anywhere; }}
-.ls-small {{ font-size: .875rem; opacity: .7; overflow-wrap: anywhere; }}
+.ls-small {{ font-size: .875rem; overflow-wrap: anywhere;
+  color: color-mix(in srgb, currentColor 70%, transparent); }}
 .ls-line {{ margin: 0 0 .45rem; font-size: .92rem; overflow-wrap: anywhere; }}
 .ls-line[dir] {{ white-space: pre-wrap; }}
 .ls-line mark {{ background: {FUNCTION}66; color: inherit; border-radius: 3px; }}
@@ -21,12 +22,11 @@ STYLE = f"""<style>
   color: inherit; text-align: center; text-decoration: none; background: {CONTENT}30; }}
 .ls-chip.function {{ background: {FUNCTION}44; }}
 .ls-chip small {{ display: block; opacity: .7; }}
-.ls-terms {{ position: relative; display: flex; flex-wrap: wrap; gap: 0 .9rem;
-  font-size: .875rem; }}
-.ls-terms dfn {{ font-style: normal; text-decoration: underline dotted; cursor: help; }}
-.ls-terms dfn span {{ display: none; position: absolute; top: 100%; margin-left: -2rem; z-index: 99;
-  max-width: 22rem; padding: .5rem .7rem; border-radius: 6px; background: #31333f; color: #fff; }}
-.ls-terms dfn:is(:hover, :focus) span {{ display: inline; }}
+dfn {{ font-style: normal; text-decoration: underline dotted #999; text-underline-offset: 3px;
+  cursor: help; }}
+dfn:is(:hover, :focus)::after {{ content: attr(aria-description); position: absolute; z-index: 99;
+  margin: 1.6em 0 0 -3rem; width: 20rem; max-width: 70vw; padding: .5rem .7rem; font-size: .875rem;
+  border-radius: 6px; background: #31333f; color: #fff; pointer-events: none; }}
 </style>"""
 _CONTEXT = 110  # characters on either side of a highlight
 
@@ -48,17 +48,23 @@ def title(text: str) -> None:
 
 
 def lead(text: str) -> None:
-    _block("lead", text)
+    """The one sentence over a page's picture."""
+    _prose("lead", text)
 
 
 def small(text: str) -> None:
-    _block("small", text)
+    _prose("small", text)
 
 
-def terms(*names: str) -> None:
-    """A line of glossary terms. Pointing at one, or tabbing to it, shows its sentence."""
-    entries = (f'<dfn tabindex="0">{n}<span>{escape(TERMS[n])}</span></dfn>' for n in names)
-    st.html(f'<div class="ls-terms"><span class="ls-small">Terms</span>{"".join(entries)}</div>')
+def _prose(kind: str, text: str) -> None:
+    """Pointing at a term of the glossary, or tabbing to it, shows its sentence."""
+    parts = (
+        f'<dfn tabindex="0" aria-description="{escape(meaning)}">{escape(words)}</dfn>'
+        if meaning
+        else escape(words)
+        for words, meaning in glossary.explained(text)
+    )
+    st.html(f'<div class="ls-{kind}">{"".join(parts)}</div>')
 
 
 def notes(lines: Sequence[str], heading: str = "Notes", expanded: bool = False) -> None:

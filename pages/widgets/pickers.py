@@ -1,14 +1,14 @@
 """Choosing runs, and what to say when there are none."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from layerscope.errors import InputError
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
-from layerscope.results import comparison
+from layerscope.results import comparison, related
 from layerscope.results.findings import leading
 from layerscope.results.library import all_runs, all_series
 from layerscope.results.profile.run import ProfileRun
@@ -19,18 +19,14 @@ from pages.widgets import literal, view
 
 R = TypeVar("R", bound=Run)
 
-_COMMANDS = {ProfileRun: "profile", StatesRun: "states"}
+_KINDS = {ProfileRun: "profile", StatesRun: "states"}
 
 
 def available(kind: type[R]) -> dict[str, R]:
     runs = {run.id: run for run in all_runs()[0] if isinstance(run, kind)}
     if not runs:
-        word = _COMMANDS[kind]
         st.page_link("pages/new_run.py", label="New run", icon=":material/add_circle:")
-        raise InputError(
-            f"There is no {word} run yet. Start one on the New run page, or with "
-            f"`layerscope {word} MODEL DATA`."
-        )
+        raise InputError(f"There is no {_KINDS[kind]} run yet. Start one on the New run page.")
     return runs
 
 
@@ -39,32 +35,34 @@ def labels(runs: Sequence[Run]) -> dict[str, str]:
     return names | {run.id: f"{names[run.id]} · precomputed" for run in runs if run.in_gallery}
 
 
-def _not_here(missing: Sequence[str]) -> str:
+def not_here(missing: Sequence[str]) -> str:
     return (
         f"That run is not here ({', '.join(missing)[:80]}): it was deleted, is damaged, or was "
         "made in another workspace. Choose another above, or import it on Home."
     )
 
 
-def one(runs: dict[str, R], name: str, label: str = "Run", default: str | None = None) -> R:
-    view.pin(name, default or next(iter(runs)))
-    return _select(runs, name, label, None, known=list(runs))
+def _one(runs: dict[str, R], name: str, default: str, names: dict[str, str]) -> R:
+    view.pin(name, default)
+    return runs[_select(names, name, "Run", None, list(runs), label_visibility="collapsed")]
 
 
 def other(runs: dict[str, R], name: str, label: str, default: str | None) -> R:
     """A second run. One chosen earlier that does not suit this page is passed over."""
     if name not in st.query_params and view.get(name) not in runs:
         view.put(**{name: None})
-    return _select(runs, name, label, default, known=[run.id for run in all_runs()[0]])
+    known = [run.id for run in all_runs()[0]]
+    return runs[_select(labels(list(runs.values())), name, label, default, known)]
 
 
-def _select(runs: dict[str, R], name: str, label: str, default: str | None, known: list[str]) -> R:
+def _select(
+    names: dict[str, str], name: str, label: str, default: str | None, known: list[str], **look: Any
+) -> str:
     """Another run never stands in for a missing one: the link's item or state is not its own."""
-    options, wanted = labels(list(runs.values())), view.get(name)
-    if wanted and wanted not in known:
-        view.unselected(label, name, options)
-        raise InputError(_not_here([wanted]))
-    return runs[view.select(label, name, options, default)]
+    if (wanted := view.get(name)) and wanted not in known:
+        view.unselected(label, name, names, **look)
+        raise InputError(not_here([wanted]))
+    return view.select(label, name, names, default, **look)
 
 
 def many(
@@ -75,7 +73,7 @@ def many(
     alike = [run.id for run in companions(first, runs) if not comparison.is_control(run)]
     wanted = view.listed(name) or []
     if missing := [run for run in wanted if run not in runs]:
-        literal.message(_not_here(missing))
+        literal.message(not_here(missing))
     elif wanted and view.get(lead) in runs.keys() - wanted and name not in st.query_params:
         view.put(**{name: [*wanted, first.id]})  # it was chosen on another page
     chosen = view.several(
@@ -95,32 +93,21 @@ def profiles() -> tuple[dict[str, ProfileRun], str]:
     return runs, min(runs, key=lambda run: run in of_demo)
 
 
-def overlaid() -> list[ProfileRun]:
-    """The runs of Curves: any that the user chooses, or a whole series in one click."""
+def profile() -> ProfileRun:
+    """By default that of the chosen states, else the one to open on."""
     runs, first = profiles()
-    series = {each.id: each for each in all_series() if each.profiles}
-    wanted = view.get("series")
-    if wanted and wanted not in series:
-        literal.message(_not_here([wanted]))
-    if not (wanted or view.get("runs") or view.get("run")):  # the latest run may be of a series
-        own = (s for s in series.values() for m in s.record.members if m.own and m.run == first)
-        view.put(series=next((each.id for each in own), None))
-    left, right = st.columns([3, 1]) if series else (st.container(), None)
-    members: list[str] = []
-    if right:
-        with right:
-            names = {"": "None"} | {key: each.name for key, each in series.items()}
-            if chosen := view.select("Series", "series", names):
-                members = [run.id for run in series[chosen].profiles]
-    if members and view.get("run") not in members:
-        view.put(
-            run=next((r for r in members[::-1] if not comparison.is_control(runs[r])), members[0])
-        )
-    with left:
-        found = many(runs, "runs", "run", first, members)
-    if [run.id for run in found] == members:
-        view.omit("runs")
-    return found
+    if not view.get("run"):
+        states = next((run for run in all_runs()[0] if run.id == view.get("states")), None)
+        if isinstance(states, StatesRun) and (found := related.profile_of(states)):
+            first = found.id
+    run = _one(runs, "run", first, labels(list(runs.values())))
+    # An item stays chosen in any run on the same items. A link's item is of the link's run.
+    arrival, items = view.arrivals(), run.record.items_hash
+    before = st.session_state.get("items_shown", (arrival, items))
+    if before[1] != items and not (before[0] != arrival and "item" in st.query_params):
+        view.put(item=None)
+    st.session_state["items_shown"] = arrival, items
+    return run
 
 
 def companions(run: Run, runs: dict[str, R]) -> list[R]:
@@ -132,33 +119,38 @@ def depth_series() -> list[DepthSeries]:
     return [each for each in all_series() if isinstance(each, DepthSeries)]
 
 
-def scoped(run: StatesRun) -> StatesRun:
-    return run.scope(validation=view.toggle("Validation only", "validation"))
+def series_of(run: StatesRun | str | None) -> DepthSeries | None:
+    """The longest series over layers that holds this run."""
+    key = run.id if isinstance(run, StatesRun) else run
+    holding = (each for each in depth_series() if key in each.labels())
+    return max(holding, key=lambda each: len(each.runs), default=None)
 
 
-def states_run() -> StatesRun:
-    """The chosen run, in the chosen scope."""
-    left, right = st.columns([3, 1], vertical_alignment="bottom")
-    with left:
-        run = states_run_alone()
-    with right:
-        return scoped(run)
-
-
-def states_run_alone() -> StatesRun:
-    """By default, the deepest layer on the corpus of the newest run, or the best of its series."""
+def states() -> StatesRun:
+    """A series over layers is one entry of the menu, since the slider chooses among its runs."""
     runs = available(StatesRun)
-    if view.get("states"):
-        return one(runs, "states")
+    chosen = view.get("states") or _usual_states(runs)
+    names, entries = labels(list(runs.values())), {}
+    for series in sorted(depth_series(), key=lambda each: len(each.runs)):
+        shown = chosen if chosen in series.labels() else leading(series).id
+        name = f"{series.name} · precomputed" if series.in_gallery else series.name
+        entries |= dict.fromkeys(series.labels(), (shown, name))
+    menu = dict(entries.get(key, (key, name)) for key, name in names.items())
+    return _one(runs, "states", chosen, menu)
+
+
+def _usual_states(runs: dict[str, StatesRun]) -> str:
+    """Those of the chosen profile. Else the best of the newest series, or its corpus's deepest."""
     newest = next(iter(runs.values()))
-    for series in depth_series():
-        if newest.id in series.labels():
-            return one(runs, "states", default=leading(series).id)
-    deepest = max(
-        [newest, *companions(newest, runs)],
-        key=lambda run: (not run.record.is_control, run.layer or 0),
-    )
-    return one(runs, "states", default=deepest.id)
+    chosen = next((run for run in all_runs()[0] if run.id == view.get("run")), None)
+    if isinstance(chosen, ProfileRun) and (by_layer := related.states_by_layer(chosen)):
+        if found := {str(n): run for n, run in by_layer.items()}.get(view.get("layer") or ""):
+            return found.id
+        newest = next(iter(by_layer.values()))
+    if series := series_of(newest):
+        return leading(series).id
+    alike = [newest, *companions(newest, runs)]
+    return max(alike, key=lambda run: (not run.record.is_control, run.layer or 0)).id
 
 
 def counterpart(run: StatesRun, *, same_corpus: bool = False) -> StatesRun | None:

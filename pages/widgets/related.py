@@ -1,4 +1,4 @@
-"""Ways from a profile's curves to its controls and to the states of its layers."""
+"""A profile's controls, beside its curves."""
 
 from functools import partial
 
@@ -6,14 +6,12 @@ import streamlit as st
 
 from layerscope.errors import InputError
 from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import Profile, States
-from layerscope.options import ProfileOptions, StatesOptions
+from layerscope.jobs.requests import Profile
+from layerscope.options import ProfileOptions
 from layerscope.results import related
 from layerscope.results.comparison import CONTROLS
 from layerscope.results.profile.stored import StoredProfile
-from pages.widgets import draft, figures, jobs, literal, shell, view
-
-_OF_WORDS = ("limit", "label", "min_class_size")  # these count sentences in a states run
+from pages.widgets import jobs, literal, view
 
 
 def controls(run: StoredProfile) -> list[StoredProfile]:
@@ -44,48 +42,3 @@ def missing_controls(run: StoredProfile) -> None:
         if clicked:
             jobs.submit(job)
         jobs.offer(job, f"Compute {name}")
-
-
-def opener(runs: list[StoredProfile], to_states: bool) -> figures.Click:
-    """What a click on a point does."""
-    by_id = {run.id: run for run in runs}
-    explore = figures.leading_to("layers", lambda p: {"run": p["run_id"], "layer": p["layer"]})
-
-    def clicked(point: figures.Row) -> None:
-        run = by_id.get(point.get("run_id") or "")
-        if run is None:  # a published point
-            return
-        if not (to_states and run.record.options.unit == "word"):
-            explore(point)
-        elif states := related.states_by_layer(run).get(point["layer"]):
-            figures.leading_to("states", lambda _: {"states": states.id})(point)
-        else:
-            st.session_state["without_states"] = (run.id, point["layer"])
-
-    return clicked
-
-
-def missing_states(runs: list[StoredProfile]) -> None:
-    """After a click on a layer that has none."""
-    wanted, layer = st.session_state.pop("without_states", (None, None))
-    for run in runs:
-        if run.id == wanted:
-            _offer_states(run, layer)
-
-
-@st.dialog("This layer has no states yet")
-def _offer_states(run: StoredProfile, layer: int) -> None:
-    literal.small(
-        f"States group the words of a layer by how the model sees them. None are computed for "
-        f"layer {layer} of {run.name}. The form shows how long they take before anything starts."
-    )
-    if st.button("See this layer's words in the Layer explorer", type="tertiary"):
-        view.go("layers", run=run.id, layer=layer)
-    with shell.guarded():
-        shell.require_writing()
-        model, data, options = related.inputs(run, StatesOptions)
-        options = {name: value for name, value in options.items() if name not in _OF_WORDS}
-        with st.container(horizontal=True):
-            for text, choice in (("Compute all layers", "all"), (f"Only layer {layer}", layer)):
-                if st.button(text, type="primary" if choice == "all" else "secondary"):
-                    draft.open_form(States(model, data, options=options | {"layer": choice}))

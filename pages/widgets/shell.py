@@ -37,7 +37,15 @@ _ICON = (
     'fill="none" stroke="#0072B2" stroke-width="2" stroke-linejoin="round"/></svg>'
 )
 _STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 3.2rem 2.2rem 4rem; }
+[data-testid="stMainBlockContainer"] { padding: .7rem 2.2rem 4rem; }
+[data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: .6rem; }
+[data-testid="stMainBlockContainer"] h2 { font-size: 1.5rem; padding: .25rem 0 .9rem; }
+/* The heading stands in the strip of Streamlit's menu, which leaves more room for the picture. */
+[data-testid="stHeader"] { background: none; height: 3rem; min-height: 0; }
+[data-testid="stHeader"], [data-testid="stToolbar"] { pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
+.stApp:has([data-testid="stExpandSidebarButton"]) h2 { padding-left: 1.2rem; }
+.st-key-bar > :has(> .st-key-slider) { min-width: 12rem; }
 [data-testid="stElementContainer"]:has(#history) { display: none; }
 </style>"""
 _HISTORY = (
@@ -78,6 +86,7 @@ def page(title: str) -> Iterator[None]:
     st.html(_STYLE + literal.STYLE)
     st.html(_HISTORY if title == "Home" else _HISTORY + _FOUND, unsafe_allow_javascript=True)
     st.header(title, anchor=False)
+    st.session_state["bar"] = {}
     with guarded():
         yield
     view.publish(title)

@@ -6,11 +6,15 @@ from urllib.parse import unquote, urlencode
 
 import streamlit as st
 
+from layerscope.results import glossary
+
 T = TypeVar("T")
 
 _DEPENDENT = {  # choices that lose their meaning when another changes
-    "states": ("state", "edge", "sentence", "bar_left", "template", "lasso", "walk", "community"),
-    "run": ("item", "classes", "lasso"),
+    "states": (
+        "layer", "state", "edge", "sentence", "bar_left", "template", "lasso", "walk", "community"
+    ),
+    "run": ("classes", "lasso"),
     "label": ("classes", "only"),
     "word": ("state", "branch", "lasso"),
     "series": ("runs",),
@@ -22,7 +26,7 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
     "search": ("state",),
     "length": ("template",),
     "sentence": ("typed",),
-}
+}  # fmt: skip
 
 
 def _choices() -> dict[str, str]:
@@ -144,6 +148,7 @@ def _control(widget: Callable[..., Any], label: str, name: str, value: T, **sett
             also()
 
     st.session_state[key] = value
+    settings.setdefault("help", glossary.meaning(label))
     widget(label, key=key, on_change=changed, **settings)
     return use(name, value)
 
@@ -159,17 +164,20 @@ def _named(options: Mapping[T, str] | Sequence[T]) -> dict[str, Any]:
 
 
 def select(
-    label: str, name: str, options: Mapping[T, str] | Sequence[T], default: T | None = None
+    label: str,
+    name: str,
+    options: Mapping[T, str] | Sequence[T],
+    default: T | None = None,
+    **settings: Any,
 ) -> T:
     """Safe for users' text, which a select box shows literally."""
-    return _control(
-        st.selectbox, label, name, _chosen(name, list(options), default), **_named(options)
-    )
+    value = _chosen(name, list(options), default)
+    return _control(st.selectbox, label, name, value, **_named(options), **settings)
 
 
-def unselected(label: str, name: str, options: Mapping[str, str]) -> None:
+def unselected(label: str, name: str, options: Mapping[str, str], **settings: Any) -> None:
     """An empty select box, for a choice that is none of the options. The URL keeps the choice."""
-    _control(st.selectbox, label, name, None, index=None, **_named(options))
+    _control(st.selectbox, label, name, None, index=None, **_named(options), **settings)
     use(name, get(name))
 
 

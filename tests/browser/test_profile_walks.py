@@ -27,8 +27,8 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     svg = " ".join(re.findall(r">([^<]+)<", saved["SVG"].read_text()))
     assert all(part in svg for part in ("ID (TwoNN)", gpt2.id, "240 items", "k = 10", "'label'"))
     assert saved["PDF"].read_bytes().startswith(b"%PDF")
-    page.locator("dfn", has_text="Estimates the ID from the ratio").hover()
-    expect(page.get_by_text(TERMS["TwoNN"])).to_be_visible()
+    (term := page.locator(".ls-lead dfn").first).hover()
+    assert TERMS["ID"] in term.evaluate("term => getComputedStyle(term, '::after').content")
     assert Image.open(saved["PNG"]).width > 900
 
     layer = click_mark(page, r"tiny-gpt2.*\s+layer\s+(\d)")[1]

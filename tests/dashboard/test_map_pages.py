@@ -12,7 +12,7 @@ import layerscope as ls
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.states import atlas as state_map
 from tests.support import corpus, planted
-from tests.support.pages import messages, table_with, text, visit
+from tests.support.pages import messages, table_with, text, views, visit
 from tests.support.planted import STATE
 
 BERT = "e9f5ec427547"
@@ -21,7 +21,7 @@ BERT = "e9f5ec427547"
 def sent(app):
     """The fields of the page's view, with those of its parts under their names."""
     parts = {}
-    for element in app.get("bidi_component"):
+    for element in views(app):
         stamp, length = struct.unpack_from("<II", data := element.proto.bytes)
         header, at = json.loads(data[8 : 8 + length]), 8 + length
         parts[stamp] = fields = header["plain"]

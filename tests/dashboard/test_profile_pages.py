@@ -77,24 +77,24 @@ def test_curves_follow_k_and_label(runs):
 
 
 def test_curves_open_on_the_users_run_and_else_on_the_esm2_sizes(gallery, families, monkeypatch):
-    assert visit("curves").multiselect[0].value == [families.id]
+    assert visit("curves").multiselect("control:runs").value == [families.id]
     monkeypatch.setattr(Queue, "wake_worker", lambda self: None)
     queue = Queue(Workspace.locate())
     queue.submit(demo.JOBS[0])
     with queue.editing(demo.JOBS[0].id) as job:
         job.state, job.run = "done", families.id
-    assert visit("curves").multiselect[0].value == ESM2_SIZES
+    assert visit("curves").multiselect("control:runs").value == ESM2_SIZES
 
 
 def test_a_run_chosen_on_another_page_joins_the_curves(runs):
     app = visit("curves", runs=runs["bert"].id, run=runs["gpt2"].id)
-    assert app.multiselect[0].value == [runs["bert"].id, runs["gpt2"].id]
+    assert app.multiselect("control:runs").value == [runs["bert"].id, runs["gpt2"].id]
 
 
 @pytest.mark.parametrize(("choice", "alike"), [({}, 1), ({"k": 5}, 0), ({"label": "fold"}, 0)])
 def test_the_published_overlap_is_drawn_only_like_for_like(gallery, choice, alike):
     app = visit("curves", runs=ESM2_35M, published=True, **choice)
-    captions = [each.value for each in app.caption if "Crosses" in each.value]
+    captions = [each.proto.body for each in app.get("html") if "Crosses" in each.proto.body]
     assert "ProteinNet" in captions[0] and ("k = 10, superfamily" in captions[-1]) == alike
     assert ("published overlap is left out" in text(app)) != alike
 
@@ -139,7 +139,7 @@ def test_an_older_run_is_offered_the_measure_that_it_lacks(families, jobs):
     expected = families.curves["anisotropy"].tolist()
     app = visit("curves", runs=as_released(families).id, y="anisotropy")
     assert "Anisotropy is not computed for" in messages(app)
-    checked(app.button[0].click().run())
+    checked(app.button[-1].click().run())
     jobs()
     found = drawn(checked(app.run()), "Anisotropy", "value")["value"]
     assert found.tolist() == pytest.approx(expected)

@@ -192,7 +192,7 @@ def test_a_word_profile_knows_the_states_of_its_layers(runs, tiny, files, tmp_pa
     assert found == {0: runs["first"].id, 3: runs["last"].id}
     assert related.states_by_layer(runs["gpt2"]) == {}
     assert related.states_by_layer(ls.profile(tiny("bert"), namesake, unit="word", limit=50)) == {}
-    assert related.word_profile(runs["last"]).id == run.id
+    assert related.profile_of(runs["last"]).id == run.id
 
 
 def test_a_word_is_shown_in_its_sentence(tiny):

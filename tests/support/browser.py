@@ -63,7 +63,7 @@ def settle(page):
            .every(chart => chart.querySelector('.marks'))"""
     )
     assert not page.get_by_test_id("stException").count()
-    if page.get_by_test_id("stBidiComponentIsolated").count():
+    if page.locator('[class*="st-key-canvas"]').count():
         page.wait_for_selector(".stage > svg g g, .stage > svg text", state="attached")
 
 

@@ -42,13 +42,19 @@ def messages(app):
 
 
 def shows_data(app):
-    return bool(app.get("vega_lite_chart") or app.dataframe or app.get("bidi_component"))
+    return bool(app.get("vega_lite_chart") or app.dataframe or views(app))
+
+
+def views(app):
+    """The elements of the page's canvas, without the bar's slider."""
+    return [each for each in app.get("bidi_component") if each.proto.bytes]
 
 
 def text(app):
     """All the prose on the page."""
     bodies = [each.proto.body for each in app.get("html")] + [each.value for each in app.caption]
-    return html.unescape(re.sub(r"<[^>]*>", " ", " ".join(bodies)))
+    prose = re.sub(r"</?dfn[^>]*>", "", " ".join(bodies))
+    return html.unescape(re.sub(r"<[^>]*>", " ", prose))
 
 
 def table_with(app, column):

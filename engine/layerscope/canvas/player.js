@@ -29,8 +29,8 @@ export class Player {
   #onCurve = () => [0, 0];
 
   /**
-   * @param {import("./frame.js").Frame} frame @param {() => void} moved
-   * @param {(stop: number) => void} rested
+   * @param {Pick<import("./frame.js").Frame, "stage" | "muted" | "closed">} frame
+   * @param {() => void} moved @param {(stop: number) => void} rested
    */
   constructor(frame, moved, rested) {
     this.frame = frame;

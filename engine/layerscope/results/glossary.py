@@ -1,5 +1,8 @@
 """One sentence for each term that the pages use."""
 
+import re
+from collections.abc import Iterator
+
 TERMS = {
     # Layer vectors
     "tap": "The place in each block where vectors are read: after its first normalisation (norm), "
@@ -85,8 +88,21 @@ TERMS = {
 }
 
 _BY_NAME = {term.casefold(): sentence for term, sentence in TERMS.items() if term != "ID"}
+_BY_NAME["intrinsic dimension"] = TERMS["ID"]
+_EVERYDAY = {"kept", "line", "split", "merge", "k"}  # in a sentence, these seldom are the term
+_NAMES = "|".join(map(re.escape, sorted(_BY_NAME.keys() - _EVERYDAY, key=len, reverse=True)))
+_TERM = re.compile(rf"(?<![\w-])((?:ID|(?i:{_NAMES}))s?)(?![\w-])")
 
 
 def meaning(name: str) -> str | None:
     """Of a term, or of a column named after one. A column `id` names items, and is no term."""
     return TERMS.get(name) or _BY_NAME.get(name.replace("_", " ").casefold())
+
+
+def explained(text: str) -> Iterator[tuple[str, str | None]]:
+    """The text in stretches. The first use of each term comes with its sentence."""
+    seen = set()
+    for at, stretch in enumerate(_TERM.split(text)):
+        sentence = (meaning(stretch) or meaning(stretch[:-1])) if at % 2 else None
+        yield stretch, None if sentence in seen else sentence
+        seen.add(sentence)

@@ -1,7 +1,9 @@
-"""The runs that belong with a profile: its controls, and the states of its layers."""
+"""The runs that belong together: a profile, its controls, and the states of its layers."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from layerscope.data.builtin import SOURCES
 from layerscope.errors import InputError
@@ -13,6 +15,7 @@ from layerscope.results.profile.items import are_words
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Run
+from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 
 
@@ -52,15 +55,42 @@ def states_by_layer(run: StoredProfile) -> dict[int, StatesRun]:
     return {} if run.record.options.shuffle else found
 
 
-def word_profile(run: StatesRun) -> ProfileRun | None:
-    """The newest curves of words for the same weights and data."""
+def profile_of(run: StatesRun) -> ProfileRun | None:
+    """The newest curves for the same weights and data: of words if there are any, else of items."""
     alike = (
         other
         for other in all_runs(run.workspace.root)[0]
-        if isinstance(other, ProfileRun) and are_words(other) and not other.record.options.shuffle
+        if isinstance(other, ProfileRun) and not other.record.options.shuffle
         if _same_weights_and_corpus(other, run)
     )
-    return next(alike, None)
+    return max(alike, key=are_words, default=None)
+
+
+def ids_by_layer(series: DepthSeries) -> pd.Series:
+    """The tokens' ID at each layer, missing where the series has not measured it."""
+    rows = series.curves().table.query("measure == 'id'")
+    return rows.set_index("layer")["value"].reindex(list(series.by_layer))
+
+
+class Heir(NamedTuple):
+    state: int
+    share: float
+
+
+def heir(run: StatesRun, state: int, other: StatesRun) -> Heir | None:
+    """The state of another layer that holds most of this state's tokens.
+
+    A copy without tokens has each state's word counts, and these bound what two states share.
+    """
+    if run.has("pieces") and other.has("pieces"):
+        held = run.table("pieces")["state"] == state
+        shares = other.table("pieces")["state"][held].value_counts(normalize=True)
+    else:
+        own = run.table("state_words").query(f"state == {state}")[["piece", "count"]]
+        both = other.table("state_words").merge(own, on="piece")
+        shared = both[["count_x", "count_y"]].min(axis=1).groupby(both["state"]).sum()
+        shares = shared / own["count"].sum()
+    return Heir(int(shares.idxmax()), float(shares.max())) if len(shares) else None
 
 
 def _same_weights_and_corpus(one: Run, other: Run) -> bool:
@@ -81,7 +111,7 @@ def inputs(run: StoredProfile | StatesRun, takes: type[Options]) -> tuple[str, s
     assert model
     if model.origin == "memory":
         raise InputError("This run's model was given in Python, so compute that there too.")
-    if run.in_gallery:
+    if run.in_gallery and data not in SOURCES:
         raise InputError("A precomputed run comes without its data. Use a run of your own.")
     if not (data in SOURCES or Path(data).expanduser().exists()):
         raise InputError(
