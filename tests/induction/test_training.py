@@ -80,3 +80,21 @@ def test_a_state_is_not_predicted_from_itself():
     words, prior = decoder(states, torch.arange(3).expand(3, 3, 3), sample, torch.zeros_like(paths))
     assert prior[:, 2].exp().sum().item() == pytest.approx(1)
     assert len(set(words[:, 2].tolist())) == 3
+
+
+def test_crowded_states_keep_their_tokens_through_a_brief_training():
+    """Two dimensions dominate, so the centres lie close together, as at GPT-2's last layer."""
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(6000, 256)).astype("f4") * np.float32([100] * 2 + [1] * 254)
+    corpus = Corpus(np.full(600, 10), [np.arange(600)], lambda _: vectors, CPU, torch.zeros(256))
+    sentences, tokens = everything(corpus)
+    start, words = kmeans(corpus, tokens, 100, 0), random.integers(0, 20, 6000)
+
+    def moved(room):
+        recipe = Recipe(epochs=1, hidden=16, batch_tokens=100, room=room)
+        trainer = Trainer(corpus, words, sentences, start, recipe, 0)
+        trainer.train(1)
+        before, after = (decode(corpus, sentences, s, 1, 0) for s in (start, trainer.states.data))
+        return (before != after).mean()
+
+    assert moved(0.3) < moved(0) / 2

@@ -13,6 +13,7 @@ class Recipe:
     candidates: int = 8  # K1
     samples: int = 0  # K2
     state_rate: float = 0.002
+    room: float = 0.0  # states nearer to each other than this, in 1 - cosine, learn more slowly
     decoder_rate: float = 0.003
     anneal: bool = True  # lower both rates linearly, to nothing at the end
     batch_tokens: int = 600

@@ -36,6 +36,14 @@ def decode(
     return out.cpu().numpy()
 
 
+def _caution(states: Tensor, room: float) -> float:
+    """The share of the usual step that unit states [N, D] can take and not pass one another."""
+    if not room:
+        return 1.0
+    nearest = (states @ states.T).fill_diagonal_(-1).amax(1)
+    return min(1.0, float(1 - nearest.median()) / room)
+
+
 class Trainer:
     """Each epoch seeds its own randomness, so a resumed run equals an unbroken one."""
 
@@ -61,6 +69,7 @@ class Trainer:
                 start.shape[1], len(start), int(words.max()) + 1, recipe.hidden, scale
             )
             start = start if recipe.spherical else 0.01 * torch.randn(start.shape)
+        self.state_rate = recipe.state_rate * _caution(start, recipe.room)
         self.decoder = decoder.to(corpus.device)
         self.states = nn.Parameter(start.clone().to(corpus.device))
         self.parameters = [self.states, *self.decoder.parameters()]
@@ -95,7 +104,7 @@ class Trainer:
         steps = progress.track(plan, f"Epoch {epoch} of {recipe.epochs}")
         for step, batch in enumerate(self.corpus.batches(steps)):
             left = 1 - (epoch - 1 + step / len(plan)) / recipe.epochs if recipe.anneal else 1
-            self.optimiser.param_groups[0]["lr"] = left * recipe.state_rate
+            self.optimiser.param_groups[0]["lr"] = left * self.state_rate
             self.optimiser.param_groups[1]["lr"] = left * recipe.decoder_rate
             terms, sampled = self._terms(batch, noise)
             self.optimiser.zero_grad()

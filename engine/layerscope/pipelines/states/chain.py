@@ -55,13 +55,15 @@ def plan_chain(model: Any, data: GivenData, options: StatesOptions) -> SeriesPla
 def _brief(recipe: Recipe, options: StatesOptions) -> Recipe:
     """Untempered, a layer starts at its own k-means baseline, so it cannot lag far behind that.
 
-    Smaller batches give its new decoder steps.
+    Smaller batches give its new decoder steps. Where a few dimensions dominate, as in GPT-2's last
+    layer, the centres crowd together, and steps of the usual size would scramble them.
     """
     return replace(
         recipe,
         epochs=math.ceil(recipe.epochs / 8),
         batch_tokens=recipe.batch_tokens // 2,
         tempering=options.tempering or 0.0,
+        room=0.3,
     )
 
 
