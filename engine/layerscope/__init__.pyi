@@ -7,5 +7,6 @@ from .api.runs import profile as profile
 from .errors import InputError as InputError
 from .pipelines.profile.direct import overlap as overlap
 from .pipelines.profile.direct import twonn as twonn
+from .results.changes import diff as diff
 from .results.library import load as load
 from .results.share.figure import compare as compare

@@ -21,7 +21,7 @@ from layerscope.pipelines.profile.layer_map import draw_maps
 from layerscope.pipelines.profile.search import nearest
 from layerscope.pipelines.states import ground as decoding
 from layerscope.results.library import profile_run, states_run
-from layerscope.results.profile import stored
+from layerscope.results.profile import items, stored
 from layerscope.results.profile.atlas import layer_places
 from layerscope.results.profile.matrices import require_same_items
 from layerscope.results.profile.run import ProfileRun
@@ -56,8 +56,8 @@ def search(run: ProfileRun | str, queries: Any, **options: Any) -> pd.DataFrame:
     layer = stored.layer_number(found, default if chosen.layer is None else chosen.layer)
     held = found.embeddings(layer)
     hits, notes = nearest(found.folder, found.workspace, layer, held, queries, chosen)
-    items = found.items(found.record.label).iloc[hits.index]
-    table = pd.concat([part.reset_index(drop=True) for part in (hits, items)], axis=1)
+    near = items.table(found, found.record.label).iloc[hits.index]
+    table = pd.concat([part.reset_index(drop=True) for part in (hits, near)], axis=1)
     table.attrs = {"layer": layer, "notes": notes}
     return table
 

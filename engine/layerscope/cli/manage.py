@@ -56,22 +56,44 @@ def _row(entry: "Stored") -> dict[str, Any]:
 def show(
     run: RunName,
     state: Annotated[int | None, typer.Option(help="List this state's words.")] = None,
+    layer: Annotated[
+        str | None, typer.Option(help="List this layer's groups. Default: the suggested layer's.")
+    ] = None,
     workspace: WorkspacePath = None,
     json: Json = False,
 ) -> None:
     """Print the results of a run or a series."""
-    from layerscope.cli.summaries import print_result
-    from layerscope.results.library import states_run
+    from layerscope.cli.summaries import print_profile, print_result
+    from layerscope.results.library import profile_run, states_run
     from layerscope.results.run import records
 
-    if state is None:
-        print_result(layerscope.load(run, workspace), json)
+    found = layerscope.load(run, workspace)
+    if state is not None and layer is not None:
+        raise InputError("--state is for a states run, and --layer for a profile. Give one.")
+    if state is None and (found.kind == "profile" or layer is not None):
+        print_profile(profile_run(found), layer, json)
+    elif state is None:
+        print_result(found, json)
     elif json:
-        output.print_json(
-            {"state": state, "words": records(states_run(run, workspace).words(state))}
-        )
+        output.print_json({"state": state, "words": records(states_run(found).words(state))})
     else:
-        output.print_table(records(states_run(run, workspace).words(state)))
+        output.print_table(records(states_run(found).words(state)))
+
+
+@command("diff")
+def diff(
+    a: RunName,
+    b: RunName,
+    layer: Annotated[str | None, typer.Option(help="A layer of both. Default: all.")] = None,
+    layers: Annotated[str | None, typer.Option(help="A layer of each, such as 3,9.")] = None,
+    workspace: WorkspacePath = None,
+    json: Json = False,
+) -> None:
+    """Compare two profiles, or two layers of one, item by item."""
+    from layerscope.cli.summaries import print_diff
+
+    pair = None if layers is None else [each.strip() for each in layers.split(",")]
+    print_diff(layerscope.diff(a, b, layer=layer, layers=pair, workspace=workspace), json)
 
 
 @command("export")
@@ -81,8 +103,13 @@ def export(
         Path | None,
         typer.Argument(help=".zip: the run; .csv, .json, .parquet: a table; .npz; .graphml."),
     ] = None,
-    layer: Annotated[str | None, typer.Option(help="Write this layer's vectors and ids.")] = None,
-    table: Annotated[str | None, typer.Option(help="Default: the curves or the states.")] = None,
+    layer: Annotated[
+        str | None, typer.Option(help="Write this layer's vectors and ids, or its --table.")
+    ] = None,
+    table: Annotated[
+        str | None,
+        typer.Option(help="Such as items, suspects, groups or map. Default: curves or states."),
+    ] = None,
     slim: Annotated[bool, typer.Option("--slim", help="Leave out the corpus text.")] = False,
     workspace: WorkspacePath = None,
     json: Json = False,
@@ -91,8 +118,8 @@ def export(
     from layerscope.results.share.export import export
 
     found = layerscope.load(run, workspace)
-    suffix = f"-layer-{layer}.npz" if layer is not None else f"-{table}.csv" if table else ".zip"
-    path = path or Path(found.id + suffix)
+    stem = found.id if layer is None else f"{found.id}-layer-{layer}"
+    path = path or Path(stem + (f"-{table}.csv" if table else ".zip" if layer is None else ".npz"))
     for fault in export(found, path, layer=layer, table=table, slim=slim):
         output.say(f"Warning: {fault}")
     output.print_done({"run": found.id, "path": str(path)}, f"Wrote {path}", json)

@@ -1,7 +1,7 @@
 """The figure for a paper."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -32,6 +32,9 @@ def plot(
     heat_map: Annotated[
         bool, typer.Option("--heat-map", help="Draw a row of cells for each run.")
     ] = False,
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Draw how far two runs agree at each depth.")
+    ] = False,
     width: Annotated[float, typer.Option(help="In inches; the default is a column's.")] = 3.3,
     workspace: WorkspacePath = None,
     json: Json = False,
@@ -42,17 +45,13 @@ def plot(
 
     if (form := out.suffix.lower().lstrip(".")) not in pictures.FORMATS:
         raise InputError(f"Cannot write a figure to '{out}'. End its name in .pdf, .svg or .png.")
-    chart = layerscope.compare(
-        runs,
-        y or "id",
-        x=x,
-        k=k,
-        label=label,
-        published=published,
-        heat_map=heat_map,
-        width=width,
-        workspace=workspace,
-    )
+    choices: Any = {"x": x, "k": k, "label": label, "published": published, "heat_map": heat_map}
+    if not diff:
+        chart = layerscope.compare(runs, y or "id", **choices, width=width, workspace=workspace)
+    elif len(runs) != 2 or y or any(choices.values()):
+        raise InputError("--diff takes two runs, and no other choice than --width and the file.")
+    else:
+        chart = layerscope.diff(runs[0], runs[1], workspace=workspace).chart(width)
     write_bytes(out, pictures.picture(chart, form))
     said = {"path": str(out), "caption": chart.description, "notes": chart.usermeta["notes"]}
     output.print_done(said, f"Wrote {out}", json)

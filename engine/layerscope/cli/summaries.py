@@ -1,15 +1,21 @@
 """What the commands print of a profile, a states run, a grounding or a series."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from layerscope.cli.output import print_json, print_notes, print_table, tell
 from layerscope.measures import registry
+from layerscope.results.profile import groups, islands, stored
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored, records
 from layerscope.results.series import Series
 from layerscope.results.states.grounding import Grounding
 from layerscope.results.states.run import StatesRun
+
+if TYPE_CHECKING:
+    from layerscope.results.changes import Diff
+
+_SHOWN, _NEAREST = 10, 3  # rows of a list, and neighbours in a row
 
 
 def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[str] = ()) -> None:
@@ -31,6 +37,46 @@ def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[st
     else:
         tell(f"Run {summary['run']}: {summary['active_states']:,} states are active")
         _scores(summary)
+    print_notes(summary["notes"])
+
+
+def print_profile(run: ProfileRun, layer: str | None, as_json: bool) -> None:
+    """With the groups of a layer and the first suspects, which no computing command waits for."""
+    default = best.layer if (best := run.suggestion()) else "last"
+    number = stored.layer_number(run, default if layer is None else layer)
+    has_groups = islands.has_graph(run) or layer is not None  # asking for them gets the reason
+    found = records(groups.overview(run, number)) if has_groups else None
+    suspects = run.suspects() if run.record.label else None
+    first = None if suspects is None else records(suspects.head(_SHOWN))
+    if as_json:
+        print_json(run.summary() | {"groups_layer": number, "groups": found, "suspects": first})
+        return
+    print_result(run, False)
+    if found is not None:
+        tell(f"\n{groups.finding(run, number)}{' The largest:' if found[_SHOWN:] else ''}")
+        print_table(found[:_SHOWN])
+    if suspects is not None:
+        tell(f"\n{suspects.attrs['notes'][0]}")
+        print_table(first or [])
+
+
+def print_diff(found: "Diff", as_json: bool) -> None:
+    summary = found.summary()
+    if as_json:
+        print_json(summary)
+        return
+    tell(f"{found.a.name} against {found.b.name}: {summary['shared']:,} items")
+    print_table(summary["curves"])
+    tell(f"\n{found.finding()} These moved most:")
+    print_table(
+        [
+            row | {side: ", ".join(row[side][:_NEAREST]) for side in ("before", "after")}
+            for row in summary["items"]
+        ]
+    )
+    if summary["classes"]:
+        tell("\nBy class, with the share of neighbours that are its own before and after:")
+        print_table(summary["classes"])
     print_notes(summary["notes"])
 
 

@@ -23,7 +23,8 @@ from layerscope.pipelines.profile import run as profiling
 from layerscope.pipelines.profile.plan import plan_import
 from layerscope.pipelines.states import run as inducing
 from layerscope.pipelines.vectors.sentences import tag_source
-from layerscope.results.library import load
+from layerscope.results.library import load, profile_run
+from layerscope.results.profile import islands
 from layerscope.results.run import Stored
 from layerscope.results.series import Series
 
@@ -168,6 +169,16 @@ class LayerMap(Request, frozen=True, tag="layer_map"):
         return Outcome()
 
 
+class Islands(Request, frozen=True, tag="islands"):
+    """The map and the groups of every layer."""
+
+    run: str
+
+    def execute(self, workspace: Path) -> Outcome:
+        islands.make(profile_run(self.run, workspace))
+        return Outcome()
+
+
 class CrossCka(Request, frozen=True, tag="cross_cka"):
     run: str
     other: str
@@ -191,4 +202,4 @@ class Sentence(Request, frozen=True, tag="sentence"):
 
 ModelRequest = Profile | States | Conditions
 NEW_RUNS: tuple[type[ModelRequest], ...] = (Profile, States, Conditions)
-AnyRequest = ModelRequest | Import | Measures | LayerMap | CrossCka | Sentence
+AnyRequest = ModelRequest | Import | Measures | LayerMap | Islands | CrossCka | Sentence

@@ -12,7 +12,10 @@ from filelock import FileLock, Timeout
 
 from layerscope import progress
 from layerscope.errors import InputError, first_line
+from layerscope.jobs.islands import islands_job
 from layerscope.jobs.queue import Job, Queue, interrupted
+from layerscope.jobs.requests import Islands
+from layerscope.results.library import load
 from layerscope.startup import collect_seldom
 from layerscope.store.workspace import Workspace
 
@@ -65,6 +68,10 @@ def _run(queue: Queue, job: Job) -> None:
             over.set()
             watcher.join()
         _settle(queue, job, state="done", **made._asdict())
+        if isinstance(job.request, Islands):  # nobody asked, so nobody needs to hear of it
+            queue.forget(job.id)
+        if made.run:
+            _follow_up(queue, made.run)
     except InputError as error:
         _settle(queue, job, state="failed", message=str(error))
     except Exception as error:  # the queue must go on, and the log keeps the details
@@ -72,6 +79,12 @@ def _run(queue: Queue, job: Job) -> None:
         said = f"{type(error).__name__}: {first_line(error)} (see jobs/worker.log in the workspace)"
         _settle(queue, job, state="failed", message=said)
         _hand_over(queue)
+
+
+def _follow_up(queue: Queue, made: str) -> None:
+    with suppress(InputError):  # the page that needs them asks again
+        for job in filter(None, map(islands_job, load(made, queue.workspace.root).runs)):
+            queue.submit(job)
 
 
 def _watch(queue: Queue, job: Job, over: threading.Event) -> None:

@@ -210,6 +210,10 @@ class MapManifest(Manifest, kw_only=True, tag="map"):
     seed: int
 
 
+class IslandsManifest(Manifest, kw_only=True, tag="islands"):
+    pass
+
+
 class CkaManifest(Manifest, kw_only=True, tag="cka"):
     pass
 
@@ -228,6 +232,7 @@ AnyManifest = (
     | GroundingManifest
     | SeriesManifest
     | MapManifest
+    | IslandsManifest
     | CkaManifest
     | SentenceManifest
     | MeasureManifest

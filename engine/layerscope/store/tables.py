@@ -57,7 +57,11 @@ TABLES = {
     "items": Table("its ids", "id", thinning.ids, needed_by="profile"),
     "labels": Table("its label columns", "*", thinning.labels),
     "content": Table(_TEXT, "item thumbnail description", quoted="offset length"),
-    "layer_views": Table("its maps", "maps neighbours", thinning.views, needed_by="profile"),
+    "layer_views": Table(
+        "its maps", "maps neighbours originals", thinning.views, needed_by="profile"
+    ),
+    "neighbour_maps": Table("its maps of neighbours", "rows places kept", whole),
+    "group_numbers": Table("its groups", "group", whole),
     "map": Table("this map", "map", whole),
     # States, and their later groundings and typed sentences
     "sentences": Table(_TEXT, "text validation id description", quoted="offset length"),

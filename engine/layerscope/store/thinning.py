@@ -79,7 +79,7 @@ def ids(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
 def views(arrays: dict[str, np.ndarray], _: "Folder") -> dict[str, np.ndarray]:
     fits = arrays["neighbours"].shape[1] <= np.iinfo(np.int16).max
     neighbours = arrays["neighbours"].astype(np.int16 if fits else np.int32)
-    return {"maps": arrays["maps"].astype(np.float16), "neighbours": neighbours}
+    return arrays | {"maps": arrays["maps"].astype(np.float16), "neighbours": neighbours}
 
 
 def _pieces(run: "Folder") -> pd.DataFrame:

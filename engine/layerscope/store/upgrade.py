@@ -43,6 +43,7 @@ spherical revive vocabulary hidden classes tempering ending
 aligned aligned_min5 coverage accuracy accuracy_tagged
 states kmeans word one_word catch_all cosine loss_recovered
 """
+_ONE_PLACE = 1e-4  # on a map of unit spread
 _SWITCHES = (  # the flags of format 1 that took no value
     "keep_headers", "trust_remote_code", "untrained", "chat", "probe", "dedupe", "restore",
     "shuffle",
@@ -98,6 +99,22 @@ def check_arrays(name: str, arrays: dict[str, np.ndarray]) -> None:
         rows.dtype.kind != "i" or ((rows < -1) | (rows >= rows.shape[1])).any()
     ):
         raise ValueError("a neighbour is no item")
+
+
+def originals(views: dict[str, np.ndarray]) -> np.ndarray:
+    """[items]: the first of each item's copies. An older run did not store them, but copies are
+    neighbours that lie in one place on its maps of most layers. Near-copies go unseen."""
+    if "originals" in views:
+        return views["originals"]
+    from scipy.sparse import coo_array, csgraph
+
+    size, near = views["maps"].shape[1], views["neighbours"][-1, :, :3]
+    maps = views["maps"][views["maps"].any((1, 2))].astype(np.float32)  # of the layers that spread
+    together = sum((abs(xy[near] - xy[:, None]).max(2) < _ONE_PLACE for xy in maps), 0 * near)
+    rows, ranks = np.nonzero((2 * together > len(maps)) & (near >= 0))
+    pairs = coo_array((np.ones(len(rows)), (rows, near[rows, ranks])), (size, size))
+    group = csgraph.connected_components(pairs, directed=False)[1]
+    return np.unique(group, return_index=True)[1][group]
 
 
 def _read_the_command(raw: Raw) -> None:

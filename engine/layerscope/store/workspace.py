@@ -54,6 +54,12 @@ class Workspace:
     def run_path(self, run_id: str) -> Path:
         return self.root / "runs" / run_id
 
+    def side_path(self, run: Folder, key: str) -> Path:
+        """The gallery is read-only, so what its runs gain lies among the cached arrays."""
+        if self.in_gallery(run.path):
+            return self.root / "arrays" / run.path.name / "side" / key
+        return run.side_path(key)
+
     def computing(self, key: str) -> Any:
         """A lock held while a result is computed: it keeps twins and pruning away."""
         return locked(self.root / "locks" / f"{key}.lock")
@@ -169,6 +175,7 @@ class Workspace:
         if any(map(is_locked, self.root.glob("locks/*.lock"))):
             raise InputError("A computation is using this workspace. Prune when it has ended.")
         doomed = [*self.root.glob(f"arrays/{_HEX * 16}"), *self.root.glob("runs/.*.partial")]
+        doomed += self.root.glob(f"arrays/{_HEX * 12}")
         named = b"".join(path.read_bytes() for path in self.root.glob("runs/**/manifest.json"))
         jobs = (path.read_bytes() for path in self.root.glob("jobs/*.json"))
         named += b"".join(job for job in jobs if _may_run(job))

@@ -24,3 +24,14 @@ def cross_overlap(ours: dict[int, np.ndarray], theirs: dict[int, np.ndarray]) ->
         ranks = np.ascontiguousarray(a.T)[:, None]  # [k, 1, N]
         rows += [(layer, o, np.count_nonzero(ranks == b) / a.size) for o, b in by_rank.items()]
     return pd.DataFrame(rows, columns=["layer", "other", "overlap"])
+
+
+def linear_cka(x: np.ndarray, y: np.ndarray) -> float:
+    """Of two sets of vectors of the same items, [N, D] and [N, E]."""
+    x, y = (each - each.mean(0, np.float64) for each in (x, y))
+    if len(x) < max(x.shape[1], y.shape[1]):
+        xx, yy = x @ x.T, y @ y.T
+        both = np.vdot(xx, yy)
+    else:
+        xx, yy, both = x.T @ x, y.T @ y, np.square(x.T @ y).sum()
+    return float(both / (np.linalg.norm(xx) * np.linalg.norm(yy) or np.nan))

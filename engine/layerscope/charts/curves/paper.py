@@ -10,8 +10,10 @@ import vl_convert
 
 from layerscope.charts import style
 from layerscope.charts.curves.lines import Curves, joined
+from layerscope.errors import InputError
 
 COLUMN = 3.3  # inches, as in most two-column journals
+_WIDTHS = (1.5, 20)  # inches
 _POINTS = 72  # to an inch
 _NARROWEST, _AXIS, _GAP = 150, 32, 14  # a panel, the room for its axis, and that between two
 _TYPE = 7  # points
@@ -23,6 +25,11 @@ _CONFIG = {
     "line": {"strokeWidth": 1.1},
     "view": {"stroke": None},
 }
+
+
+def check_width(inches: float) -> None:
+    if not _WIDTHS[0] <= inches <= _WIDTHS[1]:
+        raise InputError(f"--width is {inches}. Use {_WIDTHS[0]} to {_WIDTHS[1]} inches.")
 
 
 def figure(
@@ -53,6 +60,14 @@ def figure(
     whole = whole.resolve_scale(color="independent", shape="independent")
     whole.config, whole.padding, whole.usermeta = _CONFIG, 1, {"width": width}
     return whole
+
+
+def alone(chart: Any, inches: float) -> Any:
+    """Any single chart, in the type and at the width of a paper's figure."""
+    check_width(inches)
+    chart.width, chart.height = inches * _POINTS - 2, min(0.75 * inches * _POINTS, 220)
+    chart.config, chart.padding, chart.usermeta = _CONFIG, 1, {"width": inches * _POINTS}
+    return chart.properties(autosize="fit")
 
 
 def letters(panels: int) -> list[str]:

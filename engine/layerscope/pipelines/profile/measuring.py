@@ -22,7 +22,7 @@ _PAIRS = ["other", "k", "overlap", "low", "high"]
 
 class Measured(NamedTuple):
     tables: Tables
-    views: dict[str, np.ndarray]  # each layer's map and nearest neighbours
+    views: dict[str, np.ndarray]  # each layer's map and nearest neighbours, and the items' copies
     repeated: int  # items that are a copy of an earlier one
     device: str  # of whoever did the work, which on a cluster is not this process
 
@@ -33,14 +33,16 @@ def measure_all(stack: Stack) -> Measured:
     done = run_tasks(tasks, "Measuring layers", scheduler)
     parts, flats, nearest, devices = zip(*done, strict=True)
     comparisons = [partial(_against_others, stack, place) for place in places]
-    compared, repeated = zip(*run_tasks(comparisons, "Comparing layers", scheduler), strict=True)
+    compared, originals = zip(*run_tasks(comparisons, "Comparing layers", scheduler), strict=True)
     alone, across = _stacked(stack, parts), _stacked(stack, compared)
     tables = _joined(alone, across) | {"cka": _normalised(alone["cka"], across["cka"])}
     aligned: list[np.ndarray] = []
     for flat in flats:
         aligned.append(maps.aligned(flat, aligned[-1] if aligned else None))
     views = {"maps": np.stack(aligned), "neighbours": np.stack(nearest)}
-    return Measured(tables, views, repeated[0], ", ".join(sorted(set(devices))))
+    views["originals"] = originals[0]
+    repeated = int((originals[0] != np.arange(stack.size)).sum())
+    return Measured(tables, views, repeated, ", ".join(sorted(set(devices))))
 
 
 def measure_some(stack: Stack, names: Sequence[str]) -> Tables:
@@ -104,10 +106,10 @@ def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarr
     return tables, flat, nearest, str(layer.device)
 
 
-def _against_others(stack: Stack, place: int) -> tuple[Tables, int]:
+def _against_others(stack: Stack, place: int) -> tuple[Tables, np.ndarray]:
     """Overlap and unnormalised CKA with each later layer, and the measures across layers.
 
-    The number of repeated items comes along, since a client may lack the device to count them.
+    The first of each item's copies comes along, since a client may lack the device to find them.
     """
     layer = stack.layer(place)
     later = [] if layer.coincide else [other for other in stack.spread if other > place]
@@ -120,7 +122,7 @@ def _against_others(stack: Stack, place: int) -> tuple[Tables, int]:
     tables = _measures(layer, (each for each in registry().values() if each.is_across))
     tables["layer_overlap"] = _overlaps(layer, later)
     tables["cka"] = pd.DataFrame({"other": [stack.numbers[n] for n in later], "cka": alignments})
-    return tables, stack.repeated
+    return tables, stack.originals.astype(np.int32)
 
 
 def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:

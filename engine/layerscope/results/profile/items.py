@@ -8,6 +8,7 @@ import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.classes import in_order
+from layerscope.data.dataset import find_column
 from layerscope.data.numeric import as_numbers
 from layerscope.data.words import CLOSE, OPEN
 from layerscope.results.profile import stored
@@ -37,6 +38,15 @@ def table(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
 def columns(run: StoredProfile) -> pd.DataFrame:
     """The label columns that this copy holds, which may be none."""
     return run.table("labels") if run.has("labels") else run.table("items")[[]]
+
+
+def with_columns(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
+    """As `table`, with every label column. One whose name is taken gets a suffix."""
+    others = columns(run)
+    label = label and find_column(label, list(others))
+    own = table(run, label)
+    others = others.drop(columns="label") if label == "label" else others
+    return own.join(others.rename(columns={name: f"{name} (label)" for name in own}))
 
 
 def classes(run: StoredProfile, label: str) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from layerscope.analysis.curves.phases import Phases, Suggestion, find_phases, suggest_layer
 from layerscope.analysis.curves.table import PROPERTY
-from layerscope.results.profile import curves, items, neighbours, stored
+from layerscope.results.profile import classes, curves, groups, islands, items, neighbours, stored
 from layerscope.results.run import records
 from layerscope.store import upgrade
 
@@ -35,11 +35,32 @@ class ProfileRun(stored.StoredProfile):
         return suggest_layer(self.curves_at(k, label))
 
     def items(self, label: str | None = None) -> pd.DataFrame:
-        """Each item's id, its label and, unless this is a slim copy, the item itself."""
-        return items.table(self, label)
+        """Each item's `id`, its label columns and, unless this is a slim copy, the `item` itself.
+
+        The column that `label` names is also given as `label`.
+        """
+        return items.with_columns(self, label)
+
+    def map(self, layer: int | str) -> np.ndarray:
+        """Places [items, 2] by UMAP; NaN outside the sample of a large run."""
+        return islands.places(self, layer)
+
+    def groups(self, layer: int | str) -> pd.DataFrame:
+        """Each item's `id`, its `group` (missing if it is in none), and that one's `name`."""
+        return groups.table(self, layer)
+
+    def suspects(self, label: str | None = None) -> pd.DataFrame:
+        """The items whose neighbours are of another class: `id`, `label`, `looks_like`, `doubt`.
+
+        There are none if the label's overlap is near chance, and then `attrs["notes"]` says so.
+        """
+        return classes.suspects(self, label).reset_index(drop=True)
 
     def neighbours(self, layer: int) -> np.ndarray:
-        """Row numbers [items, up to 10], nearest first; -1 where all items coincide."""
+        """Row numbers [items, up to 10], nearest first; -1 where all items coincide.
+
+        They include an item's copies, and those that --exclude-same leaves out of the overlap.
+        """
         return neighbours.at(self, layer).astype(np.int32)
 
     def embeddings(self, layer: int | str) -> np.ndarray:

@@ -7,6 +7,7 @@ from layerscope.errors import InputError
 from layerscope.measures import Measure, registry
 from layerscope.results import commands
 from layerscope.results.run import Run
+from layerscope.store import upgrade
 from layerscope.store.arrays import LayerVectors
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import MeasureManifest, ProfileManifest
@@ -86,6 +87,11 @@ def place(run: StoredProfile, layer: int | str) -> int:
 def views(run: StoredProfile) -> dict[str, np.ndarray]:
     """`maps` [layers, items, 2], by PCA, and `neighbours` [layers, items, up to 10]."""
     return run.arrays("layer_views")
+
+
+def originals(run: StoredProfile) -> np.ndarray:
+    """[items]: the row of the first of each item's copies and near-copies, or its own."""
+    return run.kept("originals", lambda: upgrade.originals(views(run)))
 
 
 def vectors(run: StoredProfile) -> LayerVectors:

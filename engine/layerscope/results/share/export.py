@@ -16,6 +16,7 @@ from layerscope.results.states.run import StatesRun
 from layerscope.store.bundle import write_bundle
 from layerscope.store.files import replacing, write_bytes
 
+_OF_A_LAYER = ("groups", "map")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
@@ -39,7 +40,10 @@ def export(
             ".json or .parquet (a table), .npz (vectors) or .graphml (the network). "
             "For a figure, use `layerscope plot`."
         )
-    if (layer is not None) != (suffix == ".npz"):
+    if table in _OF_A_LAYER:
+        if layer is None:
+            raise InputError(f"Each layer has its own {table}. Choose one with --layer.")
+    elif (layer is not None) != (suffix == ".npz"):
         raise InputError("Vectors need both --layer and a PATH that ends in .npz.")
     if (table and suffix not in _TABLE_WRITERS) or (slim and suffix in _PARTS):
         raise InputError(
@@ -50,14 +54,17 @@ def export(
             return write_bundle(run.folder, run.workspace, file, slim=slim)
     for each in dict.fromkeys([run, *run.runs]):
         each.folder.verify()
-    if layer is not None:
+    warnings = []
+    if suffix in _TABLE_WRITERS:
+        found = _table(run, table) if layer is None else _of_layer(profile_run(run), table, layer)
+        content = _TABLE_WRITERS[suffix](found)
+        warnings = found.attrs.get("notes", []) if found.empty else []
+    elif layer is not None:
         content = vectors_npz(profile_run(run), layer)
-    elif suffix in _TABLE_WRITERS:
-        content = _TABLE_WRITERS[suffix](_table(run, table))
     else:
         content = graphml(states_run(run))
     write_bytes(path, content)
-    return run.workspace.user.faults()
+    return warnings + run.workspace.user.faults()
 
 
 def bundle(run: Stored, *, slim: bool = False) -> bytes:
@@ -89,7 +96,15 @@ _TABLE_WRITERS = {
 _PARTS = (*_TABLE_WRITERS, ".npz", ".graphml")
 
 
+def _of_layer(run: ProfileRun, name: str | None, layer: str) -> pd.DataFrame:
+    if name == "groups":
+        return run.groups(layer)
+    return run.table("items").join(pd.DataFrame(run.map(layer), columns=["x", "y"]))
+
+
 def _table(run: Stored, name: str | None) -> pd.DataFrame:
+    if name == "suspects":
+        return profile_run(run).suspects()
     if isinstance(run, Series):
         return run.table(None if name == "curves" else name)
     if isinstance(run, ProfileRun) and name in (None, "curves"):

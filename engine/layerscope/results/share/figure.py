@@ -19,8 +19,6 @@ from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Stored
 from layerscope.results.share import captions
 
-_WIDTHS = (1.5, 20)  # inches
-
 
 @dataclass(frozen=True)
 class Figure:
@@ -73,8 +71,7 @@ def compare(
     `width` is in inches. The chart's `description` is its caption, and its `usermeta["notes"]`
     say where the runs are not like for like.
     """
-    if not _WIDTHS[0] <= width <= _WIDTHS[1]:
-        raise InputError(f"--width is {width}. Use {_WIDTHS[0]} to {_WIDTHS[1]} inches.")
+    paper.check_width(width)
     drawn = overlay(runs, k, label, workspace)
     measures = _measures(drawn, [y] if isinstance(y, str) else y)
     panels = [drawn.panel(name, x, published=published and not heat_map) for name in measures]

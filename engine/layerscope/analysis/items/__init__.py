@@ -1,0 +1,1 @@
+"""What follows from the items' neighbours. Lists [N, k] hold rows, nearest first, or -1."""
