@@ -38,17 +38,16 @@ def names(run: StoredProfile, layer: int | str) -> pd.Series:
 
 def _words(run: StoredProfile, rows: list[int]) -> list[list[str]]:
     """Of each item; nothing if this copy holds no texts or descriptions."""
-    columns = items.columns(run)
-    described = [name for name in columns if name.lower() in _DESCRIPTIONS]
-    if run.has("content") and items.are_words(run):
+    content = run.table("content") if run.has("content") else pd.DataFrame()
+    if "item" in content and items.are_words(run):
         return [[text[a:b].lower()] for text, a, b in items.in_context(run, rows)]
-    if run.has("content") and run.record.data.kind in ("text", "vectors"):
-        texts = run.table("content")["item"]
-    elif described:
-        texts = columns[described[0]].fillna("")
-    else:
-        return []
-    return [naming.content_words(text[:_LONGEST]) for text in texts.iloc[rows]]
+    columns = {name.lower(): own for name, own in (*items.columns(run).items(), *content.items())}
+    is_written = run.record.data.kind in ("text", "vectors") and "description" not in content
+    for name in ["item", *_DESCRIPTIONS] if is_written else _DESCRIPTIONS:
+        if name in columns:
+            texts = columns[name].iloc[rows].fillna("")
+            return [naming.content_words(text[:_LONGEST]) for text in texts]
+    return []
 
 
 def titles(run: StoredProfile, layer: int) -> pd.Series:
