@@ -64,7 +64,16 @@ NARROW = frozenset({*_NARROW_TAGS, *_NARROW_WORDS, "year"})
 FORMS = frozenset(  # those that a word has by its spelling, whatever its use
     {*_SHAPES, "plural noun", "-ing verb", "-s verb", "comparative", "superlative", *_RESIDUES}
 )
-_WORDED = {*_BROAD_TAGS, *NARROW, *ROLES, *CLOSED_CLASSES, *_SHAPES, *_RESIDUES, START}
+_WORDED = {
+    *_BROAD_TAGS,
+    *NARROW,
+    *ROLES,
+    *CLOSED_CLASSES,
+    *_SHAPES,
+    *_RESIDUES,
+    START,
+    "adposition",
+}
 
 
 def plural(trait: str) -> str:
@@ -152,4 +161,5 @@ def trait_shares(
     shares = best.unstack(fill_value=0.0).reindex(sizes.index, fill_value=0.0).astype(float)
     shares[ENDING] = shares.get(ENDING, 0.0)
     shares[START] = (steps @ shares[ENDING].to_numpy()) * (1 - shares[ENDING])
-    return shares
+    # In other languages it may follow its noun.
+    return shares if is_english else shares.rename(columns={"preposition": "adposition"})

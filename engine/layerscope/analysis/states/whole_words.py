@@ -5,6 +5,7 @@ import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.states import counts
+from layerscope.analysis.states.quality import ONE_WORD
 
 PARTS = ["before", "lit", "after"]
 
@@ -66,10 +67,12 @@ def listed(table: pd.DataFrame) -> pd.DataFrame:
 def spelt_out(words: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """A folded `state_words`, in which a piece that cannot be read alone is `shown` in its usual
     word, with the rest of that in brackets."""
-    table = table[table["count"] >= counts.RECURRING]
     usual = table.assign(piece=counts.fold(table["piece"])).drop_duplicates(["state", "piece"])
     before, after = (("(" + usual[c] + ")").replace("()", "") for c in ("before", "after"))
     usual = usual[["state", "piece"]].assign(word=before + usual["lit"] + after, n=usual["count"])
     found = words.merge(usual, how="left")
-    fits = counts.needs_its_word(found["piece"]) & (2 * found["n"] >= found["count"])
+    # One word may stand for a member of a class, but for a whole state only if it is most of it.
+    is_member = found["count"] < ONE_WORD * found.groupby("state")["count"].transform("sum")
+    fits = is_member | (2 * found["n"] >= found["count"])
+    fits &= counts.needs_its_word(found["piece"]) & found["word"].notna()
     return words.assign(shown=found["word"].where(fits, found["shown"]))
