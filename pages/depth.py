@@ -12,9 +12,9 @@ from pages.widgets import bar, depth, figures, literal, pickers, shell, state_pa
 
 _PAIR = "pair"
 _VIEWS = {
-    "river": ("A word's river", depth.river),
+    "river": ("A {word}'s river", depth.river),
     "family": ("A state's family", depth.family),
-    "sentence": ("A sentence", depth.sentence),
+    "sentence": ("A {sentence}", depth.sentence),
     "look": ("Where to look", depth.look),
 }
 
@@ -36,7 +36,9 @@ def _series(series: DepthSeries) -> None:
         elif "id" not in set(series.curves().table["measure"]):
             st.caption("`--layer all` adds the curves of the ID and the overlap.")
         literal.notes(series.notes)
-    along = view.segments("Follow", "along", {key: title for key, (title, _) in _VIEWS.items()})
+    nouns = series.first.record.nouns._asdict()
+    titles = {key: title.format(**nouns) for key, (title, _) in _VIEWS.items()}
+    along = view.segments("Follow", "along", titles)
     _VIEWS[along][1](series)
 
 

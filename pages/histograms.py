@@ -13,7 +13,9 @@ def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: s
     bars = views.frequencies(run, noun, tagset, name, top)
     ranked = bars.table
     if ranked.empty:
-        literal.message("No sentence has two tokens, so there are no transitions.")
+        literal.message(
+            f"No {run.record.nouns.sentence} has two tokens, so there are no transitions."
+        )
         return
     state_parts.draw(
         bars, side, lambda bar: view.put(**{f"bar_{side}": bar["rank"]}), runs=[run], verbatim=True

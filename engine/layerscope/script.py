@@ -35,6 +35,12 @@ def words(text: str) -> list[Span]:
     return [(a, b) for a, b in pairwise(_edges(WordBreaker, text)) if not text[a:b].isspace()]
 
 
+def is_seam(text: str, at: int) -> bool:
+    """Whether a word may end here: not between two letters of a script that leaves spaces."""
+    pair = text[max(0, at - 1) : at + 1]
+    return not (at and are_joined(pair)) or any(map(is_unspaced, pair))
+
+
 def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 

@@ -33,6 +33,8 @@ def at_layer(run: ProfileRun, label: str | None, item: int, layer: int) -> bool:
     own = items.shown(run, [item], label).iloc[0]
     name = items.noun(run) if items.are_words(run) and "item" in own else "id"
     literal.title(" · ".join(own[part] for part in (name, "label") if part in own))
+    if own.get("description"):
+        literal.small(own["description"])
     if "thumbnail" in own:
         st.image(own["thumbnail"])
     elif name != "id":
@@ -59,7 +61,9 @@ def at_layer(run: ProfileRun, label: str | None, item: int, layer: int) -> bool:
             "looks further instead."
         )
     if name != "id":
-        with st.expander("Its neighbours in their sentences", icon=":material/info:"):
+        with st.expander(
+            f"Its neighbours in their {run.record.nouns.sentence}s", icon=":material/info:"
+        ):
             literal.highlighted(items.in_context(run, near["row"].tolist()))
     elif "item" in own:
         texts = [f"{own['id']}: {own['item']}", *(near["id"] + ": " + near["item"])]

@@ -104,7 +104,8 @@ def _recurs(row: pd.Series) -> str:
 def word_list(run: StatesRun, state: int, key: str = "words", height: int = 330) -> None:
     figures.table(run.words(state), key, height=height, empty="Only rare words.")
     if not run.has("pieces"):
-        st.caption("This copy lists only words seen in three sentences or more.")
+        nouns = run.record.nouns
+        st.caption(f"This copy lists only {nouns.word}s seen in three {nouns.sentence}s or more.")
 
 
 def depth_button(run: StatesRun, state: int) -> None:

@@ -12,12 +12,16 @@ from layerscope.results.states.run import StatesRun
 from pages.widgets import view
 
 _CONTEXT = 90  # characters on either side of a word
+_RESIDUES = 12
 _STYLE = f"""<style>
 .ls-kwic {{ display: grid; grid-template-columns: minmax(0, 1fr) auto minmax(0, 1fr);
   gap: .22rem 0; font-size: .92rem; }}
 .ls-row {{ display: grid; grid-column: 1 / -1; grid-template-columns: subgrid; }}
 .ls-row > span {{ height: 1lh; overflow: hidden; white-space: pre-wrap; overflow-wrap: anywhere; }}
-.ls-row > .before {{ display: flex; justify-content: flex-end; white-space: pre; }}
+.ls-row > .before {{ display: flex; justify-content: flex-end; white-space: pre;
+  mask: linear-gradient(to right, #0000, #000 2.5em); }}
+.ls-row > .before:dir(rtl) {{ mask: linear-gradient(to left, #0000, #000 2.5em); }}
+.ls-words bdi {{ white-space: nowrap; }}
 .ls-row > .word {{ text-align: center; white-space: pre; }}
 :is(.ls-row, .ls-words) mark {{ background: {FUNCTION}55; color: inherit; border-radius: 3px;
   padding: 0; font-weight: 600; }}
@@ -57,13 +61,15 @@ def _lines(found: pd.DataFrame) -> str:
     for row in found.to_dict("records"):
         text, start, end = row["text"], row["start"], row["end"]
         opens, closes = row.get("word_start", start), row.get("word_end", end)
-        before, after = context(text, opens, closes, _CONTEXT)
-        about = row.get("title") or text[opens:closes].join(context(text, opens, closes, 400))
+        title = row.get("title", "")  # a protein's, which needs the room
+        before, after = context(text, opens, closes, _RESIDUES if title else _CONTEXT)
+        named = f" <small>{escape(title)}</small>" if title else ""
+        about = title or text[opens:closes].join(context(text, opens, closes, 400))
         word = _lit(text[opens:start], text[start:end], text[end:closes])
         lines.append(
             f'<div class="ls-row" dir="auto" title="{escape(about)}">'
             f'<span class="before">{_flat(before)}</span><span class="word">{word}</span>'
-            f"<span>{_flat(after)}</span></div>"
+            f"<span>{_flat(after)}{named}</span></div>"
         )
     return "".join(lines)
 

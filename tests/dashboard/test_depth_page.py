@@ -62,6 +62,6 @@ def test_a_typed_sentence_is_decoded_at_every_layer(tiny, workspace):
     assert button(visit("context", along="sentence", typed="the fox"), "Decode it")
     Sentence(series.id, "the fox").execute(workspace)
     app = visit("context", along="sentence", typed="the fox")
-    cells = drawn(app, "A sentence through depth", "piece", "state").query("layer == 0")
+    cells = drawn(app, "States through depth", "piece", "state").query("layer == 0")
     assert cells["state"].tolist() == pieces_of(series.at(0), "the fox")["state"].tolist()
     assert len(series.grid("the fox").table) == 4

@@ -5,8 +5,10 @@ import pytest
 
 import layerscope as ls
 from layerscope.analysis.states import counts, traits, whole_words
+from layerscope.results.profile import items
 from layerscope.results.states import sentences
-from layerscope.store import upgrade
+from layerscope.store import quotes, upgrade
+from layerscope.store.slim import slim_copy
 from tests.support import corpus, scripts
 
 SMALL = {"layer": 1, "states": 12, "epochs": 1}
@@ -94,6 +96,33 @@ def test_proteins_go_by_their_ids(tiny, tmp_path):
     for (id, description), own in places.groupby(["protein", "description"]):
         assert "".join(own["residue"]) == chains[int(id[1:])] and description.endswith("domain")
     assert sentences.texts(run, f"{id} a.1").tolist() == [chains[int(id[1:])]]
+    profile = ls.profile(tiny("esm2"), tmp_path / "p.fa")
+    assert items.find(profile, "A.1.2.1 domain") == list(range(5, 60, 6))
+    for each in (run, profile):
+        slim = slim_copy(each.folder, tmp_path / "slim")
+        assert not any("domain" in slim.table(name).to_csv() for name in slim.names())
+
+
+def test_a_slim_copy_has_no_rare_whole_word(tiny, tmp_path):
+    texts = [f"zq{number}x {text}" for number, text in enumerate(corpus.sentences(40))]
+    run = ls.induce_states(tiny("gpt2"), texts, **SMALL)
+    full, slim = (
+        set(each.table("whole_words")[whole_words.PARTS].sum(axis=1))
+        for each in (run, slim_copy(run.folder, tmp_path / "slim"))
+    )
+    assert "zq7x" in full and "the" in slim and not any("zq" in word for word in slim)
+
+
+def test_quoted_text_restores_parts_of_characters_and_whole_words(tiny, monkeypatch):
+    run = ls.induce_states(tiny("gpt2"), scripts.CHINESE, **SMALL)
+    monkeypatch.setattr(quotes, "_corpus", lambda: " ".join(scripts.CHINESE))
+    packed, run.record.quoted = quotes.packed(run.table, run.folder.names())
+
+    def restored(name):
+        return quotes.restored(run.record, name, packed[name].copy(), restored)
+
+    for name in ("pieces", "words", "whole_words"):
+        assert restored(name).equals(run.table(name)[restored(name).columns])
 
 
 @pytest.mark.parametrize(
@@ -111,6 +140,14 @@ def test_traits_follow_unicode(piece, trait):
     tags = pd.DataFrame(columns=["state", "tag", "count", "tagset"], dtype="str")
     shares = traits.trait_shares(words, sizes, steps, tags.astype({"count": int}), True, False)
     assert shares.columns[shares.iloc[0] > 0].tolist() == ([trait] if trait else [])
+
+
+def test_a_clitic_is_shown_with_its_host():
+    texts = pd.DataFrame({"text": ["بيتها هنا.", "学校在"]})
+    spans = [(0, 0, 3), (0, 3, 5), (0, 6, 9), (0, 9, 10), (1, 0, 2), (1, 2, 3)]
+    words = pd.DataFrame(spans, columns=["sentence", "start", "end"])
+    written = whole_words.as_written(words, texts).itertuples(index=False, name=None)
+    assert list(written) == [(0, 0, 5), *spans[2:]]
 
 
 def test_an_ideograph_is_named_in_its_usual_word():

@@ -15,6 +15,15 @@ def places(table: pd.DataFrame, edge: str) -> np.ndarray:
     return (table["sentence"].to_numpy(np.int64) << 32) + table[edge].to_numpy()
 
 
+def as_written(words: pd.DataFrame, sentences: pd.DataFrame) -> pd.DataFrame:
+    """The spans of words. A treebank sets clitics apart, and here they join their hosts again."""
+    texts, spans = sentences["text"].tolist(), words[["sentence", "start", "end"]]
+    joins = np.append(False, places(spans, "start")[1:] == places(spans, "end")[:-1])
+    rows = zip(spans["sentence"][joins].tolist(), spans["start"][joins].tolist(), strict=True)
+    joins[joins] = [not script.is_seam(texts[number], at) for number, at in rows]
+    return spans.groupby((~joins).cumsum()).agg({"sentence": "first", "start": "min", "end": "max"})
+
+
 def bounds(pieces: pd.DataFrame, words: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Where the words that each piece touches start and end. White space lies in none."""
     first = np.searchsorted(places(words, "end"), places(pieces, "start"), "right")
@@ -33,7 +42,7 @@ def of_pieces(pieces: pd.DataFrame, words: pd.DataFrame, sentences: pd.DataFrame
 
     Of a state's pieces in one word, one `leads`, so that the word counts once.
     """
-    opens, closes = bounds(pieces, words)
+    opens, closes = bounds(pieces, as_written(words, sentences))
     keys = pieces[["sentence", "state"]].assign(opens=opens, closes=closes)
     stretch = pieces.groupby(keys.ne(keys.shift()).any(axis=1).cumsum())
     start, end = stretch["start"].transform("min"), stretch["end"].transform("max")

@@ -10,6 +10,7 @@ import pandas as pd
 from layerscope.analysis.states.depth import OTHER
 from layerscope.analysis.states.naming import KINDS
 from layerscope.charts import style
+from layerscope.nouns import nouns
 
 _PANELS = {  # measure: panel, line
     "id": ("ID", "{word}s"),
@@ -30,14 +31,15 @@ _MOST_CHANGES = 20
 
 def curves(table: pd.DataFrame, is_text: bool) -> Any:
     """From `DepthSeries.curves`: panels one above the other, so a layer is one upright line."""
-    nouns = (
-        {"word": "word", "item": "sentence"} if is_text else {"word": "residue", "item": "chain"}
-    )
+    named = nouns("text" if is_text else "protein")
     parts = table["measure"].str.partition(":")
     about = parts[0].map(_PANELS)
     data = table.assign(
         panel=about.str[0],
-        line=parts[2].mask(parts[2] == "", about.str[1].map(lambda text: text.format(**nouns))),
+        line=parts[2].mask(
+            parts[2] == "",
+            about.str[1].map(lambda text: text.format(word=named.word, item=named.sentence)),
+        ),
         method=table["method"].map(_METHODS),
     )
     names = [*dict.fromkeys(panel for panel, _ in _PANELS.values() if panel in set(data["panel"]))]
@@ -225,7 +227,7 @@ def grid(cells: pd.DataFrame, most: int) -> Any:
     reading = "Each row is a piece, and each cell names its state; click one for its family."
     shown = min(pieces, most)
     subtitle = style.sampled(shown, pieces, "pieces")
-    return style.finish(chart, "A sentence through depth", reading, 130 + 42 * shown, subtitle)
+    return style.finish(chart, "States through depth", reading, 130 + 42 * shown, subtitle)
 
 
 def changes(table: pd.DataFrame, layers: Sequence[int]) -> Any:
