@@ -1,6 +1,6 @@
 // One state, with what comes before it on the left and what comes after it on the right.
 
-import { clamp, counted, mixed, shortened, svg, text, widthOf, wrapped } from "./dom.js";
+import { clamp, counted, LEFTWARDS, mixed, shortened, svg, text, widthOf, wrapped } from "./dom.js";
 import { bend, heading, measured, pill } from "./pills.js";
 
 /** @typedef {import("./frame.js").Frame} Frame */
@@ -35,16 +35,18 @@ const TOP = 30; // under the headings
 function trail(frame, { trail, step, trailNote }) {
   const span = trail.reduce((sum, { word }) => sum + widthOf(word, 1, true) + 0.7, 0);
   const size = Math.min(22, frame.width / span);
-  let x = (frame.width - span * size) / 2;
+  const way = trail.some(({ word }) => LEFTWARDS.test(word)) ? -1 : 1;
+  let edge = (frame.width - way * span * size) / 2;
   const words = trail.map((state, at) => {
     const room = widthOf(state.word, size, true) + 0.7 * size;
     const look = { "text-anchor": "middle", "font-weight": at === step ? 700 : 400 };
-    const line = { x: x + 4, y: 29, width: room - 8, height: at === step ? 4 : 2 };
-    x += room;
+    const x = edge + way * room / 2;
+    const line = { x: x - room / 2 + 4, y: 29, width: room - 8, height: at === step ? 4 : 2 };
+    edge += way * room;
     return svg(
       "g",
       { class: "step", ...frame.button(state.tip, { step: at }) },
-      text(state.word, x - room / 2, 14, size, look),
+      text(state.word, x, 14, size, look),
       svg("rect", { ...line, rx: 1, fill: state.colour }),
     );
   });

@@ -44,7 +44,7 @@ export function text(words, x, y, size, look = {}) {
   return svg("text", { x, y: y + 0.35 * size, "font-size": size, ...look }, isolated(words));
 }
 
-const LEFTWARDS = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}]/u;
+export const LEFTWARDS = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}]/u;
 
 /** @param {string} words */
 const isolated = (words) => LEFTWARDS.test(words) ? `\u2068${words}\u2069` : words;

@@ -22,6 +22,7 @@ Tables = Callable[[str], pd.DataFrame]
 _TEXTS = {"sentences": "text", "content": "item"}
 _COUNTS = ("state_words", "bigrams", "whole_words")  # counted again from the pieces
 RESTORED = {name for name, table in TABLES.items() if table.quoted is not None}
+_PART = "\u27e8([0-9]+)/([0-9]+)\u27e9$"  # of a character
 _FORMS: tuple[Callable[[str], str], ...] = (  # how a piece may differ from its characters
     str.lower,
     str,
@@ -53,15 +54,15 @@ def packed(full: Tables, names: Iterable[str]) -> tuple[dict[str, pd.DataFrame],
     tables = {name: full(name).drop(columns=column).assign(**places)}
     if name == "sentences":
         pieces, words = full("pieces"), full("words")
-        bare, opening, part = (
-            column for _, column in pieces["piece"].str.partition("\u27e8").items()
-        )
+        bare = pieces["piece"].str.replace(_PART, "", regex=True)
+        numbers = pieces["piece"].str.extract(_PART).fillna("0").astype(int)
         spans = zip(bare, _cut(texts, pieces, pieces["start"], pieces["end"]), strict=True)
         tables["pieces"] = pieces.drop(columns=["piece", "start", "end"]).assign(
             gap=pieces["start"] - pieces["end"].shift(fill_value=0),
             length=pieces["end"] - pieces["start"],
             form=[[form(text) for form in _FORMS].index(piece) for piece, text in spans],
-            part=opening + part,
+            part=numbers[0],
+            parts=numbers[1],
         )
         derived = ["word", "start", "end", "first", "state", "kmeans"]
         tables["words"] = words.drop(columns=derived).assign(
@@ -96,7 +97,8 @@ def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables)
         places = {"start": (end - length).astype(np.int32), "end": end.astype(np.int32)}
         shown = pd.Series([_FORMS[form](text) for form, text in cut], table.index, "str")
         if "part" in table:
-            shown += table.pop("part")
+            part, parts = (table.pop(column).astype("str") for column in ("part", "parts"))
+            shown += ("\u27e8" + part + "/" + parts + "\u27e9").where(parts != "0", "")
         return table.assign(**places, piece=shown)
     first = whole("pieces").iloc[table.pop("step").cumsum()]
     start = first["start"].to_numpy() + table.pop("shift").to_numpy()
