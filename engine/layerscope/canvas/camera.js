@@ -34,7 +34,7 @@ export class Camera {
       html("button", { "aria-label": "Zoom out", onclick: () => this.zoomBy(1 / 1.6) }, "−"),
       html("button", { onclick: () => this.look(0, 0, 1) }, "Fit"),
     );
-    frame.stage.append(this.tools);
+    frame.stage.before(html("div", { class: "toolbar" }, this.tools));
     frame.stage.classList.add("movable");
     this.#listen();
     this.#readUrl();

@@ -17,6 +17,8 @@ import { save } from "./save.js";
  * @property {number} asked  rises when the page wants the view in sight
  */
 
+const NARROW = 560; // pixels, below which tools stand above the picture
+
 export class Frame {
   /** @type {(message: object) => void} tells the page of a choice */
   send = () => {};
@@ -45,12 +47,17 @@ export class Frame {
     const foot = html("div", { class: "foot" }, this.caption, ...saves);
     this.root = html("div", { class: "view" }, this.stage, this.legend, foot, this.tooltip);
     parent.append(this.root);
+    this.host = parent.host;
     this.draw = view(this);
     const watcher = new ResizeObserver(() => {
       if (this.data && this.root.clientWidth !== this.width) this.show(this.data);
     });
     watcher.observe(this.root);
     this.closed.addEventListener("abort", () => watcher.disconnect());
+  }
+
+  get isNarrow() {
+    return this.width < NARROW;
   }
 
   close() {
@@ -64,6 +71,7 @@ export class Frame {
     this.data = data;
     this.width = this.root.clientWidth;
     if (!this.width) return;
+    this.root.classList.toggle("narrow", this.isNarrow);
     const style = getComputedStyle(this.root);
     this.paper = style.getPropertyValue("--st-background-color");
     this.ink = style.getPropertyValue("--st-text-color");
@@ -73,6 +81,7 @@ export class Frame {
     this.caption.textContent = `${data.caption} ${data.how}`;
     this.legend.replaceChildren(...data.legend.map((swatch) => this.#entry(swatch)));
     this.draw(data);
+    this.host.toggleAttribute("data-drawn", true); // the page's placeholder goes
     if (isAsked) this.root.scrollIntoView({ block: "center" });
   }
 

@@ -2,21 +2,6 @@
 
 import { html } from "./dom.js";
 
-const MOST_CORNERS = 40; // the outline stands in the URL
-
-/** The corners that matter most to the shape. @param {number[][]} corners */
-function simplified(corners) {
-  const area = (/** @type {number[]} */ [x, y], /** @type {number} */ at) => {
-    const [a, b] = [corners.at(at - 1) ?? [], corners[(at + 1) % corners.length]];
-    return Math.abs((a[0] - x) * (b[1] - y) - (b[0] - x) * (a[1] - y));
-  };
-  while (corners.length > MOST_CORNERS) {
-    const areas = corners.map(area);
-    corners.splice(areas.indexOf(Math.min(...areas)), 1);
-  }
-  return corners.map((corner) => corner.map((value) => +value.toFixed(4)));
-}
-
 /**
  * @param {import("./frame.js").Frame} frame @param {import("./camera.js").Camera} camera
  * @param {(corners: number[][], isDone: boolean) => void} drawn in the plane; none if it is given up
@@ -52,7 +37,7 @@ export function lasso(frame, camera, drawn) {
     addEventListener(end, () => {
       if (!corners.length) return;
       const isDone = camera.dragged = end === "pointerup" && corners.length > 3;
-      drawn(isDone ? simplified(corners) : [], isDone);
+      drawn(isDone ? corners : [], isDone);
       corners = [];
       arm(false);
     }, { signal });

@@ -38,7 +38,8 @@ import { inks, toned } from "./tones.js";
  * @property {number[][][]} tracks  in the plane at each stop: the chosen point, then its neighbours
  * @property {number[][]} spokes  at each stop, which tracks are its neighbours
  * @property {Uint8Array | null} lit  a bit for each point
- * @property {{stop: number, corners: number[][]} | null} outline
+ * @property {string} sought  the search that lit them, if one did
+ * @property {boolean} isLassoed
  */
 /** @typedef {import("./frame.js").Shown & Choices} MapData */
 
@@ -51,7 +52,8 @@ export function map(frame) {
   const [canvas, cloud, names] = [html("canvas"), new Cloud(), new Names(frame)];
   const [marks, hovered] = [svg("g", { fill: "none" }), svg("circle", { fill: "none" })];
   frame.stage.prepend(canvas);
-  frame.picture.append(marks, names.layer, hovered);
+  const raised = svg("g");
+  frame.picture.append(marks, names.layer, raised, hovered);
   /** @type {MapData} */
   let data;
   /** @type {ReturnType<typeof toned>} */
@@ -60,8 +62,10 @@ export function map(frame) {
   let drawing = [];
   let waiting = 0;
   const redraw = () => waiting ||= requestAnimationFrame(() => (waiting = 0, draw()));
-  const camera = new Camera(frame, redraw);
   const player = new Player(frame, redraw, (stop) => frame.send({ stop }));
+  const camera = new Camera(frame, redraw);
+  const dropper = html("button", { title: "Or press Escape", onclick: deselect }, "Deselect");
+  const placeOf = (/** @type {number} */ point) => [cloud.left[point], cloud.top[point]];
   const ownerOf = (/** @type {number} */ point) => data.plane.owner?.[point] ?? point;
 
   function palette() {
@@ -78,14 +82,19 @@ export function map(frame) {
     return sheet;
   }
 
-  function draw() {
-    const { places, corner: [x, y], unit, sizes, stops } = data.plane;
+  function project() {
+    const { places, corner: [x, y], unit, stops } = data.plane;
     const size = places.length / stops.length;
     const [from, to] = [Math.floor, Math.ceil].map((round) => round(player.position))
       .map((stop) => places.subarray(stop * size, (stop + 1) * size));
     const [origin, step] = [camera.toScreen(x, y), unit * camera.scale];
     cloud.project(from, to, player.position % 1, origin, step, frame.width, frame.height);
-    const usual = sizes[0] ? 0.9 : clamp(190 / Math.sqrt(size / 2), 0.6, 4);
+  }
+
+  function draw() {
+    const { sizes } = data.plane;
+    project();
+    const usual = sizes[0] ? 0.9 : clamp(190 / Math.sqrt(look.tones.length), 0.6, 4);
     cloud.radius = Math.min(usual * camera.zoom ** 0.6, 4.5);
     [cloud.sizes, cloud.swell] = [sizes, Math.min(camera.zoom ** 0.55, 2.6)];
     paint(canvas, Math.min(2, devicePixelRatio));
@@ -95,9 +104,9 @@ export function map(frame) {
     frame.root.dataset.seen = `${cloud.seen.length}`;
   }
 
-  /** The chosen point with its neighbours, the lasso, and what the map is of. */
+  /** The chosen point with its neighbours, a lasso under way, and what the map is of. */
   function drawMarks() {
-    const { tracks, spokes, marked, outline, plane } = data;
+    const { tracks, spokes, marked, plane } = data;
     const { position, stop } = player;
     const places = tracks.map((track) => {
       const [a, b] = [track[Math.floor(position)], track[Math.ceil(position)]];
@@ -108,8 +117,7 @@ export function map(frame) {
     /** @param {number[]} place @param {number} r @param {number} width */
     const ring = ([cx, cy], r, width) =>
       svg("circle", { cx, cy, r, stroke: marked, "stroke-width": width });
-    const corners = drawing.length ? drawing : outline?.stop === position ? outline.corners : [];
-    const points = corners.map(([x, y]) => camera.toScreen(x, y)).join(" ");
+    const points = drawing.map(([x, y]) => camera.toScreen(x, y)).join(" ");
     const d = near.map((at) => `M ${places[0]} L ${places[at]}`).join(" ");
     const radius = Math.max(4, cloud.radiusOf(data.chosen ?? 0));
     const halo = { stroke: frame.paper, "stroke-width": 4, "paint-order": "stroke" };
@@ -127,18 +135,20 @@ export function map(frame) {
     const { texts, chosen } = data;
     const { points, words, sizes } = data.names.stops[player.stop];
     const heading = widthOf(data.plane.stops[player.stop].heading, 12);
-    names.begin([[12 + heading / 2, 18, heading, 14], [frame.width - 96, 22, 184, 34]]);
+    const tools = frame.isNarrow ? [] : [[frame.width - 135, 22, 260, 34]];
+    const dots = seen.length <= FEW ? [...seen].filter((point) => cloud.radiusOf(point)) : [];
+    names.begin([[12 + heading / 2, 18, heading, 14], ...tools], dots.map(placeOf));
     const own = points.indexOf(chosen ?? -1);
     if (chosen !== null && data.plane.owner) {
       const y = top[chosen] - Math.max(4, cloud.radiusOf(chosen)) - 17;
-      names.write(chosen, words[own], left[chosen], y, 15, true, data.marked, 0);
+      names.title(chosen, words[own], left[chosen], y, 15, data.marked, 0);
     }
     const air = camera.zoom < 2 ? 13 : 6;
     for (let at = 0; at < points.length && names.count < MOST_NAMES; at++) {
       const point = points[at];
       if (at === own && data.plane.owner || look.isFaint(point)) continue;
       const y = top[point] - (cloud.radiusOf(point) && cloud.radiusOf(point) + 7);
-      names.write(point, words[at], left[point], y, sizes[at], true, frame.ink, air);
+      names.title(point, words[at], left[point], y, sizes[at], frame.ink, air);
     }
     const plain = texts.image || seen.length <= FEW ? seen : [];
     for (let at = 0, tried = 0; at < plain.length && tried < FEW; at++) {
@@ -147,18 +157,58 @@ export function map(frame) {
       tried++;
       const [x, y] = [left[point], top[point]];
       if (texts.image) names.picture(point, () => thumbnail(texts, point), x, y);
-      else {
-        const words = quoted(texts, point)[1];
-        names.write(point, words, x, y - cloud.radius - 7, 12, false, frame.muted, 5);
-      }
+      else names.caption(point, quoted(texts, point)[1], x, y, cloud.radius + 4);
     }
     names.end();
+    // A title or a picture has to stand where it does, so the dots under it are drawn again.
+    const hidden = dots.filter((point) => {
+      const above = names.at(placeOf(point));
+      return above >= 0 && !(texts.image && above === point);
+    });
+    raised.replaceChildren(...circles(hidden));
   }
 
-  /** @param {MouseEvent} event */
-  function pointAt(event) {
+  /** @param {number[]} points */
+  function circles(points) {
+    const all = palette();
+    return points.map((point) => {
+      const { colour: fill, opacity, grown } = all[look.tones[point]];
+      const [cx, cy, r] = [...placeOf(point), cloud.radiusOf(point) + grown]
+        .map((value) => value.toFixed(1));
+      return svg("circle", { cx, cy, r, fill, opacity });
+    });
+  }
+
+  /** A dot under the pointer comes first, unless a state's name or a picture lies over a crowd. */
+  function pointAt(/** @type {MouseEvent} */ event) {
     const place = camera.place(event);
-    return names.at(place) >= 0 ? names.at(place) : cloud.nearest(place, look.isFaint);
+    const [dot, name] = [cloud.nearest(place, look.isFaint), names.at(place)];
+    if (name < 0 || dot < 0) return Math.max(dot, name);
+    if (cloud.seen.length > FEW) return data.plane.owner || data.texts.image ? name : dot;
+    const gap = Math.hypot(...placeOf(dot).map((value, axis) => value - place[axis]));
+    return gap <= cloud.radiusOf(dot) + 2 ? dot : name;
+  }
+
+  /** The chosen point goes first, and the lasso's after it. */
+  function deselect() {
+    if (data.tracks.length) {
+      frame.send({ chosen: null });
+      data = { ...data, chosen: null, tracks: [], spokes: [] };
+      frame.show(data);
+    } else if (data.isLassoed) frame.send({ outline: null });
+  }
+
+  /** Bring into sight what a search or a table has just chosen. @param {MapData} before */
+  function follow(before) {
+    const isFound = data.sought && data.sought !== before.sought;
+    if (!isFound && data.chosen === before.chosen) return;
+    project();
+    const lit = cloud.seen.filter((point) => !look.isFaint(point));
+    if (isFound && lit.length < look.bright) camera.look(0, 0, 1);
+    else if (data.chosen !== null && !cloud.seen.includes(data.chosen)) {
+      const [x, y] = placeOf(data.chosen);
+      camera.pan(frame.width / 2 - x, frame.height / 2 - y);
+    }
   }
 
   /** @param {PointerEvent} event */
@@ -179,7 +229,8 @@ export function map(frame) {
   frame.picture.addEventListener("pointermove", hover);
   frame.picture.addEventListener("pointerleave", hover);
   frame.picture.addEventListener("click", (event) => {
-    if (camera.dragged || pointAt(event) < 0) return;
+    if (camera.dragged) return;
+    if (pointAt(event) < 0) return deselect();
     const chosen = ownerOf(pointAt(event));
     const { places, corner, unit, stops } = data.plane;
     const track = stops.map((_, stop) =>
@@ -189,32 +240,31 @@ export function map(frame) {
     data = { ...data, chosen, tracks: [track], spokes: [] };
     frame.show(data);
   });
+  frame.picture.addEventListener("keydown", (event) => event.key === "Escape" && deselect());
   lasso(frame, camera, (corners, isDone) => {
-    drawing = isDone ? [] : corners;
-    if (isDone) frame.choose({ outline: { stop: player.stop, corners } });
-    else if (data) drawMarks();
+    drawing = corners; // it stays until the page answers with the points that it holds
+    if (isDone) frame.send({ outline: { stop: player.stop, corners } });
+    if (data) drawMarks();
   });
+  camera.tools.prepend(dropper);
 
   frame.backdrop = () => {
     const { width, height } = frame;
     if (cloud.seen.length > MOST_SHAPES) {
       return [svg("image", { width, height, href: paint(html("canvas"), 2).toDataURL() })];
     }
-    const all = palette();
-    return [...cloud.seen].filter((point) => cloud.radiusOf(point)).map((point) => {
-      const { colour: fill, opacity, grown } = all[look.tones[point]];
-      const [cx, cy, r] = [cloud.left[point], cloud.top[point], cloud.radiusOf(point) + grown]
-        .map((value) => value.toFixed(1));
-      return svg("circle", { cx, cy, r, fill, opacity });
-    });
+    return circles([...cloud.seen].filter((point) => cloud.radiusOf(point)));
   };
 
   return (/** @type {MapData} */ next) => {
-    [data, look] = [next, toned(next)];
+    const before = data;
+    [data, look, drawing] = [next, toned(next), []];
+    dropper.hidden = !data.tracks.length && !data.isLassoed;
     cloud.stack(look.tones, inks(frame, 1, 0));
-    const above = data.plane.stops.length > 1 ? 340 : 270;
-    frame.resize(clamp(Math.min(0.88 * frame.width, innerHeight - above), 420, 760));
+    const above = data.plane.stops.length > 1 ? 360 : 290;
+    frame.resize(clamp(Math.min(0.88 * frame.width, innerHeight - above), 320, 760));
     camera.frameOn(data.subject, data.plane.reach, data.plane.home);
     player.show(data.plane.stops, data.stop);
+    if (before?.subject === data.subject) follow(before);
   };
 }

@@ -5,6 +5,7 @@ import { clamp, shortened, svg, text, widthOf } from "./dom.js";
 /** @typedef {{x: number, y: number, width: number, height: number, point: number, words?: string}} Box */
 
 const PICTURE = 52;
+const CELL = 3; // pixels, of the grid that knows where the dots are
 const ECHO = 90; // the least distance between two names that are the same
 
 export class Names {
@@ -15,6 +16,7 @@ export class Names {
   #before = new Map();
   /** @type {Map<string, Element>} */
   #now = new Map();
+  #dotted = new Uint8Array();
 
   /** @param {import("./frame.js").Frame} frame */
   constructor(frame) {
@@ -25,8 +27,13 @@ export class Names {
     return this.#now.size;
   }
 
-  /** @param {number[][]} kept x, y, width and height of what no name may cover */
-  begin(kept) {
+  /**
+   * @param {number[][]} kept x, y, width and height of what no name may cover
+   * @param {number[][]} dots the places that no caption may cover
+   */
+  begin(kept, dots) {
+    this.#dotted = new Uint8Array(this.#cell(this.frame.width, this.frame.height) + 1);
+    for (const [x, y] of dots) this.#dotted[this.#cell(x, y)] = 1;
     [this.#before, this.#now] = [this.#now, new Map()];
     this.#boxes = kept.map(([x, y, width, height]) => ({ x, y, width, height, point: -1 }));
     this.layer.setAttribute("stroke", this.frame.paper);
@@ -37,20 +44,65 @@ export class Names {
   }
 
   /**
+   * The name of a state or a class.
    * @param {number} point @param {string} words @param {number} x @param {number} y
-   * @param {number} size @param {boolean} isBold @param {string} fill @param {number} air around it
+   * @param {number} size @param {string} fill @param {number} air around it
    */
-  write(point, words, x, y, size, isBold, fill, air) {
-    if (!words || !this.#isFree(x, y, size, size, air)) return;
+  title(point, words, x, y, size, fill, air) {
+    if (!this.#isWanted(words, x, y, size, air)) return;
+    const short = shortened(words.slice(0, 120), this.frame.width - 8, size, true);
+    const box = { x, y, width: widthOf(short, size, true), height: 1.2 * size, point, words };
+    this.#write(short, box, size, { fill, "font-weight": 700 }, air);
+  }
+
+  /**
+   * A dot's own words, on a side of it where they cover no dot.
+   * @param {number} point @param {string} words @param {number} x @param {number} y
+   * @param {number} gap to keep from any dot's middle
+   */
+  caption(point, words, x, y, gap) {
+    if (!this.#isWanted(words, x, y, 0, 0)) return;
+    const short = shortened(words.slice(0, 120), 190, 12);
+    const [width, height] = [widthOf(short, 12), 14];
+    const [across, up] = [width / 2 + gap + CELL, height / 2 + gap + CELL];
+    const box = [[0, -up], [0, up], [across, 0], [-across, 0]]
+      .map(([right, down]) => ({ x: x + right, y: y + down, width, height, point, words }))
+      .find((box) => this.#isClear(box, gap - 2) && this.#isFree(box.x, box.y, width, height, 5));
+    if (box) this.#write(short, box, 12, { fill: this.frame.muted }, 5);
+  }
+
+  /** @param {string} words @param {number} x @param {number} y @param {number} size @param {number} air */
+  #isWanted(words, x, y, size, air) {
     const echoes = (/** @type {Box} */ box) =>
       box.words === words && Math.hypot(box.x - x, box.y - y) < ECHO;
-    if (this.#boxes.some(echoes)) return;
-    const short = shortened(words.slice(0, 120), isBold ? this.frame.width - 8 : 190, size, isBold);
-    const look = { fill, "font-weight": isBold ? 700 : 400, "paint-order": "stroke" };
-    const halo = { "stroke-width": 3.5, "stroke-opacity": 0.85 };
-    const box = { x, y, width: widthOf(short, size, isBold), height: 1.2 * size, point, words };
-    const key = `${point} ${size} ${fill} ${short}`;
-    this.#add(key, box, air, () => text(short, 0, 0, size, { ...look, ...halo }));
+    return words && this.#isFree(x, y, size, size, air) && !this.#boxes.some(echoes);
+  }
+
+  /**
+   * @param {string} words @param {Box} box @param {number} size
+   * @param {import("./dom.js").Attributes} look @param {number} air
+   */
+  #write(words, box, size, look, air) {
+    const halo = { "stroke-width": 3.5, "stroke-opacity": 0.85, "paint-order": "stroke" };
+    const key = `${box.point} ${size} ${look.fill} ${words}`;
+    this.#add(key, box, air, () => text(words, 0, 0, size, { ...look, ...halo }));
+  }
+
+  /** @param {number} x @param {number} y */
+  #cell(x, y) {
+    return Math.floor(y / CELL) * Math.ceil(this.frame.width / CELL + 1) + Math.floor(x / CELL);
+  }
+
+  /** Whether a box and its margin lie in the picture and hold no dot. @param {Box} box @param {number} margin */
+  #isClear({ x, y, width, height }, margin) {
+    const [left, right] = [x - width / 2 - margin, x + width / 2 + margin];
+    const [top, bottom] = [y - height / 2 - margin, y + height / 2 + margin];
+    if (left < 0 || top < 0 || right > this.frame.width || bottom > this.frame.height) return false;
+    for (let row = top - top % CELL; row <= bottom; row += CELL) {
+      const cells = this.#dotted.subarray(this.#cell(left, row), this.#cell(right, row) + 1);
+      if (cells.includes(1)) return false;
+    }
+    return true;
   }
 
   /** @param {number} point @param {() => string} address @param {number} x @param {number} y */
