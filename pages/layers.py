@@ -10,7 +10,7 @@ from layerscope.results.profile import curves, items, neighbours, stored
 from layerscope.results.profile.atlas import MAP_NAMES, ItemAtlas, atlas_of
 from layerscope.results.profile.run import ProfileRun
 from pages.canvas import items as canvas
-from pages.canvas import plane
+from pages.canvas import lasso, plane
 from pages.widgets import bar, figures, item_panel, literal, shell, vectors, view
 
 
@@ -31,18 +31,18 @@ def _offer_maps(run: ProfileRun, atlas: ItemAtlas, method: str, layer: int) -> N
     st.caption(f"Layers without a {name} map: {len(missing)}. They show PCA meanwhile.")
 
 
-def _lassoed(atlas: ItemAtlas, label: str | None, layer: int, outline: np.ndarray) -> None:
-    rows = atlas.inside(layer, outline)
-    literal.title(f"{counted(len(rows), items.noun(atlas.run))}, chosen at layer {layer}")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        plane.clear_button()
+def _lassoed(atlas: ItemAtlas, label: str | None, rows: np.ndarray, *, is_brief: bool) -> None:
+    literal.title(f"{counted(len(rows), items.noun(atlas.run))} selected")
+    first = items.shown(atlas.run, rows[:200].tolist(), label)
+    figures.table(first, "lassoed", item_panel.follow, hidden=("row",), height=215)
+    with st.container(horizontal=True):
         figures.csv(atlas.held(rows), "selection", verbatim=True)
+    if is_brief:
+        return
     if label and len(rows):
         figures.table(atlas.labels(rows, label), "labels", height=180)
     if len(words := atlas.words(rows)):
         figures.table(words, "words", height=180)
-    first = items.shown(atlas.run, rows[:200].tolist(), label)
-    figures.table(first, "lassoed", item_panel.follow, hidden=("row",), height=215)
 
 
 def _evidence(run: ProfileRun, layer: int) -> None:
@@ -91,21 +91,23 @@ with shell.page("Layer explorer"):
             )
     atlas = atlas_of(run, method)
     item, hide = view.number("item", range(run.record.data.items)), False
-    left, right = st.columns([2, 1], gap="medium")
+    left, right = plane.columns()
+    with right:
+        item_panel.search(run, label)
+        if (held := lasso.held(run.record.data.items)) is not None:
+            _lassoed(atlas, label, np.flatnonzero(held), is_brief=item is not None)
     with left, shell.guarded():
         with st.container():
             _offer_maps(run, atlas, method, layer)
-        canvas.show(atlas, layer, label, classes, shade, item)
+        with plane.placeholder():
+            canvas.show(atlas, layer, label, classes, shade, item, held)
         if layer not in stored.spread_layers(run):
             literal.message("All items coincide at this layer. Choose another for its map.")
     with right:
-        item_panel.search(run, label)
-        if item is None and (lasso := canvas.lassoed(atlas)):
-            _lassoed(atlas, label, *lasso)
-        elif item is None:
-            st.caption("Click a dot, or find an item, to see its neighbours at every depth.")
-        else:
+        if item is not None:
             hide = item_panel.at_layer(run, label, item, layer)
+        elif held is None:
+            st.caption("Click a dot, or find an item, to see its neighbours at every depth.")
     if item is not None:
         item_panel.through_depth(run, label, item, hide)
     st.subheader("Can this ID be trusted?", anchor=False)

@@ -4,66 +4,65 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from layerscope.results.states import atlas, names, words
+from layerscope.results.states import atlas
 from layerscope.results.states.run import StatesRun
-from pages.canvas import plane, tokens
+from pages.canvas import lasso, plane, tokens
 from pages.widgets import bar, figures, jobs, literal, pickers, shell, state_parts, view
 
-_PANEL = 300  # pixels
+
+def _listed(states: pd.DataFrame, key: str, height: int = 215) -> None:
+    name = (states["name"] + " " + states["mark"]).str.strip()
+    rows = states.assign(name=name)[["state", "name", "count"]]
+    figures.table(
+        rows, key, lambda row: view.put(state=row["state"]), hidden=("state",), height=height
+    )
 
 
-def _choose(row: figures.Row) -> None:
-    view.put(state=row["state"], lasso=None)
-
-
-def _lassoed(run: StatesRun, outline: np.ndarray) -> None:
-    found = atlas.contents(run, outline)
+def _lassoed(run: StatesRun, held: np.ndarray, *, is_brief: bool) -> None:
+    found = atlas.contents(run, held)
     states = found["states"]
     literal.title(f"{states['count'].sum():,} tokens in {literal.counted(len(states), 'state')}")
     if not atlas.is_whole(run):
-        st.caption("These are all tokens of the states inside the lasso.")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        plane.clear_button()
+        literal.small("These are all tokens of the states inside the lasso.")
+    _listed(states, "lassoed")
+    if not is_brief and len(states):
+        figures.table(found["words"].head(300), "held", height=215, empty="Only rare words.")
+        if len(found["tags"]):
+            figures.table(found["tags"][["tagset", "tag", "share"]], "tags", height=215)
+    with st.container(horizontal=True):
         figures.csv(found["rows"], "selection", verbatim=True)
-    figures.table(found["words"].head(300), "words", height=250, empty="It holds no words.")
-    if len(found["tags"]):
-        figures.table(found["tags"][["tagset", "tag", "share"]], "tags", height=215)
-    if len(states):
-        figures.table(_listed(states), "lassoed", _choose, hidden=("state",), height=215)
-
-
-def _listed(states: pd.DataFrame) -> pd.DataFrame:
-    name = (states["name"] + " " + states["mark"]).str.strip()
-    return states.assign(name=name)[["state", "name", "count"]]
 
 
 with shell.page("State map"):
     jobs.refresh_on_results()
     run = bar.states()
-    with st.container(horizontal=True, gap="medium", wrap=False):
-        left, panel = st.container(), st.container(width=_PANEL, gap="xsmall")
-    with left, st.container(width=200):
-        colourings = atlas.colourings(run)
-        colouring = view.select("Colour by", "colour", colourings, atlas.best_colouring(run))
-    with panel:
-        word = view.text("Find a word or state", "word", "A word, a piece such as -ing, a name")
-    states, outline = run.states(), plane.outline()
-    own = words.states_of(run, word) if word else states[:0]
-    found = names.named(run, own) if len(own) or not word else run.ranked(search=word)
-    with panel:
-        if word and found.empty:
-            literal.message(f"No state lists '{word}'. For a rare word, try its start.")
-        state = state_parts.chosen_state(states, found)
+    states = run.states()
+    literal.lead(atlas.finding(run))
+    left, panel = plane.columns()
     with left:
-        tokens.show(run, colouring, state, word if len(own) else "", outline)
-    with panel:
-        if outline is not None:
-            _lassoed(run, outline)
-        else:
+        holder = plane.placeholder()
+    with panel, st.container(gap="xsmall"):
+        with st.container(horizontal=True, wrap=False):
+            sought = view.text("Find", "word", "Word, name, number")
+            colourings = atlas.colourings(run)
+            colouring = view.select("Colour by", "colour", colourings, atlas.best_colouring(run))
+        found = atlas.search(run, sought)[0] if sought else states[:0]
+        if sought and found.empty:
+            literal.message(f"No state lists '{sought}'. For a rare word, try its start.")
+        is_chosen = view.get("state") or len(found)
+        state = state_parts.chosen_state(states, found) if is_chosen else None
+        held = lasso.held(len(atlas.catchable(run)))
+        if len(found) > 1:
+            _listed(found, "lit")
+        elif held is not None and not sought:
+            _lassoed(run, held, is_brief=state is not None)
+        elif state is None:
+            literal.small("The states that read best. Click one, here or on the map.")
+            _listed(run.ranked(), "best", height=490)
+        if state is not None:
             state_parts.heading(run, state, states)
-            state_parts.word_list(run, state, height=215 if len(found) else 390)
-            if len(found):
-                st.caption("The word's states" if len(own) else "States that match")
-                figures.table(_listed(found), "lit", _choose, hidden=("state",), height=215)
+            state_parts.word_list(run, state, height=215 if sought or held is not None else 390)
             state_parts.open_button(run, state)
+    with holder:
+        tokens.show(run, colouring, state, sought, held)
     pickers.run_notes([run])

@@ -11,7 +11,7 @@ from layerscope.results.colours import Legend, banded, painted
 from layerscope.results.profile import items, neighbours
 from layerscope.results.profile.atlas import MAP_NAMES, ItemAtlas
 from layerscope.results.profile.items import NO_LABEL
-from pages.canvas import plane
+from pages.canvas import lasso, plane
 from pages.canvas.mount import Message, mount, pack
 from pages.widgets import view
 
@@ -74,7 +74,7 @@ def _names(atlas: ItemAtlas, label: str | None) -> bytes:
 
 def _paint(
     atlas: ItemAtlas, label: str | None, classes: Sequence[str], shade: str | None
-) -> tuple[bytes, Legend]:
+) -> tuple[np.ndarray, Legend]:
     run = atlas.run
     if shade:
         codes, legend = painted(banded(items.numbers(run, shade)), "", "No value")
@@ -82,7 +82,7 @@ def _paint(
         everything = pd.Series(f"{items.noun(run).capitalize()}s", range(run.record.data.items))
         values = run.table("labels")[label] if label else everything
         codes, legend = painted(values, "Other classes", NO_LABEL, classes)
-    return pack(codes=codes[atlas.rows]), legend
+    return codes, legend
 
 
 def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
@@ -98,13 +98,6 @@ def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
     }
 
 
-def lassoed(atlas: ItemAtlas) -> tuple[int, np.ndarray] | None:
-    """The layer on which the lasso was drawn, and its corners."""
-    outline, layers = plane.outline(), {str(layer): layer for layer in atlas.layers}
-    layer = layers.get(view.get("lasso_layer") or "")
-    return None if outline is None or layer is None else (view.use("lasso_layer", layer), outline)
-
-
 def show(
     atlas: ItemAtlas,
     layer: int,
@@ -112,27 +105,36 @@ def show(
     classes: Sequence[str],
     shade: str | None,
     item: int | None,
+    held: np.ndarray | None,
 ) -> None:
     """Colours are those of the property `shade`, or else of the label's `classes`.
 
-    Lit are the items in the lasso, or else those that the search finds.
+    Lit are the items that the search finds, or else those `held` [items] by the lasso.
     """
-    run, lasso, wanted = atlas.run, lassoed(atlas), (view.get("find") or "").strip()
+    run, wanted = atlas.run, (view.get("find") or "").strip()
 
     def kept(key: tuple, make: Any) -> Any:
         return run.kept(("canvas", *key), make)
 
     def chosen(message: Message) -> None:
-        plane.note(message)
+        if "only" in message:
+            view.put(only=message["only"])
         if "outline" in message:
-            view.put(lasso_layer=atlas.layers[message["outline"]["stop"]], item=None)
+            lasso.keep(message["outline"] and caught(**message["outline"]))
+            view.put(item=None, find=None)
         if "stop" in message:
             view.put(layer=atlas.layers[message["stop"]])
         if "chosen" in message:
-            view.put(item=atlas.rows[message["chosen"]])
+            view.put(item=None if message["chosen"] is None else atlas.rows[message["chosen"]])
 
-    lit = atlas.inside(*lasso) if lasso else items.find(run, wanted, label) if wanted else None
-    paint, legend = kept(
+    def caught(stop: int, corners: list[list[float]]) -> np.ndarray:
+        inside = atlas.inside(atlas.layers[stop], np.array(corners))
+        return inside & plane.in_sight(codes, legend)
+
+    lit = np.isin(atlas.rows, items.find(run, wanted, label)) if wanted else None
+    if lit is None and held is not None:
+        lit = held[atlas.rows]
+    codes, legend = kept(
         ("paint", label, shade, *classes), lambda: _paint(atlas, label, classes, shade)
     )
     size = run.record.data.items
@@ -151,12 +153,15 @@ def show(
         "legend": legend,
         "only": plane.isolated(legend),
         "stop": atlas.layers.index(layer),
-        "lit": None if lit is None else plane.bits(np.isin(atlas.rows, lit)),
-        "outline": lasso and {"stop": atlas.layers.index(lasso[0]), "corners": lasso[1].tolist()},
+        "lit": plane.bits(lit),
+        "sought": wanted,
+        "isLassoed": held is not None,
     }
     parts = {
         "plane": kept(("plane", *atlas.methods), lambda: _plane(atlas)),
         "texts": kept(("texts",), lambda: _texts(atlas)),
         "names": kept(("names", label, *atlas.methods), lambda: _names(atlas, label)),
     }
-    mount("map", shown | _followed(atlas, item), chosen, paint=paint, **parts)
+    mount(
+        "map", shown | _followed(atlas, item), chosen, paint=pack(codes=codes[atlas.rows]), **parts
+    )

@@ -1,20 +1,40 @@
-"""What both maps are sent, as `map.js` describes it, and the lasso that both keep in the URL."""
+"""What both maps are sent, as `map.js` describes it, and their place on the page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from layerscope.results.colours import Legend
-from pages.canvas.mount import Message
 from pages.widgets import view
 
 HOW = "Scroll to zoom and drag to move. Shift and drag to select many."
 _STEPS = 2**16 - 1
-_MOST_CORNERS = 100
+_STYLE = """<style>
+.st-key-beside-map [data-testid=stColumn]:has(.st-key-map) {
+  flex: 99 1 560px; min-width: min(100%, 560px); }
+.st-key-beside-map [data-testid=stColumn]:has(.st-key-map) + * {
+  flex: 1 1 340px; min-width: min(100%, 340px); }
+.st-key-map:has([data-drawn]) > :has(.ls-loading) { display: none; }
+.ls-loading { display: grid; place-items: center; height: clamp(320px, 100vh - 290px, 760px);
+  border-radius: 8px; background: #8881; }
+</style>"""
+
+
+def columns() -> Sequence[DeltaGenerator]:
+    """For a map and its panel. Where the window is narrow, the panel goes below."""
+    return st.container(key="beside-map").columns(2, gap="medium")
+
+
+def placeholder() -> DeltaGenerator:
+    """The container for a map, which holds its place until the browser has drawn it."""
+    holder = st.container(key="map", gap=None)
+    holder.html(f'{_STYLE}<div class="ls-loading" role="status">Drawing the map…</div>')
+    return holder
 
 
 def located(places: np.ndarray) -> dict[str, Any]:
@@ -49,25 +69,8 @@ def isolated(legend: Legend) -> str | None:
     return view.use("only", only) if only in [entry["name"] for entry in legend] else None
 
 
-def outline() -> np.ndarray | None:
-    """The corners [N, 2] of the lasso, if there is one."""
-    try:
-        corners = np.array((view.get("lasso") or "").split("_"), float).reshape(-1, 2)
-    except ValueError:
-        return None
-    if not (3 <= len(corners) <= _MOST_CORNERS and (abs(corners) < 1e6).all()):
-        return None
-    view.use("lasso", view.get("lasso"))
-    return corners
-
-
-def note(message: Message) -> None:
-    """Keep a new lasso or isolated class."""
-    if "only" in message:
-        view.put(only=message["only"])
-    if "outline" in message:
-        view.put(lasso="_".join(f"{x}_{y}" for x, y in message["outline"]["corners"]))
-
-
-def clear_button() -> None:
-    st.button("Clear", icon=":material/close:", on_click=lambda: view.put(lasso=None))
+def in_sight(codes: np.ndarray, legend: Legend) -> np.ndarray:
+    """Whether each point is of the isolated class. All are, if there is none."""
+    names = np.array([entry["name"] for entry in legend])
+    only = names == view.get("only")
+    return only[codes] if only.any() else np.ones(len(codes), bool)

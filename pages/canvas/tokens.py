@@ -7,9 +7,9 @@ import pandas as pd
 
 from layerscope.results import look
 from layerscope.results.colours import Legend
-from layerscope.results.states import atlas, words
+from layerscope.results.states import atlas
 from layerscope.results.states.run import StatesRun
-from pages.canvas import plane
+from pages.canvas import lasso, plane
 from pages.canvas.mount import Message, mount, pack
 from pages.canvas.states import described
 from pages.widgets import view
@@ -43,14 +43,20 @@ def _texts(run: StatesRun) -> bytes:
     )
 
 
-def _paint(run: StatesRun, codes: np.ndarray, colouring: str, legend: Legend) -> bytes:
-    if colouring == "function":  # a token has its own class, whatever most of its state's have
-        names = [entry["name"] for entry in legend]
-        own = np.where(
-            atlas.tokens(run)["function"], names.index(atlas.FUNCTION), names.index(atlas.CONTENT)
-        )
-        codes[: len(own)] = own
-    return pack(codes=codes)
+def _codes(points: pd.DataFrame, states: pd.DataFrame, legend: Legend) -> np.ndarray:
+    """Each point's place in the legend. A token is a function word or not, whatever its state."""
+    names = [entry["name"] for entry in legend]
+    if "function" in points and names == [atlas.CONTENT, atlas.FUNCTION]:
+        return points["function"].to_numpy(np.uint8)
+    return states["code"].reindex(points["state"], fill_value=0).to_numpy(np.uint8)
+
+
+def _lassoed(run: StatesRun, held: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    """As `atlas.search`."""
+    own, tokens = atlas.catchable(run)[held], atlas.tokens(run)
+    if atlas.is_whole(run):
+        return own, tokens.index.isin(own.index)
+    return own, tokens["state"].isin(own["state"]).to_numpy()
 
 
 def _names(run: StatesRun, states: pd.DataFrame) -> bytes:
@@ -85,8 +91,10 @@ def _caption(run: StatesRun, states: int, total: int) -> str:
     )
 
 
-def show(run: StatesRun, colouring: str, state: int, word: str, outline: np.ndarray | None) -> None:
-    """Lit are the points in the `outline`, or else the tokens and states of the `word`."""
+def show(
+    run: StatesRun, colouring: str, state: int | None, sought: str, held: np.ndarray | None
+) -> None:
+    """Lit is what the search finds, or else what the lasso has `held` of `atlas.catchable`."""
     tokens = atlas.tokens(run)
     states, legend = described(run, colouring)
 
@@ -95,18 +103,28 @@ def show(run: StatesRun, colouring: str, state: int, word: str, outline: np.ndar
 
     owner = kept("owner", lambda: states.index.get_indexer(np.r_[tokens["state"], states.index]))
     lit = None
-    if outline is not None:
-        lit = np.r_[atlas.inside(tokens, outline), atlas.inside(states, outline)]
-    elif word:
-        found = words.states_of(run, word)["state"]
-        lit = np.r_[atlas.of_word(run, word), states.index.isin(found)]
+    if sought or held is not None:
+        found, own = (
+            _lassoed(run, held) if held is not None and not sought else atlas.search(run, sought)
+        )
+        lit = np.r_[own, states.index.isin(found["state"])]
 
     def chosen(message: Message) -> None:
-        plane.note(message)
-        if "chosen" in message:
-            view.put(state=states.index[message["chosen"] - len(tokens)], lasso=None)
+        if "only" in message:
+            view.put(only=message["only"])
+        if "outline" in message:
+            lasso.keep(message["outline"] and caught(message["outline"]["corners"]))
+            view.put(state=None, word=None)
+        if message.get("chosen") is not None:
+            view.put(state=states.index[message["chosen"] - len(tokens)])
+        elif "chosen" in message:
+            view.put(state=None, word=None)
 
-    is_free = outline is None
+    def caught(corners: list[list[float]]) -> np.ndarray:
+        codes = _codes(atlas.catchable(run), states, legend)
+        return atlas.inside(run, np.array(corners)) & plane.in_sight(codes, legend)
+
+    places = states.loc[states.index == state, ["x", "y"]].astype(float).to_numpy()
     shown = {
         "title": f"{run.name}: state map" + (", validation only" if run.validation else ""),
         "subject": run.id,
@@ -115,16 +133,17 @@ def show(run: StatesRun, colouring: str, state: int, word: str, outline: np.ndar
         "legend": legend,
         "only": plane.isolated(legend),
         "stop": 0,
-        "chosen": len(tokens) + states.index.get_loc(state) if is_free else None,
-        "tracks": [[states.loc[state, ["x", "y"]].astype(float).tolist()]] if is_free else [],
+        "chosen": len(tokens) + states.index.get_loc(state) if len(places) else None,
+        "tracks": places[:, None].tolist(),
         "spokes": [],
         "lit": plane.bits(lit),
-        "outline": None if outline is None else {"stop": 0, "corners": outline.tolist()},
+        "sought": sought,
+        "isLassoed": held is not None,
     }
     parts = {
         "plane": kept("plane", lambda: _plane(run, states, owner)),
         "texts": kept("texts", lambda: _texts(run)),
-        "paint": _paint(run, states["code"].to_numpy()[owner], colouring, legend),
+        "paint": pack(codes=np.r_[_codes(tokens, states, legend), states["code"].to_numpy()]),
         "names": _names(run, states),
     }
     mount("map", shown, chosen, **parts)

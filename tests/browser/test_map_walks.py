@@ -12,6 +12,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import layerscope as ls
+from layerscope.api.additions import layer_map
+from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.profile.items import thumbnails
 from layerscope.results.states.graph import Graph
 from layerscope.store.workspace import APP_FOLDER
@@ -20,6 +22,7 @@ from tests.support.browser import arrive, cells, click_row, dots, query, serving
 from tests.support.planted import STATE
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+SIDES = ("width", "height")
 ORANGE, BLUE = (230, 159, 0), (0, 114, 178)
 
 
@@ -73,7 +76,7 @@ def test_the_state_map(app, open_page):
     page, calls = opened(open_page, f"{app}/state_map?colour=function&state={STATE['the']}")
     before, tooltip = len(calls), page.locator(".view .tooltip")
 
-    next(dots(page, f"left in {HOSTILE[:8]}"))
+    next(dots(page, f"(?s)State {STATE['month']} .*left in {HOSTILE[:8]}"))
     expect(tooltip.locator("mark")).to_have_text(HOSTILE)
     page.mouse.wheel(0, -1100)
     page.wait_for_url("**zoom=**")
@@ -82,7 +85,7 @@ def test_the_state_map(app, open_page):
     for a, b in combinations(boxes, 2):
         sides = (("x", "width"), ("y", "height"))
         assert any(a[at] + a[s] <= b[at] + 3 or b[at] + b[s] <= a[at] + 3 for at, s in sides)
-    point, _ = next(dots(page, "left in"))
+    point, _ = next(dots(page, f"State {STATE['month']} "))
     page.mouse.down()
     page.mouse.move(point[0] + 30, point[1], steps=2)
     page.mouse.up()
@@ -105,21 +108,39 @@ def test_the_state_map(app, open_page):
     expect(name(page, "the")).to_be_visible()
     lasso(page, middle(name(page, HOSTILE)) + np.array([0, 20]), 65)  # its name lies above it
     expect(page.get_by_text("60 tokens in 1 state")).to_be_visible()
-    assert cells(page, 1)[:2] == ["upos", "PROPN"] and not len(painted(page, ORANGE))
+    assert cells(page, 2)[:2] == ["upos", "PROPN"] and not len(painted(page, ORANGE))
     held = pd.read_csv(saved(page, "CSV", "body"))
     assert held["piece"].tolist() == table.loc[table["role"] == "month", "piece"].tolist()
 
-    page.get_by_role("textbox", name="Find a word").fill("like")
+    click_row(page, 0)
+    expect(page.get_by_text(f"State {STATE['month']}:")).to_be_visible()
+    expect(page.get_by_text("60 tokens in 1 state")).to_be_visible()
+
+    page.mouse.move(*middle(name(page, HOSTILE)))
+    page.mouse.wheel(0, -1100)
+    page.wait_for_url("**zoom=**")
+    page.get_by_role("textbox", name="Find").fill("like")
     page.keyboard.press("Enter")
-    settle(page)
-    expect(page.locator(".names text")).to_have_text(["like", "like"])
-    page.get_by_role("textbox", name="Find a word").fill("")
-    page.keyboard.press("Enter")
-    settle(page)
+    expect(page.locator(".names text[font-weight]")).to_have_text(["like", "like"])
+    for left in ({"lasso"}, set()):
+        page.get_by_role("button", name="Deselect").click()
+        page.wait_for_url(lambda _, left=left: {"state", "word", "lasso"} & {*query(page)} == left)
+        settle(page)
     page.get_by_role("button", name="Content words").click()
     settle(page)
     assert query(page)["only"] == "Content words"
     assert len(painted(page, BLUE)) > 500 and not len(painted(page, ORANGE))
+    stage = page.locator(".stage")
+    lasso(page, middle(stage), np.array([stage.bounding_box()[s] for s in SIDES]) / 2 - 3)
+    content = (~run.table("pieces")["function"]).sum()
+    expect(page.get_by_text(f"{content:,} tokens in")).to_be_visible()
+
+    for width, least in ((900, 560), (390, 290)):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_timeout(700)
+        assert least < stage.bounding_box()["width"] < width
+    tools = page.locator(".tools").bounding_box()
+    assert tools["y"] + tools["height"] <= stage.bounding_box()["y"]
 
 
 def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
@@ -129,8 +150,8 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     page, calls = opened(open_page, f"{app}/layers?layer=2")
     odd = middle(name(page, HOSTILE))
     lasso(page, odd, 90)
-    expect(page.get_by_text("100 items, chosen at layer 2")).to_be_visible()
-    assert cells(page)[:2] == [HOSTILE, "100"]
+    expect(page.get_by_text("100 items selected")).to_be_visible()
+    assert cells(page, 1)[:2] == [HOSTILE, "100"]
     tight, before = painted(page, ORANGE).std(0).sum(), len(calls)
 
     track = page.get_by_role("slider").bounding_box()
@@ -148,6 +169,52 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     arrive(page, layer="2")
     expect(page.locator(".view .heading")).to_contain_text("PCA of layer 2")
     np.testing.assert_allclose(middle(name(page, HOSTILE)), odd, atol=1)
+
+    layer_map(run, "all", "tsne")  # every dot moves
+    page.goto(page.url.replace("map=pca", "map=tsne"))
+    expect(page.locator(".view .heading")).to_contain_text("t-SNE")
+    settle(page)
+    click_row(page, 0)
+    arrive(page, item="200")
+    assert (
+        pd.read_csv(saved(page, "CSV", ".st-key-beside-map"))["label"].tolist() == [HOSTILE] * 100
+    )
+
+
+def test_every_dot_shows_and_answers_as_itself_among_captions(app, open_page):
+    texts = pd.DataFrame({"text": [f"A long sentence, which is number {n}" for n in range(300)]})
+    vectors = np.random.default_rng(0).normal(size=(300, 2))
+    run = ls.import_arrays([vectors], texts.assign(label=np.where(vectors[:, 0] > 0, "a", "b")))
+    page, held = open_page("about:blank"), []
+    page.route("**/main.js", lambda route: held.append(route))
+    page.goto(f"{app}/layers")
+    expect(page.locator(".ls-loading")).to_be_visible()
+    while not held:
+        page.wait_for_timeout(100)
+    held[0].continue_()
+    settle(page)
+    expect(page.locator(".ls-loading")).to_be_hidden()
+
+    box, places = page.locator(".stage").bounding_box(), atlas_of(run).places[0]
+    size, reach = np.array([box[side] for side in SIDES]), abs(places).max(0)
+    pixels = (
+        middle(page.locator(".stage")) + places * [1, -1] * ((size - [48, 40]) / reach).min() / 2
+    )
+    said = page.locator(".stage > svg").evaluate(
+        """(picture, pixels) => pixels.map(([clientX, clientY]) => {
+          picture.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
+          return picture.getRootNode().querySelector(".tooltip").lastChild.textContent;
+        })""",
+        pixels.tolist(),
+    )
+    assert said == texts["text"].tolist()
+    captions = [
+        each.bounding_box() for each in page.locator(".names text:not([font-weight])").all()
+    ]
+    assert len(captions) > 10
+    for each in captions:
+        offsets = pixels - [each["x"], each["y"]]
+        assert not ((offsets > 0) & (offsets < [each[side] for side in SIDES])).all(1).any()
 
 
 def test_an_image_shows_itself(runs, app, open_page):

@@ -12,7 +12,7 @@ import layerscope as ls
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.states import atlas as state_map
 from tests.support import corpus, planted
-from tests.support.pages import messages, table_with, text, views, visit
+from tests.support.pages import messages, table_with, views, visit
 from tests.support.planted import STATE
 
 BERT = "e9f5ec427547"
@@ -119,11 +119,11 @@ def test_a_word_is_marked_in_its_sentence(tiny):
     ].tolist()
 
 
-@pytest.mark.parametrize("junk", ["1_2", "a_b_c_d_e_f", "nan_0_1_1_1e999_0"])
+@pytest.mark.parametrize("junk", ["0_0_1.5_0_1_-1", "eNpjAAAAAQAB", "é"])
 def test_nonsense_in_a_link_is_passed_over(junk):
     planted.run(planted.tokens())
     view = sent(app := visit("state_map", lasso=junk, only=junk))
-    assert (view["outline"], view["only"]) == (None, None) and "State " in text(app)
+    assert (view["lit"], view["only"]) == (None, None) and "selection" in messages(app)
     assert len(sent(visit("transitions", walk=junk, step=junk, community=junk))["trail"]) == 1
 
 

@@ -113,11 +113,12 @@ def test_a_map_of_each_layer_keeps_clusters_where_they_were():
 def test_what_a_lasso_holds_and_a_search_lights():
     table = planted.tokens()
     run, months = planted.run(table), table[table["role"] == "month"]
-    found = state_map.contents(run, square(STATE["month"]))
+    found = state_map.contents(run, state_map.inside(run, square(STATE["month"])))
     assert dict(found["words"].to_numpy()) == Counter(months["piece"])
     assert found["tags"][["tag", "share"]].to_numpy().tolist() == [["PROPN", 1]]
     assert found["rows"]["sentence"].tolist() == months["sentence"].tolist()
-    assert all(each.empty for each in state_map.contents(run, square(99)).values())
+    nothing = state_map.contents(run, state_map.inside(run, square(99)))
+    assert all(each.empty for each in nothing.values())
     for word, roles in {
         "Like": {"enjoy", "as"},
         "can't": {"can", "'", "t"},
@@ -125,6 +126,18 @@ def test_what_a_lasso_holds_and_a_search_lights():
     }.items():
         lit = state_map.tokens(run).index[state_map.of_word(run, word)]
         assert sorted(lit) == table.index[table["role"].isin(roles)].tolist()
+
+
+def test_a_search_takes_a_number_or_a_name_before_the_pieces_that_spell_it():
+    table = planted.tokens().replace({"piece": {"june": "3", "march": "1", "october": "-2"}})
+    run = planted.run(table)
+    run.mark(STATE["who"], name="Walking")
+    run.mark(STATE["the"], name="otter")
+    for text, state in {"3": 3, "12": 12, "walking": STATE["who"], "otter": STATE["the"]}.items():
+        found, lit = state_map.search(run, text)
+        assert found["state"].tolist() == [state] == run.ranked(search=text)["state"][:1].tolist()
+        assert sorted(state_map.tokens(run).index[lit]) == [*table.index[table["state"] == state]]
+    assert set(state_map.search(run, "like")[0]["state"]) == {STATE["enjoy"], STATE["as"]}
 
 
 def test_the_sides_of_a_state_and_a_walk_are_those_of_the_sentences():

@@ -53,8 +53,8 @@ class ItemAtlas:
         return [regions.landmarks(places[self.rows], classes) for places in self.places]
 
     def inside(self, layer: int, outline: np.ndarray) -> np.ndarray:
-        """The rows of the items that lie in a polygon [corners, 2] on a layer's map."""
-        return np.flatnonzero(regions.inside(self.places[self.layers.index(layer)], outline))
+        """Whether each item lies in a polygon [corners, 2] on a layer's map."""
+        return regions.inside(self.places[self.layers.index(layer)], outline)
 
     def held(self, rows: np.ndarray) -> pd.DataFrame:
         """These items with all their labels."""

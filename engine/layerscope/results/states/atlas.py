@@ -50,6 +50,15 @@ def naming_order(run: Scope) -> pd.Series:
     return telling.iloc[np.argsort(~telling.isin(list(run.marks())).to_numpy(), kind="stable")]
 
 
+def finding(run: Scope) -> str:
+    states = names.states(run)
+    first = names.named(run, naming_order(run).to_frame(), "state", "kind")
+    classes = first.loc[first["kind"] == "a class", "name"].head(2)
+    such = " and ".join(f"“{name}”" for name in classes)
+    sizes = f"{states['count'].sum():,} tokens lie in {len(states):,} states"
+    return f"{sizes}, such as {such}." if such else f"{sizes}."
+
+
 def colourings(run: Scope) -> dict[str, str]:
     """What `classes` takes, with a title for each."""
     found = (
@@ -102,19 +111,49 @@ def of_word(run: Scope, text: str) -> np.ndarray:
     return drawn.index.isin(regions.spelt(counts.fold(corpus["piece"]), corpus["sentence"], pieces))
 
 
-def inside(points: pd.DataFrame, outline: np.ndarray) -> np.ndarray:
-    """For each token or state, whether it lies in a polygon [corners, 2]."""
-    return regions.inside(points[["x", "y"]].to_numpy(), outline)
+def search(run: Scope, text: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """The states that a number, a name or a word stands for, best first, and their tokens [N]."""
+    found, own = words.ranked(run, search=text), words.states_of(run, text)
+    exact = words.called(found, text)
+    found = exact if len(exact) else found
+    is_number = text.isdecimal() and int(text) in found["state"].to_numpy()
+    if not is_number and found["state"].head(1).isin(own["state"]).any():
+        return names.named(run, own), of_word(run, text)
+    return found, tokens(run)["state"].isin(found["state"]).to_numpy()
 
 
-def contents(run: Scope, outline: np.ndarray) -> dict[str, pd.DataFrame]:
-    """The `rows` that a polygon holds, and their commonest `words`, `states` and `tags`.
+def catchable(run: Scope) -> pd.DataFrame:
+    """What a lasso catches, in any scope: the tokens if `is_whole`, and otherwise the states.
+
+    They are in order of state and place, so that a mask over them has long runs and packs small.
+    """
+
+    def ordered() -> pd.DataFrame:
+        table = run.table("state_map")
+        if is_whole(run):
+            own = run.table("pieces")[["piece", "state", "sentence", "function", "validation"]]
+            table = own.join(run.table("token_places"))
+        return table.sort_values(["state", "x"], kind="stable")
+
+    return run.scope().kept("catchable", ordered)
+
+
+def inside(run: Scope, outline: np.ndarray) -> np.ndarray:
+    """Whether each of `catchable` is in the scope and lies in a polygon [corners, 2]."""
+    points = catchable(run)
+    found = regions.inside(points[["x", "y"]].to_numpy(), outline)
+    return found & points["validation"].to_numpy() if run.validation and is_whole(run) else found
+
+
+def contents(run: Scope, held: np.ndarray) -> dict[str, pd.DataFrame]:
+    """The `rows` that a mask over `catchable` holds, and their `words`, `states` and `tags`.
 
     If the map is whole, the rows are its tokens, with their tags and sentences. Otherwise they
     are the words of its states, which say more than a few sampled tokens would.
     """
+    own = catchable(run)[held].sort_index()
     if is_whole(run):
-        own = tokens(run)[inside(tokens(run), outline)].sort_index()
+        own = own[own["validation"]] if run.validation else own
         tagged = counts.first_tags(run.table("words")).reindex(own.index)
         rows = names.named(run, own[["piece", "state", "x", "y"]]).assign(count=1).join(tagged)
         rows = sentences.with_text(run, rows.assign(sentence=own["sentence"]))
@@ -123,7 +162,7 @@ def contents(run: Scope, outline: np.ndarray) -> dict[str, pd.DataFrame]:
         tagged = tagged.melt(var_name="tagset", value_name="tag").dropna().assign(count=1)
     else:
         states, rows, tagged = names.states(run), counted(run, "state_words"), tags.shares(run)
-        states = states[inside(states, outline)]
+        states = states[states["state"].isin(own["state"])]
         rows = names.named(run, rows[rows["state"].isin(states["state"])])
         tagged = tagged[tagged["state"].isin(states["state"])]
     listed = rows.groupby("piece")["count"].sum().sort_values(ascending=False, kind="stable")

@@ -104,15 +104,21 @@ def ranked(
     return table[keep]
 
 
+def called(states: pd.DataFrame, text: str) -> pd.DataFrame:
+    """The state of that number, or else those of that very name."""
+    numbered = states[states["state"].astype(str) == text]
+    return numbered if len(numbered) else states[states["name"].str.lower() == text.lower()]
+
+
 def _matching(run: Scope, states: pd.DataFrame, text: str) -> pd.DataFrame:
-    """The state of that number, those that list that piece, those whose name or top words hold
-    the text, and last those of the pieces that spell it."""
+    """The states so `called`, those that list that piece, those whose name and then whose top
+    words hold the text, and last those of the pieces that spell it."""
     numbers, spelt = states["state"], states_of(run, text)["state"]
-    about = states["name"] + " " + states["top_words"]
     found = [
-        *numbers[numbers.astype(str) == text],
+        *called(states, text)["state"],
         *(spelt if len(spelling(run, text)) == 1 else []),
-        *numbers[about.str.contains(text, case=False, regex=False)],
+        *numbers[states["name"].str.contains(text, case=False, regex=False)],
+        *numbers[states["top_words"].str.contains(text, case=False, regex=False)],
         *spelt,
     ]
     return states.iloc[pd.Index(numbers).get_indexer(pd.Index(dict.fromkeys(found)))]
