@@ -23,6 +23,7 @@ _TEXTS = {"sentences": "text", "content": "item"}
 _COUNTS = ("state_words", "bigrams", "whole_words")  # counted again from the pieces
 RESTORED = {name for name, table in TABLES.items() if table.quoted is not None}
 _PART = "\u27e8([0-9]+)/([0-9]+)\u27e9$"  # of a character
+_MOST_PARTS = 1000  # the two numbers of a part share one column
 _FORMS: tuple[Callable[[str], str], ...] = (  # how a piece may differ from its characters
     str.lower,
     str,
@@ -61,8 +62,7 @@ def packed(full: Tables, names: Iterable[str]) -> tuple[dict[str, pd.DataFrame],
             gap=pieces["start"] - pieces["end"].shift(fill_value=0),
             length=pieces["end"] - pieces["start"],
             form=[[form(text) for form in _FORMS].index(piece) for piece, text in spans],
-            part=numbers[0],
-            parts=numbers[1],
+            part=numbers[0] * _MOST_PARTS + numbers[1],
         )
         derived = ["word", "start", "end", "first", "state", "kmeans"]
         tables["words"] = words.drop(columns=derived).assign(
@@ -97,8 +97,8 @@ def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables)
         places = {"start": (end - length).astype(np.int32), "end": end.astype(np.int32)}
         shown = pd.Series([_FORMS[form](text) for form, text in cut], table.index, "str")
         if "part" in table:
-            part, parts = (table.pop(column).astype("str") for column in ("part", "parts"))
-            shown += ("\u27e8" + part + "/" + parts + "\u27e9").where(parts != "0", "")
+            numbers = (divmod(part, _MOST_PARTS) for part in table.pop("part").tolist())
+            shown += [f"\u27e8{part}/{parts}\u27e9" if parts else "" for part, parts in numbers]
         return table.assign(**places, piece=shown)
     first = whole("pieces").iloc[table.pop("step").cumsum()]
     start = first["start"].to_numpy() + table.pop("shift").to_numpy()
