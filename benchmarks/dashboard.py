@@ -63,7 +63,7 @@ def _views() -> dict[str, tuple[str, str]]:
         "curves": (f"runs={profile}", r"layer\s+(\d+)"),
         "layers": (f"run={profile}", r"(.+)"),
         "state_map": (f"states={states}", r"(.+)"),
-        "transitions": (f"states={states}", "[data-state]"),
+        "transitions": (f"states={states}&scope=around", "[data-state]"),
         "histograms": (f"states={states}", r"rank\s+(\d+)"),
     }
     return {page: (f"/{page}?{query}", what) for page, (query, what) in views.items()}

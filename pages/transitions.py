@@ -1,8 +1,8 @@
-"""The transitions between states: around one state, by community, or as a network."""
+"""The transitions between states: as a grammar, along a sentence, or around one state."""
 
 from functools import partial
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from layerscope.errors import InputError
@@ -10,19 +10,27 @@ from layerscope.results.look import in_order
 from layerscope.results.share import export
 from layerscope.results.states import atlas, names, sentences, steps
 from layerscope.results.states.graph import EDGE_TYPES, Graph
+from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
-from pages.canvas import graphs
+from pages.canvas import grammar, graphs, roles, sentence_path
 from pages.canvas.mount import reveal
 from pages.widgets import bar, figures, literal, shell, state_parts, view
 
 _SCOPES = {
+    "overview": "Grammar",
+    "sentence": "Sentence",
     "around": "Around a state",
-    "overview": "Overview",
     "constructions": "Constructions",
     "backbone": "Backbone",
     "top": "Top states",
 }
-_RANKS = {"count": "Count", "npmi": "Surprise"}
+_RANKS = {"count": "Count", "npmi": "Surprise", "beyond": "Beyond the words"}
+_CLAIMS = {
+    "count": "occur most often",
+    "surprise": "hold together most, by npmi",
+    "beyond": "occur far more often than the words alone would have it: context decides them",
+}
+_BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 _PANEL = 270  # pixels
 
 
@@ -47,13 +55,20 @@ def _walk(graph: Graph, state: int) -> tuple[list[int], int]:
 
 def _edge_panel(graph: Graph, edge: str) -> None:
     source, target = _numbers(edge.split("-"))
-    row, ends = graph.edge(source, target).iloc[0], graph.states.loc[[source, target]]
+    row, ends = next(graph.edge(source, target).itertuples()), graph.states.loc[[source, target]]
     literal.title(in_order((ends["name"] + " " + ends["mark"]).str.strip()))
-    literal.small(
-        f"Transition {source} → {target} · {row['count']:,} times · npmi {row['npmi']:.2f}"
-    )
+    literal.small(f"Transition {source} → {target} · {graphs.facts(row)}")
     state_parts.bigram_table(graph.run, "bigrams", source, target)
     st.button("Close", icon=":material/close:", on_click=lambda: view.put(edge=None))
+
+
+def _examples(run: StatesRun, path: list[int], subject: str) -> None:
+    with shell.guarded():
+        st.subheader(f"{run.record.nouns.sentence.capitalize()}s that take {subject}", anchor=False)
+        found = sentences.examples(run, path, 12)
+        if found.empty:
+            literal.small("None. Click an earlier word of the phrase to walk on from there.")
+        literal.highlighted(zip(found["text"], found["start"], found["end"], strict=True))
 
 
 def _pairs(graph: Graph, state: int, end: str) -> None:
@@ -73,7 +88,18 @@ def _centre(state: int | None) -> None:
         reveal()
 
 
-def _around(graph: Graph, state: int, edge: str | None, paint: str, rank: str, most: int) -> None:
+def _state(graph: Graph) -> int:
+    return state_parts.chosen_state(graph.states, graph.openings())
+
+
+def _around(graph: Graph, paint: str, most: int) -> None:
+    state, edge = _state(graph), _edge(graph)
+    with controls:
+        view.select("State", "state", graph.titles(), state, **_BARE)
+        rank = view.segments("Rank by", "rank", _RANKS, **_BARE)
+    with lead:
+        name, count = graph.states.loc[state, ["name", "count"]]
+        literal.lead(f"What comes before and after the {count:,} tokens of “{name}”.")
     path, step = _walk(graph, state)
     with st.container(horizontal=True, gap="medium", wrap=False):
         with st.container():
@@ -82,102 +108,93 @@ def _around(graph: Graph, state: int, edge: str | None, paint: str, rank: str, m
             with st.container(width=_PANEL):
                 _edge_panel(graph, edge)
     left, right = st.columns([5, 2], gap="medium")
-    with left, shell.guarded():
-        st.subheader("Sentences that take this walk", anchor=False)
-        found = sentences.examples(graph.run, path, 12)
-        if found.empty:
-            st.caption("None. Click an earlier word of the phrase to walk on from there.")
-        literal.highlighted(zip(found["text"], found["start"], found["end"], strict=True))
+    with left:
+        if edge:
+            _examples(graph.run, _numbers(edge.split("-")), "this band")
+        else:
+            _examples(graph.run, path, "this walk")
     with right:
         _pairs(graph, state, "source")
         _pairs(graph, state, "target")
         state_parts.open_button(graph.run, state)
 
 
-def _network(
-    graph: Graph, edges: pd.DataFrame, subject: str, state: int, edge: str | None, paint: str
-) -> None:
+def _network(graph: Graph, scope: str, paint: str, most: int) -> None:
+    edges = graph.backbone(most) if scope == "backbone" else graph.top(most)
     if edges.empty:
         raise InputError("No transition fits these choices. Choose another type or view.")
+    state, edge = _state(graph), _edge(graph)
+    with lead:
+        which = (
+            "form the backbone" if scope == "backbone" else "join the commonest states most often"
+        )
+        literal.lead(f"Of this run's {len(graph.edges):,} transitions, these {len(edges)} {which}.")
     with st.container(horizontal=True, gap="medium", wrap=False):
         with st.container():
-            graphs.network(graph, edges, subject, paint, state, edge)
+            graphs.network(graph, edges, _SCOPES[scope].lower(), paint, state, edge)
         with st.container(width=_PANEL, gap="xsmall"):
             if edge:
-                return _edge_panel(graph, edge)
-            state_parts.heading(graph.run, state, graph.states)
-            st.button("Walk from here", icon=":material/route:", on_click=_centre, args=[state])
-            _pairs(graph, state, "source")
-            return _pairs(graph, state, "target")
+                _edge_panel(graph, edge)
+            else:
+                state_parts.heading(graph.run, state, graph.states)
+                st.button("Walk from here", icon=":material/route:", on_click=_centre, args=[state])
+                _pairs(graph, state, "source")
+                _pairs(graph, state, "target")
+    if edge:
+        _examples(graph.run, _numbers(edge.split("-")), "this arrow")
+    st.subheader("Hubs, over all sentences", anchor=False)
+    hubs = graph.states.nlargest(100, "neighbours")
+    hubs = hubs[["state", "name", "mark", "neighbours", "pagerank"]]
+    figures.table(hubs, "hubs", lambda row: _centre(row["state"]))
 
 
-def _constructions(graph: Graph, paint: str, rank: str, length: int, most: int) -> None:
-    run, order = graph.run, _RANKS[rank].lower()
-    wordy = rank == "npmi" and is_text(run)
+def _constructions(graph: Graph, paint: str, most: int) -> None:
+    run = graph.run
+    with controls:
+        length = view.select("Length", "length", {n: f"{n} states" for n in range(2, 6)}, **_BARE)
+        rank = view.segments("Rank by", "order", _RANKS, "npmi", **_BARE)
+    order = "surprise" if rank == "npmi" else rank
+    with bar.options():
+        wordy = order == "surprise" and is_text(run)
+        wordy = wordy and not view.toggle("With numbers and punctuation", "marks")
+    with lead:
+        literal.lead(f"This run's paths of {length} states that {_CLAIMS[order]}.")
     found = run.constructions(length, order, most=min(most, 80), wordy=wordy)
     if found.empty:
-        raise InputError(f"No run of {length} states recurs often enough. Rank by count.")
+        raise InputError(f"No path of {length} states does so often enough. Rank by count.")
     graphs.chains(graph, found, paint, order)
 
 
-def _open_community(row: figures.Row) -> None:
-    view.put(scope="overview", community=row["community"], state=None, edge=None)
-    reveal()
+def _between_states(run: StatesRun, scope: str) -> None:
+    with bar.options():
+        usual = 16 if scope in ("around", "constructions") else 80
+        most = view.select("Edges", "edges", [16, 30, 80, 150, 300, 500], usual)
+        kind = view.select("Type", "type", EDGE_TYPES) if run.record.has_function_words else "all"
+        paint = view.select("Colour by", "paint", atlas.colourings(run))
+    graph = Graph(run, kind)
+    if scope == "around":
+        _around(graph, paint, most)
+    elif scope == "constructions":
+        _constructions(graph, paint, most)
+    else:
+        _network(graph, scope, paint, most)
 
 
 with shell.page("Transitions"):
-    run = bar.states()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        scope = view.segments("Show", "scope", _SCOPES)
-        extras = st.container(horizontal=True, vertical_alignment="bottom")
-        with st.popover("More"):
-            usual = 16 if scope in ("around", "constructions") else 80
-            most = view.select("Edges", "edges", [16, 30, 80, 150, 300, 500], usual)
-            kind = (
-                view.select("Type", "type", EDGE_TYPES) if run.record.has_function_words else "all"
-            )
-            paint = view.select("Colour by", "paint", atlas.colourings(run))
-    graph = Graph(run, kind)
-    communities, edge = graph.communities(), _edge(graph)
-    opened = view.number("community", communities["community"].tolist())
-    opened = opened if scope == "overview" else None
-    state = state_parts.chosen_state(graph.states, graph.openings(opened))
-
+    run, lead = bar.states(), st.container()
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    with controls:
+        scope = view.segments("Show", "scope", _SCOPES, **_BARE)
     with shell.guarded():
-        if scope == "around":
-            with extras:
-                view.select("State", "state", graph.titles(), state)
-                rank = view.segments("Rank by", "rank", _RANKS)
-            _around(graph, state, edge, paint, rank, most)
-        elif scope == "constructions":
-            with extras:
-                length = view.segments(
-                    "States in a row", "length", {n: str(n) for n in range(2, 6)}
-                )
-                rank = view.segments("Rank by", "order", dict(reversed(_RANKS.items())))
-            _constructions(graph, paint, rank, length, most)
-        elif opened is not None:
-            back = partial(view.put, community=None)
-            extras.button("All communities", icon=":material/arrow_back:", on_click=back)
-            _network(
-                graph, graph.community(opened, most), f"community {opened}", state, edge, paint
-            )
-        elif scope == "overview":
-            graphs.groups(graph)
+        if scope == "overview":
+            diagram = roles.diagram(run, controls)
+            with lead:
+                literal.lead(roles.finding(diagram))
+            grammar.show(diagram)
+            roles.band(diagram)
+        elif scope == "sentence":
+            sentence_path.show(run, lead, controls)
         else:
-            edges = graph.backbone(most) if scope == "backbone" else graph.top(most)
-            _network(graph, edges, _SCOPES[scope].lower(), state, edge, paint)
-
-    left, right = st.columns(2)
-    with left:
-        st.subheader("Hubs", anchor=False)
-        hubs = graph.states.nlargest(100, "neighbours")
-        hubs = hubs[["state", "name", "mark", "neighbours", "pagerank"]]
-        figures.table(hubs, "hubs", lambda row: _centre(row["state"]))
-    with right:
-        st.subheader("Communities", anchor=False)
-        figures.table(communities.drop(columns="share"), "communities", _open_community)
-    st.caption("Hubs and Louvain communities are those of the network over all sentences.")
-    figures.download(
-        "The whole network as GraphML", partial(export.graphml, run), "network.graphml"
-    )
+            _between_states(run, scope)
+    with bar.options():
+        figures.download("The network as GraphML", partial(export.graphml, run), "network.graphml")

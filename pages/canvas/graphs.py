@@ -13,19 +13,28 @@ from pages.canvas.states import described, nodes
 from pages.widgets import view
 
 LONGEST_WALK = 12
-_MOST_CARDS = 8
-_LEAST_CARD = 0.01  # of all tokens
+ORDERS = {"surprise": "Surprise", "beyond": "Beyond the words", "count": "Count"}
+_FIGURES = {  # by rank: how a band shows it, and what that is
+    "count": ("{:,}", "count"),
+    "npmi": ("{:.2f}", "npmi"),
+    "beyond": ("{:.1f}\u00d7", "count over what the words alone would give"),
+}
 
 
 def _times(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
 
 
-def _edge(edge: Any, states: pd.DataFrame) -> dict[str, Any]:
+def facts(edge: Any) -> str:
     """`edge` is a row of `Graph.edges`."""
+    alone = "" if pd.isna(edge.expected) else f", {edge.expected:,.1f} by the words alone"
+    return f"{_times(edge.count)}{alone} · npmi {edge.npmi:.2f}"
+
+
+def _edge(edge: Any, states: pd.DataFrame) -> dict[str, Any]:
     tip = [
         in_order(states.loc[[edge.source, edge.target], "name"]),
-        f"{_times(edge.count)} · npmi {edge.npmi:.2f}",
+        facts(edge),
     ]
     if edge.pair:
         tip.append(f"Its commonest pair, “{edge.pair}”, {_times(edge.pair_count)}")
@@ -73,7 +82,7 @@ def around(
             _edge(row, states)
             | {"other": other, "walked": (row.source, row.target) in walked}
             | {"pair": row.pair, "pairCount": row.pair_count}
-            | {"figure": f"{row.count:,}" if rank == "count" else f"{row.npmi:.2f}"}
+            | {"figure": _FIGURES[rank][0].format(getattr(row, rank))}
             for row, other in zip(shown.itertuples(), nodes(states.loc[shown[end]]), strict=True)
         ]
         more = f"and {len(rest):,} more, {1 - shown['share'].sum():.0%} of the transitions"
@@ -87,10 +96,11 @@ def around(
             path, at = _stepped(path, at, message["state"], message["side"])
         return view.put(walk=path, step=at, state=path[at], edge=None)
 
-    facts = states.at[state, "facts"].split(" · ")
+    lines = states.at[state, "facts"].split(" · ")
     if loops := int(graph.edge(state, state)["count"].sum()):
-        facts.append(f"follows itself {_times(loops)}")
-    figure = "count" if rank == "count" else f"npmi, if seen {FEWEST_SURPRISING} times or more"
+        lines.append(f"follows itself {_times(loops)}")
+    floor = "" if rank == "count" else f", if seen {FEWEST_SURPRISING} times or more"
+    figure = _FIGURES[rank][1] + floor
     shown = {
         "title": _title(graph, f"around state {state}"),
         "caption": f"A thicker band is commoner. On it stands its {figure}; above it, its "
@@ -98,7 +108,7 @@ def around(
         "how": "Click a state to walk there, or a band for its word pairs.",
         "legend": legend,
         "centre": nodes(states.loc[[state]])[0],
-        "facts": facts,
+        "facts": lines,
         "sides": [
             side(graph.before(state, rank), "source"),
             side(graph.after(state, rank), "target"),
@@ -137,41 +147,6 @@ def network(
     mount("network", shown, lambda m: view.put(state=m.get("state", state), edge=m.get("edge")))
 
 
-def groups(graph: Graph) -> None:
-    states, _ = described(graph.run, "community")
-    table, members, hubs = graph.communities(), graph.members(), graph.hubs()
-    large = table[table["share"] >= _LEAST_CARD].head(_MOST_CARDS)
-
-    def card(group: Any) -> dict[str, Any]:
-        own = states.loc[members.index[members["community"] == group.community]]
-        return {
-            "community": group.community,
-            "name": group.name,
-            "facts": f"{group.states:,} states · {group.share:.0%} of the tokens",
-            "colour": own["colour"].iloc[0],
-            "words": own["label"].drop_duplicates().head(60).tolist(),
-        }
-
-    def chosen(message: Message) -> None:
-        if "community" in message:
-            view.put(community=message["community"], edge=None, state=None)
-        else:
-            view.put(state=message["centre"], scope="around")
-
-    shown = {
-        "title": _title(graph, "communities and hubs"),
-        "caption": f"{look.sampled(len(large), len(table), 'communities')}, each with "
-        "a word of its most telling states. A band counts the transitions between a community and "
-        "a hub, in both directions.",
-        "how": "Click either to open it.",
-        "legend": [],
-        "groups": [card(group) for group in large.itertuples()],
-        "hubs": nodes(states.loc[hubs.index].assign(colour=look.GREY)),
-        "links": graph.hub_links().to_dict("records"),
-    }
-    mount("groups", shown, chosen)
-
-
 def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> None:
     """`found` holds rows of `run.constructions`."""
     states, legend = described(graph.run, colouring)
@@ -183,18 +158,22 @@ def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> Non
             for words, colour in zip(row.slots, own["colour"], strict=True)
         ]
         tip = [in_order(own["name"]), f"{_times(row.count)}, in {row.fillings:,} fillings"]
-        return {"slots": slots, "count": row.count, "npmi": row.npmi, "tip": tip}
+        figure, bar = f"{row.npmi:.2f}", row.npmi
+        if order == "beyond":  # the bar is the share of the count that the words leave unexplained
+            figure, bar = f"{row.expected:,.1f}", 1 - row.expected / row.count
+        return {"slots": slots, "count": row.count, "figure": figure, "bar": bar, "tip": tip}
 
     def chosen(message: Message) -> None:
         path = found["states"].iloc[message["chain"]]
         view.put(scope="around", walk=path, step=len(path) - 1, state=path[-1], edge=None)
 
     shown = {
-        "title": _title(graph, f"constructions by {order}"),
+        "title": _title(graph, f"constructions ({ORDERS[order].lower()})"),
         "caption": "Each row is a run of states, and each box has the commonest words of one. "
         "The count is that of the whole row, whatever its words.",
         "how": "Click a row for its sentences, and for what comes next.",
         "legend": legend,
+        "figure": "by words alone" if order == "beyond" else "npmi",
         "chains": [chain(row) for row in found.itertuples()],
     }
     mount("chains", shown, chosen)

@@ -4,24 +4,37 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.results.colours import Legend, painted
-from layerscope.results.states import atlas, tags
+from layerscope.results.colours import Legend, coded, painted
+from layerscope.results.states import atlas, grammar, tags
+from layerscope.results.states.diagram import Diagram
 from layerscope.results.states.run import StatesRun
+from pages.widgets import pickers
 
 _REST = {  # the classes that get no colour of their own, and the states that have no class
-    "community": ("Smaller communities", "No community"),
     "kind": ("Other kinds", "No kind"),
     "mark": ("Other marks", "Not marked"),
 }
+
+
+def anchor(run: StatesRun) -> StatesRun | None:
+    """The middle layer of the run's series. Roles keep their colours and places there."""
+    layers = list(series.by_layer.values()) if (series := pickers.series_of(run)) else []
+    return layers[len(layers) // 2] if layers else None
 
 
 def described(run: StatesRun, colouring: str) -> tuple[pd.DataFrame, Legend]:
     """`run.states()` by number, with each state's `code` in the legend and a line of `facts`."""
     states = run.states().set_index("state", drop=False).rename_axis(None)
     classes = atlas.classes(run, colouring)
-    order = states["count"].groupby(classes).sum().sort_values(ascending=False, kind="stable")
-    of_tags = ("Rarer tags", "Not aligned" if colouring in tags.tagsets(run) else "No tag")
-    codes, legend = painted(classes, *_REST.get(colouring, of_tags), order.index.tolist())
+    if colouring == "role":
+        colours = dict(
+            zip(grammar.titles(run), Diagram(run, anchor=anchor(run)).colours(), strict=True)
+        )
+        codes, legend = coded(classes, colours)
+    else:
+        order = states["count"].groupby(classes).sum().sort_values(ascending=False, kind="stable")
+        of_tags = ("Rarer tags", "Not aligned" if colouring in tags.tagsets(run) else "No tag")
+        codes, legend = painted(classes, *_REST.get(colouring, of_tags), order.index.tolist())
     mark = (" [" + states["mark"] + "]").mask(states["mark"] == "", "")
     sizes = zip(states["state"], states["count"], strict=True)
     return states.assign(

@@ -4,6 +4,7 @@ import streamlit as st
 
 from layerscope.results.states.depth import OTHER, DepthSeries, Flow
 from pages.widgets import figures, literal, shell, state_parts, state_text, view
+from pages.widgets import sentence as choice
 
 _MOST_SENTENCES = 10
 
@@ -83,7 +84,7 @@ def family(series: DepthSeries) -> None:
 
 def sentence(series: DepthSeries) -> None:
     run = series.first
-    if (chosen := state_parts.chosen_sentence(run, series)) is None:
+    if (chosen := choice.chosen(run, series)) is None:
         return
     state_parts.draw(
         series.grid(chosen),

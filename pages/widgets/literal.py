@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from layerscope.results import glossary
-from layerscope.results.look import CONTENT, FUNCTION, context
+from layerscope.results.look import FUNCTION, context
 
 STYLE = f"""<style>
 .ls-message {{ border-left: 4px solid {FUNCTION}; background: {FUNCTION}1c; border-radius: 4px;
@@ -18,10 +18,6 @@ STYLE = f"""<style>
 .ls-line {{ margin: 0 0 .45rem; font-size: .92rem; overflow-wrap: anywhere; }}
 .ls-line[dir] {{ white-space: pre-wrap; }}
 .ls-line mark {{ background: {FUNCTION}66; color: inherit; border-radius: 3px; }}
-.ls-chip {{ display: inline-block; margin: 2px; padding: 1px 7px; border-radius: 5px;
-  color: inherit; text-align: center; text-decoration: none; background: {CONTENT}30; }}
-.ls-chip.function {{ background: {FUNCTION}44; }}
-.ls-chip small {{ display: block; opacity: .7; }}
 dfn {{ font-style: normal; text-decoration: underline dotted #999; text-underline-offset: 3px;
   cursor: help; }}
 dfn:is(:hover, :focus)::after {{ content: attr(aria-description); position: absolute; z-index: 99;

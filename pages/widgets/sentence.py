@@ -23,29 +23,31 @@ def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | Non
 
     None while the run, or a layer of its series, has yet to decode that text.
     """
-    noun, typed = run.record.nouns.sentence, ""
-    find, pick, own = st.columns([2, 5, 3] if can_decode(run) else [2, 8, 0.01])
+    nouns, typed, titles = run.record.nouns, "", sentences.titles(run)
+    bare = {"label_visibility": "collapsed"}
+    of_corpus = bare | {"on_change": lambda: view.put(typed=None)}
+    find, pick, *own = st.columns([3, 5, 4] if can_decode(run) else [1, 3], gap="xsmall")
     with find:
-        wanted = view.text("Find in the corpus", "contains", f"Part of a {noun}")
-    if can_decode(run):
-        with own:
-            typed = view.text("Or type your own", "typed", "The run's model decodes it")
+        wanted = view.text("Find in the corpus", "contains", f"Find a {nouns.phrase}", **of_corpus)
+    if own:
+        with own[0]:
+            typed = view.text(f"Your own {nouns.sentence}", "typed", "Or type your own", **bare)
     elif view.get("typed"):
         literal.message(str(run.lacking("the model that decodes your own text")))
-    texts = sentences.texts(run, wanted)
-    offered = texts.head(_MOST_OFFERED).str.slice(0, _LONGEST_OFFERED).to_dict()
-    label = f"{noun.capitalize()} ({len(offered)} of {len(texts):,})"
+    numbers = sentences.texts(run, wanted).index[:_MOST_OFFERED].tolist()
+    if not wanted:
+        linked = view.number("sentence", range(len(titles)))
+        numbers.insert(0, sentences.short(run) if linked is None else linked)
+    offered = titles[numbers].str.slice(0, _LONGEST_OFFERED).to_dict()
+    label = nouns.sentence.capitalize()
     if typed:
         with pick:
-            view.unselected(label, "sentence", offered)
+            view.unselected(label, "sentence", offered, placeholder="From the corpus", **of_corpus)
         return _decoded(run, series, typed)
-    every = sentences.texts(run.scope())
-    if (linked := view.number("sentence", range(len(every)))) is not None and not wanted:
-        offered[linked] = every[linked][:_LONGEST_OFFERED]
     if not offered:
-        raise InputError(f"No {noun} holds that text.")
+        raise InputError(f"No {nouns.sentence} holds that text.")
     with pick:
-        return int(view.select(label, "sentence", offered))
+        return int(view.select(label, "sentence", offered, **of_corpus))
 
 
 def _decoded(run: StatesRun, series: DepthSeries | None, text: str) -> str | None:

@@ -23,7 +23,6 @@ PAGES = {  # group: {file: (title, icon)}
         "state_map": ("State map", "bubble_chart"),
         "states": ("Word lists", "list"),
         "transitions": ("Transitions", "hub"),
-        "sentences": ("Sentence paths", "route"),
         "histograms": ("Histograms", "bar_chart"),
         "depth": ("Through depth", "waterfall_chart"),
         "grounding": ("Grounding", "label"),

@@ -7,16 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from layerscope.errors import InputError
-from layerscope.jobs.queue import Job
-from layerscope.jobs.requests import Sentence
-from layerscope.results.states import marks, names, sentences, steps
-from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states import marks, names, steps
 from layerscope.results.states.run import StatesRun
 from layerscope.results.view import View
-from pages.widgets import figures, jobs, literal, pickers, shell, state_text, view
+from pages.widgets import figures, literal, pickers, shell, state_text, view
 
 _MOST_ROWS = 2000
-_MOST_OFFERED = 50
 _SCROLL = """<i id="shown-{0}"></i><script>
 document.getElementById("shown-{0}").scrollIntoView({{block: "center"}})</script>"""
 
@@ -28,36 +24,6 @@ def chosen_state(states: pd.DataFrame, preferred: pd.DataFrame | None = None) ->
         literal.message(f"No token here takes state {view.get('state')}, so another is shown.")
     first = states.nlargest(1, "score") if preferred is None or preferred.empty else preferred
     return view.use("state", int(first["state"].iloc[0])) if chosen is None else chosen
-
-
-def chosen_sentence(run: StatesRun, series: DepthSeries | None = None) -> int | str | None:
-    """The text that the user typed, or else the number of the sentence picked from the corpus.
-
-    None while the run, or a layer of its series, has yet to decode that text.
-    """
-    nouns = run.record.nouns
-    every, (left, right) = sentences.titles(run), st.columns([1, 2])
-    with left:
-        wanted = view.text("Find in the corpus", "contains", f"A {nouns.word} or {nouns.phrase}")
-    texts = sentences.texts(run, wanted)
-    offered = every[texts.index[:_MOST_OFFERED]].str.slice(0, 160).to_dict()
-    if (linked := view.number("sentence", range(len(every)))) is not None and not wanted:
-        offered[linked] = every[linked][:160]
-    with right:
-        label = f"{nouns.sentence.capitalize()} ({len(offered)} of {len(texts):,})"
-        number = view.select(label, "sentence", offered) if offered else None
-    chosen = view.text("Or type your own", "typed", "It is decoded by the run's model") or number
-    if chosen is None:
-        raise InputError(f"No {nouns.sentence} holds that text.")
-    if isinstance(chosen, str):
-        owner, runs = series or run, series.states if series else [run]
-        if any(sentences.pieces_of(each, chosen) is None for each in runs):
-            job = Job(f"Decode a sentence: {owner.name}", Sentence(owner.id, chosen))
-            jobs.offer(job, "Decode it")
-            return None
-        for note in sentences.typed_notes(run, chosen):
-            literal.message(note)
-    return chosen
 
 
 def choose(row: figures.Row) -> None:

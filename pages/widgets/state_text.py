@@ -1,4 +1,4 @@
-"""States in running text: concordances, linked tokens and a word's uses. All text is escaped."""
+"""States in running text: concordances and a word's uses. All text is escaped."""
 
 from collections.abc import Iterable
 from html import escape
@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from layerscope.results.look import CONTENT, FUNCTION, context, direction
-from layerscope.results.states import names
 from layerscope.results.states.run import StatesRun
 from pages.widgets import view
 
@@ -28,7 +27,6 @@ _STYLE = f"""<style>
 .ls-kwic > .ls-small {{ grid-column: 1 / -1; margin-top: .3rem; white-space: normal; }}
 .ls-cards {{ display: grid; gap: .7rem;
   grid-template-columns: repeat(auto-fit, minmax(20rem, 1fr)); }}
-.ls-slots {{ display: flex; gap: .5rem; }}
 .ls-card {{ flex: 1; min-width: 0; border: 1px solid #8884; border-radius: 8px;
   padding: .6rem .8rem; overflow-wrap: anywhere; }}
 .ls-card a {{ color: inherit; font-weight: 600; }}
@@ -107,31 +105,6 @@ def _link(run: StatesRun, state: int, text: str, **attributes: str) -> str:
 
 def _heading(run: StatesRun, row: pd.Series) -> str:
     return _link(run, row["state"], escape(_marked(row["name"], row["mark"])))
-
-
-def chips(run: StatesRun, pieces: pd.DataFrame) -> None:
-    """A sentence's pieces, each over its state's number, or over the user's name for it."""
-    marks, links = run.marks(), []
-    for row in names.named(run, pieces).to_dict("records"):
-        given = marks.get(row["state"], {})
-        below = _marked(given.get("name") or str(row["state"]), row["mark"])
-        text = f"{escape(row['piece'])}<small>{escape(below)}</small>"
-        title = about(row["state"], row["name"], row["mark"])
-        look = "ls-chip function" if row["function"] else "ls-chip"
-        links.append(_link(run, row["state"], text, class_=look, title=title, dir="auto"))
-    _draw("chips", links, pieces["piece"])
-
-
-def slots(run: StatesRun, states: list[int], words: list[list[str]]) -> None:
-    """A construction: each state's name over the words that fill its place."""
-    cards = (
-        f'<div class="ls-card"><div class="ls-small" dir="ltr">{_heading(run, row)}</div>'
-        f"{'<br>'.join(map(escape, fill))}</div>"
-        for (_, row), fill in zip(
-            names.named(run, pd.DataFrame({"state": states})).iterrows(), words, strict=True
-        )
-    )
-    _draw("slots", cards, map("".join, words))
 
 
 def uses(run: StatesRun, table: pd.DataFrame) -> None:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 _DEPENDENT = {  # choices that lose their meaning when another changes
     "states": (
-        "layer", "state", "edge", "sentence", "bar_left", "template", "lasso", "walk", "community"
+        "layer", "state", "edge", "sentence", "bar_left", "lasso", "walk", "role", "band"
     ),
     "run": ("classes", "lasso"),
     "label": ("classes", "only"),
@@ -22,7 +22,8 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
     "along": ("branch",),
     "colour": ("only",),
     "search": ("state",),
-    "length": ("template",),
+    "roles": ("role", "band"),
+    "endings": ("role", "band"),
     "sentence": ("typed",),
 }  # fmt: skip
 
@@ -179,10 +180,14 @@ def unselected(label: str, name: str, options: Mapping[str, str], **settings: An
     use(name, get(name))
 
 
-def segments(label: str, name: str, options: Mapping[T, str], default: T | None = None) -> T:
+def segments(
+    label: str, name: str, options: Mapping[T, str], default: T | None = None, **settings: Any
+) -> T:
     """For our own words only: these options are read as Markdown."""
     value = _chosen(name, list(options), default)
-    return _control(st.segmented_control, label, name, value, required=True, **_named(options))
+    return _control(
+        st.segmented_control, label, name, value, required=True, **_named(options), **settings
+    )
 
 
 def several(
@@ -199,11 +204,11 @@ def several(
     )
 
 
-def slider(label: str, name: str, options: Sequence[T], default: T) -> T:
+def slider(label: str, name: str, options: Sequence[T], default: T, **settings: Any) -> T:
     value = _chosen(name, options, default)
     if len(options) < 2:
         return value
-    return _control(st.select_slider, label, name, value, options=options)
+    return _control(st.select_slider, label, name, value, options=options, **settings)
 
 
 def toggle(label: str, name: str, default: bool = False, **settings: Any) -> bool:
@@ -213,5 +218,7 @@ def toggle(label: str, name: str, default: bool = False, **settings: Any) -> boo
     return value
 
 
-def text(label: str, name: str, placeholder: str = "") -> str:
-    return _control(st.text_input, label, name, get(name) or "", placeholder=placeholder).strip()
+def text(label: str, name: str, placeholder: str = "", **settings: Any) -> str:
+    return _control(
+        st.text_input, label, name, get(name) or "", placeholder=placeholder, **settings
+    ).strip()

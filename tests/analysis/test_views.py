@@ -84,13 +84,10 @@ def test_function_spread():
     )
 
 
-def test_hubs_communities_and_backbone():
+def test_hubs_and_backbone():
     stars = [(hub, hub + leaf, 10) for hub in (0, 10) for leaf in range(1, 6)] + [(0, 10, 1)]
-    roles = network.roles(pd.DataFrame(stars, columns=["source", "target", "count"]), 0).set_index(
-        "state"
-    )
-    assert roles["neighbours"][[0, 1]].tolist() == [6, 1]
-    assert roles.groupby("community").size().tolist() == [6, 6]
+    hubs = network.hubs(pd.DataFrame(stars, columns=["source", "target", "count"]))
+    assert hubs.set_index("state")["neighbours"][[0, 1]].tolist() == [6, 1]
     even = [(a, b, 100) for a in range(4) for b in range(4) if a != b]
     edges = pd.DataFrame(
         [*even, (7, 8, 9), (7, 0, 1), (1, 8, 1)], columns=["source", "target", "count"]

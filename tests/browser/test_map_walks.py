@@ -15,7 +15,6 @@ import layerscope as ls
 from layerscope.api.additions import layer_map
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.profile.items import thumbnails
-from layerscope.results.states.graph import Graph
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import planted, processes
 from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle
@@ -230,7 +229,7 @@ def test_an_image_shows_itself(runs, app, open_page):
 def test_walking_the_graph_and_sharing_the_link(open_page):
     run = planted.run(planted.tokens().replace({"piece": {"june": HOSTILE}}))
     with serving(port=(port := processes.free_port())) as server:
-        page, _ = opened(open_page, f"{server.url}/transitions?state={STATE['left']}")
+        page, _ = opened(open_page, f"{server.url}/transitions?scope=around&state={STATE['left']}")
 
         def click(selector):
             page.locator(selector).first.click()
@@ -246,12 +245,8 @@ def test_walking_the_graph_and_sharing_the_link(open_page):
         assert "edge" not in query(page) and not page.locator("img[src=x]").count()
         link, shown = page.url, cells(page)
 
-        click("button:has-text('Overview')")
-        click(".card")
-        members = Graph(run).members().query(f"community == {query(page)['community']}")
-        drawn = page.locator("[data-state]").evaluate_all("all => all.map(e => +e.dataset.state)")
-        assert drawn and set(drawn) <= set(members["state"])
-        click_row(page, 0, table=-2)  # a hub, far down the page
+        click("button:has-text('Top states')")
+        click_row(page, 0, table=-1)  # a hub, far down the page
         expect(page.locator(".centre")).to_be_in_viewport()
         assert int(query(page)["state"]) == run.states().nlargest(1, "neighbours")["state"].item()
 

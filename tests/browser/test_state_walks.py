@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 
 from layerscope.charts import style
 from layerscope.results.states.scope import counted
-from layerscope.results.states.sentences import pieces_of
 from tests.support import planted, processes
 from tests.support.browser import click_mark, click_row, go, query, settle
 
@@ -73,17 +72,6 @@ def test_a_related_state_and_a_branch_of_a_river_come_into_view(app, open_page):
     click_mark(page, r"layer\s+3\s+state\s+41", chart=1)
     expect(page.locator(".ls-title")).to_have_text("Layer 3: like, as a preposition")
     expect(page.locator(".ls-kwic .before").first).to_contain_text("s ")
-
-
-def test_a_typed_sentence_is_decoded_by_the_worker(runs, app, open_page):
-    run = runs["last"]
-    page = open_page(f"{app}/sentences?states={run.id}&typed=the+fox+watches")
-    page.get_by_role("button", name="Decode it").click()
-    expect(page.locator("a.ls-chip").first).to_be_visible()
-    pieces = pieces_of(run, "the fox watches")
-    assert pieces["piece"].tolist() == ["the", "fox", "watch", "-es"]
-    page.locator("a.ls-chip").nth(1).click()
-    expect(page.get_by_text(f"State {pieces['state'][1]}:")).to_be_visible()
 
 
 def test_a_fresh_server_finds_a_page_whose_url_is_not_its_file(app, open_page):

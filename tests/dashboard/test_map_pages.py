@@ -40,7 +40,7 @@ def test_every_kind_of_run_has_every_view(runs, name):
     states = run.scope(validation).states()
     view = sent(visit("state_map", states=run.id, validation=validation))
     assert len(view["paint"]["codes"]) == states["count"].sum() + len(states)
-    kinds = {"around": "around", "overview": "groups", "constructions": "chains", "top": "network"}
+    kinds = {"around": "around", "overview": "grammar", "constructions": "chains", "top": "network"}
     for scope, kind in kinds.items():
         choices = {"states": run.id, "validation": validation, "scope": scope, "order": "count"}
         assert sent(visit("transitions", **choices))["kind"] == kind
@@ -59,7 +59,9 @@ def test_a_released_run_shows_the_points_that_it_has(gallery):
 
 def test_an_edge_of_a_slim_run_adds_up(gallery):
     edge = ls.load(BERT).transitions().query("pairs > 50").iloc[0]
-    app = visit("transitions", states=BERT, edge=f"{edge['source']}-{edge['target']}")
+    app = visit(
+        "transitions", scope="around", states=BERT, edge=f"{edge['source']}-{edge['target']}"
+    )
     pairs = table_with(app, "bigram")
     assert pairs["count"].sum() == edge["count"] and pairs["bigram"].iloc[-1] == "(other pairs)"
 
@@ -68,7 +70,7 @@ def test_a_band_and_its_word_pair_each_have_their_own_count():
     table = planted.tokens()
     planted.run(table)
     june, walk = (table["piece"] == "june").sum(), f"{STATE['in']},{STATE['month']}"
-    view = sent(visit("transitions", state=STATE["in"], walk=walk))
+    view = sent(visit("transitions", scope="around", state=STATE["in"], walk=walk))
     (band,) = view["sides"][1]["rows"]
     assert (band["figure"], band["pair"], band["pairCount"]) == ("60", "in june", june)
     assert [re.findall(r"(\d+) times", line) for line in band["tip"][1:]] == [["60"], [f"{june}"]]
@@ -83,9 +85,10 @@ def test_a_name_and_a_mark_appear_wherever_the_state_does():
     assert view["names"]["stops"][0]["words"][0] == f"{name} [SYN]"
     assert (classes(view) == "SYN").sum() == run.words(STATE["the"])["count"].sum() + 1
     for scope in ("around", "overview", "constructions", "backbone"):
-        app = visit("transitions", scope=scope, state=STATE["thing"])
+        role = run.grammar().states["role"][STATE["the"]]
+        app = visit("transitions", scope=scope, state=STATE["thing"], role=role)
         assert f"{name} [SYN]" in str(sent(app)), scope
-        assert [name, "SYN"] in table_with(app, "pagerank")[["name", "mark"]].to_numpy().tolist()
+    assert [name, "SYN"] in table_with(app, "pagerank")[["name", "mark"]].to_numpy().tolist()
 
 
 def test_ordered_labels_share_a_ramp_in_their_order():
@@ -124,7 +127,7 @@ def test_nonsense_in_a_link_is_passed_over(junk):
     planted.run(planted.tokens())
     view = sent(app := visit("state_map", lasso=junk, only=junk))
     assert (view["lit"], view["only"]) == (None, None) and "selection" in messages(app)
-    assert len(sent(visit("transitions", walk=junk, step=junk, community=junk))["trail"]) == 1
+    assert len(sent(visit("transitions", scope="around", walk=junk, step=junk))["trail"]) == 1
 
 
 def test_a_search_or_a_walk_that_finds_nothing():
@@ -132,7 +135,7 @@ def test_a_search_or_a_walk_that_finds_nothing():
     assert not sent(visit("layers", find="nowhere"))["lit"].any()
     planted.run(planted.tokens())
     walk = f"{STATE['month']},{STATE['seem']},{STATE['month']}"
-    app = visit("transitions", state=STATE["month"], walk=walk)
+    app = visit("transitions", scope="around", state=STATE["month"], walk=walk)
     assert len(sent(app)["trail"]) == 3
     assert not any("<mark>" in each.proto.body for each in app.get("html"))
 

@@ -36,7 +36,7 @@ def test_every_gallery_run_opens(gallery):
     for run in found:
         page, key = ("layers", "run") if run.kind == "profile" else ("state_map", "states")
         assert shows_data(visit(page, **{key: run.id}))
-    for page in set(GEOMETRY + STATES) - {"sentences"}:
+    for page in GEOMETRY + STATES:
         assert shows_data(visit(page))
 
 

@@ -4,8 +4,7 @@ import pytest
 from streamlit import config
 
 import layerscope as ls
-from layerscope.jobs.requests import Sentence
-from layerscope.results.states import marks, sentences
+from layerscope.results.states import marks
 from layerscope.store.slim import slim_copy
 from tests.support import corpus, planted
 from tests.support.pages import STATES, checked, drawn, messages, table_with, text, visit
@@ -29,8 +28,6 @@ def test_computed_runs_are_shown(runs, name):
     assert f"State {best['state']}: {best['name']}" in text(visit("states", **chosen))
     assert f"{commonest['count']:,} tokens" in text(visit("histograms", **chosen))
     assert f"State {marks.unjudged(run)['state'].iloc[0]}:" in text(visit("marks", **chosen))
-    first = sentences.pieces_of(run, sentences.texts(run).index[0]).iloc[0]
-    assert f"{first['piece']}<small>{first['state']}" in html(visit("sentences", **chosen))
 
 
 def test_word_lists_open_on_the_best_state_with_its_sentences(run):
@@ -63,7 +60,6 @@ def test_a_name_and_a_mark_stand_wherever_the_state_does(run):
     run.mark(state, "SYN", "simile")
     for page, query in [("states", {"state": state}), ("marks", {"judging": state})]:
         assert f"State {state}: simile" in text(visit(page, **query))
-    assert "simile · SYN" in text(visit("sentences", sentence=1))
     for table in (
         table_with(visit("grounding"), "validation words in the state"),
         drawn(visit("histograms"), "State frequencies", "name", "mark"),
@@ -72,28 +68,12 @@ def test_a_name_and_a_mark_stand_wherever_the_state_does(run):
         assert ["simile", "SYN"] in table[["name", "mark"]].values.tolist()
 
 
-def test_templates_are_shown_as_slots_with_examples(run):
-    app = visit("sentences", order="surprise", length=3)
-    first = run.constructions(3, wordy=True).iloc[0]
-    assert table_with(app, "pattern")["pattern"][0] == first["pattern"]
-    sentence, start, end = sentences.examples(run, first["states"], 1)[
-        ["text", "start", "end"]
-    ].values[0]
-    assert f"<mark>{sentence[start:end]}</mark>" in html(app)
-
-
 def test_a_protein_state_has_a_logo_and_bars_split_by_tag():
     planted.run(planted.residues(), kind="protein")
     logo = drawn(visit("states", state=1), "Sequence logo", "offset", "residue")
     assert logo.loc[logo["offset"] == 3, "residue"].tolist() == ["C"]
     bars = drawn(visit("histograms"), "State frequencies", "part", "share").query("rank == 2")
     assert bars.set_index("part")["share"].to_dict() == {"C": 0, "H": 1, "(other or untagged)": 0}
-
-
-def test_a_typed_sentence_that_was_cut_says_so(runs):
-    run, typed = runs["last"], "the fox " * 400
-    Sentence(run.id, typed.strip()).execute(run.workspace.root)
-    assert "Cut 1 " in messages(visit("sentences", states=run.id, typed=typed))
 
 
 def test_each_state_says_whether_it_recurs_with_other_seeds(tiny):
@@ -111,7 +91,7 @@ def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     slim_copy(runs["raw"].folder, tmp_path / "laptop/runs")
     monkeypatch.setenv("LAYERSCOPE_WORKSPACE", str(tmp_path / "laptop"))
     apps = {page: visit(page) for page in STATES}
-    assert "layerscope states" in messages(apps["sentences"])
+    assert "layerscope states" in messages(visit("transitions", scope="sentence"))
     assert "layerscope states" in text(apps["states"])
     assert "layerscope ground" in messages(apps["states"])
     assert "--spacy" in messages(apps["grounding"])

@@ -38,5 +38,5 @@ def test_it_opens(cli, name):
         assert run.marks() == {2: {"category": "SYN", "name": "a mark"}}
         assert len(run.groundings()) == 2
     pages = GEOMETRY if run.kind == "profile" else set(STATES) - {"context"}
-    for page in set(pages) - ({"sentences"} if run.folder.is_slim else set()):
+    for page in pages:
         assert shows_data(visit(page))

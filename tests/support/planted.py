@@ -102,7 +102,7 @@ def run(table, layer=2, seed=0, kind="text", **options):
         "training": pd.DataFrame(
             {"epoch": 1, "split": ["train", "validation"], "kept": True}
         ).assign(word_loss=2.0, state_loss=1.0, entropy=0.1, active_states=count),
-        "roles": network.roles(tables["transitions"], 0),
+        "roles": network.hubs(tables["transitions"]),
         "state_map": pd.DataFrame({"state": states, "x": x, "y": y}),
         "token_map": pieces[["piece", "state", "function", "validation"]].join(about).head(300),
         "token_places": about,

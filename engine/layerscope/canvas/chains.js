@@ -8,20 +8,21 @@ import { heading } from "./pills.js";
  * @typedef {object} Chain
  * @property {{words: string, colour: string}[]} slots
  * @property {number} count
- * @property {number} npmi
+ * @property {string} figure
+ * @property {number} bar  at most 1
  * @property {string[]} tip
  */
 
 const TOP = 24;
 const PITCH = 36;
 const JOINT = 22; // between two slots
-const FIGURES = 190; // the room for the npmi and the count
+const FIGURES = 190; // the room for the figure and the count
 
 /** @param {Frame} frame */
 export function chains(frame) {
-  return (/** @type {{chains: Chain[]}} */ { chains }) => {
+  return (/** @type {{chains: Chain[], figure: string}} */ { chains, figure: name }) => {
     const { width, muted, paper } = frame;
-    const rows = chains.map(({ slots, count, npmi, tip }, at) => {
+    const rows = chains.map(({ slots, count, figure, bar: share, tip }, at) => {
       const y = TOP + PITCH * (at + 0.5);
       const room = (width - FIGURES) / slots.length - JOINT;
       const boxes = slots.flatMap(({ words, colour }, place) => {
@@ -40,14 +41,14 @@ export function chains(frame) {
         { class: "pill", ...frame.button(tip, { chain: at }) },
         ...boxes,
         svg("rect", { ...bar, width: 80, opacity: 0.15 }),
-        svg("rect", { ...bar, width: 80 * Math.max(0, npmi), opacity: 0.7 }),
-        text(npmi.toFixed(2), bar.x + 86, y, 12),
+        svg("rect", { ...bar, width: 80 * Math.max(0, share), opacity: 0.7 }),
+        text(figure, bar.x + 86, y, 12),
         text(counted(count), width - 8, y, 12, { "text-anchor": "end" }),
       );
     });
     frame.resize(TOP + PITCH * chains.length);
     frame.picture.replaceChildren(
-      heading(frame, "npmi", width - FIGURES + 55, 10),
+      heading(frame, name, width - FIGURES + 55, 10),
       heading(frame, "times", width - 26, 10),
       ...rows,
     );

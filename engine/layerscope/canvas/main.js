@@ -3,7 +3,7 @@
 import { around } from "./around.js";
 import { chains } from "./chains.js";
 import { Frame } from "./frame.js";
-import { groups } from "./groups.js";
+import { grammar } from "./grammar.js";
 import { map } from "./map.js";
 import { network } from "./network.js";
 
@@ -16,7 +16,7 @@ import { network } from "./network.js";
  */
 
 /** @type {Record<string, (frame: Frame) => (data: any) => void>} each returns its `draw` */
-const VIEWS = { around, chains, groups, map, network };
+const VIEWS = { around, chains, grammar, map, network };
 const ARRAYS = {
   uint8: Uint8Array,
   uint16: Uint16Array,

@@ -1,4 +1,4 @@
-// Named states joined by arrows: the backbone, the commonest states, or one community.
+// Named states joined by arrows: the backbone, or the commonest states.
 
 import { Camera } from "./camera.js";
 import { svg } from "./dom.js";

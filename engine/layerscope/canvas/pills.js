@@ -21,7 +21,7 @@ export function measured(name, size, widest = 190) {
 }
 
 /**
- * @param {import("./frame.js").Frame} frame @param {State} state @param {Box} box
+ * @param {import("./frame.js").Frame} frame @param {Pick<State, "state" | "colour" | "tip">} state @param {Box} box
  * @param {number} x @param {number} y its middle @param {object} message what a click says
  */
 export function pill(

@@ -1,5 +1,6 @@
 """One palette and one finish for every chart."""
 
+import colorsys
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -85,6 +86,12 @@ def grouped(values: pd.Series, chosen: Sequence[str] = ()) -> tuple[pd.Series, A
 
 def model_colour(model: str, models: Sequence[str]) -> str:
     return PALETTE[models.index(model) % len(PALETTE)]
+
+
+def role_colour(number: int) -> str:
+    """Roles are too many for the palette. By the golden angle, near numbers differ most in hue."""
+    hue, light = (0.57 + 0.382 * number) % 1, (0.42, 0.56, 0.34)[number // 8 % 3]
+    return f"#{bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, light, 0.66)).hex()}"
 
 
 def ramp(count: int) -> list[str]:

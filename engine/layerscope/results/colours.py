@@ -1,6 +1,6 @@
 """Classes as colours: a code for each point, and the legend that the codes index."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,12 @@ def painted(
         colours = _FIXED
     else:
         colours = dict(zip(chosen or classes.value_counts().index, style.PALETTE, strict=False))
+    return coded(classes, colours, rare, missing)
+
+
+def coded(
+    classes: pd.Series, colours: Mapping[str, str], rare: str = "Other", missing: str = "None"
+) -> tuple[np.ndarray, Legend]:
     legend = [_entry(name, colour) for name, colour in colours.items()]
     codes = pd.Index(list(colours)).get_indexer(classes)
     absent = classes.isna().to_numpy()

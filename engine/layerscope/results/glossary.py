@@ -81,7 +81,11 @@ TERMS = {
     "one bit is a split into two halves.",
     "merge": "Two words merge when they come to share the states in which they began apart.",
     "backbone": "The transitions that take an unusually large share of a state's traffic.",
-    "community": "A group of states with more transitions among them than to the others.",
+    "role": "A group of states that have the same states before and after them.",
+    "bits": "How much one token's state or role tells about the next one's: their mutual "
+    "information. One bit halves the possibilities.",
+    "words alone": "What is left when the states are shuffled among the tokens of each piece, so "
+    "that context has no say.",
     "kappa": "How strongly a token is drawn to the state most like its vector.",
     "gamma": "How strongly neighbouring tokens are drawn to states that are alike.",
     "beta": "The reward in training for keeping several states possible for a token.",

@@ -157,6 +157,7 @@ class StatesManifest(RunManifest, kw_only=True, tag="states"):
     tags: str | None
     scores: Scores
     quality: Figures | None = None
+    grammar: dict[str, float | None] | None = None  # of `words_alone.information`
     chained_from: int | None = None  # in format 1: the layer whose states these started from
     numbered_after: int | None = None  # the layer whose states gave these their numbers
     centred_apart: bool = False  # huge tokens were centred on a mean of their own

@@ -57,6 +57,7 @@ def _copy(source: Folder, path: Path, title: str | None = None) -> Folder:
     if isinstance(record, StatesManifest):  # an older run gets these from the tables that stay here
         record.scores = upgrade.scores(source, record)
         record.quality = upgrade.quality(source, record)
+        record.grammar = upgrade.grammar(source, record, source.table)
     if isinstance(record, Asked):
         _drop_folders(record)
     return write_folder(path, record, tables, arrays)

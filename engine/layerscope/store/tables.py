@@ -84,7 +84,10 @@ TABLES = {
         quoted="",
     ),
     "transitions": Table(
-        "its transitions", f"source target {_COUNTS} {_FUNCTION}", whole, needed_by="states"
+        "its transitions",
+        f"source target {_COUNTS} {_FUNCTION} expected validation_expected",
+        whole,
+        needed_by="states",
     ),
     "bigrams": Table(
         "its word pairs",
@@ -101,7 +104,7 @@ TABLES = {
         "its map", "piece state function validation x y", thinning.tokens, needed_by="states"
     ),
     "nearest": Table("its nearest states", "state other similarity", whole, needed_by="states"),
-    "roles": Table("its hubs", "state neighbours pagerank community", whole, needed_by="states"),
+    "roles": Table("its hubs", "state neighbours pagerank", whole, needed_by="states"),
     "training": Table(
         "its training curves",
         "epoch split word_loss state_loss entropy objective revived active_states aligned kept",

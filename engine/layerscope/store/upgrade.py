@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from layerscope.analysis.curves import trust
-from layerscope.analysis.states import grounding
+from layerscope.analysis.states import grounding, roles, words_alone
 from layerscope.analysis.states.quality import word_lists
 from layerscope.options import ProfileOptions, StatesOptions, unflagged
 from layerscope.store.manifest import (
@@ -234,6 +234,26 @@ def quality(folder: "Folder", record: StatesManifest) -> Figures:
     return found
 
 
+def grammar(
+    folder: "Folder", record: StatesManifest, table: Callable[[str], pd.DataFrame]
+) -> dict[str, float | None]:
+    """An older run gains these from its pieces. Without those, the words' part is unknown."""
+    if record.grammar:
+        return record.grammar
+    if folder.has("pieces"):
+        return words_alone.information(table("pieces"), record.options.seed)
+    bits = roles.bits(roles.matrix(table("transitions"), record.states))
+    return {"bits": bits, "bits_words_alone": None}
+
+
+def _expect_from_the_pieces(folder: "Folder", transitions: pd.DataFrame) -> pd.DataFrame:
+    if "expected" in transitions:
+        return transitions
+    if folder.has("pieces"):
+        return words_alone.with_expected(transitions, folder.table("pieces"))
+    return transitions.assign(expected=np.nan, validation_expected=np.nan)
+
+
 def has_clouds(token_map: pd.DataFrame) -> bool:
     """Whether tokens lie about their states. Once, a few were mapped together with the states."""
     return "validation" in token_map
@@ -302,5 +322,6 @@ _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
 _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {
     "layers": [_mark_the_unknown_parts_of_an_id],
     "state_map": [_one_map],
+    "transitions": [_expect_from_the_pieces],
     "words": [_place_the_words],
 }

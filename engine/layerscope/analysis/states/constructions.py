@@ -10,6 +10,7 @@ import pandas as pd
 from layerscope.analysis.states import counts, traits
 
 LEAST = {2: 20, 3: 8, 4: 5, 5: 5}  # occurrences of a construction, by its length
+LEAST_BEYOND = 10  # occurrences that are enough where the words alone would give under half
 LEAST_FILLINGS = 3  # or it is one fixed phrase
 _CONTRACTED = ("s", "t", "re", "ve", "ll", "d", "m")
 
@@ -19,6 +20,11 @@ def npmi(paths: pd.DataFrame, count: pd.Series) -> pd.Series:
     joint = np.log(count / count.sum())
     apart = sum(np.log(count.groupby(paths[c]).transform("sum") / count.sum()) for c in paths)
     return ((joint - apart) / ((1 - paths.shape[1]) * joint)).fillna(1)
+
+
+def beyond(paths: pd.DataFrame) -> pd.Series:
+    """The `count` over what is `expected` from the words alone, and 1 more to damp the rare."""
+    return paths["count"] / (paths["expected"] + 1)
 
 
 def leading(slot: pd.Series, count: int, most: int) -> list[str]:
@@ -34,7 +40,8 @@ def inside_word(first: pd.Series, second: pd.Series) -> pd.Series:
 
 
 def rated(transitions: pd.DataFrame, bigrams: pd.DataFrame, endings: pd.Series) -> pd.DataFrame:
-    """Adds `npmi`, the number of different word `pairs`, and whether it is a `construction`.
+    """Adds `npmi`, `beyond`, the different word `pairs`, whether it is a `varied` step between
+    words, and if it is also common, a `construction`.
 
     `endings` is each state's share of word endings; it speaks for the bigrams that are not listed.
     """
@@ -49,10 +56,13 @@ def rated(transitions: pd.DataFrame, bigrams: pd.DataFrame, endings: pd.Series) 
     inside = (sums["inside"] + unlisted * transitions["target"].map(endings)) / count
     different = (sums["pairs"] + counts.unlisted_forms(unlisted)).astype(int)
     is_step = (transitions["source"] != transitions["target"]) & (inside < 0.5)
+    varied = is_step & (different >= LEAST_FILLINGS)
     return transitions.assign(
         npmi=npmi(transitions[ends], count),
+        beyond=beyond(transitions),
         pairs=different,
-        construction=is_step & (count >= LEAST[2]) & (different >= LEAST_FILLINGS),
+        varied=varied,
+        construction=varied & (count >= LEAST[2]),
     )
 
 
@@ -73,6 +83,6 @@ def repeated(pieces: pd.DataFrame, length: int) -> pd.DataFrame:
     table = table.reset_index()
     table["npmi"] = npmi(table[places], table["count"])
     table = table[(table["count"] > 1) & table[places].ne(table[0], axis=0).any(axis=1)]
-    passes = (table["count"] >= LEAST[length]) & (table["fillings"] >= LEAST_FILLINGS)
-    table["construction"] = passes & (table.pop("inside") < 0.5)
+    table["varied"] = (table.pop("inside") < 0.5) & (table["fillings"] >= LEAST_FILLINGS)
+    table["construction"] = table["varied"] & (table["count"] >= LEAST[length])
     return table.sort_values("count", ascending=False, kind="stable")

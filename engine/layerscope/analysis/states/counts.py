@@ -63,6 +63,15 @@ def scoped(table: pd.DataFrame, validation: bool) -> pd.DataFrame:
     return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
 
+def regrouped(table: pd.DataFrame, group: pd.Series) -> pd.DataFrame:
+    """A count table with the `group` of each state in its place, largest first."""
+    ends = [name for name in table if name in ("state", "source", "target")]
+    keys = [*ends, *table.select_dtypes(exclude="number")]
+    table = table.assign(**{end: table[end].map(group) for end in ends})
+    sums = table.groupby(keys)["count"].sum().reset_index()
+    return sums.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
 def top_words(state_words: pd.DataFrame, most: int) -> pd.Series:
     """Each state's commonest pieces, as one string."""
     top = state_words.groupby("state").head(most)

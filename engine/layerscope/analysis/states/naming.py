@@ -35,7 +35,7 @@ def describe(
     `sizes` counts each occupied state, `words` is a folded `state_words`, `own` comes from
     `traits.trait_shares` and `contexts` from `uses.contexts`.
     """
-    kind, typical, heading = kinds(sizes, words), _typical(words, sizes), _headings(own, sizes)
+    kind, typical, heading = kinds(sizes, words), by_typicality(words, sizes), headings(own, sizes)
     fitting = typical[~traits.belies(typical["piece"], typical["state"].map(heading))]
     leading = fitting.drop_duplicates(["state", "shown"]).groupby("state").head(3)
     label = leading.groupby("state")["shown"].first().reindex(sizes.index, fill_value=RARE)
@@ -73,7 +73,7 @@ def kinds(sizes: pd.Series, words: pd.DataFrame) -> pd.Series:
     return pd.Series(np.select(cases, [single, MIXED], CLASS), sizes.index, dtype="str")
 
 
-def _typical(words: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
+def by_typicality(words: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
     """Most typical first: common in the state, and seldom anywhere else."""
     of_word = words["count"] / words.groupby("piece")["count"].transform("sum")
     of_state = words["count"] / words["state"].map(sizes)
@@ -81,7 +81,7 @@ def _typical(words: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
     return table.sort_values("typical", ascending=False, kind="stable")
 
 
-def _headings(own: pd.DataFrame, sizes: pd.Series) -> pd.Series:
+def headings(own: pd.DataFrame, sizes: pd.Series) -> pd.Series:
     """Of the traits that most of a state's tokens have, the narrowest, then the rarest."""
     rarity = 2 - sizes @ own / sizes.sum() + own.columns.isin(traits.NARROW)
     rarity[[ENDING, START]] = 4  # a tag is of the whole word, which such a piece is not

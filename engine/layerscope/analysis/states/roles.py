@@ -16,7 +16,7 @@ from scipy.sparse.linalg import svds
 
 _SMALL_GROUPS = 96
 _DIRECTIONS = 50
-_MOST_LINKED = 2000  # states; Ward's method holds the distance of every pair
+_MOST_LINKED = 1000  # states; Ward's method holds the distance of every pair
 _BATCH = 64  # states whose moves are rated at once
 _LEAST_GAIN = 1e-6  # in nats over all transitions: above the error of rounding
 
@@ -46,7 +46,7 @@ def search(counts: sparse.csr_array, roles: int) -> np.ndarray:
     """Each state's role, from 0 to `roles` - 1. Fewer states than that have one each."""
     largest = np.argsort(-counts.sum(axis=0) - counts.sum(axis=1), kind="stable")
     group = _small_groups(counts, largest, max(roles, _SMALL_GROUPS))
-    exchange = _Exchange(counts, _merged(grouped(counts, group).toarray(), roles)[group])
+    exchange = _Exchange(counts, merged(grouped(counts, group).toarray(), roles)[group])
     while True:
         before = exchange.role.copy()
         for batch in np.split(largest, range(_BATCH, len(largest), _BATCH)):
@@ -78,24 +78,31 @@ def _small_groups(counts: sparse.csr_array, largest: np.ndarray, groups: int) ->
     return np.unique(group[vq.vq(company, linked)[0]], return_inverse=True)[1]
 
 
-def _merged(table: np.ndarray, roles: int) -> np.ndarray:
+def merged(table: np.ndarray, roles: int) -> np.ndarray:
     """Each group's role, after joining the pair that costs the fewest bits again and again."""
-    role = np.arange(len(table))
+    role, table = np.arange(len(table)), table.copy()
+    alike = _paired(*table, *table.T)  # [groups, groups]: what two rows and two columns would gain
     while len(table) > roles:
-        i, j = np.triu_indices(len(table), 1)  # [pairs]
-        gain = np.zeros(len(i))
-        for side in (table, table.T):
-            own, totals = _xlogx(side).sum(axis=1), side.sum(axis=1)
-            gain += _xlogx(side[i] + side[j]).sum(axis=1) - own[i] - own[j]
-            gain -= _gain(totals[i], totals[j])
-        # The four counts among the two become one, where the rows and columns made two each.
-        ii, ij, ji, jj = table[i, i], table[i, j], table[j, i], table[j, j]
-        gain += _gain(ii + ij, ji + jj) - _gain(ii, ji) - _gain(ij, jj)
-        joined, best = np.arange(len(table)), gain.argmax()
-        joined[j[best]] = i[best]
-        joined = np.unique(joined, return_inverse=True)[1]
-        table, role = grouped(sparse.csr_array(table), joined).toarray(), joined[role]
+        # The four counts among the two become one, where their rows and columns made two each.
+        ii, ij, ji, jj = table.diagonal()[:, None], table, table.T, table.diagonal()
+        gain = alike + _gain(ii + ij, ji + jj) - _gain(ii, ji) - _gain(ij, jj)
+        gain -= _paired(table.sum(axis=0), table.sum(axis=1))
+        gain[np.tril_indices(len(table))] = -np.inf
+        i, j = divmod(int(gain.argmax()), len(table))
+        alike -= _paired(table[i], table[j], table[:, i], table[:, j])
+        rest = np.arange(len(table)) != j
+        table[i] += table[j]
+        table[:, i] += table[:, j]
+        table, alike = table[rest][:, rest], alike[rest][:, rest]
+        alike += _paired(table[i], table[:, i])
+        alike[i] = alike[:, i] = (_gain(table, table[i]) + _gain(table.T, table[:, i])).sum(axis=1)
+        role = np.where(role == j, i, role - (role > j))
     return role
+
+
+def _paired(*lines: np.ndarray) -> np.ndarray:
+    """The gain of each two counts of a line, summed over the lines."""
+    return np.asarray(sum(_gain(line[:, None], line) for line in lines))
 
 
 class _Exchange:

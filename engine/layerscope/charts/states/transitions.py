@@ -1,4 +1,4 @@
-"""Transitions, and one sentence's path, drawn on the map of the states."""
+"""Transitions drawn on the map of the states."""
 
 from typing import Any
 
@@ -62,14 +62,3 @@ def network(states: pd.DataFrame, edges: pd.DataFrame, total: int, colour: str, 
     reading = "Arcs start wide, and wider if frequent."
     subtitle = style.sampled(len(edges), total, "transitions")
     return style.finish(chart, "Transition network", reading, 640, subtitle, canvas=True)
-
-
-def path(states: pd.DataFrame, pieces: pd.DataFrame, colour: str, method: str) -> Any:
-    """`pieces` is one sentence; each of its states is labelled with its piece here."""
-    steps = pieces["state"].to_numpy()
-    edges = pd.DataFrame({"source": steps[:-1], "target": steps[1:]})
-    edges = edges[edges.isin(states["state"].tolist()).all(axis=1)].value_counts().reset_index()
-    own = states["state"].map(pieces.drop_duplicates("state").set_index("state")["piece"])
-    chart = _drawing(states, states.assign(label=own)[own.notna()], edges, colour, method)
-    reading = "Each arc runs from its wide end to the next token's state; click a state to open it."
-    return style.finish(chart, "The sentence as a path", reading, 480, canvas=True)

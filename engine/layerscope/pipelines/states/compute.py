@@ -10,7 +10,7 @@ import pandas as pd
 
 from layerscope import progress
 from layerscope.analysis.function_words import is_english, is_function
-from layerscope.analysis.states import grounding, network, verdicts, whole_words
+from layerscope.analysis.states import grounding, network, verdicts, whole_words, words_alone
 from layerscope.analysis.states.counts import count_tables
 from layerscope.data.sentences import language_code
 from layerscope.errors import InputError, listing
@@ -84,7 +84,8 @@ def compute_states(plan: StatesPlan) -> Folder:
         words["kmeans"] = clusters[words["first"]]
         tables, scores = grounding.ground(words, options.seed)
         tables |= count_tables(pieces, count)
-        tables["roles"] = network.roles(tables["transitions"], options.seed)
+        tables["transitions"] = words_alone.with_expected(tables["transitions"], pieces)
+        tables["roles"] = network.hubs(tables["transitions"])
     with record.timing("score"), full_precision():
         figures = quality(model, corpus, pieces, clusters)
         if options.control == "none":
@@ -123,6 +124,7 @@ def compute_states(plan: StatesPlan) -> Folder:
         tags=tag_source(options) if scores["grounding"] else None,
         scores=msgspec.convert(scores, Scores),
         quality=figures,
+        grammar=words_alone.information(pieces, options.seed),
         notes=sentences.notes + _notes(active, count, scores, options),
         **record.facts(sentences, _device(str(corpus.device), source.devices(layer))),
     )

@@ -129,7 +129,9 @@ def graphml(run: StatesRun) -> bytes:
     from layerscope.analysis.states.network import graph
 
     network, out = graph(run.transitions()), io.BytesIO()
-    nodes = run.states().set_index("state")
+    found = run.grammar()
+    roles = found.states.merge(found.roles[["role", "name"]].rename(columns={"name": "role_name"}))
+    nodes = run.states().merge(roles).set_index("state")
     nodes = nodes.replace("[\x00-\x1f\ufffe\uffff]", "", regex=True)  # XML cannot hold these
     for state, row in nodes.to_dict("index").items():
         network.add_node(state, **{str(key): v for key, v in row.items() if pd.notna(v)})

@@ -6,8 +6,7 @@ import pandas as pd
 from layerscope.analysis import regions
 from layerscope.analysis.states import counts
 from layerscope.errors import InputError, listing
-from layerscope.results.states import names, sentences, tags, words
-from layerscope.results.states.graph import Graph
+from layerscope.results.states import grammar, names, sentences, tags, words
 from layerscope.results.states.scope import Scope, counted, decoded
 from layerscope.store import upgrade
 
@@ -68,7 +67,7 @@ def colourings(run: Scope) -> dict[str, str]:
     )
     found |= {_MAIN + title: f"Commonest tag: {title}" for title in tags.tagsets(run)}
     found |= {title: f"Aligned tag: {title}" for title in tags.tagsets(run)}
-    return found | {"community": "Community", "kind": "Kind of state", "mark": "Your mark"}
+    return found | {"role": "Role", "kind": "Kind of state", "mark": "Your mark"}
 
 
 def best_colouring(run: Scope) -> str:
@@ -90,9 +89,8 @@ def classes(run: Scope, colouring: str) -> pd.Series:
         return (states["function_share"] > 0.5).map({True: FUNCTION, False: CONTENT})
     if colouring == "none":
         return pd.Series("States", states.index)
-    if colouring == "community":
-        titles = Graph(run).communities().set_index("community")["name"]
-        return states["community"].map(titles.index.astype(str) + ": " + titles)
+    if colouring == "role":
+        return grammar.role_of(run).map(grammar.titles(run)).reindex(states.index)
     if colouring in ("kind", "mark"):
         return states[colouring].mask(states[colouring] == "")
     raise InputError(f"There is no colouring '{colouring}'. Use {listing(colourings(run))}.")

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import pandas as pd
 
-from layerscope.analysis import regions
 from layerscope.analysis.states import network, paths, walks
 from layerscope.errors import InputError
 from layerscope.results.states import names, steps, words
@@ -14,10 +13,8 @@ from layerscope.results.states.scope import Scope, checked, counted, decoded
 
 EDGE_TYPES = ("all", *network.EDGE_TYPES)
 FEWEST_SURPRISING = 5  # of a transition seen less often, the surprise is mostly chance
-HUBS = 14
 TOP_STATES = 40
 MOST_EDGES = 500
-_GROUP_STATES = 36
 _RARE = "(rare word)"
 
 
@@ -59,10 +56,8 @@ class Graph:
             s: f"{name} {mark} ({s}: {words})".replace("  (", " (") for s, name, mark, words in rows
         }
 
-    def openings(self, community: int | None = None) -> pd.DataFrame:
-        """States to begin with: a community's, else those between constructions that read well."""
-        if community is not None:
-            return self.members().query("community == @community")
+    def openings(self) -> pd.DataFrame:
+        """States to begin with: those between constructions that read well."""
         strong = self._all[self._all["construction"]]
         # Dates and sums are the most rigid constructions, and say the least about grammar.
         score = self.states["score"] * self.states["label"].str.isalpha().map(
@@ -75,20 +70,22 @@ class Graph:
         return self.states.loc[merit.dropna().sort_values(ascending=False).index]
 
     def before(self, state: int, rank: str = "count") -> pd.DataFrame:
-        """The edges into a state from the others, by `count` or by `npmi`."""
+        """The edges into a state from the others, by `count`, `npmi` or `beyond`."""
         return self._side("target", state, rank)
 
     def after(self, state: int, rank: str = "count") -> pd.DataFrame:
-        """The edges out of a state to the others, by `count` or by `npmi`."""
+        """The edges out of a state to the others, by `count`, `npmi` or `beyond`."""
         return self._side("source", state, rank)
 
     def _side(self, end: str, state: int, rank: str) -> pd.DataFrame:
-        if rank not in ("count", "npmi"):
-            raise InputError(f"There is no ranking '{rank}'. Use count or npmi.")
+        if rank not in ("count", "npmi", "beyond"):
+            raise InputError(f"There is no ranking '{rank}'. Use count, npmi or beyond.")
+        if rank == "beyond":
+            steps.require_expected(self.run)
         own = self.edges[self.edges[end] == checked(self.run, state)]
         own = own[own["source"] != own["target"]]
         own = own.assign(share=own["count"] / own["count"].sum())
-        if rank == "npmi":
+        if rank != "count":
             own = own[own["count"] >= FEWEST_SURPRISING]
         return own.sort_values(rank, ascending=False, kind="stable")
 
@@ -99,34 +96,6 @@ class Graph:
     def top(self, most: int = 80) -> pd.DataFrame:
         """The commonest edges among the commonest states."""
         return network.among(self.edges, self.states["state"].head(TOP_STATES), most)
-
-    def hubs(self) -> pd.DataFrame:
-        """The states with most distinct neighbours: function states, where a run has them."""
-        states = self.states
-        most = min(HUBS, len(states) // 5)
-        if self.run.record.has_function_words:
-            states = states[states["function_share"] > 0.5]
-        return states.nlargest(most, "neighbours")
-
-    def members(self) -> pd.DataFrame:
-        """The states that have a community and are no hub, the most telling first."""
-        states = regions.most_telling(self.states.dropna(subset="community"))
-        return states[~states["state"].isin(self.hubs()["state"])].astype({"community": int})
-
-    def communities(self) -> pd.DataFrame:
-        """Each community without the hubs: `name`, `states`, `tokens` and `share` of all tokens."""
-        table = network.communities(self.members())
-        return table.assign(share=table["tokens"] / self.states["count"].sum())
-
-    def hub_links(self) -> pd.DataFrame:
-        """The `count` of transitions, in either direction, between each `hub` and `community`."""
-        return network.hub_links(self.edges, self.hubs()["state"], self.members())
-
-    def community(self, number: int, most: int = 80) -> pd.DataFrame:
-        """The strongest edges among a community's most telling states, without the hubs."""
-        members = self.members()
-        states = members.loc[members["community"] == number, "state"].head(_GROUP_STATES)
-        return network.strongest(network.among(self.edges, states, len(self.edges)), most)
 
     def walk(self, states: Sequence[int]) -> Walk:
         """A walk as a phrase: its commonest words in the corpus, else words that fit each step."""

@@ -17,6 +17,7 @@ class Reading(NamedTuple):
     described: pd.DataFrame  # of `naming.describe`
     traits: pd.DataFrame  # of `traits.trait_shares`
     contexts: pd.DataFrame  # of `uses.contexts`
+    words: pd.DataFrame  # a folded `state_words`
 
 
 def folded(run: Scope) -> pd.DataFrame:
@@ -26,19 +27,28 @@ def folded(run: Scope) -> pd.DataFrame:
 
 def reading(run: Scope) -> Reading:
     """By the first tags that the run has."""
-    whole, tagged = run.scope(), run.groundings()[:1]
+    key = ("reading", *(each.folder.path for each in run.groundings()[:1]))
+    return run.scope().kept(key, lambda: read(run.scope()))
 
-    def read() -> Reading:
-        tags = tagged[0].state_tags if tagged else _NO_TAGS
-        sizes, words = counted(whole, "states").set_index("state")["count"], folded(whole)
-        steps = counts.steps(counted(whole, "transitions"), sizes)
-        own = traits.trait_shares(words, sizes, steps, tags, is_text(run), run.record.is_english)
-        contexts = uses.contexts(own, steps, counted(whole, "bigrams"), sizes, is_text(run))
-        if run.has("whole_words") and counts.needs_its_word(words["piece"]).any():
-            words = whole_words.spelt_out(words, counted(whole, "whole_words"))
-        return Reading(naming.describe(sizes, words, own, contexts), own, contexts)
 
-    return whole.kept(("reading", *(each.folder.path for each in tagged)), read)
+def read(run: Scope, group: pd.Series | None = None) -> Reading:
+    """Of the states, or with each `group` of them as one state."""
+
+    def merged(table: pd.DataFrame) -> pd.DataFrame:
+        return table if group is None else counts.regrouped(table, group)
+
+    def of(name: str) -> pd.DataFrame:
+        return merged(counted(run, name))
+
+    tagged, text = run.groundings(), is_text(run)
+    tags = merged(tagged[0].state_tags) if tagged else _NO_TAGS
+    sizes, words = of("states").set_index("state")["count"], counts.folded(of("state_words"))
+    steps = counts.steps(of("transitions"), sizes)
+    own = traits.trait_shares(words, sizes, steps, tags, text, run.record.is_english)
+    contexts = uses.contexts(own, steps, of("bigrams"), sizes, text)
+    if run.has("whole_words") and counts.needs_its_word(words["piece"]).any():
+        words = whole_words.spelt_out(words, of("whole_words"))
+    return Reading(naming.describe(sizes, words, own, contexts), own, contexts, words)
 
 
 def states(run: Scope) -> pd.DataFrame:
@@ -49,7 +59,8 @@ def states(run: Scope) -> pd.DataFrame:
         top = counts.top_words(counted(run, "state_words"), 10)
         table["top_words"] = top.reindex(table["state"], fill_value=naming.RARE).to_numpy()
         table["function_share"] = table["function"] / table["count"]
-        return table.merge(run.table("state_map")).merge(run.table("roles"), how="left")
+        hubs = run.table("roles")[["state", "neighbours", "pagerank"]]
+        return table.merge(run.table("state_map")).merge(hubs, how="left")
 
     return run.kept("overview", overview).join(_marked(run), on="state")
 

@@ -1,11 +1,12 @@
 """A states run: a door to the functions of this folder that users call."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from msgspec import to_builtins
 
-from layerscope.results.states import names, sentences, steps, words
+from layerscope.results.states import grammar, names, sentences, steps, words
 from layerscope.results.states.scope import Scope, is_text
 from layerscope.store import upgrade
 
@@ -23,6 +24,7 @@ class StatesRun(Scope):
     places = sentences.places
     transitions = steps.transitions
     constructions = steps.constructions
+    grammar = grammar.grammar
 
     def summary(self) -> dict[str, Any]:
         record, control = self.record, self.record.options.control
@@ -39,8 +41,14 @@ class StatesRun(Scope):
             "tags": record.tags,
             "grounding": own.grounding,
             "baselines": to_builtins(own.baselines),
+            "grammar": self.information(),
             "quality": upgrade.quality(self.folder, record),
         }
+
+    def information(self) -> dict[str, float | None]:
+        """The `bits` that a token's state tells of the next, and those of `bits_words_alone`."""
+        known = partial(upgrade.grammar, self.folder, self.record, self.table)
+        return dict(self.scope().kept("information", known))
 
     def bigrams(self, source: int | None = None, target: int | None = None) -> pd.DataFrame:
         return steps.between(self, "bigrams", source, target)

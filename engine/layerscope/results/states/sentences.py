@@ -10,6 +10,7 @@ from layerscope.store import typed as stored
 from layerscope.store.folder import finished
 
 _MOST_SHARING = 10
+_EASY_LENGTH = 10  # pieces
 _MOST_PROTEINS = 12
 
 
@@ -94,6 +95,12 @@ def with_text(run: Scope, pieces: pd.DataFrame) -> pd.DataFrame:
     return found if is_text(run) else found.assign(title=pieces["sentence"].map(titles(run)))
 
 
+def spanned(rows: pd.DataFrame) -> pd.Series:
+    """Each row's `text` from `start` to `end`."""
+    spans = zip(rows["text"], rows["start"], rows["end"], strict=True)
+    return pd.Series([text[start:end] for text, start, end in spans], rows.index, dtype="str")
+
+
 def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None) -> pd.DataFrame:
     """A state's typical tokens, and half as many borderline ones, in their sentences' `text`.
 
@@ -125,9 +132,12 @@ def examples(run: Scope, path: list[int], most: int) -> pd.DataFrame:
     pieces = decoded(run)
     starts = paths.starts(pieces, path)
     found = pieces.iloc[starts].assign(end=pieces["end"].to_numpy()[starts + len(path) - 1])
-    found = with_text(run, found)
-    spans = zip(found["text"], found["start"], found["end"], strict=True)
-    filling = pd.Series([text[a:b].lower() for text, a, b in spans], found.index, dtype="str")
+    return varied_spans(with_text(run, found), most)
+
+
+def varied_spans(found: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Of rows as for `spanned`, one for each of the commonest wordings before any has a second."""
+    filling = spanned(found).str.lower()
     common = filling.groupby(filling).transform("size")
     order = pd.DataFrame({"turn": filling.groupby(filling).cumcount(), "rarity": -common})
     return found.loc[order.sort_values(["turn", "rarity"]).index[:most]]
@@ -151,6 +161,20 @@ def pieces_of(run: Scope, sentence: int | str) -> pd.DataFrame | None:
     pieces = run.table("pieces")
     first, after = np.searchsorted(pieces["sentence"].to_numpy(), [sentence, sentence + 1])
     return pieces.iloc[first:after]
+
+
+def path_of(run: Scope, sentence: int | str) -> pd.DataFrame | None:
+    """As `pieces_of`, with the `text` that they lie in."""
+    if (pieces := pieces_of(run, sentence)) is None:
+        return None
+    if isinstance(sentence, str):
+        return pieces.assign(text=stored.item(run.folder, sentence))
+    return with_text(run, pieces)
+
+
+def short(run: Scope) -> int:
+    """The first sentence of a length that is easy to follow, or the nearest to that."""
+    return int((decoded(run).groupby("sentence").size() - _EASY_LENGTH).abs().idxmin())
 
 
 def typed_notes(run: Scope, text: str) -> list[str]:

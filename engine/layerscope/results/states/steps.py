@@ -1,29 +1,60 @@
 """The steps from state to state: transitions, their word pairs, and constructions."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.states import constructions as rating
-from layerscope.analysis.states import network, paths, traits
+from layerscope.analysis.states import network, paths, traits, words_alone
 from layerscope.errors import InputError
 from layerscope.results.states import names
 from layerscope.results.states.scope import Scope, counted, decoded
 
 OTHER_PAIRS = "(other pairs)"
 _MOST_PAIRS = 300
+_LEAST_TIMES = 2  # what the words alone would give, to count as beyond them
+_ORDERS = {"count": "count", "surprise": "npmi", "beyond": "beyond"}
+_NO_WORDS = ["number", "punctuation", "symbol", "white space"]
 _IN_A_SLOT, _IN_A_PATTERN = 6, 3  # words
 
 
-def transitions(run: Scope) -> pd.DataFrame:
-    """Commonest first, with `npmi`, different word `pairs`, and whether a `construction`."""
+def transitions(run: Scope, order: str = "count") -> pd.DataFrame:
+    """With `npmi`, different word `pairs`, whether a `construction`, the count `expected` from the
+    words alone, and how many times `beyond` that it is. The orders are those of `constructions`."""
 
     def rated() -> pd.DataFrame:
         typed = network.typed(counted(run, "transitions"), names.states(run))
         endings = names.reading(run).traits[traits.ENDING]
         return rating.rated(typed, counted(run, "bigrams"), endings)
 
-    return run.kept("rated", rated).copy(deep=False)
+    table = run.kept("rated", rated).copy(deep=False)
+    return _ordered(run, table, ["source", "target"], order).reset_index(drop=True)
+
+
+def require_expected(run: Scope) -> None:
+    if run.table("transitions")["expected"].isna().any():
+        raise run.lacking("what its words alone would give")
+
+
+def _ordered(run: Scope, table: pd.DataFrame, places: list[Any], order: str) -> pd.DataFrame:
+    if order not in _ORDERS:
+        raise InputError(f"There is no order '{order}'. Use count, surprise or beyond.")
+    if order == "beyond":
+        require_expected(run)
+        is_common = table["construction"] | (table["count"] >= rating.LEAST_BEYOND)
+        is_wordy = table["varied"] & _of_words(run, table[places]).all(axis=1)
+        table = table[is_common & is_wordy & (table["beyond"] >= _LEAST_TIMES)]
+    elif order == "surprise":
+        table = table[table["construction"]]
+    return table.sort_values(_ORDERS[order], ascending=False, kind="stable")
+
+
+def _of_words(run: Scope, states: pd.DataFrame) -> pd.DataFrame:
+    """Whether each of these states is not mostly numbers and punctuation."""
+    marks = names.reading(run).traits.reindex(columns=_NO_WORDS).sum(axis=1)
+    return states.isin(marks.index[marks < 0.5])
 
 
 def between(run: Scope, name: str, source: int | None, target: int | None) -> pd.DataFrame:
@@ -78,22 +109,16 @@ def constructions(
 ) -> pd.DataFrame:
     """Paths of 2 to 5 `states`, with the words that fill their `slots`, also as one `pattern`.
 
-    The order is "surprise" (npmi, among constructions) or "count" (all). With `wordy`, none are
-    mostly numbers and punctuation.
+    The order is "count" (all), "surprise" (npmi, among constructions) or "beyond" (the words,
+    among paths of words that context decides). With `wordy`, none are mostly numbers and
+    punctuation.
     """
-    if length not in rating.LEAST or order not in ("surprise", "count"):
-        raise InputError('A construction has 2 to 5 states, by "surprise" or by "count".')
-    table = run.kept(("paths", length), lambda: _paths(run, length))
+    if length not in rating.LEAST:
+        raise InputError("A construction has 2 to 5 states.")
     places = list(range(length))
-    if order == "surprise":
-        table = table[table["construction"]].sort_values("npmi", ascending=False, kind="stable")
+    table = _ordered(run, run.kept(("paths", length), lambda: _paths(run, length)), places, order)
     if wordy:
-        marks = (
-            names.reading(run)
-            .traits.reindex(columns=["number", "punctuation", "symbol", "white space"])
-            .sum(axis=1)
-        )
-        table = table[table[places].isin(marks.index[marks < 0.5]).mean(axis=1) >= 0.5]
+        table = table[_of_words(run, table[places]).mean(axis=1) >= 0.5]
     table = table.head(most).reset_index(drop=True)
     found = table[places].to_numpy().tolist()
     filled = [_slots(run, path) for path in found]
@@ -104,12 +129,16 @@ def constructions(
 
     patterns = [script.isolated(" + ".join(map("|".join, slots))) for slots in shown(_IN_A_PATTERN)]
     about = pd.DataFrame({"states": found, "pattern": patterns, "slots": shown(_IN_A_SLOT)})
-    return about.join(table[["npmi", "count", "fillings"]])
+    return about.join(table[["npmi", "count", "fillings", "expected", "beyond"]])
 
 
 def _paths(run: Scope, length: int) -> pd.DataFrame:
     if length > 2:
-        return rating.repeated(decoded(run), length)
+        table = rating.repeated(decoded(run), length)
+        rated = table.loc[table["construction"], range(length)]  # the rest are many, and rare
+        expected = words_alone.expected(decoded(run), rated.to_numpy())
+        table["expected"] = pd.Series(expected, rated.index)
+        return table.assign(beyond=rating.beyond(table))
     edges = transitions(run).query("source != target")
     return edges.rename(columns={"source": 0, "target": 1, "pairs": "fillings"})
 

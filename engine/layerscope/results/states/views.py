@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import pandas as pd
-
 from layerscope import script
 from layerscope.analysis.states import contrast
 from layerscope.charts.states import proteins, transitions, words
@@ -21,20 +19,14 @@ def state_map(run: Scope) -> View:
 
 
 def backbone(run: Scope) -> View:
-    graph, colour = Graph(run), _colour(run, otherwise="community")
+    graph, colour = Graph(run), _colour(run)
     edges = graph.backbone(_MOST_EDGES)
     draw = partial(transitions.network, graph.states, edges, len(graph.edges))
     return View(edges, partial(draw, colour, atlas.method(run)))
 
 
-def path(run: Scope, pieces: pd.DataFrame) -> View:
-    """One sentence on the map of all states."""
-    states = names.states(run.scope())
-    return View(pieces, partial(transitions.path, states, pieces, _colour(run), atlas.method(run)))
-
-
-def _colour(run: Scope, otherwise: str = "none") -> str:
-    return "function" if run.record.has_function_words else otherwise
+def _colour(run: Scope) -> str:
+    return "function" if run.record.has_function_words else "none"
 
 
 def frequencies(

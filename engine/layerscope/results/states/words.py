@@ -5,7 +5,7 @@ import pandas as pd
 
 from layerscope.analysis.states import contrast, counts, uses, whole_words
 from layerscope.errors import InputError
-from layerscope.results.states import names, sentences, tags
+from layerscope.results.states import grammar, names, sentences, tags
 from layerscope.results.states.scope import Scope, checked, counted, counted_words, is_text
 
 _LONGEST_SEARCH = 200
@@ -89,9 +89,16 @@ def _folded_bigrams(run: Scope) -> pd.DataFrame:
 
 
 def ranked(
-    run: Scope, *, search: str = "", kind: str = "", tag: str = "", least: int = 1
+    run: Scope,
+    *,
+    search: str = "",
+    kind: str = "",
+    tag: str = "",
+    least: int = 1,
+    role: int | None = None,
 ) -> pd.DataFrame:
-    """States by score, or by how well they fit a search. A `tag` reads "upos: NOUN"."""
+    """States by score, or by how well they fit a search. A `tag` reads "upos: NOUN", and a
+    `role` is one of `grammar()`."""
     table = names.states(run)
     best = table.sort_values("score", ascending=False, kind="stable")
     table = _matching(run, best, search) if search else best
@@ -101,6 +108,8 @@ def ranked(
     if tag:
         main = tags.main(run)
         keep &= table["state"].isin(main.loc[main["title"] == tag, "state"])
+    if role is not None:
+        keep &= table["state"].map(grammar.role_of(run)) == role
     return table[keep]
 
 

@@ -1,0 +1,67 @@
+"""A run's states in roles, and the transitions between those. It needs only the stored counts."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from layerscope.analysis.states import roles as grouping
+from layerscope.analysis.states.counts import regrouped
+from layerscope.errors import InputError
+from layerscope.results.states import names
+from layerscope.results.states.scope import Scope, counted
+
+USUAL = 24
+MOST = 96
+
+
+@dataclass(frozen=True)
+class Grammar:
+    roles: pd.DataFrame  # role, name, states, tokens; the largest first
+    states: pd.DataFrame  # state, role
+    transitions: pd.DataFrame  # source, target, count; the commonest first
+    bits: float  # what a token's role tells of the next one's
+
+
+def grammar(run: Scope, roles: int = USUAL) -> Grammar:
+    """Its states grouped by the company they keep. Roles and their names are those of all
+    sentences; the counts and the bits are those of the scope."""
+    role, sizes = role_of(run, roles), counted(run, "states")
+    table = sizes["count"].groupby(sizes["state"].map(role)).agg(states="size", tokens="sum")
+    table = reading(run, roles).described[["name"]].join(table).fillna(0)
+    steps = regrouped(counted(run, "transitions"), role)[["source", "target", "count"]]
+    return Grammar(
+        table.astype({"states": int, "tokens": int}).rename_axis("role").reset_index(),
+        role.reset_index(),
+        steps,
+        grouping.bits(grouping.matrix(steps, len(table))),
+    )
+
+
+def role_of(run: Scope, roles: int = USUAL) -> pd.Series:
+    """By state, for those that occur. The largest role is number 0."""
+    if not isinstance(roles, Integral) or not 1 <= roles <= MOST:
+        raise InputError(f"A grammar has 1 to {MOST} roles, not {roles!r}.")
+    whole = run.scope()
+
+    def search() -> pd.Series:
+        sizes = counted(whole, "states").set_index("state")["count"].sort_index()
+        counts = grouping.matrix(counted(whole, "transitions"), run.record.states)
+        found = grouping.search(counts[sizes.index][:, sizes.index], roles)
+        rank = np.argsort(np.argsort(-np.bincount(found, sizes), kind="stable"))
+        return pd.Series(rank[found], sizes.index, name="role")
+
+    return whole.kept(("roles", roles), search)
+
+
+def reading(run: Scope, roles: int = USUAL) -> names.Reading:
+    """Each role is read as one large state would be."""
+    key = ("roles read", roles, *(each.folder.path for each in run.groundings()[:1]))
+    return run.scope().kept(key, lambda: names.read(run.scope(), role_of(run, roles)))
+
+
+def titles(run: Scope, roles: int = USUAL) -> pd.Series:
+    """By role: its number and name, since two roles may be named alike."""
+    name = reading(run, roles).described["name"].sort_index()
+    return name.index.astype(str) + " · " + name
