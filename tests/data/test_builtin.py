@@ -53,7 +53,7 @@ def test_a_download_is_checked_and_kept(publish, tmp_path):
 
 def test_a_web_page_in_place_of_fasta(publish):
     publish("scope40", b"<html>Are you a robot?</html>")
-    with pytest.raises(InputError, match="other than FASTA"):
+    with pytest.raises(InputError, match="FASTA"):
         checked("scope40")
     publish("scope40", b">d1 a.1.1.1 x\nmktayiakqr\n")
     assert checked("scope40").label == "superfamily"

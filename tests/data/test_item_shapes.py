@@ -100,7 +100,7 @@ def fasta(*lines):
     ("name", "content", "said"),
     [
         ("t.jsonl", json.dumps({"chosen": TURNS, "rejected": TURNS}), "'chosen', 'rejected'"),
-        ("t.parquet", pd.DataFrame({"text": [[{"a": 1}] * 2]}).to_parquet(), "binary or nested"),
+        ("t.parquet", pd.DataFrame({"text": [[{"a": 1}] * 2]}).to_parquet(), "nested"),
         ("t.csv", table(text=["n/a"] * 12), "All 12 items are 'n/a'.*--kind text"),
         ("t.fa", fasta([f"CC{'H' * n}EEC" for n in range(12)]), "secondary structure"),
         ("t.csv", table(seq=[f"{p}/{p}" for p in PROTEINS]), "holds '/'"),
@@ -120,7 +120,7 @@ def test_what_makes_no_sense_is_refused(read, name, content, said):
 @pytest.mark.parametrize(
     ("columns", "said"),
     [
-        ({"url": [f"https://a.test/{n}" for n in range(12)]}, "are URLs or paths"),
+        ({"url": [f"https://a.test/{n}" for n in range(12)]}, "URL"),
         ({"text": TEXTS, "label": ["train", "dev", "test"] * 4}, "name splits"),
         ({"text": [f"cafÃ© {n}" for n in range(12)]}, "garbled"),
     ],

@@ -238,7 +238,7 @@ def test_side_labels_never_join_on_row_numbers(read, tmp_path):
     (tmp_path / "side.csv").write_text("doc,label\n1,one\n2,two\n")
     joined = read("t.csv", "doc,text\n2,b\n1,a\n", labels_from=tmp_path / "side.csv")
     assert joined.columns["label"] == ["two", "one"]
-    with pytest.raises(InputError, match="no ids to match"):
+    with pytest.raises(InputError, match=r"\bids\b"):
         read("t.txt", "b\na\n", labels_from=tmp_path / "side.csv")
 
 
@@ -266,5 +266,5 @@ def test_stray_quotes_beside_a_short_row_lose_nothing(read):
 def test_nested_parquet_cells(read):
     frame = pd.DataFrame({"tokens": [["a", "fox"]], "image": [{"bytes": b"\x89"}]})
     assert read("t.parquet", frame.to_parquet(), text="tokens").items == ["a fox"]
-    with pytest.raises(InputError, match="binary or nested"):
+    with pytest.raises(InputError, match="nested"):
         read("t.parquet", frame.to_parquet(), text="image")

@@ -220,7 +220,7 @@ def test_an_uneven_column_is_refused_by_row(tmp_path, odd):
 
 def test_vectors_by_id_never_join_by_row():
     by_id = dict(zip(IDS, X[0], strict=True))
-    with pytest.raises(InputError, match="stored by id"):
+    with pytest.raises(InputError, match="--id-column"):
         load(by_id, pd.DataFrame({"label": list("ab" * 12)}))
     with pytest.raises(InputError, match="No id of the items"):
         load(by_id, pd.DataFrame({"id": range(24), "label": "a"}))

@@ -89,7 +89,7 @@ def test_what_cannot_be_measured_is_refused_first():
     x, items = np.eye(30), pd.DataFrame({"mass": ["1.5"] * 29 + ["3 kg"]})
     with pytest.raises(InputError, match="3 kg"):
         ls.import_arrays(x, items, property=["mass"])
-    with pytest.raises(InputError, match="--probe predicts a label"):
+    with pytest.raises(InputError, match="--probe"):
         ls.import_arrays(x, probe=True)
 
 

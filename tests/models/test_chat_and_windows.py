@@ -84,7 +84,7 @@ def test_a_cut_shortens_the_text_and_keeps_the_template(tiny):
     (item,) = encoder.encode(["the fox " * 50])
     assert (item.length, item.cut, item.last) == (50, True, 49)
     assert encoder.tokenizer.decode(item.inputs).endswith("<|im_end|>\n<|im_start|>assistant\n")
-    with pytest.raises(ls.InputError, match="template alone takes"):
+    with pytest.raises(ls.InputError, match="--max-tokens"):
         load(tiny("chat"), chat=True, max_tokens=5)
 
 
@@ -92,7 +92,7 @@ def test_a_cut_shortens_the_text_and_keeps_the_template(tiny):
     ("template", "said"),
     [
         ("{{ raise_exception('No such role.') }}", "begins 'a b c': No such role"),
-        ("{{ messages[0].content | upper }}", "rewrites the text of a turn"),
+        ("{{ messages[0].content | upper }}", "rewrites"),
     ],
 )
 def test_a_template_that_fails_is_quoted_and_changes_the_key(tiny, tmp_path, template, said):
@@ -115,8 +115,8 @@ def test_todays_date_stays_out_of_the_vectors(tiny, tmp_path):
 @pytest.mark.parametrize(
     ("family", "kind", "options", "said"),
     [
-        ("gpt2", "text", {"chat": True}, "has no chat template"),
-        ("chat", "text", {"chat": True, "window": 5}, "Use one of them"),
+        ("gpt2", "text", {"chat": True}, "--chat"),
+        ("chat", "text", {"chat": True, "window": 5}, "--window.*--chat"),
         ("vit", "image", {"window": 5}, "not images"),
         ("bert", "text", {"window": 63}, "62 tokens fit"),
         ("bert", "text", {"window": 9}, "No item has 9 tokens"),

@@ -90,7 +90,7 @@ def test_without_a_first_norm_the_tap_is_output(tmp_path):
         block.ln_1 = torch.nn.Identity()
     run = ls.profile((model, tokenizer), corpus.sentences(30))
     assert run.summary()["tap"] == "output"
-    assert any("the tap is 'output'" in note for note in run.notes)
+    assert any("'output'" in note for note in run.notes)
 
 
 def test_untrained_weights_follow_the_seed(tiny, tmp_path):

@@ -96,7 +96,7 @@ def test_a_tokenizer_with_only_its_added_tokens_is_no_tokenizer(tiny, tmp_path):
     (folder / "tokenizer_config.json").write_text(
         json.dumps(config | {"added_tokens_decoder": added})
     )
-    with pytest.raises(ls.InputError, match="no tokenizer files"):
+    with pytest.raises(ls.InputError, match="save_pretrained"):
         ls.profile(folder, corpus.sentences(30))
 
 

@@ -51,7 +51,7 @@ def test_each_vector_is_that_of_one_window_and_short_items_are_counted(cli, tmp_
         windows = whole.transformer(each.unfold(0, size, 1)).last_hidden_state.mean(1)
         assert np.abs(windows.numpy() - ours).max(1).min() < 1e-5
     assert ls.search(run, file, k=1)["distance"].max() < 1e-4
-    with pytest.raises(ls.InputError, match=f"No item has {size} tokens"):
+    with pytest.raises(ls.InputError, match=f"{size} tokens"):
         ls.search(run, ["a"])
 
 

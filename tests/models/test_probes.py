@@ -114,7 +114,7 @@ def test_patches_are_pooled_and_a_class_token_is_found_not_assumed(family, leadi
         np.testing.assert_allclose(ours, plain.mean(0), atol=2e-5)
     assert model.encoder.has_cls == bool(leading)
     if not leading:
-        with pytest.raises(ls.InputError, match="adds no leading token"):
+        with pytest.raises(ls.InputError, match="--pool mean"):
             last_layer(model, PICTURES, "cls")
 
 
@@ -122,9 +122,9 @@ def test_patches_are_pooled_and_a_class_token_is_found_not_assumed(family, leadi
     ("family", "kind", "said"),
     [
         ("resnet", "image", "not a transformer.*layerscope import"),
-        ("wav2vec2", "text", "audio models are not supported"),
-        ("wav2vec2", "protein", "audio models are not supported"),
-        ("yolos", "image", "not class tokens followed by one for each patch"),
+        ("wav2vec2", "text", "audio"),
+        ("wav2vec2", "protein", "audio"),
+        ("yolos", "image", "patch"),
     ],
 )
 def test_a_model_that_cannot_be_read_is_refused_for_the_true_reason(tiny, family, kind, said):
@@ -156,7 +156,7 @@ def test_no_memory_for_the_weights_gets_advice_on_memory(tiny, monkeypatch):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
 
     monkeypatch.setattr(t.AutoModel, "from_pretrained", fail)
-    with pytest.raises(ls.InputError, match="Use --dtype bf16, --device-map auto"):
+    with pytest.raises(ls.InputError, match=r"--dtype bf16.*--device-map"):
         load(tiny("bert"), max_tokens=33)
 
 

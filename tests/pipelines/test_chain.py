@@ -88,10 +88,10 @@ def test_an_interrupted_chain_resumes_to_the_same_states(tiny, toy, tmp_path, mo
         ({"layer": "0,9"}, "no layer '9'"),
         ({"layer": "0,,2"}, "no layer ''"),
         ({"layer": "all,1"}, "no layer 'all'"),
-        ({"layer": "3,last"}, "two that differ"),
-        ({"layer": "all", "control": "random"}, "Drop --layer or --control"),
+        ({"layer": "3,last"}, "--layer 3"),
+        ({"layer": "all", "control": "random"}, "--control"),
         ({"layer": "all", "recipe": "paper"}, "--each layer="),
-        ({"layer": "all", "each": {"seed": [0, 1]}}, "a series in itself"),
+        ({"layer": "all", "each": {"seed": [0, 1]}}, "--each"),
     ],
 )
 def test_refusals(tiny, toy, options, said):

@@ -93,7 +93,7 @@ def test_a_disk_that_fills_up(runs, tiny, files, workspace):
         "-k",
         3,
     ]  # the arrays are there; the run fails
-    assert "Free some space" in refusal(processes.run(*words, preexec_fn=limit_file_size))
+    assert "layerscope cache" in refusal(processes.run(*words, preexec_fn=limit_file_size))
     assert not list(workspace.rglob("*.partial"))
     assert len(all_runs()[0]) == len(runs)
 

@@ -96,7 +96,7 @@ def test_controls(runs):
 
 
 def test_a_model_without_positions_skips_that_control(tiny, files):
-    with pytest.raises(ls.InputError, match="no position embeddings"):
+    with pytest.raises(ls.InputError, match="--control random"):
         ls.induce_states(tiny("llama"), files / "toy.conllu", control="positional", states=5000)
     found = induce_conditions(tiny("llama"), files / "toy.conllu", limit=40, epochs=1)
     assert ([run.layer for run in found.runs], len(found.notes)) == ([None, 0, 3, 3], 1)
