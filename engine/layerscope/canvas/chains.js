@@ -1,6 +1,6 @@
 // Constructions as rows of slots, each with the words that fill it.
 
-import { counted, mixed, shortened, svg, text } from "./dom.js";
+import { counted, LEFTWARDS, mixed, shortened, svg, text } from "./dom.js";
 import { heading } from "./pills.js";
 
 /** @typedef {import("./frame.js").Frame} Frame */
@@ -22,15 +22,19 @@ const FIGURES = 190; // the room for the figure and the count
 export function chains(frame) {
   return (/** @type {{chains: Chain[], figure: string}} */ { chains, figure: name }) => {
     const { width, muted, paper } = frame;
+    const isTurned = chains.some(({ slots }) => slots.some(({ words }) => LEFTWARDS.test(words)));
     const rows = chains.map(({ slots, count, figure, bar: share, tip }, at) => {
       const y = TOP + PITCH * (at + 0.5);
       const room = (width - FIGURES) / slots.length - JOINT;
       const boxes = slots.flatMap(({ words, colour }, place) => {
-        const x = 1 + place * (room + JOINT);
+        const x = 1 + (isTurned ? slots.length - 1 - place : place) * (room + JOINT);
+        const arrow = isTurned
+          ? `M ${x + room + 14} ${y - 5} l -7 5 l 7 5 Z`
+          : `M ${x - 14} ${y - 5} l 7 5 l -7 5 Z`;
         const look = { fill: mixed(colour, paper, 0.17), stroke: mixed(colour, paper, 0.75) };
         const font = { "font-weight": 700, "text-anchor": "middle" };
         return [
-          place > 0 && svg("path", { d: `M ${x - 14} ${y - 5} l 7 5 l -7 5 Z`, fill: muted }),
+          place > 0 && svg("path", { d: arrow, fill: muted }),
           svg("rect", { x, y: y - 14, width: room, height: 28, rx: 6, ...look }),
           text(shortened(words, room - 12, 13, true), x + room / 2, y, 13, font),
         ];

@@ -32,7 +32,7 @@ def whole(run: Scope, state: int) -> pd.DataFrame:
 def spelling(run: Scope, text: str) -> list[str]:
     """The run's pieces that spell a text, if any do."""
     if len(text) > _LONGEST_SEARCH:
-        raise InputError(f"Search for a word or phrase of at most {_LONGEST_SEARCH} characters.")
+        raise InputError(f"Search for at most {_LONGEST_SEARCH} characters.")
     whole, bare = run.scope(), text.strip().lower()
     known = whole.kept("vocabulary", lambda: set(names.folded(whole)["piece"]))
     if f"-{bare}" in known and bare not in known:
