@@ -39,7 +39,7 @@ def timings(browser: Any, workspace: Workspace) -> str:
         first, *reloads = (_until_drawn(page, lambda: page.goto(server.url)) for _ in range(6))
         menu, clicks = page.get_by_test_id("stSidebarNav"), []
         for _ in range(5):
-            menu.get_by_text("Marks", exact=True).click()
+            menu.get_by_text("Word lists", exact=True).click()
             page.wait_for_selector('[class*="st-key-finding"]', state="detached")
             page.wait_for_selector('[data-test-script-state="notRunning"]')
             clicks.append(_until_drawn(page, menu.get_by_text("Home", exact=True).click))

@@ -20,21 +20,20 @@ _VIEWS = {
 
 
 def _series(series: DepthSeries) -> None:
-    if finding := series.finding():
-        literal.lead(finding)
+    literal.lead(series.finding() or f"The same tokens at {len(series.by_layer)} layers.")
     left, _, right = st.columns([11, 1, 4])  # stacked panels overrun their column by an axis
     with left:
         state_parts.draw(series.curves(), "depth", runs=[series.first])
     with right:
         if series.is_chained:
-            st.caption(
+            literal.small(
                 "Each layer's states start from those of the layer before, so that they can be "
                 "followed. That gives them a memory: they are late to show what a layer gains, "
                 "and keep what it has let go. The dashed k-means starts afresh at each layer, so "
                 "rest a claim about one layer on it, or on the overlap."
             )
         elif "id" not in set(series.curves().table["measure"]):
-            st.caption("`--layer all` adds the curves of the ID and the overlap.")
+            literal.small("Computing all layers adds the curves of the ID and the overlap.")
         literal.notes(series.notes)
     nouns = series.first.record.nouns._asdict()
     titles = {key: title.format(**nouns) for key, (title, _) in _VIEWS.items()}
@@ -43,25 +42,25 @@ def _series(series: DepthSeries) -> None:
 
 
 def _pair(run: StatesRun) -> None:
-    beside = pickers.counterpart(run, same_corpus=True)
+    with bar.options():
+        beside = pickers.counterpart(run, same_corpus=True)
     if beside is None:
         raise InputError(
             "This view compares two runs on one corpus, or follows a series of layers. "
-            "Choose all layers on New run, or try `layerscope states minilm sotu --limit 500 "
-            "--layer all`."
+            "Choose all layers on New run (--layer all)."
         )
     if beside.model != run.model:
         literal.message("These runs differ in model, so more than the context has changed.")
     pair = sorted([run, beside], key=lambda each: -1 if each.layer is None else each.layer)
     names = display_names(pair)
     changed = words.changed_company(pair[0], pair[1])
+    usual = changed["piece"].iloc[0] if len(changed) else ""
+    most = f": “{usual}” changes its company most" if usual else ""
+    literal.lead(f"From {names[pair[0].id]} to {names[pair[1].id]}{most}.")
     first, *columns = st.columns([2, 3, 3])
     with first:
-        usual = changed["piece"].iloc[0] if len(changed) else ""
         token = view.text("Token", "token", "A word or piece, such as -ed") or usual
-        st.caption(
-            "Tokens whose company changed most, from 0 (the same words share its states) to 1."
-        )
+        literal.small("A change runs from 0, if the same words share a token's states, to 1.")
         none = "No token occurs 20 times in both runs."
         figures.table(
             changed.head(300),

@@ -38,26 +38,26 @@ def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: s
         state_parts.open_button(run, target, f"{side}_target")
 
 
+def _split(run: StatesRun) -> str:
+    splits = {"": "function and content"} if run.record.has_function_words else {}
+    splits |= {name: name for name in tags.tagsets(run)}
+    if is_text(run) and not run.record.has_function_words:
+        literal.small("This text's function words are not known. Give --language to split by them.")
+    elif not splits:
+        literal.small("Proteins have no function words. Give --tags-from to split the bars.")
+    return view.select("Split by", "split", splits) if splits else ""
+
+
 with shell.page("Histograms"):
     run = bar.states()
-    left, middle, right = st.columns([2, 1, 1], vertical_alignment="bottom")
-    with left:
-        beside = pickers.counterpart(run)
-    with middle:
-        splits = {"": "function and content"} if run.record.has_function_words else {}
-        splits |= {name: name for name in tags.tagsets(run)}
-        tagset = view.select("Split by", "split", splits) if splits else ""
-    with right:
-        noun = view.segments("Count", "of", {"state": "States", "transition": "Transitions"})
+    with bar.options():
+        beside, tagset = pickers.counterpart(run), _split(run)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        lead, counts = st.container(), {"state": "States", "transition": "Transitions"}
+        noun = view.segments("Count", "of", counts, label_visibility="collapsed")
+    with lead:
+        literal.lead(views.head_share(run, noun))
     runs = [run, beside] if beside else [run]
-    if is_text(run) and not run.record.has_function_words:
-        st.caption(
-            "The function words of this text are not known. Give --language to split by them."
-        )
-    elif not splits:
-        st.caption("Proteins have no function words. Give tags with --tags-from to split the bars.")
-    if not beside:
-        st.caption("Compute another layer to see two runs side by side.")
     names = display_names(runs)
     top = max(counted(each, f"{noun}s")["count"].to_numpy().max(initial=1) for each in runs)
     for column, each, side in zip(st.columns(len(runs)), runs, ("left", "right"), strict=False):

@@ -1,4 +1,4 @@
-"""Whether a run's states are any good, what to change if not, and how training went."""
+"""Whether a run's states are any good, how they align with tags, and how training went."""
 
 from html import escape
 
@@ -7,7 +7,7 @@ import streamlit as st
 from layerscope.results import scorecard
 from layerscope.results.look import GREY, PALETTE
 from layerscope.results.share.methods import methods
-from pages.widgets import bar, literal, shell, state_parts
+from pages.widgets import bar, grounding, literal, shell, state_parts
 
 _GRADES = {
     "good": ("✓", PALETTE[2]),
@@ -16,8 +16,7 @@ _GRADES = {
     "unknown": ("?", GREY),
 }
 _STYLE = """<style>
-.ls-verdicts { display: grid; gap: .7rem;
-  grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); }
+.ls-verdicts { display: grid; gap: .7rem; }
 .ls-verdict { border-left: 4px solid; border-radius: 4px; padding: .55rem .9rem; }
 .ls-verdict p { margin: .25rem 0 0; font-size: .92rem; overflow-wrap: anywhere; }
 </style>"""
@@ -35,14 +34,22 @@ def card(question: str, grade: str, finding: str, advice: str) -> str:
 
 with shell.page("Scorecard"):
     run = bar.states(scoped=False)
-    cards = "".join(card(*verdict) for verdict in scorecard.verdicts(run))
-    st.html(f'{_STYLE}<div class="ls-verdicts">{cards}</div>')
+    literal.lead(scorecard.finding(run))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        bars = {"accuracy": scorecard.accuracies(run), "quality": scorecard.quality(run)}
+        for key, each in bars.items():
+            if len(each.table):
+                state_parts.draw(each, key)
+    with right:
+        cards = "".join(card(*verdict) for verdict in scorecard.verdicts(run))
+        st.html(f'{_STYLE}<div class="ls-verdicts">{cards}</div>')
 
-    bars = {"accuracy": scorecard.accuracies(run), "quality": scorecard.quality(run)}
-    known = [key for key, each in bars.items() if len(each.table)]
-    for column, key in zip(st.columns(2), known, strict=False):
-        with column:
-            state_parts.draw(bars[key], key)
+    st.subheader("Grounding", anchor=False)
+    if run.groundings():
+        grounding.show(run)
+    else:
+        literal.message(state_parts.NO_TAGS)
 
     if recurrence := scorecard.recurrence(run):
         left, right = st.columns(2)

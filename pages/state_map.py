@@ -12,7 +12,7 @@ from pages.widgets import bar, figures, jobs, literal, pickers, shell, state_par
 
 def _listed(states: pd.DataFrame, key: str, height: int = 215) -> None:
     name = (states["name"] + " " + states["mark"]).str.strip()
-    rows = states.assign(name=name)[["state", "name", "count"]]
+    rows = states.assign(name=name)[["state", "count", "name"]]
     figures.table(
         rows, key, lambda row: view.put(state=row["state"]), hidden=("state",), height=height
     )
@@ -37,15 +37,19 @@ with shell.page("State map"):
     jobs.refresh_on_results()
     run = bar.states()
     states = run.states()
-    literal.lead(atlas.finding(run))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        literal.lead(atlas.finding(run))
+        colourings, look = atlas.colourings(run), {"label_visibility": "collapsed", "width": 240}
+        colouring = view.select(
+            "Colour by", "colour", colourings, atlas.best_colouring(run), **look
+        )
     left, panel = plane.columns()
     with left:
         holder = plane.placeholder()
     with panel, st.container(gap="xsmall"):
-        with st.container(horizontal=True, wrap=False):
-            sought = view.text("Find", "word", "Word, name, number")
-            colourings = atlas.colourings(run)
-            colouring = view.select("Colour by", "colour", colourings, atlas.best_colouring(run))
+        sought = view.text(
+            "Find", "word", "Find a word, name or number", label_visibility="collapsed"
+        )
         found = atlas.search(run, sought)[0] if sought else states[:0]
         if sought and found.empty:
             literal.message(f"No state lists '{sought}'. For a rare word, try its start.")

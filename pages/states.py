@@ -1,39 +1,47 @@
 """The states by how well they read, everything about one of them, and a word's uses."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
 from layerscope.results import scorecard
-from layerscope.results.states import names, sentences, steps, tags, views, words
+from layerscope.results.states import marks, names, sentences, steps, tags, views, words
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from pages.widgets import bar, figures, literal, shell, state_parts, state_text, view
 
-_MOST_USES = 12
+_MOST_USES, _MOST_WORDS = 12, 24
+_ANY = {"": "any"}
+_BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 _SIZES = {str(n): f"{n:,}+" for n in (10, 50, 200, 1000)}
-_RELATED = {"before": "Comes after", "after": "Goes on to", "nearest": "Nearest by cosine"}
+
+
+def _filtered(run: StatesRun) -> pd.DataFrame:
+    groups = marks.groups(run)
+    with st.container(horizontal=True, wrap=False):
+        wanted = view.text("Search", "search", "Find a word, name or number", **_BARE)
+        tally = {name: f"{name} ({len(own):,})" for name, own in groups.items()}
+        marked = view.select("Marks", "marked", {"": "All states"} | tally, **_BARE)
+    with bar.options():
+        kind = view.select("Kind of state", "state_kind", _ANY | {k: k for k in names.KINDS})
+        tag = view.select("Tag", "tag", _ANY | {t: t for t in sorted(tags.main(run)["title"])})
+        least = int(view.select("Tokens", "size", _ANY | _SIZES) or 1)
+    listed = run.ranked(search=wanted, kind=kind, tag=tag, least=least)
+    if len(pieces := words.spelling(run, wanted)) > 1 and words.called(listed, wanted).empty:
+        literal.small(f"Read as the pieces {' '.join(pieces)}")
+    if marked == marks.QUEUE:
+        literal.small("The states that align with no tag and have no mark, commonest first.")
+    if marked:
+        listed = listed[listed["state"].isin(groups[marked])].sort_index()
+    return scorecard.with_recurrence(run, listed)
 
 
 def _listing(run: StatesRun) -> int:
-    wanted = view.text("Search", "search", "A word, a state's number, or a name")
-    first, second, third = st.columns([4, 4, 3])
-    with first:
-        kind = view.select("Kind", "state_kind", {"": "any"} | {each: each for each in names.KINDS})
-    with second:
-        tag = view.select(
-            "Tag", "tag", {"": "any"} | {t: t for t in sorted(tags.main(run)["title"])}
-        )
-    with third:
-        least = int(view.select("Tokens", "size", {"": "any"} | _SIZES) or 1)
-    states = run.states()
-    listed = run.ranked(search=wanted, kind=kind, tag=tag, least=least)
-    listed = scorecard.with_recurrence(run, listed)
+    states, listed = run.states(), _filtered(run)
     recurrence = ["recurrence"] if "recurrence" in listed else []
-    marked = ["mark"] if run.marks() else []
-    if len(pieces := words.spelling(run, wanted)) > 1:
-        literal.small(f"Read as the pieces {' '.join(pieces)}")
-    shown = listed[["name", *marked, *recurrence, "count", "score", "state"]]
     figures.table(
-        shown,
+        state_parts.name_last(listed[["state", "count", "score", *recurrence, "mark", "name"]]),
         "all",
         lambda row: view.put(state=row["state"]),
         height=520,
@@ -45,16 +53,25 @@ def _listing(run: StatesRun) -> int:
     return state_parts.chosen_state(states, listed)
 
 
+def _judge(run: StatesRun, state: int) -> None:
+    state_parts.mark_editor(run, state)
+    if view.get("marked") == marks.QUEUE:
+        following = marks.next_unjudged(run, state)
+        st.button(
+            "Next to judge",
+            type="primary",
+            disabled=following is None,
+            on_click=lambda: view.put(state=following),
+        )
+
+
 def _tags(run: StatesRun, state: int) -> None:
     st.subheader("Tags", anchor=False)
     found = views.tag_shares(run, state)
     if not run.groundings():
-        literal.message(
-            "This run has no tags. Use CoNLL-U, --spacy or --tags-from, or ground it on a "
-            "tagged corpus: see `layerscope ground --help`."
-        )
+        literal.message(state_parts.NO_TAGS)
     elif not found:
-        st.caption("No tagged validation word takes this state.")
+        st.caption(f"No tagged validation {run.record.nouns.word} takes this state.")
     for number, shares in enumerate(found):
         if number % 3 == 0:
             columns = st.columns(3)
@@ -62,43 +79,45 @@ def _tags(run: StatesRun, state: int) -> None:
             state_parts.draw(shares, f"tags{number}")
 
 
+def _state(run: StatesRun, state: int) -> None:
+    state_parts.heading(run, state, scorecard.with_recurrence(run, run.states()))
+    state_text.counted(run.words(state).head(_MOST_WORDS))
+    if is_text(run) and (whole := run.whole_words(state)).eval("word != lit").any():
+        st.caption("In whole words")
+        state_text.counted(whole.head(_MOST_WORDS))
+    if sentences.has_logos(run):
+        with shell.guarded():
+            state_parts.draw(views.logo(run, state), "logo")
+    state_parts.concordance(run, state)
+    _judge(run, state)
+    with st.container(horizontal=True):
+        if st.button("What comes before and after", icon=":material/hub:"):
+            view.go("transitions", state=state, edge=None, scope="around")
+        state_parts.depth_button(run, state)
+
+
 def _states(run: StatesRun) -> None:
     left, right = st.columns([5, 7], gap="medium")
     with left:
         state = _listing(run)
-    listed = run.words(state)
     with right:
-        state_parts.heading(run, state, scorecard.with_recurrence(run, run.states()))
-        state_text.counted(listed.head(24))
-        if is_text(run) and (whole := run.whole_words(state)).eval("word != lit").any():
-            st.caption("In whole words")
-            state_text.counted(whole.head(24))
-        if sentences.has_logos(run):
-            state_parts.draw(views.logo(run, state), "logo")
-        state_parts.concordance(run, state)
-        state_parts.mark_editor(run, state)
-        with st.container(horizontal=True):
-            if st.button("See it in the network", icon=":material/hub:"):
-                view.go("transitions", state=state, edge=None, scope="around")
-            state_parts.depth_button(run, state)
-    if not is_text(run) and run.has("pieces"):
+        _state(run, state)
+    if sentences.has_places(run):
         state_parts.draw(views.places(run, state), "places")
-
-    st.subheader("Words and related states", anchor=False)
-    first, *columns = st.columns([2, 3, 3, 3])
-    with first:
-        st.caption("All its words")
+    _tags(run, state)
+    left, right = st.columns([5, 7], gap="medium")
+    with left:
+        st.subheader(f"All its {run.record.nouns.word}s", anchor=False)
         state_parts.word_list(run, state)
         with st.container(horizontal=True, gap="small"):
-            figures.csv(listed, "words", verbatim=True)
-    for column, (key, rows) in zip(columns, steps.related(run, state).items(), strict=True):
-        with column:
-            st.caption(_RELATED[key])
-            state_parts.state_table(run, rows, key, here=True)
-    _tags(run, state)
+            figures.csv(run.words(state), "words", verbatim=True)
+    with right:
+        st.subheader("The nearest states", anchor=False)
+        state_parts.state_table(run, steps.nearest(run, state), "nearest", here=True)
 
 
-def _uses(run: StatesRun) -> None:
+def _uses(run: StatesRun) -> str:
+    """Returns the sentence that heads the page."""
     left, right = st.columns([1, 3], gap="medium")
     offered = run.most_uses()
     with left:
@@ -107,21 +126,30 @@ def _uses(run: StatesRun) -> None:
         st.caption("Words with the most distinct uses")
         rows = offered[["word", "uses", "count"]]
         none = "No word has two states."
-        figures.table(rows, "split", lambda row: view.put(word=row["word"]), height=560, empty=none)
+        figures.table(rows, "split", lambda row: view.put(word=row["word"]), height=520, empty=none)
+    found = run.uses(word)
     with right:
-        found = run.uses(word)
         if found.empty:
             literal.message(f"No state lists “{word}”, or pieces that spell it.")
-            return
-        shown = found.nlargest(_MOST_USES, "count").sort_index()
-        rest = f", of which these are the {_MOST_USES} commonest" if len(found) > _MOST_USES else ""
-        literal.title(f"“{word}” takes {literal.counted(len(found), 'state')}{rest}")
-        state_text.uses(run, shown)
-        with st.container(horizontal=True, gap="small"):
-            figures.csv(found, "uses", verbatim=True)
+        else:
+            state_text.uses(run, found.nlargest(_MOST_USES, "count").sort_index())
+            with st.container(horizontal=True, gap="small"):
+                figures.csv(found, "uses", verbatim=True)
+    rest = f", of which these are the {_MOST_USES} commonest" if len(found) > _MOST_USES else ""
+    return f"“{word}” takes {literal.counted(len(found), 'state')}{rest}."
 
 
 with shell.page("Word lists"):
     run = bar.states()
-    browse = view.segments("Browse", "browse", {"states": "States", "uses": "A word's uses"})
-    (_uses if browse == "uses" else _states)(run)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        lead = st.container()
+        views_of = {"states": "States", "uses": "A word's uses"}
+        browse = view.segments("Browse", "browse", views_of, **_BARE)
+    if browse == "uses":
+        said = _uses(run)
+        with lead:
+            literal.lead(said)
+    else:
+        with lead:
+            literal.lead(views.kinds(run))
+        _states(run)

@@ -75,9 +75,7 @@ def show(entry: Stored) -> NoReturn:
         view.go("state_map", states=entry.id)
     if isinstance(entry, DepthSeries):
         view.go("depth", chain=entry.id, states=lead.id)
-    if entry.record.of != "seeds" and all(run.groundings() for run in entry.states):
-        view.go("grounding", grounded=members, states=lead.id)
-    view.go("scorecard", states=lead.id)
+    view.go("scorecard", states=lead.id, grounded=[] if entry.record.of == "seeds" else members)
 
 
 def dialog(entries: Sequence[Stored]) -> None:

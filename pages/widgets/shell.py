@@ -25,8 +25,6 @@ PAGES = {  # group: {file: (title, icon)}
         "transitions": ("Transitions", "hub"),
         "histograms": ("Histograms", "bar_chart"),
         "depth": ("Through depth", "waterfall_chart"),
-        "grounding": ("Grounding", "label"),
-        "marks": ("Marks", "edit_note"),
         "scorecard": ("Scorecard", "fact_check"),
     },
 }

@@ -12,6 +12,10 @@ from layerscope.results.states.run import StatesRun
 from layerscope.results.view import View
 from pages.widgets import figures, literal, pickers, shell, state_text, view
 
+NO_TAGS = (
+    "This run has no tags. Use CoNLL-U, --spacy or --tags-from, or ground it on a tagged corpus: "
+    "see `layerscope ground --help`."
+)
 _MOST_ROWS = 2000
 _SCROLL = """<i id="shown-{0}"></i><script>
 document.getElementById("shown-{0}").scrollIntoView({{block: "center"}})</script>"""
@@ -36,14 +40,23 @@ def draw(shown: View, key: str, on_click: figures.Click | None = None, **files: 
     figures.chart(shown.chart(), shown.table, key, on_click, **files)
 
 
+def opening(run: StatesRun, state: int) -> dict[str, Any]:
+    """The choices with which Word lists shows a state, whatever it showed last."""
+    return {"states": run.id, "state": state, "browse": None}
+
+
+def name_last(rows: pd.DataFrame) -> pd.DataFrame:
+    """A long name would push the numbers out of a narrow table. An empty `mark` is left out."""
+    marked = ["mark"] if (rows["mark"] != "").any() else []
+    return rows[["state", *rows.columns.drop(["state", "mark", "name"]), *marked, "name"]]
+
+
 def state_table(
     run: StatesRun, rows: pd.DataFrame, key: str, height: int = 330, *, here: bool = False
 ) -> None:
     """Rows with a `state`, each with its name and mark. A click opens it, `here` or in its list."""
-    shown = names.named(run, rows.head(_MOST_ROWS))
-    marked = ["mark"] if (shown["mark"] != "").any() else []
-    shown = shown[["state", "name", *marked, *shown.columns.drop(["state", "name", "mark"])]]
-    opened = figures.leading_to("states", lambda row: {"states": run.id, "state": row["state"]})
+    shown = name_last(names.named(run, rows.head(_MOST_ROWS)))
+    opened = figures.leading_to("states", lambda row: opening(run, row["state"]))
     figures.table(shown, key, choose if here else opened, height=height)
 
 
@@ -84,7 +97,7 @@ def depth_button(run: StatesRun, state: int) -> None:
 
 def open_button(run: StatesRun, state: int, key: str = "open") -> None:
     if st.button(f"Open state {state}", key=f"{key}:{state}", icon=":material/arrow_forward:"):
-        view.go("states", states=run.id, state=state, browse=None)
+        view.go("states", **opening(run, state))
 
 
 def bigram_table(run: StatesRun, key: str, source: int, target: int) -> None:
@@ -101,8 +114,8 @@ def concordance(run: StatesRun, state: int, most: int = 8) -> None:
         return
     word = run.record.nouns.word
     captions = {
-        "typical": f"Typical: the {word} and its neighbours nearly always lead to this state",
-        "borderline": "Borderline: they more often lead elsewhere",
+        "typical": f"Typical: the {word} and its neighbours point to this state most clearly",
+        "borderline": f"Borderline: the {word} more often takes another state",
     }
     state_text.concordance({text: found[found["group"] == key] for key, text in captions.items()})
 
@@ -118,6 +131,7 @@ def mark_editor(run: StatesRun, state: int) -> None:
 
     def save(part: str) -> None:
         parts = {"category": None, "name": None, part: st.session_state[f"{key}:{part}"] or ""}
+        view.put(state=state)  # a filter may now pass it over, and a name typed next is its own
         with shell.guarded():
             run.mark(state, **parts)
 

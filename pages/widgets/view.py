@@ -24,6 +24,7 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
     "search": ("state",),
     "roles": ("role", "band"),
     "endings": ("role", "band"),
+    "marked": ("state",),
     "sentence": ("typed",),
 }  # fmt: skip
 

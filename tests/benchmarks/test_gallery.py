@@ -51,11 +51,16 @@ def test_other_text_in_the_package_is_refused(tiny, ship, monkeypatch):
     assert copy.items()["item"].equals(run.items()["item"])
 
 
-def test_protein_states_ship_their_logos_and_no_sequence(runs, ship):
+def test_protein_states_ship_their_logos_and_places_but_no_sequence(runs, ship):
     run, copy = runs["protein"], ship(runs["protein"])
-    state = int(run.states()["state"].iloc[0])
-    assert not copy.folder.has("pieces")
-    pd.testing.assert_frame_equal(copy.logo(state), run.logo(state), atol=1e-3)
+    state = int(run.scope(validation=True).states()["state"].iloc[0])
+    assert not copy.folder.has("pieces") and "residue" not in stored(copy, "places")
+    for validation in (False, True):
+        ours, whole = copy.scope(validation), run.scope(validation)
+        pd.testing.assert_frame_equal(ours.logo(state), whole.logo(state), atol=1e-3)
+        pd.testing.assert_frame_equal(
+            ours.places(state), whole.places(state).drop(columns="residue")
+        )
 
 
 def test_outdone_entries_leave_the_front_and_strays_the_gallery(tiny, files, ship, tmp_path):

@@ -9,9 +9,10 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 from layerscope.charts import style
+from layerscope.results.states import steps
 from layerscope.results.states.scope import counted
 from tests.support import planted, processes
-from tests.support.browser import click_mark, click_row, go, query, settle
+from tests.support.browser import arrive, cells, click_mark, click_row, go, query, settle
 
 
 def test_from_a_mark_through_the_histograms_to_a_word_list(runs, app, open_page):
@@ -22,17 +23,21 @@ def test_from_a_mark_through_the_histograms_to_a_word_list(runs, app, open_page)
     page.get_by_text("SEM", exact=True).click()
     processes.wait_for(lambda: run.marks().get(state) == {"category": "SEM", "name": ""}, 60)
 
+    page.get_by_text("A word's uses").click()
+    arrive(page, browse="uses")
+
     go(page, "Histograms")
     rank = click_mark(page, r"rank\s+(?!1\s)(\d+)")[1]
     expect(page.get_by_text(f"State {run.states()['state'][int(rank) - 1]}:").first).to_be_visible()
-    go(page, "Grounding")
-    click_mark(page, r"layer 0.*\s+tags\s+deprel")
-    assert query(page)["cell"] == f"{runs['first'].id}:0:deprel"
+    go(page, "Scorecard")
+    page.get_by_test_id("stVegaLiteChart").nth(2).scroll_into_view_if_needed()
+    click_mark(page, r"tags\s+deprel", chart=2)
+    assert query(page)["cell"] == f"{run.id}:0:deprel"
     click_row(page, 0)
     expect(page.locator("h2")).to_have_text("Word lists")
     settle(page)
-    top = runs["first"].groundings()[0].aligned("deprel")["state"].iloc[0]
-    assert (query(page)["states"], query(page)["state"]) == (runs["first"].id, str(top))
+    top = run.groundings()[0].aligned("deprel")["state"].iloc[0]
+    expect(page.get_by_text(f"State {top}:")).to_be_visible()
 
 
 def test_histograms_paint_each_kind_of_word_over_its_true_area(app, open_page):
@@ -59,10 +64,16 @@ def test_histograms_paint_each_kind_of_word_over_its_true_area(app, open_page):
 
 def test_a_related_state_and_a_branch_of_a_river_come_into_view(app, open_page):
     series = planted.series(planted.layers())
-    page = open_page(f"{app}/states?states={series.at(3).id}&state=41")
+    run = series.at(3)
+    run.mark(40, name="a name so long that it fills the table " * 2)
+    page = open_page(f"{app}/states?states={run.id}&state=41&search=40")
+    page.set_viewport_size({"width": 1280, "height": 900})
     settle(page)
-    click_row(page, 0, table=3)
-    expect(page.locator(".ls-title")).to_contain_text(": the")
+    assert cells(page)[:2] == ["40", "60"]  # its count is in sight
+    click_row(page, 0, table=-1)
+    expect(page.locator(".ls-title")).to_contain_text(
+        f"State {steps.nearest(run, 41)['state'].item()}:"
+    )
     expect(page.locator(".ls-title")).to_be_in_viewport()
 
     page.get_by_role("button", name="Follow it through depth").click()

@@ -2,8 +2,10 @@ import re
 
 import pytest
 
+from layerscope.analysis.states import verdicts
+from layerscope.store.manifest import Baselines, Scores
 from tests.support import planted
-from tests.support.pages import drawn, text, visit
+from tests.support.pages import checked, drawn, table_with, text, visit
 
 
 def grades(app):
@@ -27,3 +29,31 @@ def test_poor_states_are_told_what_to_change():
     app = visit("training", states=planted.run(table.assign(state=table["state"] % 2)).id)
     assert grades(app)[0] == "poor"
     assert "--states" in text(app)
+
+
+def test_a_run_has_one_accuracy_and_a_cleared_run_stays_away():
+    table = planted.tokens()
+    table = table.assign(tag=table["tag"].where(table["role"].isin(["as", "month"]), ""))
+    run, other = planted.run(table.assign(state=table["state"] % 3)), planted.run(table)
+    app = visit("training", states=run.id, grounded=other.id)
+    bars = drawn(app, "What the states say about tags", "accuracy").set_index("method")["accuracy"]
+    scores = table_with(app, "coverage").set_index("run_id")
+    own = scores.loc[run.id]
+    assert [own["accuracy"], own["word baseline"]] == [bars["States"], bars["The word alone"]]
+    assert own["with untagged words"] != own["accuracy"] and len(scores) == 2
+    checked(app.multiselect("control:grounded").set_value([]).run())
+    assert table_with(checked(app.run()), "coverage")["run_id"].tolist() == [run.id]
+
+
+@pytest.mark.parametrize(
+    ("ours", "grade"),
+    [((0.9, 0.9), "good"), ((0.9, 0.795), "fair"), ((0.9, 0.5), "fair"), ((0.8, 0.5), "poor")],
+)
+def test_a_card_says_yes_only_if_every_score_is_above_its_baseline(ours, grade):
+    def figures(*values):
+        return {tags: {"accuracy": value} for tags, value in zip("ab", values, strict=True)}
+
+    record, baseline = planted.run(planted.tokens(8)).record, figures(0.8, 0.8)
+    scores = Scores(figures(*ours), Baselines(word=baseline, kmeans=baseline), [])
+    found = verdicts.beyond_the_word(record, scores)
+    assert (found.grade, found.finding.startswith("Yes")) == (grade, grade == "good")

@@ -1,5 +1,7 @@
 """The pages that list, count, ground and mark states."""
 
+import re
+
 import pytest
 from streamlit import config
 
@@ -27,7 +29,9 @@ def test_computed_runs_are_shown(runs, name):
     best, commonest = run.ranked().iloc[0], run.states().iloc[0]
     assert f"State {best['state']}: {best['name']}" in text(visit("states", **chosen))
     assert f"{commonest['count']:,} tokens" in text(visit("histograms", **chosen))
-    assert f"State {marks.unjudged(run)['state'].iloc[0]}:" in text(visit("marks", **chosen))
+    assert f"State {marks.unjudged(run)['state'].iloc[0]}:" in text(
+        visit("states", marked=marks.QUEUE, **chosen)
+    )
 
 
 def test_word_lists_open_on_the_best_state_with_its_sentences(run):
@@ -58,12 +62,11 @@ def test_a_words_uses_stand_side_by_side(run):
 def test_a_name_and_a_mark_stand_wherever_the_state_does(run):
     state = STATE["as"]
     run.mark(state, "SYN", "simile")
-    for page, query in [("states", {"state": state}), ("marks", {"judging": state})]:
-        assert f"State {state}: simile" in text(visit(page, **query))
+    assert f"State {state}: simile" in text(visit("states", marked="SYN"))
     for table in (
-        table_with(visit("grounding"), "validation words in the state"),
+        table_with(visit("training"), "validation words in the state"),
         drawn(visit("histograms"), "State frequencies", "name", "mark"),
-        visit("states", state=STATE["seem"]).dataframe[3].value,
+        table_with(visit("states", state=STATE["the"]), "similarity"),
     ):
         assert ["simile", "SYN"] in table[["name", "mark"]].values.tolist()
 
@@ -94,20 +97,21 @@ def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     assert "layerscope states" in messages(visit("transitions", scope="sentence"))
     assert "layerscope states" in text(apps["states"])
     assert "layerscope ground" in messages(apps["states"])
-    assert "--spacy" in messages(apps["grounding"])
+    assert "--spacy" in messages(apps["training"])
     assert "--layer all" in messages(apps["context"])
 
 
 def test_a_name_typed_after_a_mark_goes_to_the_same_state(runs):
     run = runs["raw"]
     first, second = run.states()["state"][:2]
-    app = visit("marks", states=run.id)
-    waiting = int(app.metric[-1].value)
-    checked(app.segmented_control[0].set_value("SYN").run())
-    checked(app.text_input[0].set_value("articles").run())
+    app, key = visit("states", states=run.id, marked=marks.QUEUE), f"mark:{run.id}:{first}"
+    checked(app.segmented_control(f"{key}:category").set_value("SYN").run())
+    checked(app.text_input(f"{key}:name").set_value("articles").run())
     assert run.marks() == {first: {"category": "SYN", "name": "articles"}}
-    assert [int(each.value) for each in app.metric] == [0, 1, 0, 0, waiting - 1]
-    assert f"State {second}:" in text(checked(app.button[0].click().run()))
+    tally = re.findall(r"\d+", " ".join(app.selectbox("control:marked").options))
+    assert list(map(int, tally)) == [len(run.states()) - 1, 1, 0, 1, 0, 0]
+    following = next(each for each in app.button if each.label == "Next to judge")
+    assert f"State {second}:" in text(checked(following.click().run()))
 
 
 def test_two_tabs_keep_each_others_part_of_a_mark(run):
@@ -119,4 +123,4 @@ def test_two_tabs_keep_each_others_part_of_a_mark(run):
 
 def test_off_loopback_nothing_can_be_marked(runs):
     config.set_option("server.address", "0.0.0.0")  # a setting only: AppTest opens no socket
-    assert not visit("marks").segmented_control
+    assert [each.label for each in visit("states").segmented_control] == ["Browse"]

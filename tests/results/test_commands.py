@@ -61,3 +61,11 @@ def test_the_gallery_offers_a_run_on_built_in_data(kind, tiny, files, tmp_path, 
     assert words[2:5] == ["sotu", "--limit", "30"]
     assert words[5:] == (["--untrained"] if kind == "profile" else ["--layer", "1"])
     assert cli(*words).returncode == 0
+
+
+def test_the_gallery_offers_tagged_proteins_their_own_command(gallery):
+    run = ls.load("ee3a20cfd5b2")
+    with pytest.raises(ls.InputError) as refused:
+        run.scope(validation=True).logo(int(run.states()["state"][0]))  # it holds those of all
+    assert "ss3=cb513.ss3.fa.gz" in offered(refused.value)
+    assert all(f"'{name}.fa.gz'" in str(refused.value) for name in ("cb513.ss3", "ts115"))

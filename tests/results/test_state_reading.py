@@ -135,7 +135,8 @@ def test_a_concordance_lights_the_word_and_sets_strays_apart():
     assert [t[a:b] for t, a, b in found[["text", "start", "end"]].values] == list(found["piece"])
     groups = found.groupby("group")["piece"].agg(list)
     assert set(groups["typical"]) == set(planted.ROLES["thing"][1].split())
-    assert groups["borderline"][0] == "left"
+    assert groups["borderline"] == ["left"]
+    assert set(planted.run(table).concordance(STATE["."])["group"]) == {"typical"}
 
 
 def test_constructions_leave_out_fixed_phrases_and_steps_inside_a_word(run):

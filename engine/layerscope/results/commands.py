@@ -38,11 +38,14 @@ def similar(record: RunManifest) -> Similar:
 
 def again(record: RunManifest, aim: str, *, in_gallery: bool, **changes: Any) -> str:
     """How to get what a run lacks, as a sentence that starts with `aim` if that can be had."""
-    if in_gallery:
+    given = record.given
+    if in_gallery and not given.get("tags_from"):  # no built-in data has such tags
         return f"A run of your own has all it needs, such as: {similar(record).command}"
-    command = type(record.options).stored(record.given | changes).command(*record.arguments)
+    command = type(record.options).stored(given | changes).command(*record.arguments)
     verb, *inputs = record.arguments
     data = inputs if verb == "import" else inputs[1:]
+    beside = [*(given.get("validation") or ()), *(given.get("tags_from") or ())]
+    data = [*data, *(word.split("=", 1)[-1] for word in beside)]
     files = [word for word in data if word not in (*SOURCES, "--items")]
     if absent := [word for word in files if not Path(word).expanduser().exists()]:
         return f"{aim} with this, giving the path of {listing(absent)} (not found): {command}"

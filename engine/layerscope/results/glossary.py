@@ -53,7 +53,7 @@ TERMS = {
     "alignment": "A state aligns with a tag when nearly all of its words (90% by default) carry "
     "that tag.",
     "coverage": "The share of words that lie in aligned states.",
-    "accuracy": "The share of held-out words whose tag is the commonest tag of their state.",
+    "accuracy": "Of held-out words with a tag, the share whose tag is their state's commonest.",
     "k-means baseline": "The same score for plain k-means clusters of the same vectors, to show "
     "what training adds.",
     "word baseline": "The score from giving each word its own commonest tag, with no context.",

@@ -34,6 +34,21 @@ def verdicts(run: StatesRun) -> list[judged.Verdict]:
     return [each for each in found if each]
 
 
+def finding(run: StatesRun) -> str:
+    """The scorecard in a sentence, with the first tag set's accuracy if there is one."""
+    grades = [each.grade for each in verdicts(run) if each.grade != "unknown"]
+    passed = f"{grades.count('good')} of {len(grades)} checks are good."
+    table, word = accuracies(run).table, run.record.nouns.word
+    if table.empty:
+        return f"Without tags, the states have no accuracy. {passed}"
+    tagset = table["tagset"][0]
+    own = table[table["tagset"] == tagset].set_index("method")["accuracy"]
+    return (
+        f"The states give the {tagset} tag of {own['states']:.1%} of held-out {word}s, and the "
+        f"{word} alone gives {own['word']:.1%}. {passed}"
+    )
+
+
 def accuracies(run: StatesRun) -> View:
     """For each `tagset` and `method`, the `accuracy` on words that have a tag."""
     rows = [

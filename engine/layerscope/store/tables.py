@@ -111,7 +111,10 @@ TABLES = {
         whole,
         needed_by="states",
     ),
-    "logos": Table("its sequence logos", "state offset residue count share bits", whole),
+    "logos": Table("its sequence logos", "state validation offset residue count share bits", whole),
+    "places": Table(
+        "its places along proteins", "sentence validation state protein description position tag"
+    ),
     "state_model": Table(
         "its state matrix", "states centres mean huge_mean layer_mean layer_spread"
     ),

@@ -311,6 +311,10 @@ def _place_the_words(folder: "Folder", words: pd.DataFrame) -> pd.DataFrame:
     return words.assign(start=start, end=words["word"].str.len() + start)
 
 
+def _logos_of_all_proteins(_: "Folder", logos: pd.DataFrame) -> pd.DataFrame:
+    return logos if "validation" in logos else logos.assign(validation=False)
+
+
 _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
     _list_the_first_measures,
     _count_the_cut_from_the_notes,
@@ -323,5 +327,6 @@ _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] 
     "layers": [_mark_the_unknown_parts_of_an_id],
     "state_map": [_one_map],
     "transitions": [_expect_from_the_pieces],
+    "logos": [_logos_of_all_proteins],
     "words": [_place_the_words],
 }

@@ -28,24 +28,23 @@ def logo(pieces: pd.DataFrame, state: int) -> pd.DataFrame:
     return table.sort_values(["offset", "count"], ignore_index=True)
 
 
-def places(
-    pieces: pd.DataFrame, words: pd.DataFrame, chains: pd.DataFrame, state: int, most: int
-) -> pd.DataFrame:
-    """Each residue of the proteins that take a state most, with its first `tag`.
-
-    `chains` has each one's `id` and `description`.
-    """
-    chosen = pieces.loc[pieces["state"] == state, "sentence"].value_counts().index[:most]
-    own = pieces[pieces["sentence"].isin(chosen)]
-    tags = first_tags(words).reindex(own.index)
-    table = pd.DataFrame(
-        {
-            "protein": own["sentence"].map(chains["id"]),
-            "description": own["sentence"].map(chains["description"]),
-            "position": own["start"] + 1,
-            "residue": own["piece"],
-            "tag": tags.iloc[:, 0].fillna("") if tags.columns.size else "",
-            "in_state": own["state"] == state,
-        }
+def along_chains(pieces: pd.DataFrame, words: pd.DataFrame, chains: pd.DataFrame) -> pd.DataFrame:
+    """Each residue with its place and first `tag`. `chains` has an `id` and a `description`."""
+    tags = first_tags(words).reindex(pieces.index)
+    return pieces[["sentence", "validation", "state"]].assign(
+        protein=pieces["sentence"].map(chains["id"]),
+        description=pieces["sentence"].map(chains["description"]),
+        position=pieces["start"] + 1,
+        residue=pieces["piece"],
+        tag=tags.iloc[:, 0].fillna("") if tags.columns.size else "",
     )
-    return table.iloc[np.argsort(chosen.get_indexer(own["sentence"]), kind="stable")]
+
+
+def places(residues: pd.DataFrame, state: int, most: int) -> pd.DataFrame:
+    """Of `along_chains`, the proteins that take a state most, and which residues are `in_state`."""
+    chosen = residues.loc[residues["state"] == state, "sentence"].value_counts().index[:most]
+    own = residues[residues["sentence"].isin(chosen)]
+    own = own.iloc[np.argsort(chosen.get_indexer(own["sentence"]), kind="stable")]
+    return own.assign(in_state=own["state"] == state).drop(
+        columns=["sentence", "validation", "state"]
+    )

@@ -86,11 +86,16 @@ def _compared(question: str, scores: Scores, baseline: Figures, name: str) -> Ve
         advice = "Give tagged data, --spacy or --tags-from, or ground the run on a tagged corpus."
         return Verdict(question, "unknown", "There are no tags to score them on.", advice)
     figures = f"Their accuracy beside {name}: {'; '.join(said.values())}."
-    if not below:
-        lead = "Yes." if above else "They are level."
-        return Verdict(question, "good" if above else "fair", f"{lead} {figures}")
-    lead = f"For {listing(above)}, but not for {listing(below)}." if above else "No."
-    return Verdict(question, "fair" if above else "poor", f"{lead} {figures}")
+    if len(above) == len(said):
+        return Verdict(question, "good", f"Yes. {figures}")
+    if len(below) == len(said):
+        return Verdict(question, "poor", f"No. {figures}")
+    level = [tags for tags in said if tags not in above + below]
+    sides = {"better": above, f"level (within {_NOISE})": level, "worse": below}
+    lead = "; ".join(f"{side} for {listing(tags)}" for side, tags in sides.items() if tags)
+    return Verdict(
+        question, "poor" if below and not above else "fair", f"They are {lead}. {figures}"
+    )
 
 
 def beyond_the_word(run: StatesManifest, scores: Scores) -> Verdict:

@@ -64,7 +64,7 @@ def places(table: pd.DataFrame) -> Any:
             "protein:N",
             "description:N",
             "position:Q",
-            "residue:N",
+            *(["residue:N"] if "residue" in table else []),
             *(["tag:N"] if tagged else []),
         ],
     )

@@ -1,4 +1,4 @@
-"""The states that wait for the user's judgement."""
+"""The states by the user's marks, and those that wait for one."""
 
 import pandas as pd
 
@@ -7,6 +7,15 @@ from layerscope.results.states.scope import Scope
 from layerscope.store import user
 
 CATEGORIES = user.CATEGORIES
+QUEUE = "To judge"
+
+
+def groups(run: Scope) -> dict[str, pd.Series]:
+    """The states of the queue, all that have a mark or a name, and those of each category."""
+    states = names.states(run)
+    found = {QUEUE: unjudged(run), "Marked": states[states["state"].isin(run.marks())]}
+    found |= {category: states[states["mark"] == category] for category in CATEGORIES}
+    return {name: own["state"] for name, own in found.items()}
 
 
 def unjudged(run: Scope) -> pd.DataFrame:

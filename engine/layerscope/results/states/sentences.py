@@ -5,6 +5,7 @@ import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.states import counts, paths, residues, whole_words
+from layerscope.results.states import names
 from layerscope.results.states.scope import Scope, decoded, is_text
 from layerscope.store import typed as stored
 from layerscope.store.folder import finished
@@ -16,6 +17,10 @@ _MOST_PROTEINS = 12
 
 def has_logos(run: Scope) -> bool:
     return not is_text(run) and (run.has("pieces") or run.has("logos"))
+
+
+def has_places(run: Scope) -> bool:
+    return not is_text(run) and (run.has("pieces") or run.has("places"))
 
 
 def texts(run: Scope, holding: str = "") -> pd.Series:
@@ -102,9 +107,10 @@ def spanned(rows: pd.DataFrame) -> pd.Series:
 
 
 def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None) -> pd.DataFrame:
-    """A state's typical tokens, and half as many borderline ones, in their sentences' `text`.
+    """A state's typical tokens, and up to half as many borderline ones, in their `text`.
 
-    A token is typical if its word and its neighbours' states nearly always lead to this state.
+    The typical ones are best foretold by their word and their neighbours' states. A borderline
+    one is among the worst, and its word more often takes another state.
     """
     pieces, own = run.table("pieces"), decoded(run)
     fit = run.scope().kept("typicality", lambda: paths.typicality(pieces))
@@ -121,7 +127,11 @@ def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None)
         return rows.iloc[np.argsort(turn.to_numpy(), kind="stable")[:count]]
 
     typical = varied(own[:cut], most).assign(group="typical")
-    borderline = varied(own[cut:][::-1], most // 2).assign(group="borderline")
+    words = names.folded(run.scope())
+    share = words["count"] / words.groupby("piece")["count"].transform("sum")
+    at_home = words.loc[(words["state"] == state) & (share >= 0.5), "piece"]
+    strays = own[cut:][~own["word"][cut:].isin(at_home)]
+    borderline = varied(strays[::-1], most // 2).assign(group="borderline")
     found = pd.concat([typical, borderline]).drop(columns=["word", "next"])
     found["word_start"], found["word_end"] = whole_words.bounds(found, run.table("words"))
     return found
@@ -185,12 +195,28 @@ def typed_notes(run: Scope, text: str) -> list[str]:
 
 def logo(run: Scope, state: int) -> pd.DataFrame:
     """A protein state's sequence logo: the `bits` of each `residue` at each `offset`."""
-    if run.has("logos"):  # of all chains, in a copy that has none
-        own = run.table("logos").query("state == @state")
-        return own.drop(columns="state").reset_index(drop=True)
+    if run.has("logos"):  # in a copy that has no sequences
+        table = run.table("logos")
+        table = table[table["validation"] == run.validation]
+        if table.empty:
+            raise run.lacking("logos of the validation proteins alone")
+        own = table[table["state"] == state]
+        return own.drop(columns=["state", "validation"]).reset_index(drop=True)
     return residues.logo(decoded(run), state)
 
 
 def places(run: Scope, state: int) -> pd.DataFrame:
     """Each residue of the proteins that take a state most, with its first `tag`."""
-    return residues.places(decoded(run), run.table("words"), _chains(run), state, _MOST_PROTEINS)
+    table = run.table("places") if run.has("places") else along_chains(run)
+    return residues.places(
+        table[table["validation"]] if run.validation else table, state, _MOST_PROTEINS
+    )
+
+
+def along_chains(run: Scope) -> pd.DataFrame:
+    """Each residue of every protein, with its place, `tag` and `state`."""
+    whole = run.scope()
+    return whole.kept(
+        "along chains",
+        lambda: residues.along_chains(decoded(whole), run.table("words"), _chains(run)),
+    )

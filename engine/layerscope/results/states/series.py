@@ -5,11 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from layerscope.analysis.states.verdicts import accuracies
 from layerscope.errors import InputError
 from layerscope.results import comparison
 from layerscope.results.run import records
 from layerscope.results.series import Series
+from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
+
+_ACCURACIES = {"states": "accuracy", "kmeans": "kmeans_accuracy", "word": "word_accuracy"}
 
 
 class StatesSeries(Series):
@@ -41,7 +45,10 @@ class SeedSeries(StatesSeries):
 def grounding_table(
     runs: Sequence[StatesRun], rule: str = "occurrence", threshold: float = 0.9, min_count: int = 1
 ) -> pd.DataFrame:
-    """The paper's Table 1: a row for each run, grounding corpus and tag set."""
+    """The paper's Table 1: a row for each run, grounding corpus and tag set.
+
+    Accuracies are on the words that have a tag, as the scorecard's are.
+    """
     names, tables = comparison.display_names(runs), []
     for run in runs:
         for place, grounding in enumerate(run.groundings()):
@@ -49,5 +56,9 @@ def grounding_table(
             tags = table["tagset"].map(grounding.title)
             about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
             source, active = grounding.record.tags, grounding.record.active_states
+            about |= {"accuracy_all_words": table["accuracy"]} | {
+                _ACCURACIES[method]: table["tagset"].map(accuracies(figures))
+                for method, figures in by_method(grounding.scores).items()
+            }
             tables.append(table.assign(**about, source=source, active_states=active))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -89,19 +89,11 @@ def phrases(run: Scope, state: int, most: int) -> pd.DataFrame:
     return both.head(most)[["text", "start", "end", "count"]]
 
 
-def related(run: Scope, state: int) -> dict[str, pd.DataFrame]:
-    """The states `before` and `after` one, and the `nearest` by cosine."""
-    nearest = run.table("nearest")
-    found = {
-        "before": between(run, "transitions", None, state)[["source", "count"]],
-        "after": between(run, "transitions", state, None)[["target", "count"]],
-        "nearest": nearest.loc[nearest["state"] == state, ["other", "similarity"]],
-    }
-    # Beside a state's name, "count" would be read as the size of that state.
-    return {
-        key: rows.rename(columns={rows.columns[0]: "state", "count": "transitions"})
-        for key, rows in found.items()
-    }
+def nearest(run: Scope, state: int) -> pd.DataFrame:
+    """The nearest states, by the cosine `similarity`."""
+    table = run.table("nearest")
+    own = table.loc[table["state"] == state, ["other", "similarity"]]
+    return own.rename(columns={"other": "state"})
 
 
 def constructions(

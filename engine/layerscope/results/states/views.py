@@ -13,6 +13,15 @@ from layerscope.results.view import View
 _MOST_TOKENS, _MOST_EDGES = 2000, 150
 
 
+def kinds(run: Scope) -> str:
+    """What the states are, in a sentence."""
+    found, word = names.states(run)["kind"].value_counts(), run.record.nouns.word
+    phrases = [f"classes of {word}s", f"single {word}s", f"one use of a {word}", "mixed"]
+    said = dict(zip(("a class", "one word", "a use of a word", "mixed"), phrases, strict=True))
+    parts = ", ".join(f"{said[str(kind)]} ({count:,})" for kind, count in found.items())
+    return f"The {found.sum():,} states are {parts}."
+
+
 def state_map(run: Scope) -> View:
     states, tokens = names.states(run), atlas.tokens(run).head(_MOST_TOKENS)
     return View(states, partial(words.state_map, states, tokens, _colour(run), atlas.method(run)))
@@ -51,6 +60,14 @@ def frequencies(
     }
     table = rows if shares is None else rows.join(shares.add_prefix("share "))
     return View(table, partial(words.histogram, rows, noun, **look))
+
+
+def head_share(run: Scope, noun: str) -> str:
+    """How few of the states or transitions make up half of all."""
+    sizes = counted(run, f"{noun}s")["count"]
+    half = int((sizes.cumsum() < sizes.sum() / 2).sum()) + 1
+    whole = "tokens" if noun == "state" else "steps from one token to the next"
+    return f"Half of all {whole} lie in the commonest {half:,} of {len(sizes):,} {noun}s."
 
 
 def function_spread(run: Scope) -> str:
