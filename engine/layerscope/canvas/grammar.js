@@ -1,6 +1,6 @@
 // Roles as boxes in the order of a sentence, joined by their main steps or by those of one sentence.
 
-import { clamp, mixed, shortened, svg, text, widthOf, wrapped } from "./dom.js";
+import { clamp, LEFTWARDS, mixed, shortened, svg, text, widthOf, wrapped } from "./dom.js";
 import { routed } from "./lanes.js";
 import { heading, measured, pill } from "./pills.js";
 
@@ -106,13 +106,17 @@ function card(frame, box, size) {
 
 /** The sentence, each word in its role's colour. @param {Frame} frame @param {Grammar} data @param {number} width */
 function strip(frame, { tokens, roles }, width) {
+  const isTurned = tokens.some(({ word }) => LEFTWARDS.test(word));
   let [x, y] = [1, 14];
   const words = tokens.map(({ word, role, state, tip }) => {
     const box = measured(shortened(word, 160, 15, true), 15);
     if (x + box.width > width) [x, y] = [1, y + 32];
     x += box.width + 4;
     const colour = roles.find((each) => each.role === role)?.colour ?? frame.muted;
-    const shown = pill(frame, { state, colour, tip }, box, x - 4 - box.width / 2, y, { state });
+    const along = x - 4 - box.width / 2;
+    const shown = pill(frame, { state, colour, tip }, box, isTurned ? width - along : along, y, {
+      state,
+    });
     return svg("g", { "data-role": role, class: "token" }, shown);
   });
   return { words, height: tokens.length ? y + 20 : 0 };

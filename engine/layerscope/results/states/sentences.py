@@ -61,7 +61,7 @@ def occurrences(run: Scope, sought: str) -> pd.DataFrame:
         plain = run.kept("plain sentences", lambda: every.map(script.plain))
         holding = every[plain.str.contains("".join(script.plain(sought).split()[:1]), regex=False)]
         rows = [
-            (number, start, end, _is_seam(text, start), _is_seam(text, end))
+            (number, start, end, script.is_seam(text, start), script.is_seam(text, end))
             for number, text in zip(holding.index, holding.tolist(), strict=True)
             for start, end in script.occurrences(text, sought)
         ]
@@ -74,11 +74,6 @@ def occurrences(run: Scope, sought: str) -> pd.DataFrame:
         )
 
     return run.kept(("occurrences", sought), search)
-
-
-def _is_seam(text: str, at: int) -> bool:
-    pair = text[max(0, at - 1) : at + 1]
-    return not (at and script.are_joined(pair)) or any(map(script.is_unspaced, pair))
 
 
 def pieces_in(run: Scope, sought: str) -> pd.DataFrame:
@@ -133,8 +128,15 @@ def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None)
     strays = own[cut:][~own["word"][cut:].isin(at_home)]
     borderline = varied(strays[::-1], most // 2).assign(group="borderline")
     found = pd.concat([typical, borderline]).drop(columns=["word", "next"])
-    found["word_start"], found["word_end"] = whole_words.bounds(found, run.table("words"))
+    found["word_start"], found["word_end"] = whole_words.bounds(found, _written_words(run))
     return found
+
+
+def _written_words(run: Scope) -> pd.DataFrame:
+    words, texts = run.table("words"), run.table("sentences")
+    if not is_text(run):
+        return words
+    return run.scope().kept("written words", lambda: whole_words.as_written(words, texts))
 
 
 def examples(run: Scope, path: list[int], most: int) -> pd.DataFrame:
