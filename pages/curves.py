@@ -21,6 +21,7 @@ from pages.widgets import (
     vectors,
     view,
 )
+from pages.widgets.controls import reworded
 
 
 def _measures(drawn: Overlay) -> list[str]:
@@ -43,14 +44,14 @@ def _open(drawn: Overlay, to_states: bool, point: figures.Row) -> None:
 
 def _for_a_paper(figure: Figure) -> None:
     def picture(form: str) -> bytes:
-        return pictures.picture(figure.chart(), form)
+        return pictures.picture(figure.chart(), form, " ".join(figure.drawn.warnings()))
 
     with st.expander("The figure for a paper", icon=":material/picture_as_pdf:"):
         st.caption("These panels at a column's width, their caption, and their command.")
         with st.container(horizontal=True):
             for form in pictures.FORMATS:
-                name = f"Figure as {form.upper()}"
-                figures.download(name, partial(picture, form), f"figure.{form}")
+                file = figures.file_name(figure.drawn.runs, f"figure.{form}")
+                figures.download(f"Figure as {form.upper()}", partial(picture, form), file)
         st.code(figure.caption(), None, wrap_lines=True)
         st.code(shlex.join(figure.command()), "bash", wrap_lines=True)
 
@@ -84,17 +85,17 @@ with shell.page("Curves"):
     with shell.guarded():
         related.missing_controls(lead)
 
-    panels = {n: drawn.panel(n, x, published=published) for n in chosen if drawn.holds(n)}
+    held = list(filter(drawn.holds, chosen))
     click, older = partial(_open, drawn, to_states), list(filter(drawn.lacking, chosen))
     places = [st.container()] + [column for _ in chosen[1::2] for column in st.columns(2)]
     for place, measure in zip(places, chosen, strict=False):
         with place, shell.guarded():
-            if panel := panels.get(measure):
-                phases = (lead.phases, lead.curves) if measure == "id" else None
+            if measure in held:
+                panel = drawn.panel(measure, x, published=published, lead=lead.id)
                 columns = 5 if measure == chosen[0] else 3
                 alone = Figure(drawn, [panel], heat)
                 figures.chart(
-                    panel.heat_map() if heat else panel.chart(phases, 350, columns),
+                    panel.heat_map() if heat else panel.chart(350, columns, layer),
                     drawn.table,
                     measure,
                     click,
@@ -107,16 +108,16 @@ with shell.page("Curves"):
                 literal.message(f"{drawn.measures[measure].title} is not computed for {names}.")
                 if measure == older[0]:  # one job adds all that a run lacks
                     vectors.offer_measures([run for name in older for run in drawn.lacking(name)])
-            elif not panel:
-                literal.message(drawn.why_not(measure))
+            elif measure not in held:
+                literal.message(reworded(drawn.why_not(measure)))
             if measure == chosen[0]:
                 for warning in drawn.warnings():
-                    literal.message(warning)
+                    literal.message(reworded(warning))
             if published and measure == "overlap_label" and (why := drawn.left_out()):
                 literal.small(why)
     st.caption("Click a point on any curve to explore that layer.")
     st.subheader("Phases and the layer to use", anchor=False)
     figures.table(drawn.findings(), "findings")
     pickers.run_notes(drawn.runs)
-    if panels:
-        _for_a_paper(Figure(drawn, list(panels.values()), heat))
+    if held:
+        _for_a_paper(Figure(drawn, [drawn.panel(n, x, published=published) for n in held], heat))

@@ -29,7 +29,12 @@ def _chosen(entries: Sequence[Stored], front: Sequence[str]) -> list[Stored]:
     with middle:
         kind = view.segments("Kind", "kind", _KINDS)
     with right:
-        everything = not front or view.toggle("Outdone runs too", "outdone") or words
+        about = (
+            "Also the earlier examples, and those that only the reproduction of the papers uses."
+        )
+        everything = (
+            not front or view.toggle("All precomputed runs", "outdone", help=about) or words
+        )
     found = library.matching(entries, words, None if kind == "all" else kind)
     return [each for each in found if everything or each.id in front or not each.in_gallery]
 
@@ -44,6 +49,7 @@ def _page_of(entries: Sequence[Stored]) -> Sequence[Stored]:
 
 
 with shell.page("layerscope"):
+    known = jobs.queue().jobs()  # before the runs, so that one which ends meanwhile is watched
     (entries, faults), front = library.entries(), library.front()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
@@ -58,7 +64,7 @@ with shell.page("layerscope"):
         literal.message(" ".join(st.session_state.pop("told")))
     finding_cards.row([each for key in front for each in entries if each.id == key])
     with st.container():  # one place for any number of rows, so the filter keeps what was typed
-        jobs.panel(unfinished_only=True)
+        jobs.panel([job for job in known if job.state != "done"])
     for fault in faults:
         literal.message(fault)
 

@@ -11,8 +11,8 @@ from layerscope.results.profile import stored
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
-from pages.canvas import slider as canvas
 from pages.widgets import crossing, pickers, view
+from pages.widgets.slider import show as show_slider
 
 _MENU = 330  # pixels
 
@@ -27,7 +27,7 @@ def profile(slider: bool = True) -> tuple[ProfileRun, int]:
         layer = view.use("layer", known.get(view.get("layer") or "", usual))
         with st.container(key="slider"):
             if slider:
-                canvas.show(run.table("layers").set_index("layer")["id"], layer)
+                show_slider(run.table("layers").set_index("layer")["id"], layer)
         crossing.to_states(run, layer)
     return run, layer
 
@@ -35,13 +35,13 @@ def profile(slider: bool = True) -> tuple[ProfileRun, int]:
 def states(scoped: bool = True) -> StatesRun:
     """The chosen states, at the chosen layer of their series and, if `scoped`, in the scope."""
     with _row():
-        if series := pickers.series_of(view.get("states")):
+        if series := pickers.series_of(pickers.chosen_states()):
             _move(series)
         with st.container(width=_MENU):
             run = pickers.states()
         with st.container(key="slider"):
             if (series := pickers.series_of(run)) and run.layer is not None:
-                canvas.show(related.ids_by_layer(series), run.layer)
+                show_slider(related.ids_by_layer(series), run.layer)
         if scoped:
             about = "Count only the sentences that training never saw."
             run = run.scope(view.toggle("Validation only", "validation", help=about))

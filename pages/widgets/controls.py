@@ -23,6 +23,11 @@ _OFFERED = {
     if name not in _NOT_OFFERED
 }
 _PER_ROW = 4
+_IN_THE_FORM = {
+    "`layerscope models`": "the menu of models",
+    "`layerscope profile`": f"“{Import.title}”",
+    "`layerscope import`": f"“{Import.title}”, which takes vectors as its data",
+}
 
 
 def reworded(message: str) -> str:
@@ -33,6 +38,8 @@ def reworded(message: str) -> str:
             return word if "command line" in message else f"{word} (on the command line)"
         return f"“{label(name)}”" if word == flag(name) else f"“{label(name)}: off”"
 
+    for command, place in _IN_THE_FORM.items():
+        message = message.replace(command, place)
     return worded(message, control)
 
 
@@ -91,15 +98,6 @@ class Form:
             for place, name in zip(places, wanted[start : start + _PER_ROW], strict=False):
                 with place:
                     self.ask(name)
-
-    def folded(self, heading: str, names: Iterable[str]) -> None:
-        """Open while it holds a choice, so that none acts unseen."""
-        wanted = [name for name in names if name in self.left]
-        held = draft.values()
-        is_set = any(held.get(name) not in (None, "", _default(self.left[name])) for name in wanted)
-        if wanted:
-            with st.expander(heading, expanded=is_set):
-                self.grid(wanted)
 
 
 def _file_choices(name: str, files: list[str]) -> dict[str, Any]:

@@ -12,11 +12,15 @@ from layerscope.errors import InputError
 from layerscope.jobs import preview
 from layerscope.jobs.preview import BUILT_IN, SPACY_TAGS, Dataset
 from layerscope.jobs.queue import Queue
+from layerscope.options import names
 from pages.widgets import controls, draft, figures, literal
 
 _PARSING = ("format", "kind", "encoding", "delimiter", "quotes", "header_row", "sheet", "tag")
 _ARRAYS = ("axes", "keys")
 _BUILT_IN_SAMPLE = 2000
+_OF_THE_DATA = (
+    *_PARSING, *_ARRAYS, *names(is_column=True), "name", "items", "labels_from", "tags_from"
+)  # fmt: skip
 
 
 def source() -> str:
@@ -25,8 +29,8 @@ def source() -> str:
         st.segmented_control, "Source", "origin", origins[0], options=origins, required=True
     )
     if origin == "Built in":
-        return _built_in()
-    if origin == "Upload":
+        found: str | None = _built_in()
+    elif origin == "Upload":
         found = _uploaded()
     elif origin == "Paste":
         about = "One item a line, or FASTA, or a table with a header"
@@ -38,11 +42,22 @@ def source() -> str:
         found = path and os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 - these never raise
     if not found:
         raise InputError("Give the data above to see how it is read.")
+    if found in BUILT_IN or os.access(found, os.F_OK):  # a mended path keeps what was said
+        _forget_other_data(origin if origin == "Paste" else found)
     return found
 
 
+def _forget_other_data(data: str) -> None:
+    """A name, the labels and the way to read a file belong to the data that they were given for."""
+    held = draft.values()
+    if held.setdefault("data", data) != data:
+        for name in _OF_THE_DATA:
+            held.pop(name, None)
+        held["data"] = data
+
+
 def _built_in() -> str:
-    look = {"options": list(BUILT_IN), "format_func": lambda n: f"{n}: {BUILT_IN[n]}"}
+    look = {"options": list(BUILT_IN), "format_func": BUILT_IN.get}
     name = draft.control(st.selectbox, "Data set", "builtin", "sotu", **look)
     consent = "Download it, unless the workspace has it"
     if name != "sotu" and not draft.control(st.checkbox, consent, f"fetch {name}", False):
@@ -75,22 +90,20 @@ def _further_files() -> list[str]:
             kept = [str(workspace.keep_upload(file.name, file.getvalue())) for file in files]
             draft.values()["further"] = [*dict.fromkeys(draft.values().get("further", []) + kept)]
 
-    with st.expander("Further files"):
-        about = "Tags, labels, validation data or function words. The fields below then offer them"
-        st.file_uploader(about, key="further", on_change=keep, accept_multiple_files=True)
+    about = "Further files: tags, labels, validation data or function words, for the other fields"
+    st.file_uploader(about, key="further", on_change=keep, accept_multiple_files=True)
     return list(draft.values().get("further", []))
 
 
 def items(source: str, form: controls.Form, noun: str) -> Dataset:
-    """Asks how the source is read, and shows its first "items", "words" or "sentences"."""
+    """Asks how the source is read, as "items", "words" or "sentences"."""
+    first = st.container(horizontal=True)
     form.files = _further_files()
-    form.folded(
-        "If the file is misread, or holds vectors",
-        (*_PARSING, *_ARRAYS, "id_column", "keep_headers", "labels_from"),
-    )
+    st.caption("If the file is misread, or holds vectors")
+    form.grid((*_PARSING, *_ARRAYS, "id_column", "keep_headers", "labels_from"))
     version = Path(source).stat().st_mtime_ns if os.access(source, os.F_OK) else 0
     form.columns, table = _columns(source, version, form.given), None
-    with st.container(horizontal=True):
+    with first:
         if len(form.columns) > 1:
             form.ask("text", placeholder="Automatic")
         tagging = {name: form.ask(name) for name in ("spacy", "tags_from") if noun != "items"}
@@ -110,11 +123,9 @@ def items(source: str, form: controls.Form, noun: str) -> Dataset:
     form.drop("text", "label")
     seed = draft.values().get("seed") or 0
     if noun == "items":
-        dataset = _read(source, version, options, noun, table).sample(limit, seed, noun)
-    else:  # splitting a whole corpus into words would be slow
-        dataset = _read(source, version, options | {"limit": limit, "seed": seed}, noun)
-    _preview(dataset, noun)
-    return dataset
+        return _read(source, version, options, noun, table).sample(limit, seed, noun)
+    # Splitting a whole corpus into words would be slow.
+    return _read(source, version, options | {"limit": limit, "seed": seed}, noun)
 
 
 def _untagged(given: dict[str, Any]) -> dict[str, Any]:
@@ -131,18 +142,21 @@ def _table_of_items(files: list[str]) -> str | None:
     )
 
 
-def _preview(dataset: Dataset, noun: str) -> None:
+def show(dataset: Dataset, noun: str) -> None:
+    """How it is read, and its first rows."""
     counts = preview.value_counts(dataset)
     columns = ", ".join(f"{name} ({n:,} values)" for name, n in counts.items())
-    labels = f" Labels: {dataset.label}." if dataset.label and noun != "sentences" else ""
-    literal.small(
-        f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}.{labels}"
-    )
-    first = dataset.select(range(min(5, len(dataset))))
+    said = f"{len(dataset):,} {noun} of kind {dataset.kind}. Columns: {columns or 'none'}."
+    if noun != "sentences":
+        label = preview.label(dataset, draft.values().get("property", []))
+        none = " No label is chosen: pick one under More settings." if counts else ""
+        said += f" The label is '{label}'." if label else none
+    literal.lead(said)
+    first = dataset.select(range(min(3, len(dataset))))
     shown = {"id": first.ids, "item": [item[:300] for item in first.items]}
     figures.table(pd.DataFrame(shown | first.columns | shown), "preview")
-    notes = [controls.reworded(note) for note in dataset.notes]
-    literal.notes(notes, "Notes on the reading", expanded=True)
+    for note in dataset.notes:
+        literal.small(controls.reworded(note))
 
 
 @st.cache_resource(max_entries=3, show_spinner="Reading the data")

@@ -1,5 +1,6 @@
 """Charts with their caption and downloads, and tables whose rows can be clicked."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from altair.utils import schemapi
 
 from layerscope.results import glossary
 from layerscope.results.library import load
-from layerscope.results.run import Run
+from layerscope.results.run import Run, Stored
 from layerscope.results.share import captions, pictures
 from layerscope.results.share.export import safe_csv, verbatim_csv
 from pages.widgets import literal, view
@@ -87,13 +88,19 @@ def subject(runs: Sequence[Run] = ()) -> tuple[Sequence[Run], dict[str, str]]:
 def _file(
     label: str, make: Callable[[], bytes], runs: Sequence[Run], name: str, **look: Any
 ) -> None:
-    prefix = "".join(f"{run.id}-" for run in runs[:2])
-    download(label, make, prefix + name, type="tertiary", **look)
+    download(label, make, file_name(runs, name), type="tertiary", **look)
+
+
+def file_name(entries: Sequence[Stored], ending: str) -> str:
+    """After the first two runs, in characters that any file system takes."""
+    words = re.findall(r"\w+", " ".join(each.name[:40] for each in entries[:2]))
+    stem = "-".join(words).encode()[:160].decode(errors="ignore") or "run"
+    return stem + ending if ending.startswith(".") else f"{stem}-{ending}"
 
 
 def download(label: str, make: Callable[[], bytes], file: str, **look: Any) -> None:
     """The file is made only when the button is clicked."""
-    st.download_button(label, make, file, key=f"download:{file}", on_click="ignore", **look)
+    st.download_button(label, make, file, on_click="ignore", **{"key": f"download:{file}"} | look)
 
 
 def leading_to(page: str, choices: Callable[[Row], Row]) -> Click:

@@ -25,7 +25,7 @@ def offer(job: Job, button: str) -> None:
     """A button for a result that is not there yet, and then the job's progress."""
     known = queue().get(job.id)
     if known and known.active:
-        _watch([job.id], _states([job.id]))
+        _watch([job.id], [True])
         return
     shell.require_writing()
     if known and known.state == "failed":
@@ -53,13 +53,8 @@ def start(job: Job) -> None:
         _row(known)
 
 
-def panel(*, unfinished_only: bool = False, apart_from: Job | None = None) -> None:
-    jobs = [
-        job
-        for job in queue().jobs()
-        if not (unfinished_only and job.state == "done")
-        and not (apart_from and job.id == apart_from.id)
-    ]
+def panel(jobs: list[Job]) -> None:
+    """The page is drawn again when one of them is no longer as it was read."""
     active = [job for job in jobs if job.active]
     shown = active + [job for job in reversed(jobs) if not job.active][:_SHOWN]
     if not shown:
@@ -67,7 +62,7 @@ def panel(*, unfinished_only: bool = False, apart_from: Job | None = None) -> No
     st.subheader("Jobs", anchor=False)
     ids = [job.id for job in shown]
     if active:
-        _watch(ids, _states(ids))
+        _watch(ids, [job.active for job in shown])
     else:
         for job in shown:
             _row(job)
@@ -76,8 +71,9 @@ def panel(*, unfinished_only: bool = False, apart_from: Job | None = None) -> No
 def refresh_on_results() -> None:
     """Rerun the page when a job ends, so that its run appears."""
     if ids := [job.id for job in queue().jobs() if job.active]:
-        st.caption(f"Jobs running or waiting: {len(ids)}. Their runs appear here as they finish.")
-        _watch(ids, _states(ids), quiet=True)
+        with st.sidebar:
+            st.caption(f"Jobs running or waiting: {len(ids)}. Their runs appear as they finish.")
+            _watch(ids, [True for _ in ids], quiet=True)
 
 
 def _states(ids: list[str]) -> list[bool]:

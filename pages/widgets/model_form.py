@@ -12,23 +12,21 @@ from pages.widgets import controls, draft
 _USUAL = {"text": "minilm", "protein": "esm2-8m", "image": "dinov2-small"}
 
 
-def models(kind: str, *, several: bool) -> str:
-    """As the command line takes them."""
-    usual = _USUAL.get(kind, "minilm")
-    fitting = preview.short_names(kind) or [usual]
-    look = {"options": fitting, "accept_new_options": True}
-    left, right = st.columns(2)
-    with left:
-        about = "A pattern of folders, such as out/checkpoint-*, makes a series in their order."
-        first = "Short name, or type any hub id or folder"
-        chosen = [draft.control(st.selectbox, first, "model", usual, help=about, **look)]
-    if several:
-        with right:
-            further = "Further models, for a series"
-            chosen += draft.control(
-                st.multiselect, further, "models", [], placeholder="None", **look
-            )
-    return ",".join(dict.fromkeys(chosen))
+def _offered(kind: str) -> dict[str, Any]:
+    return {"options": preview.short_names(kind) or [_USUAL["text"]], "accept_new_options": True}
+
+
+def model(kind: str) -> str:
+    about = "A pattern of folders, such as out/checkpoint-*, makes a series in their order."
+    title, usual = "Short name, or type any hub id or folder", _USUAL.get(kind, _USUAL["text"])
+    return str(draft.control(st.selectbox, title, "model", usual, help=about, **_offered(kind)))
+
+
+def with_further(first: str, kind: str) -> str:
+    """All the models, as the command line takes them."""
+    look = _offered(kind) | {"placeholder": "None"}
+    further = draft.control(st.multiselect, "Further models", "models", [], **look)
+    return ",".join(dict.fromkeys([first, *further]))
 
 
 def layer(form: controls.Form, model: str, kind: str) -> None:
@@ -56,9 +54,7 @@ def each(form: controls.Form, takes: type[Options]) -> dict[str, list[Any]]:
     about = "One run for each value. Several options multiply."
     places = st.columns(max(2, len(form.varied) + 1))
     with places[0]:
-        draft.control(
-            st.multiselect, "Options to vary, for a series", "vary", [], help=about, **look
-        )
+        draft.control(st.multiselect, "Options to vary", "vary", [], help=about, **look)
     words = []
     for place, (name, option) in zip(places[1:], form.varied.items(), strict=False):
         fixed = ["false", "true"] if option.type in (bool, bool | None) else []

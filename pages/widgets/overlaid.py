@@ -22,6 +22,14 @@ def _asked() -> list[str]:
     return view.listed("runs") or ([run.id for run in series.profiles] if series else [])
 
 
+def join(series: Series) -> None:
+    """Its runs come beside those that the user chose one by one."""
+    if chosen := view.listed("runs"):
+        view.put(runs=[*dict.fromkeys([*chosen, *(run.id for run in series.profiles)])])
+    else:
+        view.put(series=series.id)
+
+
 def lead() -> tuple[ProfileRun, int]:
     """The bar's run and layer. A link that names only the overlaid runs gives it one of them."""
     known = pickers.available(ProfileRun)

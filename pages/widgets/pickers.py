@@ -16,6 +16,7 @@ from layerscope.results.run import Run
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from pages.widgets import literal, view
+from pages.widgets.controls import reworded
 
 R = TypeVar("R", bound=Run)
 
@@ -90,7 +91,9 @@ def profiles() -> tuple[dict[str, ProfileRun], str]:
     """All profiles, and the one to open on: the user's latest, else the gallery's first."""
     runs, queue = available(ProfileRun), Queue.here()
     of_demo = demo.demo_runs(queue)
-    return runs, min(runs, key=lambda run: run in of_demo)
+    first = min(runs, key=lambda run: run in of_demo)
+    own = (s for s in all_series() for m in s.record.members if m.own and m.run == first)
+    return runs, next((leading(series).id for series in own), first)
 
 
 def profile() -> ProfileRun:
@@ -126,10 +129,15 @@ def series_of(run: StatesRun | str | None) -> DepthSeries | None:
     return max(holding, key=lambda each: len(each.runs), default=None)
 
 
+def chosen_states() -> str:
+    """The id, which the usual run takes if none was chosen."""
+    view.pin("states", view.get("states") or _usual_states(available(StatesRun)))
+    return view.get("states") or ""
+
+
 def states() -> StatesRun:
     """A series over layers is one entry of the menu, since the slider chooses among its runs."""
-    runs = available(StatesRun)
-    chosen = view.get("states") or _usual_states(runs)
+    runs, chosen = available(StatesRun), chosen_states()
     names, entries = labels(list(runs.values())), {}
     for series in sorted(depth_series(), key=lambda each: len(each.runs)):
         shown = chosen if chosen in series.labels() else leading(series).id
@@ -168,5 +176,5 @@ def counterpart(run: StatesRun, *, same_corpus: bool = False) -> StatesRun | Non
 
 def run_notes(runs: Sequence[Run]) -> None:
     names = comparison.display_names(runs)
-    notes = [(names[run.id], note) for run in runs for note in run.notes]
+    notes = [(names[run.id], reworded(note)) for run in runs for note in run.notes]
     literal.notes([f"{name}: {note}" if len(runs) > 1 else note for name, note in notes])

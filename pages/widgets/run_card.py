@@ -7,6 +7,7 @@ from typing import NoReturn
 import streamlit as st
 
 from layerscope.errors import counted
+from layerscope.jobs import requests
 from layerscope.results import comparison, previews
 from layerscope.results.findings import leading
 from layerscope.results.profile.run import ProfileRun
@@ -14,9 +15,10 @@ from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.share import export
 from layerscope.results.share.methods import methods
+from layerscope.results.share.report import report
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
-from pages.widgets import figures, literal, shell, view
+from pages.widgets import draft, figures, literal, overlaid, shell, view
 
 _PER_ROW = 3
 
@@ -51,6 +53,8 @@ def _preview(entry: Stored, models: Sequence[str], top: float) -> None:
         facts += [f"{record.active_states:,} active states"] if lead is entry else []
         facts += [f"{tokens:,} tokens"]
         picture = previews.of_states(lead)
+    if isinstance(lead, Run):
+        facts[-1] += f" of {comparison.data_name(lead)}"
     when = "precomputed" if entry.in_gallery else entry.record.created[:10]
     literal.small(" · ".join([*facts, when]) if entry.runs else when)
     if picture:
@@ -61,6 +65,11 @@ def _buttons(entry: Stored) -> None:
     with st.container(horizontal=True):
         if entry.runs and st.button("Open", key=f"open:{entry.id}"):
             show(entry)
+        if entry.runs:
+            about = "One HTML file with its charts, tables and methods, which opens offline"
+            file = figures.file_name([entry], "report.html")
+            look = {"key": f"report:{entry.id}", "type": "tertiary", "help": about}
+            figures.download("Report", lambda: report(entry.runs).encode(), file, **look)
         if st.button("Manage", key=f"manage:{entry.id}", type="tertiary"):
             st.session_state["managed"] = entry.id
 
@@ -69,8 +78,9 @@ def show(entry: Stored) -> NoReturn:
     """Go to the page that shows all of it at once."""
     lead, members = leading(entry), [run.id for run in entry.runs]
     if isinstance(lead, ProfileRun):
-        chosen = {"series": entry.id} if isinstance(entry, Series) else {"runs": members}
-        view.go("curves", **chosen, run=lead.id)
+        if isinstance(entry, Series):
+            overlaid.join(entry)
+        view.go("curves", run=lead.id)
     if not isinstance(entry, Series):
         view.go("state_map", states=entry.id)
     if isinstance(entry, DepthSeries):
@@ -101,9 +111,13 @@ def _manage(entry: Stored, noun: str) -> None:
     st.code(entry.record.command, "bash", wrap_lines=True)
     with st.container(horizontal=True):
         if not all(run.folder.is_slim for run in entry.runs):
-            figures.download("Export", partial(export.bundle, entry), f"{entry.id}.zip")
+            figures.download(
+                "Export", partial(export.bundle, entry), figures.file_name([entry], ".zip")
+            )
         slim = partial(export.bundle, entry, slim=True)
-        figures.download("Export without the corpus text", slim, f"{entry.id}-slim.zip")
+        figures.download(
+            "Export without the corpus text", slim, figures.file_name([entry], "slim.zip")
+        )
     with shell.guarded():
         shell.require_writing()
         name = st.text_input("Name", entry.name, max_chars=120)
@@ -122,9 +136,18 @@ def _manage(entry: Stored, noun: str) -> None:
 
 
 def _members(series: Series) -> None:
-    """They have no cards of their own."""
-    for note in series.notes:
+    """Only those with a name have cards of their own."""
+    record = series.record
+    can_finish = series.is_unfinished and shell.may_write()
+    for note in record.notes if can_finish else series.notes:
         literal.message(note)
+    if can_finish:
+        literal.message(f"It has {len(series.runs)} of its {series.planned} runs.")
+        if st.button("Set up the rest", type="primary"):
+            _close()
+            options = record.given | ({"each": record.each} if record.each else {})
+            with shell.guarded():
+                draft.open_form(requests.of_command(record.arguments, options))
     if not series.runs:
         return
     labels = series.labels()

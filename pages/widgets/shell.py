@@ -9,8 +9,10 @@ from typing import Any
 import streamlit as st
 
 from layerscope.errors import InputError
+from layerscope.jobs import requests
 from layerscope.options import ALLOW_WRITES, LOOPBACK
-from pages.widgets import literal, view
+from layerscope.results.commands import LackingError
+from pages.widgets import draft, literal, view
 
 PAGES = {  # group: {file: (title, icon)}
     "": {"home": ("Home", "home"), "new_run": ("New run", "add_circle")},
@@ -37,6 +39,7 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: .7rem 2.2rem 4rem; }
 [data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: .6rem; }
 [data-testid="stMainBlockContainer"] h2 { font-size: 1.5rem; padding: .25rem 0 .9rem; }
+[data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; }
 /* The heading stands in the strip of Streamlit's menu, which leaves more room for the picture. */
 [data-testid="stHeader"] { background: none; height: 3rem; min-height: 0; }
 [data-testid="stHeader"], [data-testid="stToolbar"] { pointer-events: none; }
@@ -48,15 +51,10 @@ _STYLE = """<style>
 _HISTORY = (
     f'<i id="history"></i><script>{Path(__file__).with_name("history.js").read_text()}</script>'
 )
-# Until app.py has run once, a server knows pages by their files, and so denies those of `_URLS`.
-_FOUND = """<script>for (const each of document.querySelectorAll("[role=dialog]"))
-  if (each.textContent.includes("Page not found")) each.querySelector("[aria-label=Close]").click()
-</script>"""
 
 
 def navigation() -> Any:
     st.set_page_config(layout="wide", page_icon=_ICON, initial_sidebar_state=230)
-    st.session_state["navigated"] = True
     groups = {
         group: [_entry(file, *about) for file, about in pages.items()]
         for group, pages in PAGES.items()
@@ -75,15 +73,11 @@ def _entry(file: str, title: str, icon: str) -> Any:
 
 @contextmanager
 def page(title: str) -> Iterator[None]:
-    if "navigated" not in st.session_state:
-        # On a fresh server, Streamlit runs a linked page without app.py.
-        navigation()
-        st.rerun()
     view.begin(title)
     st.html(_STYLE + literal.STYLE)
-    st.html(_HISTORY if title == "Home" else _HISTORY + _FOUND, unsafe_allow_javascript=True)
+    st.html(_HISTORY, unsafe_allow_javascript=True)
     st.header(title, anchor=False)
-    st.session_state["bar"] = {}
+    st.session_state.update(bar={}, offers=0)
     with guarded():
         yield
     view.publish(title)
@@ -95,7 +89,19 @@ def guarded() -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        explain(error)
+
+
+def explain(error: InputError) -> None:
+    """What a further run would mend comes with the way to start it here."""
+    if not (isinstance(error, LackingError) and may_write()):
         literal.message(str(error))
+        return
+    literal.message(error.cause)
+    st.session_state["offers"] += 1
+    if st.button("Set up this run", key=f"offer:{st.session_state['offers']}", type="primary"):
+        with guarded():
+            draft.open_form(requests.of_command(error.arguments, error.options))
 
 
 def may_write() -> bool:

@@ -17,6 +17,7 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
     with serving(port=port) as server:
         page = open_page(f"{server.url}/new_run")
         page.get_by_text("Upload", exact=True).click()
+        assert page.get_by_test_id("stSidebar").bounding_box()["width"] == 230  # on a fresh server
         field = page.get_by_role("region", name="Text, a table").locator("input[type=file]")
         field.set_input_files(files / "toy.csv")
         expect(page.get_by_text("240 items of kind text")).to_be_visible()
@@ -30,6 +31,8 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         go(page, "Home")
         go(page, "New run")
         expect(page.get_by_text("Using toy.csv")).to_be_visible()
+        page.get_by_text("More settings").click()
+        page.get_by_role("tab", name="Analysis").click()
         page.get_by_role("textbox", name="Name").fill("Toys")  # no Enter: Start must take it
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("button", name="Cancel")).to_be_in_viewport()
@@ -41,9 +44,9 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         expect(page.locator("h2")).to_have_text("Curves")
         settle(page)
         (run,) = all_runs()[0]
-        assert (query(page)["runs"], run.record.data.items) == (run.id, 240)
+        assert (query(page)["run"], run.record.data.items) == (run.id, 240)
         go(page, "Layer explorer")
-        page.get_by_text("t-SNE", exact=True).click()
+        page.goto(f"{page.url}&map=tsne")
         page.get_by_role("button", name="Compute the t-SNE map").click()
         expect(page.locator(".view .heading")).to_contain_text("t-SNE")
         assert layer_places(run, int(query(page)["layer"]), "tsne").shape == (240, 2)
@@ -54,6 +57,10 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
         page.get_by_role("button", name="Rename").click()
         expect(page.locator(".ls-title")).to_have_text("Renamed")
         settle(page)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Report").click()
+        assert download.value.suggested_filename == "Renamed-report.html"
+        assert "Renamed" in download.value.path().read_text()
         page.get_by_role("button", name="Manage").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="Export", exact=True).click()

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import layerscope as ls
 from layerscope.results.glossary import TERMS
 from tests.support import corpus
-from tests.support.browser import cells, click_dot, click_mark, click_row, go, query, settle
+from tests.support.browser import arrive, cells, click_dot, click_mark, click_row, go, query, settle
 
 
 def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
@@ -53,9 +53,8 @@ def test_from_a_curve_of_words_to_the_states_of_a_layer(runs, tiny, files, app, 
     expect(page.locator("h2")).to_have_text("Word lists")
     settle(page)
     assert query(page)["states"] == runs["last"].id
-    page.go_back()
-    expect(page.locator("h2")).to_have_text("Curves")
-    settle(page)
+    page.get_by_role("button", name="Curves").click()
+    arrive(page, run=words.id, layer="3")
     click_mark(page, r"layer\s+2")
     page.get_by_role("button", name="Compute all layers").click()
     expect(

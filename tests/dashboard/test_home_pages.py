@@ -3,25 +3,23 @@
 import io
 import re
 
+import numpy as np
 import pytest
 from streamlit import config
 
 import layerscope as ls
-from layerscope.jobs.queue import Queue
+from layerscope.jobs.queue import Job, Queue
+from layerscope.jobs.requests import Profile
 from layerscope.results import library
 from layerscope.results.share import export
 from layerscope.store.bundle import read_bundle
 from layerscope.store.workspace import Workspace
-from tests.support.pages import checked, messages, text, visit
+from tests.support.pages import checked, messages, press, text, visit
 
 
 def titles(app):
     bodies = " ".join(each.proto.body for each in app.get("html"))
     return re.findall(r'class="ls-title">(.*?)</div>', bodies)
-
-
-def press(app, label):
-    return checked(next(each for each in app.button if each.label == label).click().run())
 
 
 @pytest.fixture
@@ -39,7 +37,7 @@ def test_a_series_is_one_card_that_overlays_its_runs(series):
         "Curves",
         series.id,
     )
-    assert curves.multiselect[0].value == [run.id for run in series.runs]
+    assert curves.multiselect("control:runs").value == [run.id for run in series.runs]
 
 
 def test_a_series_is_renamed_exported_and_deleted_whole(series):
@@ -56,7 +54,9 @@ def test_a_series_is_renamed_exported_and_deleted_whole(series):
 
 def test_deleting_a_series_says_which_run_stays(series):
     series.workspace.user.rename(series.runs[0].id, "Mine")
-    home = press(visit("home"), "Manage")
+    home = visit("home")
+    assert sorted(titles(home)) == ["Mine", "Two"]
+    checked(home.button(f"manage:{series.id}").click().run())
     home = press(checked(home.checkbox[0].check().run()), "Delete")
     assert titles(home) == ["Mine"] and series.runs[0].id in messages(home)
 
@@ -65,9 +65,29 @@ def test_a_series_that_lost_its_runs_can_still_be_deleted(series):
     for run in series.runs:
         series.workspace.remove(run.id)
     home = press(visit("home"), "Manage")
-    assert "0 of 2" in messages(home) and series.record.command in text(home)
+    assert "0 of 2" in messages(home)
+    form = press(home, "Set up the rest")
+    assert sorted(form.code[0].value.split()) == sorted(str(series.record.command).split())
+    home = press(visit("home"), "Manage")
     press(checked(home.checkbox[0].check().run()), "Delete")
     assert not Workspace.locate().run_paths()
+
+
+def test_a_job_that_ends_while_home_is_drawn_brings_its_card(monkeypatch):
+    monkeypatch.setattr(Queue, "wake_worker", lambda self: None)
+    queue, job, read = Queue.here(), Job("late", Profile("minilm", "sotu")), library.entries
+    queue.submit(job)
+
+    def just_too_early():
+        found = read()
+        with queue.editing(job.id) as stored:
+            if stored.active:
+                x = np.random.default_rng(0).normal(size=(1, 30, 4))
+                stored.state, stored.run = "done", ls.import_arrays(x, name="Late").id
+        return found
+
+    monkeypatch.setattr(library, "entries", just_too_early)
+    assert titles(visit("home")) == ["Late"]
 
 
 def test_runs_are_read_once_until_a_file_changes(series):
@@ -86,4 +106,4 @@ def test_off_loopback_nothing_can_be_changed(series, monkeypatch):
     assert not {"Delete", "Rename", "Import"} & {button.label for button in home.button}
     assert Queue(Workspace.locate()).jobs() == []
     monkeypatch.setenv("LAYERSCOPE_ALLOW_WRITES", "1")
-    assert "read-only" not in messages(visit("new_run"))
+    assert "read-only" not in messages(visit("new_run", {"origin": "Path"}))

@@ -14,7 +14,7 @@ from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
 from pages.widgets.controls import reworded
 from tests.support import corpus
-from tests.support.pages import checked, messages, text, visit
+from tests.support.pages import checked, messages, press, text, visit
 
 
 @pytest.fixture(autouse=True)
@@ -34,14 +34,8 @@ def fill(app, **values):
     return app
 
 
-def press(app, label):
-    return checked(next(each for each in app.button if each.label == label).click().run())
-
-
 def form(**draft):
-    app = visit("home")
-    app.session_state["draft"] = {"origin": "Path"} | draft
-    return checked(app.switch_page("pages/new_run.py").run())
+    return visit("new_run", {"origin": "Path"} | draft)
 
 
 @pytest.mark.parametrize("task", [Profile, States])
@@ -49,7 +43,7 @@ def test_every_option_has_a_control_and_none_is_sent_unasked(task, tiny, files, 
     app = form(task=task.title, path=str(files / "toy.csv"), model=tiny("bert"))
     drawn = {key.removeprefix("draft:") for e in app.main if (key := getattr(e, "key", None))}
     absent = set(task.takes.names()) - drawn
-    unfitting = {"label"} if task is States else {"spacy", "tags_from", "max_words"}
+    unfitting = {"label"} if task is States else {"language", "spacy", "tags_from", "max_words"}
     assert absent == {"workspace", "trust_remote_code"} | unfitting
     press(app, "Start")
     suggested = {"layer": 2} if task is States else {}  # of 3
@@ -82,6 +76,21 @@ def test_a_failed_job_is_edited_and_sent_again(tiny, files, queue, tmp_path):
     press(fill(app, kappa=9.0), "Start")
     (job,) = queue.jobs()
     assert (job.state, job.request.options) == ("queued", options | {"kappa": 9.0})
+
+
+def test_it_asks_three_things_and_forgets_what_was_said_of_other_data(tiny, files, tmp_path):
+    app = form(path=str(files / "toy.csv"), model=tiny("bert"), name="Toys", label="opener", k=7)
+    folded = {getattr(each, "key", None) for each in app.expander[-1]}
+    asked = {getattr(each, "key", None) for each in app.main} - folded
+    assert {key for key in asked if key and key.startswith("draft:")} == {
+        f"draft:{name}" for name in ("origin", "path", "model", "task", "unit")
+    }
+    assert "'opener'" in text(app)
+    table = pd.read_csv(files / "toy.csv").rename(columns={"label": "tone"})[["text", "tone"]]
+    table.to_csv(other := tmp_path / "other.csv", index=False)
+    fill(app, path=str(other))
+    assert app.code[0].value == f"layerscope profile {tiny('bert')} {other} -k 7"
+    assert "'tone'" in text(app)
 
 
 def test_a_column_of_other_data_is_not_sent(tiny, files):
@@ -179,6 +188,7 @@ def test_a_table_gives_its_vector_column_on_request(tmp_path, queue, workspace):
             "An item's '--label' is odd; see --text.",
             "An item's '--label' is odd; see “Column of items”.",
         ),
+        ("Check it (see `layerscope models`).", "Check it (see the menu of models)."),
         ("Run `layerscope cache --prune`.", None),
         ("Compute it with: layerscope profile a b --limit 9", None),
         ("The top-k of models--org--name.", None),

@@ -1,5 +1,7 @@
 """Curves, the Layer explorer and Compare layers."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from layerscope.api.additions import cross_cka
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
 from layerscope.store.workspace import Workspace
-from tests.support.pages import checked, drawn, messages, table_with, text, visit
+from tests.support.pages import checked, drawn, messages, press, table_with, text, visit
 from tests.support.released import as_released
 
 ESM2_SIZES, ESM2_35M = ["fcd997a76419", "9566f394ccaf", "2356205bbc70"], "9566f394ccaf"
@@ -86,9 +88,18 @@ def test_curves_open_on_the_users_run_and_else_on_the_esm2_sizes(gallery, famili
     assert visit("curves").multiselect("control:runs").value == ESM2_SIZES
 
 
-def test_a_run_chosen_on_another_page_joins_the_curves(runs):
-    app = visit("curves", runs=runs["bert"].id, run=runs["gpt2"].id)
-    assert app.multiselect("control:runs").value == [runs["bert"].id, runs["gpt2"].id]
+def test_a_run_from_its_card_joins_the_curves_and_moves_no_colour(gallery, families):
+    def colours(app):
+        spec = json.loads(app.get("vega_lite_chart")[0].proto.spec)
+        scale = spec["layer"][-1]["encoding"]["color"]["scale"]
+        return scale["range"][: len(app.multiselect("control:runs").value)]
+
+    one, three = (colours(visit("curves", runs=",".join(ESM2_SIZES[:n]), y="id")) for n in (1, 3))
+    home = visit("home", runs=",".join(ESM2_SIZES), y="id")
+    app = checked(home.button(f"open:{families.id}").click().run())
+    assert app.multiselect("control:runs").value == [*ESM2_SIZES, families.id]
+    assert (colours(app)[:3], three[:1]) == (three, one) and len(set(colours(app))) == 4
+    assert "80 points" in text(app) and "cannot be trusted" in text(app)
 
 
 @pytest.mark.parametrize(("choice", "alike"), [({}, 1), ({"k": 5}, 0), ({"label": "fold"}, 0)])
@@ -103,7 +114,7 @@ def test_near_copies_are_drawn_named_and_shown():
     x = np.concatenate([cloud(300), cloud(300)[:60] + 1e-3])
     run, deduped = ls.import_arrays([x], dedupe=False), ls.import_arrays([x], dedupe=True)
     app = visit("curves", runs=f"{run.id},{deduped.id}")
-    assert "--dedupe (no; yes)" in messages(app)
+    assert "(no; yes)" in messages(app)
     dashed = drawn(app, "Intrinsic dimension", "guide")
     assert dashed["value"].tolist() == pytest.approx([deduped.curves["id"][0]], rel=0.05)
     app = visit("layers", run=run.id)
@@ -189,13 +200,14 @@ def test_a_precomputed_run_offers_a_run_that_has_vectors(gallery):
 
 
 def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
-    assert "--label" in messages(visit("curves", runs=runs["unlabelled"].id))
+    assert "“Label”" in messages(visit("curves", runs=runs["unlabelled"].id))
     assert "All items coincide" in messages(visit("layers", run=runs["unlabelled"].id, layer=0))
     both = f"{runs['bert'].id},{runs['images'].id}"
     assert "images; toy" in messages(visit("curves", runs=both))
     Workspace.locate().prune()
-    assert "--restore" in messages(visit("layers", run=runs["bert"].id, map="umap"))
-    assert "--restore" in messages(visit("compare", run=runs["bert"].id, other=runs["gpt2"].id))
+    assert "vectors" in messages(visit("compare", run=runs["bert"].id, other=runs["gpt2"].id))
+    form = press(visit("layers", run=runs["bert"].id, map="umap"), "Set up this run")
+    assert form.code[0].value == f"{runs['bert'].record.command} --restore"
 
 
 def test_off_loopback_no_map_is_computed(runs):

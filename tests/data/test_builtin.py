@@ -1,42 +1,22 @@
 """Downloads, from a server on loopback."""
 
-import functools
 import gzip
-import hashlib
 import shutil
-import threading
 import zipfile
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from layerscope import InputError
-from layerscope.data.builtin import SOURCES, fetch
+from layerscope.data.builtin import fetch
 from layerscope.pipelines.inputs.check import checked, reading
+from tests.support import servers
 
 
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
-    """Serve a file in the place of a built-in data set."""
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-
-    def redirect(name, content, own_checksum=True):
-        source = SOURCES[name]
-        file = tmp_path / source.url.rpartition("/")[2]
-        file.write_bytes(content)
-        if own_checksum and source.checksum:
-            source = source._replace(checksum=f"md5:{hashlib.md5(content).hexdigest()}")
-        monkeypatch.setitem(
-            SOURCES, name, source._replace(url=f"http://127.0.0.1:{server.server_port}/{file.name}")
-        )
-        return file
-
-    yield redirect
-    server.shutdown()
-    server.server_close()
+    with servers.publishing(tmp_path, monkeypatch) as redirect:
+        yield redirect
 
 
 def test_a_download_is_checked_and_kept(publish, tmp_path):

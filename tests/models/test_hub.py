@@ -1,67 +1,22 @@
 """Loading by name, against a hub of our own on loopback."""
 
-import hashlib
 import json
 import os
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 from safetensors.torch import load_file, save_file
 
 import layerscope as ls
-from tests.support import corpus, processes
-
-COMMITS = {"main": "a" * 40, "step1": "b" * 40}
+from tests.support import corpus, processes, servers
 
 
 @pytest.fixture
 def hub(tiny, tmp_path):
-    folders = {COMMITS["main"]: Path(tiny("bert")), COMMITS["step1"]: Path(tiny("albert"))}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            parts = self.path.split("?")[0].strip("/").split("/")
-            status, body, headers = 404, b"", {"X-Error-Code": "EntryNotFound"}
-            if "gated" in parts:
-                status, headers = 401, {"X-Error-Code": "GatedRepo"}
-            elif "barred" in parts:
-                status, headers = 403, {}
-            elif parts[-1] == "chat_template.jinja":
-                headers = {}  # as a mirror answers
-            elif "busy" in parts:
-                status, headers = 429, {"Retry-After": "0"}
-            elif parts[:3] == ["lab", "toy", "resolve"]:
-                commit = COMMITS.get(parts[3], parts[3])
-                if commit not in folders:
-                    headers = {"X-Error-Code": "RevisionNotFound"}
-                elif (file := folders[commit] / parts[4]).is_file():
-                    status, body = 200, file.read_bytes()
-                    headers = {"ETag": hashlib.sha1(body).hexdigest()}
-                headers["X-Repo-Commit"] = commit
-            elif "toy" not in parts:
-                headers = {"X-Error-Code": "RepoNotFound"}
-            self.send_response(status)
-            for name, value in (headers | {"Content-Length": str(len(body))}).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body if self.command == "GET" else b"")
-
-        do_HEAD = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    plain = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
-    address = f"http://127.0.0.1:{server.server_port}"
-    server.env = plain | {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "hf")}
-    yield server
-    server.shutdown()
-    server.server_close()
+    with servers.hub("lab/toy", main=tiny("bert"), step1=tiny("albert")) as server:
+        plain = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
+        server.env = plain | {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path / "hf")}
+        yield server
 
 
 def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
@@ -77,7 +32,7 @@ def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
     assert "layerscope models" in processes.refusal(profile("lab/nothing"))
     assert "'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
     early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])
-    assert early.manifest["model"]["revision"] == COMMITS["step1"]
+    assert early.manifest["model"]["revision"] == servers.COMMITS["step1"]
     said = busy.communicate(timeout=600)[1]
     assert busy.returncode == 2 and "rate limit" in said and "Traceback" not in said
     hub.shutdown()

@@ -205,3 +205,21 @@ def test_a_word_is_shown_in_its_sentence(tiny):
     near = run.table("labels")["word"].iloc[neighbours.of_item(run, rows[0], 0)]
     same = neighbours.through_depth(run, rows[0])["same_word"][0]
     assert same == f"{(near == 'otter').sum()} of 10"
+
+
+def test_a_picture_has_the_phases_and_the_warning_of_its_page(gallery):
+    drawn = overlay(["2356205bbc70", "ESM-2 650M on 1,000 of SCOPe"])
+    alone = Figure(drawn, [drawn.panel("id", lead="2356205bbc70")])
+    svg = picture(alone.chart(), "svg", alone.caption()).decode()
+    words = " ".join(re.findall(r">([^<]+)<", svg))
+    assert ">peak<" in svg and ">plateau<" in svg and drawn.warnings()[0] in words
+
+
+def test_every_colour_of_a_line_shows_on_a_dark_page():
+    def luminance(colour):  # as WCAG defines it
+        parts = np.array(list(bytes.fromhex(colour[1:]))) / 255
+        linear = np.where(parts < 0.04045, parts / 12.92, ((parts + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722]
+
+    darkest = min(map(luminance, [*style.ramp(9), *style.PALETTE]))
+    assert (darkest + 0.05) / (luminance("#0E1117") + 0.05) >= 3

@@ -22,8 +22,10 @@ def at(page):
     return app
 
 
-def visit(page, **query):
+def visit(page, draft=None, /, **query):
+    """`draft` is what the form of New run holds."""
     app = at(page)
+    app.session_state["draft"] = draft or {}
     app.session_state["choices"] = {name: str(value) for name, value in query.items()}
     return checked(app.run())
 
@@ -32,6 +34,10 @@ def checked(app):
     assert not app.exception, app.exception[0]
     assert app.header
     return app
+
+
+def press(app, label):
+    return checked(next(each for each in app.button if each.label == label).click().run())
 
 
 def messages(app):

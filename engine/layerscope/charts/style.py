@@ -15,7 +15,8 @@ PALETTE = (
     "#D55E00", "#999933", "#7755CC", "#AA4466", "#44AA99",
 )  # fmt: skip
 CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
-_RAMP = ("#F0B83A", "#4FAE7C", "#2A7FB8", "#5B3A9B")  # ever darker, so its order survives in grey
+# Ever darker, so that its order survives in grey; yet the last shows on a dark page.
+_RAMP = ("#F0B83A", "#4FB585", "#3590CC", "#7A4FCB")
 INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
 EXPORT_WIDTH = 760

@@ -17,7 +17,7 @@ from layerscope.errors import InputError, first_line
 
 
 class Builtin(NamedTuple):
-    about: str
+    about: str  # its name in words, and after a comma what else to know
     url: str = ""
     checksum: str | None = None
     member: str | None = None  # the file to read, in a zip
@@ -27,7 +27,7 @@ _SCOPE = "https://scop.berkeley.edu/downloads/scopeseq-2.08/astral-scopedom-seqr
 _EWT = "https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/r2.16/en_ewt-ud"
 
 SOURCES = {
-    "sotu": Builtin("Sentences of the State of the Union addresses, by era; needs no download"),
+    "sotu": Builtin("State of the Union sentences, by era; needs no download"),
     "scope40": Builtin("SCOPe 2.08 domains under 40% identity", f"{_SCOPE}-40-2.08.fa"),
     "scope95": Builtin("SCOPe 2.08 domains under 95% identity", f"{_SCOPE}-95-2.08.fa"),
     "20newsgroups": Builtin("Usenet posts, by group"),
@@ -37,12 +37,12 @@ SOURCES = {
         "sha256:3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
     ),
     "ud-ewt-dev": Builtin(
-        "The same, development part",
+        "Universal Dependencies English EWT 2.16, development part",
         f"{_EWT}-dev.conllu",
         "sha256:531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
     ),
     "ud-ewt-test": Builtin(
-        "The same, test part",
+        "Universal Dependencies English EWT 2.16, test part",
         f"{_EWT}-test.conllu",
         "sha256:e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
     ),
@@ -65,6 +65,11 @@ SOURCES = {
 }
 
 _ERAS = {1790: "1790-1860", 1861: "1861-1913", 1914: "1914-1945", 1946: "1946-1989", 1990: "1990-"}
+
+
+def in_words(name: str) -> str:
+    """What a newcomer would call the data of this name."""
+    return SOURCES[name].about.split(",")[0] if name in SOURCES else name
 
 
 def fetch(name: str, folder: Path, notes: list[str], *, keep_headers: bool) -> Path | pd.DataFrame:

@@ -15,6 +15,7 @@ from layerscope.pipelines.inputs import check
 from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.inputs.vectors import given_vectors
 from layerscope.pipelines.machine.estimate import forecast
+from layerscope.pipelines.profile.plan import label_of
 from layerscope.pipelines.runs.series import models_of
 from layerscope.pipelines.states.chain import is_chain
 from layerscope.pipelines.vectors import sentences
@@ -47,6 +48,12 @@ def value_counts(found: Dataset) -> dict[str, int]:
     return dict(check.reading(found)["columns"])
 
 
+def label(found: Dataset, properties: list[str]) -> str | None:
+    """The one that a profile would take."""
+    known = [name for name in properties if name in found.columns]
+    return label_of(found, ProfileOptions.of({"property": known}))
+
+
 def short_names(kind: str) -> list[str]:
     return [name for name, entry in catalog.MODELS.items() if entry.kind == kind]
 
@@ -61,7 +68,7 @@ def title(request: ModelRequest | Import, found: Dataset) -> str:
     if isinstance(request, Import):
         return f"{request.title}: {found.name}"
     models = ", ".join(map(catalog.short_name, request.model.split(",")))
-    return f"{request.title}: {models} on {found.name}"
+    return f"{request.title}: {models} on {builtin.in_words(found.name)}"
 
 
 def is_one(model: str) -> bool:

@@ -97,7 +97,7 @@ class OfModel(NewRun, frozen=True):
 
 
 class Profile(OfModel, frozen=True, tag="profile"):
-    """How the intrinsic dimension and the neighbours of items or words change with depth."""
+    """Which layer should I use? The dimension and the neighbours at every depth."""
 
     title, takes = "Layer geometry", ProfileOptions
 
@@ -109,7 +109,7 @@ class Profile(OfModel, frozen=True, tag="profile"):
 
 
 class States(OfModel, frozen=True, tag="states"):
-    """Groups the tokens of a layer, or of every layer, into states that read as word lists."""
+    """What does it group, and what follows what? States that read as word lists."""
 
     title, takes = "Latent states", StatesOptions
 
@@ -121,7 +121,7 @@ class States(OfModel, frozen=True, tag="states"):
 
 
 class Conditions(OfModel, frozen=True, tag="conditions"):
-    """States of the first and the last layer, beside the controls of Fu and Lapata."""
+    """Is it more than chance? The first and last layer, beside Fu and Lapata's controls."""
 
     title, takes = "States and their controls", ConditionsOptions
 
@@ -203,3 +203,12 @@ class Sentence(Request, frozen=True, tag="sentence"):
 ModelRequest = Profile | States | Conditions
 NEW_RUNS: tuple[type[ModelRequest], ...] = (Profile, States, Conditions)
 AnyRequest = ModelRequest | Import | Measures | LayerMap | Islands | CrossCka | Sentence
+
+
+def of_command(arguments: list[str], options: dict[str, Any]) -> ModelRequest | Import:
+    """From what a run or a series has stored of its command."""
+    verb, *inputs = arguments
+    if verb == "import":
+        return Import(inputs[0], inputs[-1] if "--items" in inputs else None, options=options)
+    request = next(each for each in NEW_RUNS if each.__struct_config__.tag == verb)
+    return request(inputs[0], inputs[1], options=options)

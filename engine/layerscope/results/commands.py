@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from layerscope import catalog
 from layerscope.data.builtin import SOURCES
-from layerscope.errors import listing
+from layerscope.errors import InputError, listing
 from layerscope.options import ProfileOptions, StatesOptions
 from layerscope.store.manifest import RunManifest, StatesManifest
 
@@ -36,17 +36,29 @@ def similar(record: RunManifest) -> Similar:
     return Similar(model, data, options, command)
 
 
-def again(record: RunManifest, aim: str, *, in_gallery: bool, **changes: Any) -> str:
-    """How to get what a run lacks, as a sentence that starts with `aim` if that can be had."""
-    given = record.given
-    if in_gallery and not given.get("tags_from"):  # no built-in data has such tags
-        return f"A run of your own has all it needs, such as: {similar(record).command}"
-    command = type(record.options).stored(given | changes).command(*record.arguments)
+class LackingError(InputError):
+    """A run lacks something that another command computes. A page offers that as a form."""
+
+    def __init__(self, cause: str, remedy: str, arguments: list[str], options: dict[str, Any]):
+        super().__init__(f"{cause} {remedy}")
+        self.cause, self.arguments, self.options = cause, arguments, options
+
+
+def lacking(
+    record: RunManifest, cause: str, aim: str, *, in_gallery: bool, **changes: Any
+) -> LackingError:
+    """The remedy is a sentence that starts with `aim`, if the run itself can be had again."""
+    if in_gallery and not record.given.get("tags_from"):  # no built-in data has such tags
+        model, data, options, command = similar(record)
+        cause += " A run of your own has all it needs."
+        return LackingError(cause, f"One is: {command}", [record.kind, model, data], options)
+    options = record.given | changes
     verb, *inputs = record.arguments
-    data = inputs if verb == "import" else inputs[1:]
-    beside = [*(given.get("validation") or ()), *(given.get("tags_from") or ())]
-    data = [*data, *(word.split("=", 1)[-1] for word in beside)]
-    files = [word for word in data if word not in (*SOURCES, "--items")]
+    named = inputs if verb == "import" else inputs[1:]
+    beside = [*(options.get("validation") or ()), *(options.get("tags_from") or ())]
+    named = [*named, *(word.split("=", 1)[-1] for word in beside)]
+    files = [word for word in named if word not in (*SOURCES, "--items")]
     if absent := [word for word in files if not Path(word).expanduser().exists()]:
-        return f"{aim} with this, giving the path of {listing(absent)} (not found): {command}"
-    return f"{aim} with: {command}"
+        cause += f" A new run needs the path of {listing(absent)} (not found)."
+    remedy = f"{aim} with: {type(record.options).stored(options).command(*record.arguments)}"
+    return LackingError(cause, remedy, record.arguments, options)

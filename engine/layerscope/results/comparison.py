@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from layerscope import catalog, options
+from layerscope.data import builtin
 from layerscope.data.dataset import distinct
 from layerscope.results.run import Run
 from layerscope.store.manifest import ProfileManifest, StatesManifest
@@ -75,6 +76,10 @@ def _said(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "none" if value is None else str(value)
+
+
+def data_name(run: Run) -> str:
+    return builtin.in_words(run.record.data.name)
 
 
 def model_key(run: Run) -> str:

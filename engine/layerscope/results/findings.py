@@ -89,7 +89,7 @@ def word_list(run: StatesRun) -> Finding | None:
     words = run.words(int(state["state"]))
     sentence = (
         f"Without any label, {_place(run)} puts these words in one state, one of "
-        f"{len(classes):,} such classes on {run.record.data.name}."
+        f"{len(classes):,} such classes in {comparison.data_name(run)}."
     )
     choices = {"states": run.id, "state": str(state["state"])}
     return Finding("What does it group?", sentence, posters.words(words[:30]), "states", choices)

@@ -94,8 +94,11 @@ TERMS = {
 _BY_NAME = {term.casefold(): sentence for term, sentence in TERMS.items() if term != "ID"}
 _BY_NAME["intrinsic dimension"] = TERMS["ID"]
 _EVERYDAY = {"kept", "line", "split", "merge", "k"}  # in a sentence, these seldom are the term
-_NAMES = "|".join(map(re.escape, sorted(_BY_NAME.keys() - _EVERYDAY, key=len, reverse=True)))
-_TERM = re.compile(rf"(?<![\w-])((?:ID|(?i:{_NAMES}))s?)(?![\w-])")
+_NAMES = sorted({*TERMS, "intrinsic dimension"} - _EVERYDAY, key=len, reverse=True)
+_AS_WRITTEN = "|".join(map(re.escape, _NAMES))
+_OPENING = "|".join(re.escape(name[0].upper() + name[1:]) for name in _NAMES)
+# Neither in quotes nor in a proper name, which are the user's words.
+_TERM = re.compile(rf"(?<![\w'“-])((?:{_AS_WRITTEN}|(?:^|(?<=\. ))(?:{_OPENING}))s?)(?![\w-])")
 
 
 def meaning(name: str) -> str | None:

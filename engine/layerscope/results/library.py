@@ -66,12 +66,12 @@ def all_series(workspace: str | Path | None = None) -> list[Series]:
 
 
 def entries(workspace: str | Path | None = None) -> tuple[list[Stored], list[str]]:
-    """As `all_runs`, with a series in the place of the runs that were computed for it."""
+    """As `all_runs`, with a series in the place of the unnamed runs that it computed."""
     place = Workspace.locate(workspace)
     found, faults = _everything(place)
     series = (each for each in found if isinstance(each, Series))
     inside = {member.run for each in series for member in each.record.members if member.own}
-    inside -= place.user.claimed()
+    inside -= place.user.claimed() | place.user.names().keys()
     return [each for each in found if each.id not in inside], faults
 
 

@@ -126,8 +126,10 @@ class Run(Stored):
         return copy
 
     def lacking(self, what: str) -> InputError:
-        remedy = commands.again(self.record, "Compute it in full", in_gallery=self.in_gallery)
-        return InputError(f"This copy of the run does not hold {what}. {remedy}")
+        cause = f"This copy of the run does not hold {what}."
+        return commands.lacking(
+            self.record, cause, "Compute it in full", in_gallery=self.in_gallery
+        )
 
     def __repr__(self) -> str:
         return f"<{self.kind} run {self.id}: {self.name}>"

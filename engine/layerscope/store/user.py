@@ -46,8 +46,8 @@ class UserData:
         holders |= {key for key, own in self.names().items() if own == name}
         if others := sorted(key for key in self.run_ids() if key in holders and key != run_id):
             raise InputError(
-                f"The name '{name}' is in use by run {others[0]}. Choose another, or free it "
-                f"with `layerscope rename {others[0]} NAME`."
+                f"The name '{name}' is in use by run {others[0]}. Choose another, or rename "
+                "that run first."
             )
 
     def rename(self, run_id: str, name: str) -> None:
@@ -73,7 +73,7 @@ class UserData:
             aliases[name] = run_id
         return [
             f"This run exists as '{own}' and keeps that name; '{name}' finds it too. "
-            f"To change it: layerscope rename {run_id} NAME"
+            f"To change it, rename run {run_id}."
         ]
 
     def claimed(self) -> set[str]:

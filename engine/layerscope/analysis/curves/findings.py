@@ -3,6 +3,7 @@
 import pandas as pd
 
 from layerscope.analysis.curves.phases import find_phases, suggest_layer
+from layerscope.analysis.curves.trust import FEWEST_FOR_SCALES
 
 
 def in_words(curves: pd.DataFrame, label: str | None) -> str:
@@ -27,6 +28,8 @@ def _dimension(curves: pd.DataFrame) -> str:
         said = f"The ID peaks with {at(phases.peak)} and falls to {at(phases.dip)}"
     if lowered := curves["lowered"].sum():
         said += f"; near-copies pull it down at {lowered} of {len(curves)} layers"
+    if (points := curves["points"][curves["id"].notna()].max()) < FEWEST_FOR_SCALES:
+        said += f"; but from only {points:.0f} points it cannot be trusted"
     return said + "."
 
 

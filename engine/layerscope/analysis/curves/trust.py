@@ -9,7 +9,7 @@ _FEW_NEAR_COPIES = 0.005  # of the points: fewer cannot move the fit
 _LOWERED = 1.15  # `id_deduped` over `id`
 _COLLAPSED = 0.4  # TwoNN over Gride at rank 8
 _DRIFT = 2
-_FEWEST_FOR_SCALES = 200
+FEWEST_FOR_SCALES = 200
 _QUOTE_BOTH = "Too few stand out to be removed, so quote both."
 
 
@@ -33,7 +33,7 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
         ),
         (drift > _DRIFT, "the ID differs more than twofold between scales, so no one value holds."),
         (
-            has_id & (layers["points"] < _FEWEST_FOR_SCALES),
+            has_id & (layers["points"] < FEWEST_FOR_SCALES),
             "under 200 points give one scale only, so drift with scale is unknown.",
         ),
         (

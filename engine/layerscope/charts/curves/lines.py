@@ -10,7 +10,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.curves.phases import Phases
+from layerscope.analysis.curves.phases import find_phases
 from layerscope.analysis.curves.published import Published
 from layerscope.charts import style
 
@@ -44,6 +44,7 @@ class Curves:
     colours: Mapping[str, str]  # by the name of a run, in the legend's order
     x: str = "depth"
     published: Sequence[Published] = ()
+    lead: str = ""  # the id of the run whose phases are shaded
 
     @property
     def axis(self) -> str:
@@ -78,7 +79,16 @@ class Curves:
             lines.append("The dotted line is chance.")
         if self.measure.name == "id" and self.table["id_error"].isna().all():
             lines.append("No drift is known: so few points give one scale only.")
+        if self._shading is not None:
+            lines.append(f"Shaded are the phases of {self._of_lead()['run'].iloc[0]}.")
         return " ".join(lines + self._crosses())
+
+    def _of_lead(self) -> pd.DataFrame:
+        return self.table[self.table["run_id"] == self.lead]
+
+    @cached_property
+    def _shading(self) -> Any:
+        return _phases(self._of_lead(), self.x) if self.lead and self.measure.name == "id" else None
 
     def _crosses(self) -> list[str]:
         return [f"Crosses: {each.source} ({each.about})." for each in self.published]
@@ -124,7 +134,7 @@ class Curves:
             alt.Shape("run:N", scale=forms, legend=key, title=None),
             tooltip=self._tips("low", "high"),
         )
-        return [*layers, points]
+        return [*([] if self._shading is None else [self._shading]), *layers, points]
 
     def _up(self, column: str) -> Any:
         """From zero, unless chance is there to be the floor."""
@@ -161,16 +171,15 @@ class Curves:
             )
         )
 
-    def chart(
-        self, phases: tuple[Phases, pd.DataFrame] | None = None, height: int = 320, columns: int = 3
-    ) -> Any:
-        """For a page. `phases` come with their run's curves."""
+    def chart(self, height: int = 320, columns: int = 3, layer: int | None = None) -> Any:
+        """For a page, with a line at this `layer` of the leading run."""
         longest = max(map(len, self.colours))
         columns = max(1, min(columns, 24 * columns // (longest + 4)))  # 24 letters to a column
         legend = style.legend(columns).to_dict()
         *layers, points = self.marks(self.extras(), legend, 70)
-        if phases and phases[0].peak is not None:
-            layers.insert(0, _shading(*phases, self.x))
+        own = self._of_lead()
+        if len(at := own.loc[own["layer"] == layer, [self.x]]):
+            layers.insert(0, alt.Chart(at).mark_rule(color=style.GREY).encode(self.along()))
         chart = joined([*layers, points.add_params(style.click("run_id", "layer"))])
         rows = -(-(min(len(self.colours), _MOST_ENTRIES) + len(self.extras())) // columns)
         reading = f"{self.measure.meaning} {self.key()}".strip()
@@ -195,7 +204,9 @@ def _thinned(names: list[str]) -> list[str]:
     return [names[place] for place in places] + names[-2:]
 
 
-def _shading(phases: Phases, curves: pd.DataFrame, x: str) -> Any:
+def _phases(curves: pd.DataFrame, x: str) -> Any:
+    if (phases := find_phases(curves)).peak is None:
+        return None
     places = curves.set_index("layer", drop=False)[x]
     before, after = ((places + 0.48 * (places.shift(n) - places)).fillna(places) for n in (1, -1))
     stretches = {"peak": (phases.peak,) * 2, "plateau": phases.plateau, "ascent": phases.ascent}

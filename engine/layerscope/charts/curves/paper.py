@@ -23,6 +23,7 @@ _CONFIG = {
     "axis": _LABELS | {"gridColor": "#e6e6e6", "gridWidth": 0.5, "tickSize": 3, "tickCount": 5},
     "legend": _LABELS | {"offset": 6, "padding": 0, "columnPadding": 8, "rowPadding": 1},
     "line": {"strokeWidth": 1.1},
+    "text": {"fontSize": _TYPE - 1},
     "view": {"stroke": None},
 }
 

@@ -89,19 +89,20 @@ def check(dataset: Dataset, options: GeometryOptions) -> None:
         )
     for name in map(dataset.column, options.property):
         as_numbers(dataset.columns[name], name, dataset.ids)
-    if options.probe and not dataset.label and len(class_columns(dataset, options)) != 1:
+    if options.probe and not label_of(dataset, options):
         raise InputError("--probe predicts a label. Name its column with --label, or drop --probe.")
 
 
-def class_columns(dataset: Dataset, options: GeometryOptions) -> list[str]:
-    """Those with two classes or more, some of which several items share."""
+def label_of(dataset: Dataset, options: GeometryOptions) -> str | None:
+    """The data's own, or else the only column with several classes, some of which items share."""
     quantities = set(map(dataset.column, options.property))
-    return [
+    usable = [
         name
         for name, values in dataset.columns.items()
         if name not in quantities
         and 1 < len(set(values) - {None}) < len(values) - values.count(None)
     ]
+    return dataset.label or (usable[0] if len(usable) == 1 else None)
 
 
 def _plan(

@@ -15,7 +15,7 @@ from layerscope.pipelines.profile.notes import profile_notes
 from layerscope.pipelines.profile.plan import (
     ProfilePlan,
     check,
-    class_columns,
+    label_of,
     plan_profile,
 )
 from layerscope.pipelines.runs.plan import Made, run_alone
@@ -58,8 +58,7 @@ def _compute(plan: ProfilePlan) -> Folder:
     from layerscope.measures.layer import Stack
     from layerscope.pipelines.profile.measuring import measure_all
 
-    columns, usable = dataset.columns, class_columns(dataset, options)
-    label = dataset.label or (usable[0] if len(usable) == 1 else None)
+    columns, label = dataset.columns, label_of(dataset, options)
     stack = Stack(vectors, layers, len(dataset), columns, label, options, plan.version)
     with record.timing("measure"):
         tables, views, repeated, device = measure_all(stack)

@@ -30,12 +30,12 @@ class Overlay:
     def __init__(
         self,
         runs: Sequence[StoredProfile],
-        known: Sequence[Run],
+        known: Sequence[Stored],
         series: Stored | None = None,
         k: int | None = None,
         label: str | None = None,
     ) -> None:
-        """The `known` runs, those of the workspace, settle each model's colour. `series` holds all
+        """The workspace's `known` runs and series settle each run's colour. `series` holds all
         `runs` but the controls. A run without this k or label uses its own."""
         self.known, self.series, self.k, self.label = known, series, k, label
         record = series.folder.record_of(SeriesManifest) if series else None
@@ -62,13 +62,17 @@ class Overlay:
 
     @cached_property
     def colours(self) -> dict[str, str]:
-        """A progression lies on the ramp, a control is grey, and a model has one colour always."""
-        models = comparison.model_order([*self.known, *self.runs])
-        colours = dict(
-            zip((run.id for run in self.steps), style.ramp(len(self.steps)), strict=True)
+        """A run of a progression has its place on the ramp, a control is grey, and any other run
+        has its model's colour if that is free. So a further run changes no colour."""
+        models = comparison.model_order(
+            [r for r in (*self.known, *self.runs) if isinstance(r, Run)]
         )
-        for run in self.runs[len(self.steps) :]:
-            own = style.model_colour(comparison.model_key(run), models)
+        ramped: dict[str, str] = {}
+        for each in filter(None, [*self.known, self.series]):
+            ramped |= _on_the_ramp(each)
+        colours: dict[str, str] = {}
+        for run in self.runs:
+            own = ramped.get(run.id) or style.model_colour(comparison.model_key(run), models)
             free = [colour for colour in (own, *style.PALETTE) if colour not in colours.values()]
             colours[run.id] = style.GREY if comparison.is_control(run) else (*free, own)[0]
         return {self.names[run]: colour for run, colour in colours.items()}
@@ -127,16 +131,22 @@ class Overlay:
             "without neighbours of the same family."
         )
 
-    def panel(self, measure: str, x: str | None = None, *, published: bool = False) -> Curves:
-        """By default against the layer where all runs are equally deep, and else against depth."""
+    def panel(
+        self, measure: str, x: str | None = None, *, published: bool = False, lead: str = ""
+    ) -> Curves:
+        """By default against the layer where all runs are equally deep, and else against depth.
+
+        The phases are those of the run `lead`, by default of the only one that is no control.
+        """
+        real = [run.id for run in self.runs if not comparison.is_control(run)]
+        lead = lead or (real[0] if len(real) == 1 else "")
         beside = self.published(measure) if published else []
         depths = {stored.layers(run)[-1] for run in self.runs} | {each.blocks for each in beside}
         x = x or ("layer" if len(depths) == 1 else "depth")
         if x not in DEPTHS:
             raise InputError(f"There is no axis '{x}'. Use {listing(DEPTHS)}.")
-        return Curves(
-            upgrade.drift_as_band(self.table), self.measures[measure], self.colours, x, beside
-        )
+        table = upgrade.drift_as_band(self.table)
+        return Curves(table, self.measures[measure], self.colours, x, beside, lead)
 
     def warnings(self, panels: Sequence[Curves] = ()) -> list[str]:
         """What a reader of the figure would not see by itself."""
@@ -162,6 +172,16 @@ def overview(runs: Sequence[StoredProfile], series: Stored | None = None) -> Any
         chart.width = 280
         chart.params = chart.config = chart.padding = alt.Undefined  # for whole figures only
     return alt.hconcat(*charts).resolve_scale(color="independent", shape="independent")
+
+
+def _on_the_ramp(entry: Stored) -> dict[str, str]:
+    """By id, the colours of a series' runs, if they form a progression."""
+    if not isinstance(entry.record, SeriesManifest):
+        return {}
+    real = {run.id for run in entry.runs if not comparison.is_control(run)}
+    members = [member for member in entry.record.members if member.run in real]
+    steps = [members[n].run for n in progression([each.varied for each in members]) or []]
+    return dict(zip(steps, style.ramp(len(steps)), strict=True))
 
 
 def _names(

@@ -100,6 +100,8 @@ def vectors(run: StoredProfile) -> LayerVectors:
 
 def require_vectors(run: StoredProfile) -> LayerVectors:
     if not vectors(run).complete():
-        remedy = commands.again(run.record, "Compute them", in_gallery=run.in_gallery, restore=True)
-        raise InputError(f"This workspace does not hold the run's vectors. {remedy}")
+        cause = "This workspace does not hold the run's vectors."
+        raise commands.lacking(
+            run.record, cause, "Compute them", in_gallery=run.in_gallery, restore=True
+        )
     return vectors(run)

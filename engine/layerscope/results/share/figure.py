@@ -30,12 +30,13 @@ class Figure:
         return paper.fitted(self.panels, width, heat=self.heat)
 
     def caption(self) -> str:
-        """What each panel shows, then each run's sample size, k, pooling and model revision."""
+        """What each panel shows, how the runs differ, and each one's sample and settings."""
         drawn, parts = self.drawn, []
         for letter, panel in zip(paper.letters(len(self.panels)), self.panels, strict=True):
             parts.append(f"{letter}{panel.axis} by {DEPTHS[panel.x].lower()}.")
             parts += [] if self.heat else [panel.key()]
         choices = {name: str(v) for name, v in (("k", drawn.k), ("label", drawn.label)) if v}
+        parts += drawn.warnings()
         parts.append(captions.caption(drawn.runs, choices, drawn.names))
         return style.printable(" ".join(filter(None, parts)))
 
@@ -107,7 +108,8 @@ def overlay(
     root, real = found[0].workspace.root, {r.id for r in found if not comparison.is_control(r)}
     holding = [s for s in all_series(root) if found[1:] and real <= {run.id for run in s.runs}]
     series = min(holding, key=lambda series: len(series.runs), default=None)
-    return Overlay(found, all_runs(root)[0], series, k, label and find_column(label, labels))
+    known = [*all_runs(root)[0], *all_series(root)]
+    return Overlay(found, known, series, k, label and find_column(label, labels))
 
 
 def _measures(drawn: Overlay, asked: Sequence[str]) -> list[str]:

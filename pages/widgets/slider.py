@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from pages.canvas.mount import component, serve_modules
 from pages.widgets import view
+from pages.widgets.modules import component, serve_modules
 
 _KEY = "layer-slider"
 _SLIDER = component("slider")

@@ -1,0 +1,54 @@
+"""What New run fetches, from a hub and a site of our own on loopback."""
+
+import os
+
+import pytest
+from huggingface_hub import constants
+
+import layerscope as ls
+from layerscope.jobs.queue import Queue
+from tests.support import processes, servers
+from tests.support.pages import checked, messages, press, text, visit
+
+ESM2_35M = "9566f394ccaf"
+
+
+@pytest.fixture(autouse=True)
+def hub(tiny, tmp_path, monkeypatch):
+    """For this process, which has read its environment already, and for a worker."""
+    with servers.hub("facebook/esm2_t12_35M_UR50D", main=tiny("esm2")) as server:
+        for name in [name for name in os.environ if name.startswith("HF_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        settings = {
+            "ENDPOINT": server.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "hf" / "hub"),
+            "HF_HUB_OFFLINE": False,
+        }
+        for name, value in settings.items():
+            monkeypatch.setattr(constants, name, value)
+        yield
+
+
+def test_a_precomputed_run_is_set_up_downloaded_and_computed(gallery, files, tmp_path, monkeypatch):
+    with servers.publishing(tmp_path, monkeypatch) as publish:
+        publish("scope40", b"<html>Are you a robot?</html>")
+        app = press(visit("layers", run=ESM2_35M, map="tsne"), "Set up this run")
+        assert app.header[0].value == "New run" and "FASTA" in messages(app)
+        publish("scope40", (files / "toy.fa").read_bytes())
+        checked(app.switch_page("pages/new_run.py").run())
+        assert "60 items of kind protein" in text(app)
+        press(app, "Start")
+        processes.wait_for(lambda: not Queue.here().jobs()[0].active, 300)
+    (job,) = Queue.here().jobs()
+    assert job.state == "done", job.message
+    record = ls.load(job.run).record
+    assert (record.data.items, record.model.revision) == (60, servers.COMMITS["main"])
+
+
+def test_a_model_that_the_hub_does_not_have_starts_nothing(files):
+    app = visit("new_run", {"origin": "Path", "path": str(files / "toy.csv"), "model": "lab/gone"})
+    assert "lab/gone" in messages(app) and "layerscope" not in messages(app)
+    assert not app.button and not Queue.here().jobs()
