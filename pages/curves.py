@@ -21,7 +21,7 @@ from pages.widgets import (
     vectors,
     view,
 )
-from pages.widgets.controls import reworded
+from pages.widgets.wording import reworded
 
 
 def _measures(drawn: Overlay) -> list[str]:

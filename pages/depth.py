@@ -47,7 +47,7 @@ def _pair(run: StatesRun) -> None:
     if beside is None:
         raise InputError(
             "This view compares two runs on one corpus, or follows a series of layers. "
-            "Choose all layers on New run (--layer all)."
+            "Choose all layers on New run."
         )
     if beside.model != run.model:
         literal.message("These runs differ in model, so more than the context has changed.")

@@ -42,9 +42,9 @@ def _split(run: StatesRun) -> str:
     splits = {"": "function and content"} if run.record.has_function_words else {}
     splits |= {name: name for name in tags.tagsets(run)}
     if is_text(run) and not run.record.has_function_words:
-        literal.small("This text's function words are not known. Give --language to split by them.")
+        literal.small("This text's function words are not known. New run asks for its language.")
     elif not splits:
-        literal.small("Proteins have no function words. Give --tags-from to split the bars.")
+        literal.small("Proteins have no function words. Give New run a file of tags to split by.")
     return view.select("Split by", "split", splits) if splits else ""
 
 

@@ -78,7 +78,7 @@ with shell.page("New run"):
     places, shown = _places(), None
     with places["What to find out"]:
         task, noun = _task()
-    with controls.guarded():
+    with shell.guarded():
         with places["Data"]:
             source = data_form.source()
         varied = [] if task is Conditions else draft.values().get("vary", [])
@@ -98,7 +98,7 @@ with shell.page("New run"):
             request = _of_model(task, source, dataset, form, places)
             literal.small(preview.estimate(request, dataset))
         shown = Job(request.options.get("name") or preview.title(request, dataset), request)
-        with controls.guarded():
+        with shell.guarded():
             jobs.start(shown)
         st.code(request.command(), "bash", wrap_lines=True)
     jobs.panel([job for job in jobs.queue().jobs() if not (shown and job.id == shown.id)])

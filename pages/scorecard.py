@@ -8,6 +8,7 @@ from layerscope.results import scorecard
 from layerscope.results.look import GREY, PALETTE
 from layerscope.results.share.methods import methods
 from pages.widgets import bar, grounding, literal, shell, state_parts
+from pages.widgets.wording import reworded
 
 _GRADES = {
     "good": ("✓", PALETTE[2]),
@@ -24,7 +25,7 @@ _STYLE = """<style>
 
 def card(question: str, grade: str, finding: str, advice: str) -> str:
     sign, colour = _GRADES[grade]
-    advice = f"<p><i>{escape(advice)}</i></p>" if advice else ""
+    advice = f"<p><i>{escape(reworded(advice))}</i></p>" if advice else ""
     return (
         f'<div class="ls-verdict" style="border-color: {colour}; background: {colour}1c">'
         f'<b><span title="{grade}">{sign}</span> {escape(question)}</b>'

@@ -1,7 +1,6 @@
-"""A control for each option, made from its definition; and messages in the controls' words."""
+"""A control for each option, made from its definition."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import Field
 from functools import partial
 from pathlib import Path
@@ -9,47 +8,12 @@ from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
-from layerscope.errors import InputError
-from layerscope.jobs.requests import NEW_RUNS, Import
-from layerscope.options import flag, label, worded
+from layerscope.options import label
 from layerscope.results import glossary
-from pages.widgets import draft, shell
+from pages.widgets import draft
+from pages.widgets.wording import OFFERED, reworded
 
-_NOT_OFFERED = ("workspace", "trust_remote_code")
-_OFFERED = {
-    name: each
-    for request in (*NEW_RUNS, Import)
-    for name, each in request.takes.declared().items()
-    if name not in _NOT_OFFERED
-}
 _PER_ROW = 4
-_IN_THE_FORM = {
-    "`layerscope models`": "the menu of models",
-    "`layerscope profile`": f"“{Import.title}”",
-    "`layerscope import`": f"“{Import.title}”, which takes vectors as its data",
-}
-
-
-def reworded(message: str) -> str:
-    """With the form's controls in place of the options that it names."""
-
-    def control(name: str, word: str) -> str:
-        if name not in _OFFERED:
-            return word if "command line" in message else f"{word} (on the command line)"
-        return f"“{label(name)}”" if word == flag(name) else f"“{label(name)}: off”"
-
-    for command, place in _IN_THE_FORM.items():
-        message = message.replace(command, place)
-    return worded(message, control)
-
-
-@contextmanager
-def guarded() -> Iterator[None]:
-    with shell.guarded():
-        try:
-            yield
-        except InputError as error:
-            raise InputError(reworded(str(error))) from error
 
 
 class Form:
@@ -57,7 +21,7 @@ class Form:
 
     def __init__(self, names: Iterable[str], varied: Iterable[str] = ()) -> None:
         """The `varied` options get their values elsewhere."""
-        self.left = {name: _OFFERED[name] for name in names if name in _OFFERED}
+        self.left = {name: OFFERED[name] for name in names if name in OFFERED}
         self.given: dict[str, Any] = {}
         self.columns: list[str] = []
         self.files: list[str] = []  # that were uploaded beside the data
@@ -113,7 +77,7 @@ def _file_choices(name: str, files: list[str]) -> dict[str, Any]:
         "format_func": lambda each: shown.get(each, each),
         "accept_new_options": True,
         "placeholder": f"A further file, or {'NAME=PATH' if name == 'tags_from' else 'a path'}",
-        **({} if _OFFERED[name].default == () else {"index": None}),
+        **({} if OFFERED[name].default == () else {"index": None}),
     }
 
 

@@ -13,7 +13,8 @@ from layerscope.jobs import preview
 from layerscope.jobs.preview import BUILT_IN, SPACY_TAGS, Dataset
 from layerscope.jobs.queue import Queue
 from layerscope.options import names
-from pages.widgets import controls, draft, figures, literal
+from pages.widgets import controls, draft, figures, literal, shell
+from pages.widgets.wording import reworded
 
 _PARSING = ("format", "kind", "encoding", "delimiter", "quotes", "header_row", "sheet", "tag")
 _ARRAYS = ("axes", "keys")
@@ -69,7 +70,7 @@ def _uploaded() -> str | None:
     """The browser's field is empty after a visit elsewhere, so the draft keeps the file."""
 
     def keep() -> None:
-        with controls.guarded():
+        with shell.guarded():
             file, workspace = st.session_state["upload"], Queue.here().workspace
             draft.values()["upload"] = file and str(
                 workspace.keep_upload(file.name, file.getvalue())
@@ -85,7 +86,7 @@ def _uploaded() -> str | None:
 
 def _further_files() -> list[str]:
     def keep() -> None:
-        with controls.guarded():
+        with shell.guarded():
             workspace, files = Queue.here().workspace, st.session_state["further"]
             kept = [str(workspace.keep_upload(file.name, file.getvalue())) for file in files]
             draft.values()["further"] = [*dict.fromkeys(draft.values().get("further", []) + kept)]
@@ -156,7 +157,7 @@ def show(dataset: Dataset, noun: str) -> None:
     shown = {"id": first.ids, "item": [item[:300] for item in first.items]}
     figures.table(pd.DataFrame(shown | first.columns | shown), "preview")
     for note in dataset.notes:
-        literal.small(controls.reworded(note))
+        literal.small(reworded(note))
 
 
 @st.cache_resource(max_entries=3, show_spinner="Reading the data")

@@ -7,7 +7,8 @@ import streamlit as st
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Import, NewRun, OfModel
 from layerscope.results.library import load
-from pages.widgets import controls, draft, literal, run_card, shell, view
+from pages.widgets import draft, literal, run_card, shell, view
+from pages.widgets.wording import reworded
 
 _SHOWN = 6
 
@@ -103,8 +104,7 @@ def _row(job: Job) -> None:
             st.progress(min(1.0, job.done / max(1, job.total)))
             literal.small(f"{job.stage}{steps}{eta}")
         if job.message:
-            has_form = isinstance(job.request, NewRun)
-            literal.message(controls.reworded(job.message) if has_form else job.message)
+            literal.message(reworded(job.message))
 
 
 def _buttons(job: Job) -> None:

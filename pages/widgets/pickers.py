@@ -16,7 +16,7 @@ from layerscope.results.run import Run
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from pages.widgets import literal, view
-from pages.widgets.controls import reworded
+from pages.widgets.wording import reworded
 
 R = TypeVar("R", bound=Run)
 
@@ -64,27 +64,6 @@ def _select(
         view.unselected(label, name, names, **look)
         raise InputError(not_here([wanted]))
     return view.select(label, name, names, default, **look)
-
-
-def many(
-    runs: dict[str, R], name: str, lead: str, default: str | None = None, usual: Sequence[str] = ()
-) -> list[R]:
-    """By default the `usual` ones, or else the run chosen under `lead` and others on its data."""
-    first = runs.get(view.get(lead) or "") or runs[default or next(iter(runs))]
-    alike = [run.id for run in companions(first, runs) if not comparison.is_control(run)]
-    wanted = view.listed(name) or []
-    if missing := [run for run in wanted if run not in runs]:
-        literal.message(not_here(missing))
-    elif wanted and view.get(lead) in runs.keys() - wanted and name not in st.query_params:
-        view.put(**{name: [*wanted, first.id]})  # it was chosen on another page
-    chosen = view.several(
-        "Runs", name, labels(list(runs.values())), usual or [first.id, *alike][:4]
-    )
-    if not chosen:
-        raise InputError("Choose at least one run above.")
-    if view.get(lead) not in chosen:
-        view.put(**{lead: chosen[0]})
-    return [runs[run] for run in chosen]
 
 
 def profiles() -> tuple[dict[str, ProfileRun], str]:

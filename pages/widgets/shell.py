@@ -13,6 +13,7 @@ from layerscope.jobs import requests
 from layerscope.options import ALLOW_WRITES, LOOPBACK
 from layerscope.results.commands import LackingError
 from pages.widgets import draft, literal, view
+from pages.widgets.wording import reworded
 
 PAGES = {  # group: {file: (title, icon)}
     "": {"home": ("Home", "home"), "new_run": ("New run", "add_circle")},
@@ -95,7 +96,7 @@ def guarded() -> Iterator[None]:
 def explain(error: InputError) -> None:
     """What a further run would mend comes with the way to start it here."""
     if not (isinstance(error, LackingError) and may_write()):
-        literal.message(str(error))
+        literal.message(reworded(str(error)))
         return
     literal.message(error.cause)
     st.session_state["offers"] += 1

@@ -13,8 +13,8 @@ from layerscope.results.view import View
 from pages.widgets import figures, literal, pickers, shell, state_text, view
 
 NO_TAGS = (
-    "This run has no tags. Use CoNLL-U, --spacy or --tags-from, or ground it on a tagged corpus: "
-    "see `layerscope ground --help`."
+    "This run has no tags. New run gives some from CoNLL-U, spaCy or a file of tags. "
+    "`layerscope ground` scores a finished run on a tagged corpus."
 )
 _MOST_ROWS = 2000
 _SCROLL = """<i id="shown-{0}"></i><script>
@@ -110,7 +110,7 @@ def concordance(run: StatesRun, state: int, most: int = 8) -> None:
     except InputError as missing:
         phrases = steps.phrases(run, state, most + most // 2)
         state_text.concordance({f"Its commonest {run.record.nouns.phrase}s": phrases})
-        literal.small(str(missing))
+        shell.explain(missing)
         return
     word = run.record.nouns.word
     captions = {

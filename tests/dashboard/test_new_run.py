@@ -12,7 +12,7 @@ from layerscope.jobs.requests import Profile, States
 from layerscope.results.profile import stored
 from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
-from pages.widgets.controls import reworded
+from pages.widgets.wording import reworded
 from tests.support import corpus
 from tests.support.pages import checked, messages, press, text, visit
 

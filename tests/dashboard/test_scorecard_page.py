@@ -21,14 +21,14 @@ def test_states_that_tell_the_uses_of_a_word_apart_beat_it():
     held_out = run.table("words").query("validation")
     assert bars["States"] == 1
     assert bars["The word alone"] == pytest.approx(1 - (held_out["word"] == "like").mean() / 2)
-    assert "--each seed=0,1,2" in text(app)
+    assert "seed=0,1,2" in text(app)
 
 
 def test_poor_states_are_told_what_to_change():
     table = planted.tokens()
     app = visit("training", states=planted.run(table.assign(state=table["state"] % 2)).id)
     assert grades(app)[0] == "poor"
-    assert "--states" in text(app)
+    assert "“States”" in text(app)
 
 
 def test_a_run_has_one_accuracy_and_a_cleared_run_stays_away():

@@ -94,11 +94,11 @@ def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     slim_copy(runs["raw"].folder, tmp_path / "laptop/runs")
     monkeypatch.setenv("LAYERSCOPE_WORKSPACE", str(tmp_path / "laptop"))
     apps = {page: visit(page) for page in STATES}
-    assert "layerscope states" in messages(visit("transitions", scope="sentence"))
-    assert "layerscope states" in text(apps["states"])
+    for app in (visit("transitions", scope="sentence"), apps["states"]):
+        assert "Set up this run" in [button.label for button in app.button]
     assert "layerscope ground" in messages(apps["states"])
-    assert "--spacy" in messages(apps["training"])
-    assert "--layer all" in messages(apps["context"])
+    assert "spaCy" in messages(apps["training"])
+    assert "New run" in messages(apps["context"])
 
 
 def test_a_name_typed_after_a_mark_goes_to_the_same_state(runs):

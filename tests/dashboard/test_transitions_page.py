@@ -31,7 +31,7 @@ def test_a_run_that_cannot_decode_does_not_offer_to():
     planted.run(planted.tokens())
     app = visit("transitions", scope="sentence", typed="we like", sentence=2)
     assert "Decode it" not in [each.label for each in app.button] and len(app.text_input) == 1
-    assert "layerscope states" in messages(app) and " left in " in words(app)
+    assert "Set up this run" in [each.label for each in app.button] and " left in " in words(app)
 
 
 def test_a_band_shows_its_own_sentences():

@@ -169,7 +169,7 @@ def faithful(quality: Figures) -> Verdict | None:
 def recurring(stability: dict[str, float] | None) -> Verdict:
     question = "Do the states recur with another seed?"
     if stability is None:
-        advice = "Add --each seed=0,1,2 to the run's command."
+        advice = "Repeat the run with --each seed=0,1,2."
         return Verdict(question, "unknown", "There is only this seed.", advice)
     matched = stability["matched"]
     finding = (
