@@ -6,7 +6,7 @@ SCALE ?= 1
 GPU_PYTHON ?= $(firstword $(wildcard $(BIN)/python) $(PYTHON))
 GPU_PYTHON_VERSION ?= 3.12
 GPU_WHEELS := msgspec natsort platformdirs sentencex fair-esm conllu biopython xopen isal zlib-ng \
-	backports.zstd
+	backports.zstd icu4py stop-words scikit-network
 
 .PHONY: run setup test lint wheel-check reproduce bench gpu-check gpu-wheels gallery
 
