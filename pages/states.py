@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from layerscope.results import scorecard
-from layerscope.results.states import marks, names, sentences, steps, tags, views, words
+from layerscope.results.states import grammar, marks, names, sentences, steps, tags, views, words
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from pages.widgets import bar, figures, literal, shell, state_parts, state_text, view
@@ -26,8 +26,12 @@ def _filtered(run: StatesRun) -> pd.DataFrame:
     with bar.options():
         kind = view.select("Kind of state", "state_kind", _ANY | {k: k for k in names.KINDS})
         tag = view.select("Tag", "tag", _ANY | {t: t for t in sorted(tags.main(run)["title"])})
+        titles = {str(number): title for number, title in grammar.titles(run).items()}
+        role = view.select("Role", "of_role", _ANY | titles)
         least = int(view.select("Tokens", "size", _ANY | _SIZES) or 1)
-    listed = run.ranked(search=wanted, kind=kind, tag=tag, least=least)
+    listed = run.ranked(
+        search=wanted, kind=kind, tag=tag, least=least, role=int(role) if role else None
+    )
     if len(pieces := words.spelling(run, wanted)) > 1 and words.called(listed, wanted).empty:
         literal.small(f"Read as the pieces {' '.join(pieces)}")
     if marked == marks.QUEUE:

@@ -9,6 +9,7 @@ import pandas as pd
 from layerscope.results.look import in_order
 from layerscope.results.states import names, sentences
 from layerscope.results.states.diagram import END, START, Diagram
+from layerscope.results.states.scope import is_text
 from pages.canvas.mount import Message, mount
 from pages.canvas.states import described, nodes
 from pages.widgets import literal, view
@@ -46,6 +47,11 @@ def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
     facts += boxes["tokens"].map(lambda count: f" · {literal.counted(count, 'token')}")
     tips = [[f"Role {role}: {title[role]}", line] for role, line in facts.items()]
     roles = boxes[["heading", "words", "colour", "column", "row"]].assign(tip=tips)
+    if not is_text(run):  # residues are single letters, and mostly stay in their role
+        stays = every.query("source == target").set_index("source")["share"]
+        lengths = 1 / (1 - stays.reindex(boxes.index, fill_value=0))
+        lines = zip(boxes["words"], lengths, strict=True)
+        roles["words"] = [[" ".join(own), f"{length:.0f} in a row"] for own, length in lines]
 
     def chosen(message: Message) -> None:
         if "state" in message:
@@ -56,7 +62,7 @@ def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
     reading = (
         f"The lines are the steps of this {nouns.sentence}"
         if tokens
-        else "Bands are its main steps, thicker if commoner"
+        else "Bands are the main steps, thicker if commoner"
     )
     folded = int(diagram.hidden.sum())
     fold = f" Folded away: {literal.counted(folded, 'role')} of word endings." if folded else ""

@@ -17,7 +17,7 @@ ORDERS = {"surprise": "Surprise", "beyond": "Beyond the words", "count": "Count"
 _FIGURES = {  # by rank: how a band shows it, and what that is
     "count": ("{:,}", "count"),
     "npmi": ("{:.2f}", "npmi"),
-    "beyond": ("{:.1f}\u00d7", "count over what the words alone would give"),
+    "beyond": ("{:.1f}\u00d7", "count over one more than the words alone would give"),
 }
 
 
@@ -159,8 +159,8 @@ def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> Non
         ]
         tip = [in_order(own["name"]), f"{_times(row.count)}, in {row.fillings:,} fillings"]
         figure, bar = f"{row.npmi:.2f}", row.npmi
-        if order == "beyond":  # the bar is the share of the count that the words leave unexplained
-            figure, bar = f"{row.expected:,.1f}", 1 - row.expected / row.count
+        if order == "beyond":
+            figure, bar = f"{row.expected:,.1f}", row.expected / row.count
         return {"slots": slots, "count": row.count, "figure": figure, "bar": bar, "tip": tip}
 
     def chosen(message: Message) -> None:

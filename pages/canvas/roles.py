@@ -28,11 +28,12 @@ def diagram(run: StatesRun, place: DeltaGenerator) -> Diagram:
 
 def finding(diagram: Diagram) -> str:
     boxes, run = diagram.boxes().loc[diagram.busiest()], diagram.run
-    stops = [box.heading or " / ".join(box.words[:2]) for box in boxes.itertuples()]
+    stops = [box.heading or f"“{box.words[0]}”" for box in boxes.itertuples()]
     bits = grammar.grammar(run, diagram.roles).bits
     return (
-        f"Found with no tag, {diagram.size} roles carry {bits:.2f} bits about the next. "
-        f"The busiest way through: {in_order(stops)}."
+        f"The busiest way through a {run.record.nouns.sentence} here: {in_order(stops)}. "
+        f"The {diagram.size} roles were formed without tags, and each token's role tells "
+        f"{bits:.2f} bits about the next."
     )
 
 

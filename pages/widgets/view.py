@@ -12,7 +12,8 @@ T = TypeVar("T")
 
 _DEPENDENT = {  # choices that lose their meaning when another changes
     "states": (
-        "layer", "state", "edge", "sentence", "bar_left", "lasso", "walk", "role", "band"
+        "layer", "state", "edge", "sentence", "bar_left", "lasso", "walk", "role", "band",
+        "of_role",
     ),
     "run": ("classes", "lasso"),
     "label": ("classes", "only"),

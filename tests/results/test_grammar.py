@@ -10,6 +10,7 @@ from sklearn.metrics import mutual_info_score
 
 import layerscope as ls
 from layerscope.errors import InputError
+from layerscope.results.scorecard import verdicts
 from layerscope.results.share.export import graphml
 from layerscope.results.states import sentences
 from layerscope.results.states.diagram import END, START, Diagram
@@ -132,3 +133,16 @@ def test_an_older_slim_run_has_roles_but_not_the_words_alone(gallery):
     assert run.transitions()["expected"].isna().all() and len(run.grammar().roles) == 24
     with pytest.raises(InputError, match="layerscope states"):
         run.constructions(order="beyond")
+
+
+def test_the_bits_are_judged_and_drawn_through_depth():
+    series = planted.series(planted.layers())
+    drawn = series.curves().table.query("measure == 'bits'")
+    bits = drawn.pivot(index="layer", columns="method", values="value")
+    added = bits["states"] - bits["word"]
+    assert added[0] == pytest.approx(0) and added[3] > 0.1  # only at 3 does "like" have two uses
+    assert series.chart().to_dict()
+    for layer, grade in ((0, "poor"), (3, "good")):
+        figure = f"{bits['states'][layer]:.2f} bits"
+        found = [each.grade for each in verdicts(series.at(layer)) if figure in each.finding]
+        assert found == [grade]

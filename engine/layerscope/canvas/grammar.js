@@ -36,11 +36,11 @@ const LEAST_WIDTH = 1000; // a narrower window shows the same picture, smaller
 const TALLEST = 590;
 const MOST_BACK = 4; // more lines that lead back would hide the order, so they wait to be asked for
 const BAR = 22;
-const TITLE = 12;
+const [TITLE, SMALLEST] = [12, 11];
 
 /** @param {Grammar} data @param {number} width @param {number} height */
 function laidOut({ roles, shape: [columns, rows], tokens }, width, height) {
-  const gutter = clamp(0.04 * width, 36, 70);
+  const gutter = clamp(0.036 * width, 32, 70);
   const pitch = (width - 2 * BAR - gutter - 2) / columns;
   const size = rows > 5 ? 12 : rows > 3 ? 14 : 16;
   const room = height / rows - (rows > 5 ? 16 : 34);
@@ -49,7 +49,7 @@ function laidOut({ roles, shape: [columns, rows], tokens }, width, height) {
     const own = tokens.flatMap((each, at) =>
       each.role === role.role ? `${at + 1} ${each.word}` : []
     );
-    const titles = role.heading ? wrapped(role.heading, pitch - gutter - 6, TITLE, true) : [];
+    const titles = role.heading ? wrapped(role.heading, pitch - gutter - 6, SMALLEST, true) : [];
     const top = 1.15 * TITLE * titles.length + (titles.length ? 10 : 8);
     const most = Math.max(1, Math.floor((room - top) / (1.2 * size)));
     const words = (own.length ? own : role.words).slice(0, most);
@@ -84,8 +84,9 @@ function card(frame, box, size) {
   const written = 1.15 * TITLE * titles.length + (titles.length ? 3 : 0);
   const top = box.y - (written + 1.2 * size * words.length) / 2;
   const title = { "font-weight": 700, fill: mixed(colour, frame.ink, 0.55) };
-  const fitted = (/** @type {string} */ word) =>
-    clamp(size * (width - 8) / widthOf(word, size), 11, size);
+  /** @param {string} line @param {number} usual */
+  const fitted = (line, usual = size, bold = false) =>
+    clamp((width - 7) / widthOf(line, 1, bold), SMALLEST, usual);
   return svg(
     "g",
     {
@@ -96,10 +97,12 @@ function card(frame, box, size) {
       ...frame.button(box.tip, { role }),
     },
     outline(box, { fill: mixed(colour, frame.paper, 0.15), stroke: colour, "stroke-width": 1.5 }),
-    ...titles.map((line, at) => text(line, x, top + 1.15 * TITLE * (at + 0.5), TITLE, title)),
+    ...titles.map((line, at) =>
+      text(line, x, top + 1.15 * TITLE * (at + 0.5), fitted(line, TITLE, true), title)
+    ),
     ...words.map((word, at) => {
       const y = top + written + 1.2 * size * (at + 0.5);
-      return text(shortened(word, width - 7, fitted(word)), x, y, fitted(word));
+      return text(shortened(word, width - 6, fitted(word)), x, y, fitted(word));
     }),
   );
 }

@@ -68,8 +68,8 @@ def profile_of(run: StatesRun) -> ProfileRun | None:
 
 def ids_by_layer(series: DepthSeries) -> pd.Series:
     """The tokens' ID at each layer, missing where the series has not measured it."""
-    rows = series.curves().table.query("measure == 'id'")
-    return rows.set_index("layer")["value"].reindex(list(series.by_layer))
+    ids = series.measured().set_index("layer")["id"]
+    return ids.astype(float).reindex(list(series.by_layer))
 
 
 class Heir(NamedTuple):

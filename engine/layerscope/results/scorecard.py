@@ -27,6 +27,7 @@ def verdicts(run: StatesRun) -> list[judged.Verdict]:
         judged.beyond_the_word(record, tagged),
         judged.readable(record, figures),
         judged.beyond_kmeans(record, tagged),
+        judged.in_context(record, run.information()),
         judged.faithful(figures),
         judged.in_use(record),
         judged.recurring(seeds.stability() if seeds else None),

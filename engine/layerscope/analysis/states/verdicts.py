@@ -15,6 +15,7 @@ _NOISE = 0.01  # in an accuracy; two seeds differ by up to half of it
 _COLLAPSED = 0.25  # of the states
 _CATCH_ALL = (0.015, 0.05)  # good up to the first, and poor above the second
 _ONE_WORD = (0.35, 0.5)
+_ADDED_BITS = (0.02, 0.1)  # poor below the first, and good from the second
 _MATCHED = (0.3, 0.6)  # poor below the first, and good from the second
 
 
@@ -148,6 +149,21 @@ def in_use(run: StatesManifest) -> Verdict:
         return Verdict(question, "good", f"Yes. {finding}")
     advice = "Use --recipe balanced." if run.options.recipe == "paper" else "Use fewer --states."
     return Verdict(question, "poor", f"Few are. {finding}", advice)
+
+
+def in_context(run: StatesManifest, figures: dict[str, float | None]) -> Verdict | None:
+    bits, alone = figures["bits"], figures["bits_words_alone"]
+    if bits is None or alone is None:
+        return None
+    question = f"Do the transitions say more than the {_unit(run)}s?"
+    finding = (
+        f"A state tells {bits:.2f} bits about the next one, and {alone:.2f} once the states are "
+        f"shuffled among the tokens of each {_unit(run)}."
+    )
+    if bits - alone >= _ADDED_BITS[1]:
+        return Verdict(question, "good", finding)
+    grade: Grade = "fair" if bits - alone >= _ADDED_BITS[0] else "poor"
+    return Verdict(question, grade, finding, _remedy(run))
 
 
 def faithful(quality: Figures) -> Verdict | None:

@@ -18,6 +18,7 @@ _PANELS = {  # measure: panel, line
     "id_items": ("ID", "whole {item}s"),
     "overlap": ("Tag overlap", ""),
     "accuracy": ("Accuracy", ""),
+    "bits": ("Bits", "about the next state"),
     "one_word": ("Share", "one-{word} states"),
     "kept": ("Share", "kept"),
     "loss_recovered": ("Share", "loss recovered"),
@@ -67,7 +68,7 @@ def _panel(
         alt.Y(
             "value:Q",
             title=name,
-            scale=alt.Scale(zero=name != "Accuracy"),
+            scale=alt.Scale(zero=name not in ("Accuracy", "Bits")),
             axis=alt.Axis(tickCount=3, minExtent=30),
         ),
         alt.Color(

@@ -57,7 +57,7 @@ class DepthSeries(StatesSeries):
         return self.by_layer[layer]
 
     def summary(self) -> dict[str, Any]:
-        return super().summary() | {"depth": records(self._measured()[["layer", "id", "kept"]])}
+        return super().summary() | {"depth": records(self.measured()[["layer", "id", "kept"]])}
 
     def chart(self) -> Any:
         return self.curves().chart()
@@ -68,7 +68,7 @@ class DepthSeries(StatesSeries):
         return View(table, partial(_charts().curves, table, is_text(self.first)))
 
     def _curves(self) -> pd.DataFrame:
-        rows = self._measured().melt("layer", var_name="measure").assign(method="states")
+        rows = self.measured().melt("layer", var_name="measure").assign(method="states")
         scored = []
         for layer, run in self.by_layer.items():
             for method, tagsets in by_method(run.record.scores).items():
@@ -79,6 +79,9 @@ class DepthSeries(StatesSeries):
                 scored += [
                     (layer, m, figures.get(m), method) for m in ("one_word", "loss_recovered")
                 ]
+            bits = run.information()
+            scored += [(layer, "bits", bits["bits"], "states")]
+            scored += [(layer, "bits", bits["bits_words_alone"], "word")]
         table = pd.concat([rows, pd.DataFrame(scored, columns=rows.columns)], ignore_index=True)
         return table.dropna().astype({"layer": int, "value": float})
 
@@ -177,6 +180,10 @@ class DepthSeries(StatesSeries):
                 self.at(there).mark(same, given["category"] or None, given["name"] or None)
                 done["carried"].append(there)
         return done
+
+    def measured(self) -> pd.DataFrame:
+        """By `layer`: `id`, `kept` and what else was measured for the series as a whole."""
+        return self.kept("measured", self._measured)
 
     def _measured(self) -> pd.DataFrame:
         if self.folder.has("depth"):

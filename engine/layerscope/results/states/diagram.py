@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from layerscope.analysis.states import counts, naming, traits, word_order
+from layerscope.analysis.states import counts, naming, traits, whole_words, word_order
 from layerscope.analysis.states import roles as grouping
 from layerscope.charts import style
 from layerscope.results.states import grammar, sentences
@@ -15,6 +15,7 @@ from layerscope.results.states.scope import Scope, counted, decoded, is_text
 
 START, END = word_order.START, word_order.END
 _WORDS = 5  # in a box
+_MANY_STARTS = 0.3  # of a role's tokens
 _LEAST_TYPICAL = 0.06  # beside the box's first word
 
 
@@ -51,6 +52,10 @@ class Diagram:
         """Without sentences, a step over a folded role is known only on average."""
         return bool(self.hidden.any()) and not self.run.has("pieces")
 
+    @property
+    def _key(self) -> tuple[int, bool, str]:
+        return self.roles, self.folded, (self.anchor or self.run).id
+
     def shown(self, pieces: pd.DataFrame) -> pd.DataFrame:
         """The pieces with their `role`. One that is folded away lengthens the one before it."""
         own = pieces.assign(role=pieces["state"].map(self.role))
@@ -82,27 +87,32 @@ class Diagram:
     def boxes(self) -> pd.DataFrame:
         """By role, for those shown: `name`, `heading`, typical `words`, `states`, `tokens`,
         `column`, `row` and `colour`."""
-        table = grammar.grammar(self.run, self.roles).roles.set_index("role")
-        return table.assign(colour=self.colours()).join(
-            [self._labels(), self._places()], how="inner"
-        )
 
-    def _labels(self) -> pd.DataFrame:
+        def join() -> pd.DataFrame:
+            table = grammar.grammar(self.run, self.roles).roles.set_index("role")
+            table = table.assign(colour=self.colours(), heading=headings, words=self._words())
+            return table.join(self._places(), how="inner")
+
+        read = grammar.reading(self.run, self.roles)
+        headings = naming.headings(read.traits, read.sizes).map(traits.plural)
+        tagged = (each.folder.path for each in self.run.groundings()[:1])
+        return self.run.kept(("role boxes", *self._key, *tagged), join)
+
+    def _words(self) -> list[list[str]]:
+        """By role. One that mostly starts longer words shows those whole, where it can."""
         read, whole = grammar.reading(self.run, self.roles), self.run.scope()
-        sizes = grammar.grammar(whole, self.roles).roles["tokens"][read.traits.index]
-        words = naming.by_typicality(read.words, sizes).groupby("state").head(_WORDS)
+        words = naming.by_typicality(read.words, read.sizes).groupby("state").head(_WORDS)
         best = words.groupby("state")["typical"].transform("max")
-        listed = (
-            words[words["typical"] >= _LEAST_TYPICAL * best].groupby("state")["shown"].agg(list)
-        )
-        return pd.DataFrame(
-            {
-                "heading": naming.headings(read.traits, sizes).map(traits.plural),
-                "words": pd.Series(
-                    [listed.get(role, [naming.RARE]) for role in sizes.index], sizes.index
-                ),
-            }
-        )
+        words = words[words["typical"] >= _LEAST_TYPICAL * best]
+        listed = words.groupby("state")["shown"].agg(list).to_dict()
+        starts = read.traits.index[read.traits[traits.START] > _MANY_STARTS]
+        if self.folded and len(starts) and whole.has("pieces"):
+            own = self.shown(whole.table("pieces")).query("role in @starts")
+            start, end = whole_words.bounds(own, whole.table("words"))
+            spelt = sentences.spanned(sentences.with_text(whole, own.assign(start=start, end=end)))
+            for role, each in spelt.groupby(own["role"]):
+                listed[role] = each.value_counts().index[:_WORDS].tolist()
+        return [listed.get(role, [naming.RARE]) for role in range(self.size)]
 
     def bands(self) -> pd.DataFrame:
         """Commonest first: `source`, `target`, `count`, its `share` of the source's steps, and
@@ -184,5 +194,4 @@ class Diagram:
             places = word_order.placed(steps, shape, held)
             return pd.DataFrame(places, np.flatnonzero(~self.hidden), ["column", "row"])
 
-        anchor = self.anchor.id if self.anchor else whole.id
-        return whole.kept(("role places", self.roles, self.folded, anchor), place)
+        return whole.kept(("role places", *self._key), place)

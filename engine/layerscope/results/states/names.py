@@ -18,6 +18,7 @@ class Reading(NamedTuple):
     traits: pd.DataFrame  # of `traits.trait_shares`
     contexts: pd.DataFrame  # of `uses.contexts`
     words: pd.DataFrame  # a folded `state_words`
+    sizes: pd.Series
 
 
 def folded(run: Scope) -> pd.DataFrame:
@@ -48,7 +49,7 @@ def read(run: Scope, group: pd.Series | None = None) -> Reading:
     contexts = uses.contexts(own, steps, of("bigrams"), sizes, text)
     if run.has("whole_words") and counts.needs_its_word(words["piece"]).any():
         words = whole_words.spelt_out(words, of("whole_words"))
-    return Reading(naming.describe(sizes, words, own, contexts), own, contexts, words)
+    return Reading(naming.describe(sizes, words, own, contexts), own, contexts, words, sizes)
 
 
 def states(run: Scope) -> pd.DataFrame:
