@@ -197,4 +197,5 @@ with shell.page("Transitions"):
         else:
             _between_states(run, scope)
     with bar.options():
-        figures.download("The network as GraphML", partial(export.graphml, run), "network.graphml")
+        name = figures.file_name([run], "network.graphml")
+        figures.download("The network as GraphML", partial(export.graphml, run), name)

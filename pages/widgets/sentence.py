@@ -8,7 +8,7 @@ from layerscope.jobs.requests import Sentence
 from layerscope.results.states import sentences
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
-from pages.widgets import jobs, literal, view
+from pages.widgets import jobs, literal, shell, view
 
 _MOST_OFFERED = 50
 _LONGEST_OFFERED = 160  # characters
@@ -33,7 +33,7 @@ def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | Non
         with own[0]:
             typed = view.text(f"Your own {nouns.sentence}", "typed", "Or type your own", **bare)
     elif view.get("typed"):
-        literal.message(str(run.lacking("the model that decodes your own text")))
+        shell.explain(run.lacking("the model that decodes your own text"))
     numbers = sentences.texts(run, wanted).index[:_MOST_OFFERED].tolist()
     if not wanted:
         linked = view.number("sentence", range(len(titles)))

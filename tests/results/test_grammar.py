@@ -140,9 +140,10 @@ def test_the_bits_are_judged_and_drawn_through_depth():
     drawn = series.curves().table.query("measure == 'bits'")
     bits = drawn.pivot(index="layer", columns="method", values="value")
     added = bits["states"] - bits["word"]
-    assert added[0] == pytest.approx(0) and added[3] > 0.1  # only at 3 does "like" have two uses
+    # At layer 3 the state before tells which of two uses "like" has: 1 bit in 120 of 1,260 steps.
+    assert added[0] == pytest.approx(0) and added[3] == pytest.approx(120 / 1260, abs=0.01)
     assert series.chart().to_dict()
-    for layer, grade in ((0, "poor"), (3, "good")):
+    for layer, grade in ((0, "poor"), (3, "fair")):
         figure = f"{bits['states'][layer]:.2f} bits"
         found = [each.grade for each in verdicts(series.at(layer)) if figure in each.finding]
         assert found == [grade]
