@@ -10,7 +10,7 @@ import layerscope as ls
 PROTEINS = 12
 
 
-@pytest.mark.parametrize("limit", [None, 8])
+@pytest.mark.parametrize("limit", [None, 10])
 def test_each_residue_has_its_own_protein_position_and_tag(shared, tmp_path, limit):
     read = {}
     for name in ("cb513", "cb513.ss3"):
