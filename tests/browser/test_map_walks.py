@@ -17,7 +17,7 @@ from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.profile.items import thumbnails
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import planted, processes
-from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle
+from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle, tooltips
 from tests.support.planted import STATE
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -36,6 +36,12 @@ def opened(open_page, address):
 
 def name(page, words):
     return page.locator(".names").get_by_text(words, exact=True).first
+
+
+def boxes(page, selector):
+    return page.locator(selector).evaluate_all(
+        "all => all.map(e => e.getBoundingClientRect().toJSON())"
+    )
 
 
 def middle(element):
@@ -80,8 +86,7 @@ def test_the_state_map(app, open_page):
     page.mouse.wheel(0, -1100)
     page.wait_for_url("**zoom=**")
     expect(name(page, "october")).to_be_visible()  # tokens show their words from near by
-    boxes = [each.bounding_box() for each in page.locator(".names text").all()]
-    for a, b in combinations(boxes, 2):
+    for a, b in combinations(boxes(page, ".names text"), 2):
         sides = (("x", "width"), ("y", "height"))
         assert any(a[at] + a[s] <= b[at] + 3 or b[at] + b[s] <= a[at] + 3 for at, s in sides)
     point, _ = next(dots(page, f"State {STATE['month']} "))
@@ -94,11 +99,11 @@ def test_the_state_map(app, open_page):
     expect(page.get_by_text(f"State {STATE['month']}:")).to_be_visible()
     settle(page)
     assert cells(page)[:2] == [HOSTILE, str((table["piece"] == HOSTILE).sum())]
-    seen = page.locator(".view[data-seen]").get_attribute("data-seen")
+    zoom = query(page)["zoom"]
     page.reload()
     settle(page)
-    assert 0 < int(seen) < 200
-    expect(page.locator(".view[data-seen]")).to_have_attribute("data-seen", seen)
+    assert query(page)["zoom"] == zoom
+    assert 0 < int(page.locator(".view[data-seen]").get_attribute("data-seen")) < 200
     drawing = ElementTree.parse(saved(page, "SVG")).getroot()
     assert HOSTILE in drawing.itertext() and run.id in "".join(drawing.itertext())
     assert Image.open(saved(page, "PNG")).width == 2 * int(drawing.get("width"))
@@ -199,17 +204,9 @@ def test_every_dot_shows_and_answers_as_itself_among_captions(app, open_page):
     pixels = (
         middle(page.locator(".stage")) + places * [1, -1] * ((size - [48, 40]) / reach).min() / 2
     )
-    said = page.locator(".stage > svg").evaluate(
-        """(picture, pixels) => pixels.map(([clientX, clientY]) => {
-          picture.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
-          return picture.getRootNode().querySelector(".tooltip").lastChild.textContent;
-        })""",
-        pixels.tolist(),
-    )
+    said = [tip.split("\n")[-1] for tip in tooltips(page, pixels.tolist())]
     assert said == texts["text"].tolist()
-    captions = [
-        each.bounding_box() for each in page.locator(".names text:not([font-weight])").all()
-    ]
+    captions = boxes(page, ".names text:not([font-weight])")
     assert len(captions) > 10
     for each in captions:
         offsets = pixels - [each["x"], each["y"]]

@@ -15,8 +15,8 @@ from tests.support import planted, processes
 from tests.support.browser import arrive, cells, click_mark, click_row, go, query, settle
 
 
-def test_from_a_mark_through_the_histograms_to_a_word_list(runs, app, open_page):
-    run = runs["last"]
+def test_from_a_mark_through_the_histograms_to_a_word_list(app, open_page):
+    run = planted.run(planted.tokens())
     state = int(run.states()["state"][1])
     page = open_page(f"{app}/states?states={run.id}&state={state}")
     settle(page)
@@ -31,12 +31,12 @@ def test_from_a_mark_through_the_histograms_to_a_word_list(runs, app, open_page)
     expect(page.get_by_text(f"State {run.states()['state'][int(rank) - 1]}:").first).to_be_visible()
     go(page, "Scorecard")
     page.get_by_test_id("stVegaLiteChart").nth(2).scroll_into_view_if_needed()
-    click_mark(page, r"tags\s+deprel", chart=2)
-    assert query(page)["cell"] == f"{run.id}:0:deprel"
+    click_mark(page, r"tags\s+upos", chart=2)
+    assert query(page)["cell"] == f"{run.id}:0:upos"
     click_row(page, 0)
     expect(page.locator("h2")).to_have_text("Word lists")
     settle(page)
-    top = run.groundings()[0].aligned("deprel")["state"].iloc[0]
+    top = run.groundings()[0].aligned("upos")["state"].iloc[0]
     expect(page.get_by_text(f"State {top}:")).to_be_visible()
 
 

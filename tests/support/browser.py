@@ -102,13 +102,26 @@ def dots(page, pattern):
     """As `marks`, for the points of a map."""
     canvas = page.locator(".view[data-seen] canvas")
     pixels = np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int)
-    box, tooltip = canvas.bounding_box(), page.locator(".view .tooltip")
-    for y, x in np.random.default_rng(0).permutation(np.argwhere(np.ptp(pixels, axis=2) > 60))[
-        :400
-    ]:
-        page.mouse.move(*(point := (box["x"] + x, box["y"] + y)))
-        if tooltip.is_visible() and (match := re.search(pattern, tooltip.inner_text())):
+    box, found = canvas.bounding_box(), np.argwhere(np.ptp(pixels, axis=2) > 60)[:, ::-1]
+    points = (
+        np.random.default_rng(0).permutation(found)[:400] + np.array([box["x"], box["y"]])
+    ).tolist()
+    for point, tip in zip(points, tooltips(page, points), strict=True):
+        if match := re.search(pattern, tip):
+            page.mouse.move(*point)
             yield point, match
+
+
+def tooltips(page, points):
+    """What a map says at each point. One call, since a real pointer takes a frame for each."""
+    return page.locator(".view[data-seen] .stage > svg").evaluate(
+        """(picture, points) => points.map(([clientX, clientY]) => {
+          picture.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
+          const tip = picture.getRootNode().querySelector(".tooltip");
+          return tip.hidden ? "" : [...tip.children].map((line) => line.textContent).join("\\n");
+        })""",
+        points,
+    )
 
 
 def click_dot(page, pattern):
