@@ -35,7 +35,7 @@ def test_the_readme_examples(cli, tmp_path, monkeypatch, capsys):
     assert re.search(r"overlap_label[\s\S]*score", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("page", ["walkthrough", "depth"])
+@pytest.mark.parametrize("page", ["walkthrough", "depth", "items"])
 def test_the_commands_of_a_page_run(page, cli, tiny, files, tmp_path, monkeypatch):
     """As typed, but with a tiny model of each family, toy data and small sizes."""
     monkeypatch.chdir(tmp_path)

@@ -1,34 +1,29 @@
 """The maps of a profile's layers, which the browser moves between."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from layerscope.results import look
-from layerscope.results.colours import Legend, banded, painted
-from layerscope.results.profile import items, neighbours
-from layerscope.results.profile.atlas import MAP_NAMES, ItemAtlas
-from layerscope.results.profile.items import NO_LABEL
+from layerscope.results.profile import groups, items, neighbours
+from layerscope.results.profile.atlas import USUAL, ItemAtlas
+from layerscope.results.profile.colouring import Colouring
 from pages.canvas import lasso, plane
 from pages.canvas.mount import Message, mount, pack
 from pages.widgets import view
 
 _TEXT_BUDGET = 12_000_000  # characters of all tooltips together
 _MOST_THUMBNAILS = 10_000
+_PICTURES = 3  # of each group
 
 
 def _plane(atlas: ItemAtlas) -> bytes:
-    def stop(row: Any, method: str) -> dict[str, Any]:
-        heading = f"{MAP_NAMES[method]} of layer {row.layer}"
-        if row.coincide:
-            heading = f"All items coincide at layer {row.layer}"
-        elif method == "pca":
-            heading += f": {row.map_variance:.0%} of the variance"
-        return {"layer": row.layer, "id": None if pd.isna(row.id) else row.id, "heading": heading}
-
-    stops = list(map(stop, atlas.run.table("layers").itertuples(), atlas.methods))
+    ids = atlas.run.table("layers").set_index("layer")["id"].dropna()
+    stops = [
+        {"layer": layer, "id": ids.get(layer), "heading": heading}
+        for layer, heading in zip(atlas.layers, atlas.headings, strict=True)
+    ]
     return pack(
         **plane.located(atlas.places[:, atlas.rows]), stops=stops, sizes=np.zeros(0, np.float32)
     )
@@ -53,43 +48,40 @@ def _texts(atlas: ItemAtlas) -> bytes:
     return pack(**plane.strings("text", cut), **plane.strings("image", images) if images else {})
 
 
-def _names(atlas: ItemAtlas, label: str | None) -> bytes:
-    table = items.table(atlas.run, label).iloc[atlas.rows]
-    heads = table["id"].str.replace("\n", " ")
-    if not label:
-        nothing: dict[str, list[int]] = {"points": [], "words": [], "sizes": []}
-        return pack(stops=[nothing] * len(atlas.methods), **plane.strings("head", heads))
+def _names(atlas: ItemAtlas, names: pd.Series | None) -> bytes:
+    heads = atlas.run.table("items")["id"].str.replace("\n", " ")
+    if names is None:
+        names = pd.Series(None, heads.index, "str")
     stops = [
         {
             "points": own.tolist(),
-            "words": table["label"].iloc[own].tolist(),
+            "words": names.iloc[atlas.rows[own]].tolist(),
             "sizes": [14] * len(own),
+            "pictures": _central(atlas, layer),
         }
-        for own in atlas.landmarks(label)
+        for layer, own in zip(atlas.layers, atlas.landmarks(names), strict=True)
     ]
-    return pack(
-        stops=stops, **plane.strings("head", heads + "\n" + table["label"].fillna(NO_LABEL))
-    )
+    lines = (heads + "\n" + names).fillna(heads).iloc[atlas.rows]
+    return pack(stops=stops, **plane.strings("head", lines))
 
 
-def _paint(
-    atlas: ItemAtlas, label: str | None, classes: Sequence[str], shade: str | None
-) -> tuple[np.ndarray, Legend]:
-    run = atlas.run
-    if shade:
-        codes, legend = painted(banded(items.numbers(run, shade)), "", "No value")
-    else:
-        everything = pd.Series(f"{items.noun(run).capitalize()}s", range(run.record.data.items))
-        values = run.table("labels")[label] if label else everything
-        codes, legend = painted(values, "Other classes", NO_LABEL, classes)
-    return codes, legend
+def _central(atlas: ItemAtlas, layer: int) -> list[int]:
+    """The points whose images stand for the groups, so that they are drawn before any others."""
+    if atlas.run.record.data.kind != "image" or atlas.key[0] != USUAL:
+        return []
+    rows = groups.central(atlas.run, layer, _PICTURES).explode().tolist()
+    points = pd.Index(atlas.rows[:_MOST_THUMBNAILS]).get_indexer(rows)
+    return points[points >= 0].tolist()
 
 
 def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
-    if item is None:
+    is_mapped = ~np.isnan(atlas.places[0, :, 0])
+    if item is None or not is_mapped[item]:
         return {"chosen": None, "tracks": [], "spokes": []}
-    hide = view.get("hide") == "True"
-    near = [neighbours.of_item(atlas.run, item, layer, hide_kin=hide) for layer in atlas.layers]
+    kin = neighbours.kin(atlas.run, item) if view.get("hide") == "True" else None
+    is_shown = is_mapped if kin is None else is_mapped & ~kin
+    lists = (atlas.near(layer)[item].astype(int) for layer in atlas.layers)
+    near = [own[(own >= 0) & is_shown[own]] for own in lists]
     rows = pd.Index(np.concatenate([[item], *near])).unique()
     return {
         "chosen": next(iter(np.flatnonzero(atlas.rows == item).tolist()), None),
@@ -101,20 +93,23 @@ def _followed(atlas: ItemAtlas, item: int | None) -> dict[str, Any]:
 def show(
     atlas: ItemAtlas,
     layer: int,
-    label: str | None,
-    classes: Sequence[str],
-    shade: str | None,
+    colours: Colouring,
     item: int | None,
     held: np.ndarray | None,
+    *,
+    found: list[int] | None = None,
+    kept: float | None,
+    title: str,
+    place: str = "",
 ) -> None:
-    """Colours are those of the property `shade`, or else of the label's `classes`.
+    """Lit are the rows that a search has `found`, or else those `held` [items] by the lasso.
 
-    Lit are the items that the search finds, or else those `held` [items] by the lasso.
+    `kept` is the map's share of the neighbours. A page with two maps gives each its own `place`.
     """
-    run, wanted = atlas.run, (view.get("find") or "").strip()
+    run = atlas.run
 
-    def kept(key: tuple, make: Any) -> Any:
-        return run.kept(("canvas", *key), make)
+    def part(name: str, make: Any, *key: object) -> bytes:
+        return run.kept(("canvas", name, atlas.key, *key), make)
 
     def chosen(message: Message) -> None:
         if "only" in message:
@@ -129,39 +124,36 @@ def show(
 
     def caught(stop: int, corners: list[list[float]]) -> np.ndarray:
         inside = atlas.inside(atlas.layers[stop], np.array(corners))
-        return inside & plane.in_sight(codes, legend)
+        return inside & plane.in_sight(colours.codes, colours.legend)
 
-    lit = np.isin(atlas.rows, items.find(run, wanted, label)) if wanted else None
-    if lit is None and held is not None:
-        lit = held[atlas.rows]
-    codes, legend = kept(
-        ("paint", label, shade, *classes), lambda: _paint(atlas, label, classes, shade)
-    )
-    size = run.record.data.items
-    drawn = look.sampled(len(atlas.rows), size, f"{items.noun(run)}s")
-    caption = (
-        f"Dots are {drawn}{' (a random sample)' if len(atlas.rows) < size else ''}. Each layer's "
-        "map is turned to face the one before, and scaled to fill the window."
-    )
+    lit = None if held is None else held[atlas.rows]
+    if found is not None:
+        lit = np.isin(atlas.rows, found)
+    drawn = look.sampled(len(atlas.rows), run.record.data.items, f"{items.noun(run)}s")
+    caption = f"Dots are {drawn}{' (a sample)' if len(atlas.rows) < run.record.data.items else ''}."
+    if kept is not None:
+        caption = (
+            f"A map can invent islands: this one keeps {kept:.0%} of each {items.noun(run)}'s "
+            f"nearest neighbours. {caption}"
+        )
     if run.record.data.kind == "image" and len(atlas.rows) > _MOST_THUMBNAILS:
         caption += f" {_MOST_THUMBNAILS:,} of them show their image."
     shown = {
-        "title": f"{run.name}, by {shade or label}" if shade or label else run.name,
+        "title": f"{title}, by {colours.by}" if colours.by else title,
         "subject": run.id,
         "caption": caption,
         "how": plane.HOW,
-        "legend": legend,
-        "only": plane.isolated(legend),
+        "legend": colours.legend,
+        "only": plane.isolated(colours.legend),
         "stop": atlas.layers.index(layer),
         "lit": plane.bits(lit),
-        "sought": wanted,
+        "sought": "" if found is None else view.get("find"),
         "isLassoed": held is not None,
     }
     parts = {
-        "plane": kept(("plane", *atlas.methods), lambda: _plane(atlas)),
-        "texts": kept(("texts",), lambda: _texts(atlas)),
-        "names": kept(("names", label, *atlas.methods), lambda: _names(atlas, label)),
+        "plane": part("plane", lambda: _plane(atlas)),
+        "texts": part("texts", lambda: _texts(atlas)),
+        "names": part("names", lambda: _names(atlas, colours.names), colours.by),
+        "paint": pack(codes=colours.codes[atlas.rows]),
     }
-    mount(
-        "map", shown | _followed(atlas, item), chosen, paint=pack(codes=codes[atlas.rows]), **parts
-    )
+    mount("map", shown | _followed(atlas, item), chosen, place, **parts)

@@ -30,10 +30,17 @@ def pack(**fields: Any) -> bytes:
 
 
 def mount(
-    kind: str, shown: dict[str, Any], on_message: Callable[[Message], None], **parts: bytes
+    kind: str,
+    shown: dict[str, Any],
+    on_message: Callable[[Message], None],
+    place: str = "",
+    **parts: bytes,
 ) -> None:
-    """`parts` are packed, large and seldom change. Streamlit sends an unchanged element once."""
-    key = f"canvas-{kind}"
+    """`parts` are packed, large and seldom change. Streamlit sends an unchanged element once.
+
+    `place` tells apart the views of one kind on a page.
+    """
+    key = f"canvas-{kind}{place}"
     serve_modules()
 
     def received() -> None:

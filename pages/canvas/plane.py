@@ -19,7 +19,7 @@ _STYLE = """<style>
   flex: 99 1 560px; min-width: min(100%, 560px); }
 .st-key-beside-map [data-testid=stColumn]:has(.st-key-map) + * {
   flex: 1 1 340px; min-width: min(100%, 340px); }
-.st-key-map:has([data-drawn]) > :has(.ls-loading) { display: none; }
+[class*=st-key-map]:has([data-drawn]) > :has(.ls-loading) { display: none; }
 .ls-loading { display: grid; place-items: center; height: clamp(320px, 100vh - 290px, 760px);
   border-radius: 8px; background: #8881; }
 </style>"""
@@ -30,9 +30,9 @@ def columns() -> Sequence[DeltaGenerator]:
     return st.container(key="beside-map").columns(2, gap="medium")
 
 
-def placeholder() -> DeltaGenerator:
+def placeholder(place: str = "") -> DeltaGenerator:
     """The container for a map, which holds its place until the browser has drawn it."""
-    holder = st.container(key="map", gap=None)
+    holder = st.container(key=f"map{place}", gap=None)
     holder.html(f'{_STYLE}<div class="ls-loading" role="status">Drawing the map…</div>')
     return holder
 

@@ -133,8 +133,9 @@ def table(
         st.caption(empty)
         return
     columns: dict[str, Any] = {name: _column(name, rows[name].dtype.kind) for name in rows}
-    if "thumbnail" in rows and rows["thumbnail"].dropna().str.startswith("data:image/").all():
-        columns["thumbnail"] = st.column_config.ImageColumn("image")  # never a user's URLs
+    for name, images in rows.filter(regex="^thumbnail").items():
+        if images.dropna().str.startswith("data:image/").all():  # never a user's URLs
+            columns[str(name)] = st.column_config.ImageColumn("image", width=50)
     look: dict[str, Any] = {"hide_index": True, "column_config": columns | dict.fromkeys(hidden)}
     look["height"] = min(height, 38 + 35 * len(rows))
 

@@ -1,12 +1,14 @@
 """Finding an item of a profile, and following its neighbours."""
 
+import numpy as np
 import streamlit as st
 
-from layerscope.results.profile import items, neighbours
+from layerscope.errors import counted
+from layerscope.results.profile import atlas, items, neighbours
 from layerscope.results.profile.run import ProfileRun
 from pages.widgets import figures, literal, view
 
-_MOST_MATCHES = 50
+_MOST_MATCHES, _MOST_SELECTED = 50, 200
 _EXCERPT = 400
 
 
@@ -14,7 +16,8 @@ def follow(row: figures.Row) -> None:
     view.put(item=row["row"], find="")
 
 
-def search(run: ProfileRun, label: str | None) -> None:
+def search(run: ProfileRun, label: str | None) -> list[int] | None:
+    """The rows that are found, if anything is sought."""
     hint = (
         f"A {items.noun(run)}, a tag or an id" if items.are_words(run) else "Id, label or content"
     )
@@ -26,6 +29,24 @@ def search(run: ProfileRun, label: str | None) -> None:
         )
         if rows:
             st.caption(f"{len(found)} of {len(rows):,} matches. Click one to follow it.")
+        return rows
+    return None
+
+
+def selection(run: ProfileRun, label: str | None, held: np.ndarray, *, is_brief: bool) -> None:
+    """The items that are `held` [items], and unless it is brief, their classes and words."""
+    rows = np.flatnonzero(held)
+    literal.title(f"{counted(len(rows), items.noun(run))} selected")
+    first = items.shown(run, rows[:_MOST_SELECTED].tolist(), label)
+    figures.table(first, "lassoed", follow, hidden=("row",), height=215)
+    with st.container(horizontal=True):
+        figures.csv(items.with_columns(run).iloc[rows], "selection", verbatim=True)
+    if is_brief:
+        return
+    if label and len(rows):
+        figures.table(atlas.labels_among(run, rows, label), "labels", height=180)
+    if len(words := atlas.words_among(run, rows)):
+        figures.table(words, "words", height=180)
 
 
 def at_layer(run: ProfileRun, label: str | None, item: int, layer: int) -> bool:

@@ -20,7 +20,7 @@ PAGES = {  # group: {file: (title, icon)}
     "Geometry": {
         "curves": ("Curves", "show_chart"),
         "layers": ("Layer explorer", "scatter_plot"),
-        "compare": ("Compare layers", "grid_on"),
+        "compare": ("Compare", "compare"),
     },
     "States": {
         "state_map": ("State map", "bubble_chart"),

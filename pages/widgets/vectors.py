@@ -1,9 +1,10 @@
-"""Results that are computed later from the vectors of profile runs."""
+"""Results that profile runs gain later, most of them from their vectors."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
+from layerscope.jobs.islands import islands_job
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Measures, Profile
 from layerscope.results import commands
@@ -20,6 +21,16 @@ def offer(job: Job, what: str, runs: Sequence[StoredProfile]) -> None:
     for run in runs:
         stored.require_vectors(run)
     jobs.offer(job, f"Compute {what}")
+
+
+def ask_for_islands(runs: Sequence[StoredProfile]) -> None:
+    """Queues the maps and groups that these runs lack, unasked, and shows how far they are."""
+    for job in {job.id: job for job in map(islands_job, runs) if job}.values():
+        literal.small("PCA stands in until the map of neighbours and the groups are made.")
+        with shell.guarded():
+            if (known := jobs.queue().get(job.id)) is None or known.state == "done":
+                jobs.submit(job)
+            jobs.offer(job, "Make them")
 
 
 def offer_measures(runs: Sequence[StoredProfile]) -> None:

@@ -15,7 +15,7 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
         "layer", "state", "edge", "sentence", "bar_left", "lasso", "walk", "role", "band",
         "of_role",
     ),
-    "run": ("classes", "lasso"),
+    "run": ("classes", "lasso", "other", "other_layer"),
     "label": ("classes", "only"),
     "word": ("state", "branch"),
     "series": ("runs",),

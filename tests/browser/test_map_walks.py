@@ -151,9 +151,9 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     random, is_cat = np.random.default_rng(0), np.arange(300) < 200
     apart = [random.normal(size=(300, 4)) + np.outer(is_cat, [gap, 0, 0, 0]) for gap in (0, 5, 30)]
     run = ls.import_arrays(apart, pd.DataFrame({"label": np.where(is_cat, "cat", HOSTILE)}))
-    page, calls = opened(open_page, f"{app}/layers?layer=2")
+    page, calls = opened(open_page, f"{app}/layers?layer=2&map=pca")
     odd = middle(name(page, HOSTILE))
-    lasso(page, odd, 90)
+    lasso(page, painted(page, ORANGE).mean(0), 90)
     expect(page.get_by_text("100 items selected")).to_be_visible()
     assert cells(page, 1)[:2] == [HOSTILE, "100"]
     tight, before = painted(page, ORANGE).std(0).sum(), len(calls)
@@ -174,7 +174,7 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     expect(page.locator(".view .heading")).to_contain_text("PCA of layer 2")
     np.testing.assert_allclose(middle(name(page, HOSTILE)), odd, atol=1)
 
-    layer_map(run, "all", "tsne")  # every dot moves
+    layer_map(run, "all")  # every dot moves
     page.goto(page.url.replace("map=pca", "map=tsne"))
     expect(page.locator(".view .heading")).to_contain_text("t-SNE")
     settle(page)
@@ -191,7 +191,7 @@ def test_every_dot_shows_and_answers_as_itself_among_captions(app, open_page):
     run = ls.import_arrays([vectors], texts.assign(label=np.where(vectors[:, 0] > 0, "a", "b")))
     page, held = open_page("about:blank"), []
     page.route("**/main.js", lambda route: held.append(route))
-    page.goto(f"{app}/layers")
+    page.goto(f"{app}/layers?map=pca")
     expect(page.locator(".ls-loading")).to_be_visible()
     while not held:
         page.wait_for_timeout(100)

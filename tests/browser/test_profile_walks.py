@@ -1,4 +1,4 @@
-"""Curves, the Layer explorer and Compare layers, with real clicks."""
+"""Curves, the Layer explorer and Compare, with real clicks."""
 
 import re
 
@@ -41,7 +41,7 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     assert cells(page)[2] == corpus.sentences(240)[near[0]]
     click_row(page, 1)
     assert query(page)["item"] == str(near[1])
-    go(page, "Compare layers")
+    go(page, "Compare")
     assert query(page)["run"] == gpt2.id
 
 

@@ -1,8 +1,6 @@
 """The State map, the Layer explorer's map and Transitions: what the browser is sent."""
 
-import json
 import re
-import struct
 
 import numpy as np
 import pandas as pd
@@ -12,22 +10,10 @@ import layerscope as ls
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.states import atlas as state_map
 from tests.support import corpus, planted
-from tests.support.pages import messages, table_with, views, visit
+from tests.support.pages import messages, sent, table_with, visit
 from tests.support.planted import STATE
 
 BERT = "e9f5ec427547"
-
-
-def sent(app):
-    """The fields of the page's view, with those of its parts under their names."""
-    parts = {}
-    for element in views(app):
-        stamp, length = struct.unpack_from("<II", data := element.proto.bytes)
-        header, at = json.loads(data[8 : 8 + length]), 8 + length
-        parts[stamp] = fields = header["plain"]
-        for name, kind, size in header["arrays"]:
-            fields[name], at = np.frombuffer(data[at : at + size], kind), at + size
-    return fields | {name: parts[stamp] for name, stamp in fields["parts"].items()}
 
 
 def classes(view):

@@ -1,4 +1,4 @@
-"""Curves, the Layer explorer and Compare layers."""
+"""Curves, the Layer explorer and Compare."""
 
 import json
 
@@ -56,7 +56,9 @@ def test_the_pages_show_the_numbers_of_the_run(runs, name):
     layer = visit("layers", run=run.id, layer=2, item=3)
     assert f"ID {run.curves['id'][2]:.2f} from" in text(layer)
     assert table_with(layer, "row")["row"].tolist() == run.neighbours(2)[3].tolist()
-    cka = drawn(visit("compare", run=run.id), "Linear CKA", "cka").set_index(["layer", "other"])
+    cka = drawn(visit("compare", run=run.id, other=run.id), "Linear CKA", "cka").set_index(
+        ["layer", "other"]
+    )
     stored = run.table("cka").set_index(["layer", "other"])
     assert cka["cka"][3, 1] == pytest.approx(stored["cka"][1, 3])
 
@@ -169,7 +171,6 @@ def test_neighbours_left_out_of_the_overlap_are_marked_and_can_be_hidden(familie
     assert set(table_with(app, "same_label")["same_label"]) == {"No label"}
     assert "item 9 " + "long " * 100 + "end" in text(app)
     assert app.multiselect[0].options == ["9s", "20s", "100s"]
-    assert table_with(app, "queries")["class"].tolist() == ["9s", "20s", "100s"]
     hidden = table_with(checked(app.toggle("control:hide").set_value(True).run()), "row")
     assert hidden["row"].tolist() == near["row"][near["left_out"] == ""].tolist()
 
@@ -201,12 +202,12 @@ def test_a_precomputed_run_offers_a_run_that_has_vectors(gallery):
 
 def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
     assert "“Label”" in messages(visit("curves", runs=runs["unlabelled"].id))
-    assert "All items coincide" in messages(visit("layers", run=runs["unlabelled"].id, layer=0))
+    assert "All items coincide" in text(visit("layers", run=runs["unlabelled"].id, layer=0))
     both = f"{runs['bert'].id},{runs['images'].id}"
     assert "images; toy" in messages(visit("curves", runs=both))
     Workspace.locate().prune()
     assert "vectors" in messages(visit("compare", run=runs["bert"].id, other=runs["gpt2"].id))
-    form = press(visit("layers", run=runs["bert"].id, map="umap"), "Set up this run")
+    form = press(visit("layers", run=runs["bert"].id, map="tsne"), "Set up this run")
     assert form.code[0].value == f"{runs['bert'].record.command} --restore"
 
 

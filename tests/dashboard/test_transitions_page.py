@@ -4,9 +4,8 @@ import re
 
 from layerscope.jobs.requests import Sentence
 from layerscope.results.states.diagram import Diagram
-from tests.dashboard.test_map_pages import sent
 from tests.support import planted
-from tests.support.pages import checked, messages, visit
+from tests.support.pages import checked, messages, sent, visit
 from tests.support.planted import STATE
 
 

@@ -79,12 +79,12 @@ def test_damaged_and_forged_jobs_are_passed_over(queue):
 
     queue.folder.mkdir(parents=True)
     leave("profile", ["minilm", "sotu"], {"k": 5})
-    leave("layer_map", ["0" * 12, 3, "tsne"], {})
+    leave("layer_map", ["0" * 12, 3], {})
     leave("profile", ["minilm", "sotu"], {"trust_remote_code": True})
     leave("rmtree", ["runs"], {})
     for number, content in enumerate(["", "[]", "7", '{"request": 1}']):
         (queue.folder / f"{number}.json").write_text(content)
     assert [job.request for job in queue.jobs()] == [
         Profile("minilm", "sotu", options={"k": 5}),
-        LayerMap("0" * 12, 3, "tsne"),
+        LayerMap("0" * 12, 3),
     ]

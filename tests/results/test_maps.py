@@ -101,9 +101,9 @@ def test_a_map_of_each_layer_keeps_clusters_where_they_were():
     centres = 5 * random.normal(size=(6, 12))
     layers = [centres[labels] + random.normal(size=(90, 12)) for _ in range(3)]
     run = ls.import_arrays(layers, pd.DataFrame({"label": labels}))
-    layer_map(run, 1, "tsne")
+    layer_map(run, 1)
     assert atlas_of(run, "tsne").methods == ["pca", "tsne", "pca"]
-    layer_map(run, "all", "tsne")
+    layer_map(run, "all")
     atlas = atlas_of(run, "tsne")
     middles = [pd.DataFrame(places).groupby(labels).mean() for places in atlas.places]
     assert atlas.methods == ["tsne"] * 3

@@ -42,7 +42,7 @@ def test_it_opens_whole(then, model_passes):
     assert_within(then["states"], states.summary())
     assert_within(then["ground"], states.groundings()[1].summary())
     assert states.marks() == {2: {"category": "SYN", "name": "a mark"}}
-    assert layer_map(profile, 1, "tsne").path.name == "tsne-1"
+    assert layer_map(profile, 1).path.name == "tsne-1"
     assert [len(side.table("pieces")) > 0 for side in states.folder.sides("sentence")] == [True]
     assert not model_passes
 

@@ -3,7 +3,9 @@
 import html
 import json
 import re
+import struct
 
+import numpy as np
 import pyarrow
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
@@ -74,3 +76,15 @@ def drawn(app, title, *columns):
             tables = (pyarrow.ipc.open_stream(each.data.data) for each in chart.proto.datasets)
             return next(t for t in tables if {*columns} <= {*t.schema.names}).read_pandas()
     raise AssertionError(f"No chart is titled {title}")
+
+
+def sent(app):
+    """The fields of the page's last view, with those of its parts under their names."""
+    parts = {}
+    for element in views(app):
+        stamp, length = struct.unpack_from("<II", data := element.proto.bytes)
+        header, at = json.loads(data[8 : 8 + length]), 8 + length
+        parts[stamp] = fields = header["plain"]
+        for name, kind, size in header["arrays"]:
+            fields[name], at = np.frombuffer(data[at : at + size], kind), at + size
+    return fields | {name: parts[stamp] for name, stamp in fields["parts"].items()}

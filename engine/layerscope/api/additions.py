@@ -62,19 +62,17 @@ def search(run: ProfileRun | str, queries: Any, **options: Any) -> pd.DataFrame:
     return table
 
 
-def layer_map(run: ProfileRun | str, layer: int | str, method: str, **options: Any) -> Folder:
-    """A t-SNE or UMAP of a layer, or of "all", that starts from its PCA. Returns the last."""
+def layer_map(run: ProfileRun | str, layer: int | str, **options: Any) -> Folder:
+    """A t-SNE of a layer, or of "all", that starts from its PCA. Returns the last."""
     chosen = DeviceOptions.of(options)
     found = profile_run(run, chosen.workspace)
     _require_writable(found)
-    if method not in ("tsne", "umap"):
-        raise InputError(f"There is no map '{method}'. Use tsne or umap.")
     numbers = stored.spread_layers(found) if layer == "all" else [stored.layer_number(found, layer)]
     if not numbers:
         raise InputError("All items coincide at every layer, so there is nothing to map.")
     layers = {number: partial(found.embeddings, number) for number in numbers}
     start = layer_places(found, numbers[0])
-    return draw_maps(found.folder, found.workspace, layers, start, method, chosen)
+    return draw_maps(found.folder, found.workspace, layers, start, chosen)
 
 
 def cross_cka(run: ProfileRun | str, other: ProfileRun | str, **options: Any) -> pd.DataFrame:

@@ -7,6 +7,9 @@ const STILL = 4; // a press that moves fewer pixels is a click
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
+/** @type {Set<Camera>} Those of one page share its URL, and so move as one. */
+const cameras = new Set();
+
 export class Camera {
   x = 0;
   y = 0;
@@ -41,7 +44,8 @@ export class Camera {
     // Streamlit rewrites the URL after each rerun, and says nothing of it.
     const page = location.pathname;
     const timer = setInterval(() => location.pathname === page && this.#writeUrl(), 300);
-    frame.closed.addEventListener("abort", () => clearInterval(timer));
+    cameras.add(this);
+    frame.closed.addEventListener("abort", () => (clearInterval(timer), cameras.delete(this)));
   }
 
   /** Pixels for each unit of the plane. */
@@ -77,11 +81,12 @@ export class Camera {
 
   /** @param {number} x @param {number} y @param {number} zoom */
   look(x, y, zoom) {
-    this.x = clamp(x, -2 * this.reach[0], 2 * this.reach[0]);
-    this.y = clamp(y, -2 * this.reach[1], 2 * this.reach[1]);
-    this.zoom = clamp(zoom, 0.5, CLOSEST);
-    this.frame.tip();
-    this.moved();
+    const place = [x, y].map((at, axis) => clamp(at, -2 * this.reach[axis], 2 * this.reach[axis]));
+    for (const each of cameras) {
+      [each.x, each.y, each.zoom] = [place[0], place[1], clamp(zoom, 0.5, CLOSEST)];
+      each.frame.tip();
+      if (each.frame.data) each.moved();
+    }
   }
 
   /** The place under `about` stays where it is. @param {number} factor */

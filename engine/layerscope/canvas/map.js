@@ -22,7 +22,8 @@ import { inks, toned } from "./tones.js";
  */
 /**
  * @typedef {object} Naming
- * @property {{points: number[], words: string[], sizes: number[]}[]} stops  the best names first
+ * @property {{points: number[], words: string[], sizes: number[], pictures?: number[]}[]} stops
+ *   the best names first, and the points whose pictures come before any others
  * @property {Uint8Array} head  a tooltip's first lines, for each of the last points
  * @property {Uint32Array} headEnds
  */
@@ -133,7 +134,7 @@ export function map(frame) {
   function drawNames() {
     const { left, top, seen } = cloud;
     const { texts, chosen } = data;
-    const { points, words, sizes } = data.names.stops[player.stop];
+    const { points, words, sizes, pictures = [] } = data.names.stops[player.stop];
     const heading = widthOf(data.plane.stops[player.stop].heading, 12);
     const tools = frame.isNarrow ? [] : [[frame.width - 135, 22, 260, 34]];
     const dots = seen.length <= FEW ? [...seen].filter((point) => cloud.radiusOf(point)) : [];
@@ -148,9 +149,13 @@ export function map(frame) {
       const point = points[at];
       if (at === own && data.plane.owner || look.isFaint(point)) continue;
       const y = top[point] - (cloud.radiusOf(point) && cloud.radiusOf(point) + 7);
-      names.title(point, words[at], left[point], y, sizes[at], frame.ink, air);
+      if (data.plane.owner) {
+        names.title(point, words[at], left[point], y, sizes[at], frame.ink, air);
+      } else names.island(point, words[at], left[point], y, sizes[at], air);
     }
-    const plain = texts.image || seen.length <= FEW ? seen : [];
+    // Until one zooms in, only the most central pictures stand for their groups.
+    const pictured = pictures.length && camera.zoom < 2 && !data.lit ? pictures : seen;
+    const plain = texts.image ? pictured : seen.length <= FEW ? seen : [];
     for (let at = 0, tried = 0; at < plain.length && tried < FEW; at++) {
       const point = plain[at];
       if (look.isFaint(point) || names.count >= MOST_NAMES) continue;

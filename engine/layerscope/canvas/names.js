@@ -7,6 +7,8 @@ import { clamp, shortened, svg, text, widthOf } from "./dom.js";
 const PICTURE = 52;
 const CELL = 3; // pixels, of the grid that knows where the dots are
 const ECHO = 90; // the least distance between two names that are the same
+const SHORE = [0, 15, 30, 45, 60, 75, 90]; // pixels from its middle, at which an island's name may lie
+const WAYS = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.7, -0.7], [-0.7, -0.7], [0.7, 0.7], [-0.7, 0.7]];
 
 export class Names {
   layer = svg("g", { class: "names", "text-anchor": "middle", "stroke-linejoin": "round" });
@@ -53,6 +55,19 @@ export class Names {
     const short = shortened(words.slice(0, 120), this.frame.width - 8, size, true);
     const box = { x, y, width: widthOf(short, size, true), height: 1.2 * size, point, words };
     this.#write(short, box, size, { fill, "font-weight": 700 }, air);
+  }
+
+  /**
+   * The name of a class or a group: at the nearest place that is clear of dots, else among them.
+   * @param {number} point @param {string} words @param {number} x @param {number} y
+   * @param {number} size @param {number} air around it
+   */
+  island(point, words, x, y, size, air) {
+    const [width, height] = [widthOf(words.slice(0, 120), size, true), 1.2 * size];
+    const clear = SHORE.flatMap((far) => WAYS.map(([right, down]) => [far * right, far * down]))
+      .map(([right, down]) => ({ x: x + right, y: y + down, width, height, point }))
+      .find((box) => this.#isClear(box, 3));
+    this.title(point, words, clear?.x ?? x, clear?.y ?? y, size, this.frame.ink, air);
   }
 
   /**

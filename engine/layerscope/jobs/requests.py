@@ -160,12 +160,13 @@ class Measures(Request, frozen=True, tag="measures"):
 
 
 class LayerMap(Request, frozen=True, tag="layer_map"):
+    """By t-SNE."""
+
     run: str
     layer: int | str
-    method: str
 
     def execute(self, workspace: Path) -> Outcome:
-        layer_map(self.run, self.layer, self.method, **self.options, workspace=workspace)
+        layer_map(self.run, self.layer, **self.options, workspace=workspace)
         return Outcome()
 
 

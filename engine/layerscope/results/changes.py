@@ -20,6 +20,10 @@ from layerscope.results.run import Stored, records
 from layerscope.results.share import captions
 
 Layer = int | str
+NOTHING_SHARED = (
+    "These runs share no items. Ids that are row numbers, as in a slim copy, do not say that two "
+    "items are the same. Profile both models on the same data, or name the ids with --id-column."
+)
 _SHOWN = 10  # items and classes in a summary
 
 
@@ -64,13 +68,9 @@ class Diff:
             )
         self.rows, self.other_rows = pairing.shared_rows(a, b)
         if len(self.rows) < 2:
-            raise InputError(
-                "These runs share no items. Ids that are row numbers, as in a slim copy, do not "
-                "say that two items are the same. Profile both models on the same data, or name "
-                "the ids with --id-column."
-            )
+            raise InputError(NOTHING_SHARED)
 
-    def _lists(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
+    def neighbours(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
         """Before and after [shared items, k], as places among the shared items."""
         return (
             lists.among(neighbours.at(self.a, layer), self.rows),
@@ -80,7 +80,7 @@ class Diff:
     def kept(self, layer: int) -> np.ndarray:
         """[shared items], with NaN for one that has no shared neighbour in either run."""
         key = ("kept", layer, self.b.id, self.pairs[layer])
-        return self.a.kept(key, lambda: lists.kept(*self._lists(layer)))
+        return self.a.kept(key, lambda: lists.kept(*self.neighbours(layer)))
 
     @cached_property
     def overlaps(self) -> pd.DataFrame:
@@ -119,8 +119,18 @@ class Diff:
         return number
 
     def moved(self, layer: Layer | None = None) -> pd.Series:
-        """By place among the shared items: the share of neighbours kept, the least first."""
-        return pd.Series(self.kept(self.layer(layer))).dropna().sort_values(kind="stable")
+        """By place among the shared items: the share of neighbours kept, the least first.
+
+        Of two that keep as many, the one that has gone further comes first.
+        """
+        number = self.layer(layer)
+
+        def ranked() -> pd.Series:
+            kept = self.kept(number)
+            order = np.lexsort((lists.within_reach(*self.neighbours(number)), kept))
+            return pd.Series(kept[order], order).dropna()
+
+        return self.a.kept(("moved", number, self.b.id, self.pairs[number]), ranked)
 
     def items(self, layer: Layer | None = None) -> pd.DataFrame:
         """Each item's share of `kept` neighbours, the least first, and their ids `before` and
@@ -130,7 +140,7 @@ class Diff:
         ids, kept = named.table("items")["id"].to_numpy()[rows], self.moved(layer)
         before, after = (
             [ids[own[own >= 0]].tolist() for own in near[kept.index]]
-            for near in self._lists(self.layer(layer))
+            for near in self.neighbours(self.layer(layer))
         )
         columns = {"id": ids[kept.index], "kept": kept.array, "before": before, "after": after}
         return pd.DataFrame(columns)
@@ -144,7 +154,7 @@ class Diff:
         kept = pd.Series(self.kept(number)).groupby(codes).agg(items="count", kept="mean")
         before, after = (
             overlaps(lists.without_copies(near, stored.originals(run)[rows]), codes)
-            for near in self._lists(number)
+            for near in self.neighbours(number)
         )
         table = kept[(kept.index >= 0) & (kept["items"] > 0)].assign(before=before, after=after)
         table.insert(0, "class", names[table.index])
@@ -184,9 +194,7 @@ class Diff:
             f", {noun}s keep {kept.mean():.0%} of their nearest neighbours, and "
             f"{(kept == 0).sum():,} of {len(kept):,} keep none."
         )
-        return said + (
-            f" The runs differ most at layer {most}." if self.pairs.keys() - {most} else ""
-        )
+        return said + (f" The runs differ most at layer {most}." if most != number else "")
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints: the curves, and what moved most at the layer that changed most."""

@@ -44,6 +44,11 @@ TERMS = {
     "t-SNE": "A map that keeps near neighbours together; the sizes of its clusters and the gaps "
     "between them mean little.",
     "UMAP": "A map drawn from the graph of nearest neighbours; long distances on it mean little.",
+    "real group": "A set of items that holds most of its members' neighbours, and is found again "
+    "when a fifth of the items is left out.",
+    "doubt": "The share of an item's neighbours in the commonest other class, less the share in "
+    "its own.",
+    "neighbours kept": "The share of an item's 10 nearest neighbours that it has in both runs.",
     # States
     "state": "A vector learnt without tags that stands for the tokens nearest to it in context.",
     "piece": "A word, or a part of one, as the model's tokenizer cuts it.",

@@ -101,6 +101,12 @@ def check_arrays(name: str, arrays: dict[str, np.ndarray]) -> None:
         raise ValueError("a neighbour is no item")
 
 
+def earlier_maps(folder: "Folder") -> dict[str, str]:
+    """A UMAP was once drawn from a layer's vectors. Its key and its name, if one is stored."""
+    is_stored = any(path.name.startswith("umap-") for path in folder.side_paths())
+    return {"umap": "Earlier UMAP"} if is_stored else {}
+
+
 def originals(views: dict[str, np.ndarray]) -> np.ndarray:
     """[items]: the first of each item's copies. An older run did not store them, but copies are
     neighbours that lie in one place on its maps of most layers. Near-copies go unseen."""

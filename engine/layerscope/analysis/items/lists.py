@@ -53,6 +53,13 @@ def thinned(near: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return found
 
 
+def within_reach(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """[N]: how often an item's neighbours `after` were, `before`, neighbours of its neighbours."""
+    further = (np.where(own[:, None] >= 0, before[own], -1) for own in before.T)  # each [N, k]
+    hits = ((each[:, None] == after[:, :, None]).any(2) & (after >= 0) for each in further)
+    return sum((each.sum(1) for each in hits), np.zeros(len(before), int))
+
+
 def kept(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """[N]: the share of each item's neighbours that both lists hold; NaN if one is empty.
 

@@ -34,7 +34,11 @@ def by_words(groups: np.ndarray, words: Sequence[list[str]]) -> pd.Series:
 
 
 def by_labels(groups: np.ndarray, labels: pd.Series) -> pd.Series:
-    """By group: the classes that make up a third of it or more."""
-    shares = labels.rename("label").groupby(groups).value_counts(normalize=True)
-    large = shares[shares >= _CLASS_SHARE].index.to_frame(index=False, name=["group", "label"])
-    return large.groupby("group")["label"].agg(" and ".join)
+    """By group: the classes that make up a third of it or more, or else that it is mixed."""
+
+    def name(own: pd.Series) -> str | None:
+        shares = own.value_counts(normalize=True)
+        large = " and ".join(shares.index[shares >= _CLASS_SHARE])
+        return large or (f"mixed: {', '.join(shares.index[:2])}, …" if len(shares) else None)
+
+    return labels.groupby(groups).agg(name)

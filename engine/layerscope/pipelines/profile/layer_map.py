@@ -1,4 +1,4 @@
-"""A t-SNE or UMAP of one layer of a profile run, or of each, stored with the run."""
+"""A t-SNE of one layer of a profile run, or of each, stored with the run."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -18,7 +18,6 @@ def draw_maps(
     workspace: Workspace,
     layers: Mapping[int, Callable[[], np.ndarray]],
     start: np.ndarray,
-    method: str,
     chosen: DeviceOptions,
 ) -> Folder:
     """`layers` reads the vectors of each. The first map starts from `start` [items, 2], and each
@@ -31,12 +30,12 @@ def draw_maps(
 
         points = as_points(layers[number](), choose_device(chosen.device))
         with progress.step(f"Drawing the map of layer {number}"):
-            xy = maps.embed(points, method, chosen.seed, start)
-        path = run.side_path(f"{method}-{number}")
+            xy = maps.embed(points, "tsne", chosen.seed, start)
+        path = run.side_path(f"tsne-{number}")
         return write_folder(path, MapManifest(seed=chosen.seed), {}, {"map": {"map": xy}})
 
     for number in layers:
-        path = run.side_path(f"{method}-{number}")
+        path = run.side_path(f"tsne-{number}")
         side = once(workspace, path, partial(compute, number, start))
         start = side.arrays("map")["map"]
     return side

@@ -1,86 +1,121 @@
-"""The maps of all layers of a profile, in step with one another, and what a part of one holds."""
+"""The maps of a profile's layers, in step with one another, and what a part of one holds."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from layerscope import script
 from layerscope.analysis import regions
-from layerscope.analysis.function_words import ENGLISH
-from layerscope.results.profile import items, stored
+from layerscope.results.profile import islands, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.store import upgrade
 from layerscope.store.folder import finished
 
-MAP_NAMES = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
+USUAL = "neighbours"
 _MOST_READ = 5000  # items whose words are counted
 
 
-def layer_places(run: StoredProfile, layer: int, method: str = "pca") -> np.ndarray:
-    """[items, 2]. PCA stands in for a t-SNE or UMAP that has not been computed."""
-    if side := finished(run.folder.side_path(f"{method}-{layer}")):
-        return side.arrays("map")["map"]
-    return stored.views(run)["maps"][stored.place(run, layer)].astype(np.float32)
-
-
-def atlas_of(run: StoredProfile, method: str = "pca") -> "ItemAtlas":
-    sides = (finished(run.folder.side_path(f"{method}-{layer}")) for layer in stored.layers(run))
-    return ItemAtlas(run, [method if side else "pca" for side in sides])
-
-
-def _words(text: str) -> list[str]:
-    plain = script.composed(text).lower().replace("\u2019", "'")
-    return [plain[a:b] for a, b in script.words(plain) if script.is_wordlike(plain[a:b])]
-
-
+@dataclass(frozen=True)
 class ItemAtlas:
-    def __init__(self, run: StoredProfile, methods: list[str]) -> None:
-        """`methods` names the map of each layer."""
-        self.run, self.methods, self.layers = run, methods, stored.layers(run)
-        self.rows = regions.drawn(run.record.data.items)  # of the items that the page draws
+    """Maps of a run's items. Beside another run's, they may be those of that run."""
 
-    @property
-    def places(self) -> np.ndarray:
-        """[layers, items, 2]"""
-        maps = (
-            layer_places(self.run, n, m) for n, m in zip(self.layers, self.methods, strict=True)
-        )
-        return self.run.kept(("places", *self.methods), lambda: regions.in_step(list(maps)))
+    run: StoredProfile
+    key: tuple  # tells it from the run's other atlases
+    layers: list[int]
+    methods: list[str]  # of each layer's map
+    headings: list[str]
+    places: np.ndarray  # [layers, items, 2], with NaN for an item that is not on the maps
+    rows: np.ndarray  # of the items that the page draws
+    near: Callable[[int], np.ndarray]  # a layer's neighbours [items, k]
 
-    def landmarks(self, label: str) -> list[np.ndarray]:
-        """For each layer: a place in `rows` for each class that has a part of the map to itself."""
-        classes = pd.factorize(self.run.table("labels")[label])[0][self.rows]
+    def landmarks(self, names: pd.Series) -> list[np.ndarray]:
+        """For each layer: a place in `rows` for each name that has a part of the map to itself."""
+        classes = pd.factorize(names)[0][self.rows]
         return [regions.landmarks(places[self.rows], classes) for places in self.places]
 
     def inside(self, layer: int, outline: np.ndarray) -> np.ndarray:
         """Whether each item lies in a polygon [corners, 2] on a layer's map."""
         return regions.inside(self.places[self.layers.index(layer)], outline)
 
-    def held(self, rows: np.ndarray) -> pd.DataFrame:
-        """These items with all their labels."""
-        return items.table(self.run).join(items.columns(self.run), rsuffix=" (label)").iloc[rows]
 
-    def labels(self, rows: np.ndarray, label: str) -> pd.DataFrame:
-        """Each class among these items: its `count`, its `share` of them, and that `overall`."""
-        values = items.table(self.run, label)["label"].fillna(items.NO_LABEL)
-        table = values.iloc[rows].value_counts().reset_index()
-        overall = table["label"].map(values.value_counts(normalize=True))
-        return table.assign(share=table["count"] / len(rows), overall=overall)
+def map_names(run: StoredProfile) -> dict[str, str]:
+    names = {USUAL: "UMAP"} if islands.has_graph(run) else {}
+    return names | {"pca": "PCA", "tsne": "t-SNE"} | upgrade.earlier_maps(run.folder)
 
-    def words(self, rows: np.ndarray) -> pd.DataFrame:
-        """The commonest content words of these texts, and the `share` of them that hold each.
 
-        Items that are words count as themselves.
-        Of many, a sample is read. Empty if the run holds no texts.
-        """
-        texts, rows = items.table(self.run).get("item"), rows[regions.drawn(len(rows), _MOST_READ)]
-        if texts is not None and items.are_words(self.run):
-            spans = items.in_context(self.run, rows.tolist())
-            counts = Counter(text[a:b].lower() for text, a, b in spans)
-        elif texts is not None and self.run.record.data.kind == "text":
-            found = (_words(text) for text in texts.iloc[rows])
-            counts = Counter(w for own in found for w in dict.fromkeys(own) if w not in ENGLISH)
-        else:
-            return pd.DataFrame()
-        shares = [(word, count / len(rows)) for word, count in counts.most_common(100)]
-        return pd.DataFrame(shares, columns=["word", "share"])
+def methods_at_hand(run: StoredProfile, method: str) -> list[str]:
+    """By layer. PCA stands in for a map that has not been made."""
+    if method == USUAL:
+        return [method if islands.is_ready(run) else "pca"] * len(stored.layers(run))
+    sides = (finished(run.folder.side_path(f"{method}-{layer}")) for layer in stored.layers(run))
+    return [method if side else "pca" for side in sides]
+
+
+def layer_places(run: StoredProfile, layer: int, method: str = "pca") -> np.ndarray:
+    """[items, 2], by a method that is at hand."""
+    if method == USUAL:
+        return islands.places(run, layer)
+    if side := finished(run.folder.side_path(f"{method}-{layer}")):
+        return side.arrays("map")["map"]
+    return stored.views(run)["maps"][stored.place(run, layer)].astype(np.float32)
+
+
+def in_step(maps: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The places [maps, items, 2] of the items that are on all maps, and the rows to draw."""
+    places = np.stack(maps)
+    is_mapped = ~np.isnan(places).any((0, 2))
+    places[:, is_mapped], places[:, ~is_mapped] = regions.in_step(places[:, is_mapped]), np.nan
+    return places, np.flatnonzero(is_mapped)[regions.drawn(int(is_mapped.sum()))]
+
+
+def heading(run: StoredProfile, layer: int, method: str) -> str:
+    row = run.table("layers").iloc[stored.place(run, layer)]
+    if row["coincide"]:
+        return f"All items coincide at layer {layer}"
+    shown = f": {row['map_variance']:.0%} of the variance" if method == "pca" else ""
+    return f"{map_names(run)[method]} of layer {layer}{shown}"
+
+
+def share_kept(run: StoredProfile, layer: int, method: str) -> float:
+    """Of the items' stored neighbours, the share that are also their nearest on the map."""
+    from layerscope.analysis.items import layout  # SciPy is slow to import
+
+    if method == USUAL:
+        return float(islands.maps(run)["kept"][stored.place(run, layer)])
+    return run.kept(
+        ("share kept", layer, method),
+        lambda: layout.share_kept(neighbours.at(run, layer), layer_places(run, layer, method)),
+    )
+
+
+def atlas_of(run: StoredProfile, method: str = "pca") -> ItemAtlas:
+    layers, methods = stored.layers(run), methods_at_hand(run, method)
+    maps = list(zip(layers, methods, strict=True))
+    headings, key = [heading(run, *each) for each in maps], tuple(methods)
+    places, rows = run.kept(
+        ("places", key), lambda: in_step([layer_places(run, *each) for each in maps])
+    )
+    return ItemAtlas(
+        run, key, layers, methods, headings, places, rows, lambda n: neighbours.at(run, n)
+    )
+
+
+def labels_among(run: StoredProfile, rows: np.ndarray, label: str) -> pd.DataFrame:
+    """Each class among these items: its `count`, its `share` of them, and that `overall`."""
+    values = items.table(run, label)["label"].fillna(items.NO_LABEL)
+    table = values.iloc[rows].value_counts().reset_index()
+    overall = table["label"].map(values.value_counts(normalize=True))
+    return table.assign(share=table["count"] / len(rows), overall=overall)
+
+
+def words_among(run: StoredProfile, rows: np.ndarray) -> pd.DataFrame:
+    """The commonest words of these items, and the `share` of them that hold each.
+
+    Of many, a sample is read. Empty if the run holds no texts or descriptions.
+    """
+    read = items.own_words(run, rows[regions.drawn(len(rows), _MOST_READ)].tolist())
+    counts = Counter(word for own in read for word in own)
+    shares = [(word, count / len(read)) for word, count in counts.most_common(100)]
+    return pd.DataFrame(shares, columns=["word", "share"])

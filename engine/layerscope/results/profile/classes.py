@@ -11,7 +11,7 @@ from layerscope.results.profile import curves, groups, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
 
 _POOLED = 3  # layers
-_TELLING = 0.15  # of the way from chance to 1, which a label's overlap must surely have gone
+_TELLING = 0.2  # of the way from chance to 1, which a label's overlap must surely have gone
 _MOST_CLASSES = 300  # in the heat map
 
 
@@ -22,6 +22,10 @@ def column(run: StoredProfile, label: str | None) -> str:
     if not (label := label or run.record.label):
         raise InputError(f"This run has several labels. Name one of them, such as '{known[0]}'.")
     return find_column(label, known)
+
+
+def best_layer(run: StoredProfile, label: str) -> int:
+    return int(curves.at(run, label=label).set_index("layer")["overlap_label"].idxmax())
 
 
 def telling_layers(run: StoredProfile, label: str) -> list[int]:
@@ -62,11 +66,11 @@ def _distinct(run: StoredProfile, layer: int) -> np.ndarray:
     return lists.without_copies(neighbours.at(run, layer), stored.originals(run))
 
 
-def confused(run: StoredProfile, layer: int, label: str) -> pd.DataFrame:
-    """Pairs of classes, by the share of their neighbours that are each other's."""
+def confused(run: StoredProfile, layer: int, own: pd.Series) -> pd.DataFrame:
+    """Pairs of the items' `own` classes, by the share of their neighbours that are each other's."""
     from layerscope.analysis.items import classes
 
-    codes, names = pd.factorize(run.table("labels")[label])
+    codes, names = pd.factorize(own)
     pairs = classes.confusions(_distinct(run, layer), codes)
     both = {"class": names[pairs["own"]], "other": names[pairs["other"]]}
     return pd.DataFrame({**both, "mixed": pairs["mixed"].to_numpy()})
@@ -91,6 +95,8 @@ def groups_forming(run: StoredProfile, layer: int) -> pd.DataFrame:
     from layerscope.analysis.items import classes
 
     codes, names = pd.factorize(groups.titles(run, layer))
+    if names.empty:
+        return pd.DataFrame()
     shares = {n: classes.overlaps(_distinct(run, n), codes) for n in stored.spread_layers(run)}
     table = pd.concat(shares, names=["layer", "class"]).rename("overlap").reset_index()
     table["queries"] = np.bincount(codes[codes >= 0])[table["class"]]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.classes import ordered
 from layerscope.analysis.curves import findings, trust
 from layerscope.analysis.curves.table import PROPERTY, depths, overlaps, predictions
 from layerscope.data.dataset import find_column
@@ -95,12 +94,3 @@ def evidence_charts(run: StoredProfile, layer: int) -> dict[str, tuple[Any, pd.D
         "scales": (charts.scales(scales, int(own["points"].item())), scales),
         "fit": (charts.fit(fit, own["id_full"].item()), fit),
     }
-
-
-def class_overlap(run: StoredProfile, layer: int, label: str) -> pd.DataFrame:
-    """For each k and class: the share of its neighbours that are of that class."""
-    table = stored.rows_of(run, "class_overlap", layer)
-    table = table.loc[table["label"] == label, ["k", "class", "overlap", "queries"]]
-    if order := ordered(table["class"]):
-        return table.sort_values("class", key=pd.Index(order).get_indexer)
-    return table.sort_values("queries", ascending=False)

@@ -6,11 +6,11 @@ import pandas as pd
 from layerscope.analysis import regions
 from layerscope.analysis.items import naming
 from layerscope.errors import counted
-from layerscope.results.profile import islands, items, neighbours, stored
+from layerscope.results.profile import curves, islands, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
 
-_MOST_READ, _LONGEST = 200, 1000  # texts of a group, and characters of a text
-_DESCRIPTIONS = ("description", "caption", "title")  # columns that say what an item is
+_MOST_READ = 200  # texts of a group
+_PICTURES = 3  # of a group, in a table
 
 
 def table(run: StoredProfile, layer: int | str) -> pd.DataFrame:
@@ -25,29 +25,16 @@ def names(run: StoredProfile, layer: int | str) -> pd.Series:
     def named() -> pd.Series:
         groups = islands.group_numbers(run, layer)
         found = pd.Series([f"group {number}" for number in range(groups.max() + 1)], dtype="str")
-        if run.record.label in items.columns(run):
-            found.update(naming.by_labels(groups, items.columns(run)[run.record.label]))
+        if (label := run.record.label) in items.columns(run):
+            classes = naming.by_labels(groups, items.columns(run)[label]).astype("str")
+            found.update(classes.mask(classes.str.fullmatch(r"\d+"), f"{label} " + classes))
         order = pd.Series(regions.drawn(len(groups), len(groups)))
         rows = order.groupby(groups[order]).head(_MOST_READ).tolist()
-        if len(found) and (words := _words(run, rows)):
+        if len(found) and (words := items.own_words(run, rows)):
             found.update(naming.by_words(groups[rows], words))
         return found
 
     return run.kept(("group names", stored.layer_number(run, layer)), named)
-
-
-def _words(run: StoredProfile, rows: list[int]) -> list[list[str]]:
-    """Of each item; nothing if this copy holds no texts or descriptions."""
-    content = run.table("content") if run.has("content") else pd.DataFrame()
-    if "item" in content and items.are_words(run):
-        return [[text[a:b].lower()] for text, a, b in items.in_context(run, rows)]
-    columns = {name.lower(): own for name, own in (*items.columns(run).items(), *content.items())}
-    is_written = run.record.data.kind in ("text", "vectors") and "description" not in content
-    for name in ["item", *_DESCRIPTIONS] if is_written else _DESCRIPTIONS:
-        if name in columns:
-            texts = columns[name].iloc[rows].fillna("")
-            return [naming.content_words(text[:_LONGEST]) for text in texts]
-    return []
 
 
 def titles(run: StoredProfile, layer: int) -> pd.Series:
@@ -75,6 +62,32 @@ def overview(run: StoredProfile, layer: int) -> pd.DataFrame:
     return pd.DataFrame({"group": own.index, "name": own, "items": sizes, "central": ids.array})
 
 
+def shown(run: StoredProfile, layer: int) -> pd.DataFrame:
+    """As `overview`, with the most central texts or images in place of an id."""
+    table, rows = overview(run, layer), central(run, layer, _PICTURES)
+    if table.empty or not run.has("content"):
+        return table
+    first = items.shown(run, [own[0] for own in rows])
+    if "item" in first:
+        return table.assign(central=first["item"])
+    pictures = pd.DataFrame([items.thumbnails(run, own) for own in rows]).add_prefix("thumbnail ")
+    return pictures.join(table.drop(columns="central"))
+
+
+def lead(run: StoredProfile, layer: int, label: str | None) -> str:
+    """What the layer holds, in a sentence or two."""
+    if layer not in stored.spread_layers(run):
+        return f"All items coincide at layer {layer}. Choose another for its map."
+    said = [finding(run, layer)] if islands.is_ready(run) else []
+    row = curves.at(run, label=label).iloc[stored.place(run, layer)]
+    if label and pd.notna(row["overlap_label"]):
+        said.append(
+            f"{row['overlap_label']:.0%} of neighbours share their '{label}' "
+            f"(chance: {row['overlap_label_chance']:.0%})."
+        )
+    return " ".join(said) or f"Layer {layer}, along its two main directions."
+
+
 def finding(run: StoredProfile, layer: int) -> str:
     groups, noun = islands.group_numbers(run, layer), items.noun(run)
     if groups.max() < 0:
@@ -84,5 +97,5 @@ def finding(run: StoredProfile, layer: int) -> str:
         )
     return (
         f"At layer {layer}, {(groups >= 0).mean():.0%} of the {noun}s lie in "
-        f"{counted(groups.max() + 1, 'group')}, found without labels."
+        f"{counted(groups.max() + 1, 'real group')}, found without labels."
     )

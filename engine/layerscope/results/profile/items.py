@@ -8,6 +8,7 @@ import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.classes import in_order
+from layerscope.analysis.items.naming import content_words
 from layerscope.data.dataset import find_column
 from layerscope.data.numeric import as_numbers
 from layerscope.data.words import CLOSE, OPEN
@@ -15,6 +16,9 @@ from layerscope.results.profile import stored
 from layerscope.results.profile.stored import StoredProfile
 
 NO_LABEL = "No label"
+_DESCRIPTIONS = ["description", "caption", "title"]  # columns that say what an item is
+_BRIEF = 110  # characters
+_LONGEST = 1000  # characters of an item that are read for its words
 _LEAD_IN = 16  # characters before a word, so that a narrow table still shows the word
 
 
@@ -95,6 +99,13 @@ def shown(run: StoredProfile, rows: Sequence[int], label: str | None = None) -> 
     return some
 
 
+def brief(run: StoredProfile, row: int) -> str:
+    """One item in a line: its id, and how its text begins."""
+    own = shown(run, [row]).iloc[0]
+    line = f"{own['id']}: {own['item']}" if "item" in own else own["id"]
+    return line if len(line) <= _BRIEF else f"{line[:_BRIEF]}…"
+
+
 def in_context(run: StoredProfile, rows: Sequence[int]) -> list[tuple[str, int, int]]:
     """For words: each one's sentence, and where in it the word starts and ends."""
     found = []
@@ -112,6 +123,19 @@ def words(run: StoredProfile) -> pd.Series | None:
 
 def _plain(texts: pd.Series) -> pd.Series:
     return texts.map(script.plain, na_action="ignore").astype("str")
+
+
+def own_words(run: StoredProfile, rows: list[int]) -> list[list[str]]:
+    """The content words of each item, or of its description. Nothing if this copy has neither."""
+    content = run.table("content") if run.has("content") else pd.DataFrame()
+    if "item" in content and are_words(run):
+        return [[text[a:b].lower()] for text, a, b in in_context(run, rows)]
+    known = {str(name).lower(): own for name, own in (*columns(run).items(), *content.items())}
+    is_written = run.record.data.kind in ("text", "vectors") and "description" not in content
+    for name in ["item", *_DESCRIPTIONS] if is_written else _DESCRIPTIONS:
+        if name in known:
+            return [content_words(text[:_LONGEST]) for text in known[name].iloc[rows].fillna("")]
+    return []
 
 
 def find(run: StoredProfile, text: str, label: str | None = None) -> list[int]:
