@@ -15,9 +15,9 @@ from layerscope.results.profile import (
     stored,
 )
 from layerscope.results.profile.run import ProfileRun
+from pages.canvas import class_panel, lasso, plane
 from pages.canvas import items as canvas
-from pages.canvas import lasso, plane
-from pages.widgets import bar, class_panel, figures, item_panel, literal, shell, vectors, view
+from pages.widgets import bar, figures, item_panel, literal, shell, vectors, view
 
 
 def _colours(run: ProfileRun, layer: int, label: str | None) -> tuple[colouring.Colouring, bool]:

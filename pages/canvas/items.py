@@ -42,7 +42,10 @@ def _texts(atlas: ItemAtlas) -> bytes:
     run, longest = atlas.run, min(280, _TEXT_BUDGET // len(atlas.rows))
     if items.are_words(run) and run.has("content"):
         return _words(atlas, longest // 2)
-    texts = items.table(run).reindex(columns=["item"], fill_value="")["item"].iloc[atlas.rows]
+    table = (
+        items.table(run).reindex(columns=["description", "item"], fill_value="").iloc[atlas.rows]
+    )
+    texts = (table["description"] + " " + table["item"]).str.lstrip()
     cut = texts.where(texts.str.len() <= longest, texts.str.slice(0, longest) + "…")
     images = items.thumbnails(run, atlas.rows[:_MOST_THUMBNAILS].tolist())
     return pack(**plane.strings("text", cut), **plane.strings("image", images) if images else {})

@@ -82,6 +82,8 @@ def profile() -> ProfileRun:
         states = next((run for run in all_runs()[0] if run.id == view.get("states")), None)
         if isinstance(states, StatesRun) and (found := related.profile_of(states)):
             first = found.id
+    elif view.get("run") not in runs:
+        view.put(item=None)
     run = _one(runs, "run", first, labels(list(runs.values())))
     # An item stays chosen in any run on the same items. A link's item is of the link's run.
     arrival, items = view.arrivals(), run.record.items_hash
