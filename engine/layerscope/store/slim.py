@@ -60,7 +60,8 @@ def _copy(source: Folder, path: Path, title: str | None = None) -> Folder:
         record.grammar = upgrade.grammar(source, record, source.table)
     if isinstance(record, Asked):
         _drop_folders(record)
-    return write_folder(path, record, tables, arrays)
+    fresh = msgspec.structs.replace(record)  # the record may have cached its options, with paths
+    return write_folder(path, fresh, tables, arrays)
 
 
 def _masked(note: str, columns: list[str]) -> str:
