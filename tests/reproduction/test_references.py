@@ -34,7 +34,7 @@ def first_images(shared, folder):
     ("name", "tap"),
     [
         ("bert.sst2-dev", "norm"),
-        ("esm2-8m.scope-remote", "norm"),
+        long("esm2-8m.scope-remote", "norm"),
         long("esm2-8m.scope-remote", "output"),
         long("gpt2.ptb-1500", "norm"),  # for "output", the reference pools the huge first token
         *(
