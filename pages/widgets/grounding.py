@@ -46,6 +46,7 @@ def show(run: StatesRun) -> None:
     titles = {"share": "share with the tag", "count": "validation words in the state"}
     state_parts.state_table(chosen, aligned.rename(columns=titles), "states", height=280)
 
+    literal.title("Coverage, accuracy and baselines")
     scores = table[["tags", *_SCORES, *(["run"] if beside else []), *_KEYS]]
     figures.table(scores.rename(columns=_SCORES), "scores", _choose, hidden=_KEYS, height=740)
     literal.small(
@@ -53,3 +54,5 @@ def show(run: StatesRun) -> None:
         "accuracy, which gives each state its commonest training tag and scores the held-out words "
         "that have a tag. The baselines do the same with k-means clusters and with the word itself."
     )
+    if beside:
+        pickers.run_notes([run, *(tagged[key] for key in beside)])

@@ -107,8 +107,8 @@ def beyond_the_word(run: StatesManifest, scores: Scores) -> Verdict:
 
 def beyond_kmeans(run: StatesManifest, scores: Scores) -> Verdict:
     found = _compared("Did training beat k-means?", scores, scores.baselines.kmeans, "k-means")
-    if found.grade not in ("fair", "poor"):
-        return found
+    if found.grade == "unknown" or _against(scores, scores.baselines.kmeans)[0]:
+        return found  # training did better somewhere, so neither advice would be true
     advice = (
         "Use --recipe balanced."
         if run.options.recipe == "paper"

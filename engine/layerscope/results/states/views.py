@@ -65,7 +65,7 @@ def frequencies(
 def head_share(run: Scope, noun: str) -> str:
     """How few of the states or transitions make up half of all."""
     sizes = counted(run, f"{noun}s")["count"]
-    half = int((sizes.cumsum() < sizes.sum() / 2).sum()) + 1
+    half = int((sizes.cumsum() - sizes < sizes.sum() / 2).sum())
     whole = "tokens" if noun == "state" else "steps from one token to the next"
     return f"Half of all {whole} lie in the commonest {half:,} of {len(sizes):,} {noun}s."
 
