@@ -10,7 +10,6 @@ from layerscope.results.look import in_order
 from layerscope.results.share import export
 from layerscope.results.states import atlas, names, sentences, steps
 from layerscope.results.states.graph import EDGE_TYPES, Graph
-from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from pages.canvas import grammar, graphs, roles, sentence_path
 from pages.canvas.mount import reveal
@@ -58,11 +57,11 @@ def _edge_panel(graph: Graph, edge: str) -> None:
     row, ends = next(graph.edge(source, target).itertuples()), graph.states.loc[[source, target]]
     literal.title(in_order((ends["name"] + " " + ends["mark"]).str.strip()))
     literal.small(f"Transition {source} → {target} · {graphs.facts(row)}")
-    state_parts.bigram_table(graph.run, "bigrams", source, target)
+    state_parts.bigram_table(run, "bigrams", source, target)
     st.button("Close", icon=":material/close:", on_click=lambda: view.put(edge=None))
 
 
-def _examples(run: StatesRun, path: list[int], subject: str) -> None:
+def _examples(path: list[int], subject: str) -> None:
     with shell.guarded():
         st.subheader(f"{run.record.nouns.sentence.capitalize()}s that take {subject}", anchor=False)
         found = sentences.examples(run, path, 12)
@@ -74,9 +73,9 @@ def _examples(run: StatesRun, path: list[int], subject: str) -> None:
 def _pairs(graph: Graph, state: int, end: str) -> None:
     """The bigrams with `state` at this end. A click makes the other end the centre."""
     other = "target" if end == "source" else "source"
-    rows = steps.bigram_list(graph.run, **{end: state})
+    rows = steps.bigram_list(run, **{end: state})
     st.caption(f"Word pairs {'out of' if end == 'source' else 'into'} it")
-    rows = names.named(graph.run, rows, other)
+    rows = names.named(run, rows, other)
     name = (rows["name"] + " " + rows["mark"]).str.strip().where(rows[other].notna(), "")
     shown = rows[["bigram", "count", other]].assign(state=name)
     figures.table(shown, end, lambda row: _centre(row[other]), hidden=(other,), height=215)
@@ -110,13 +109,13 @@ def _around(graph: Graph, paint: str, most: int) -> None:
     left, right = st.columns([5, 2], gap="medium")
     with left:
         if edge:
-            _examples(graph.run, _numbers(edge.split("-")), "this band")
+            _examples(_numbers(edge.split("-")), "this band")
         else:
-            _examples(graph.run, path, "this walk")
+            _examples(path, "this walk")
     with right:
         _pairs(graph, state, "source")
         _pairs(graph, state, "target")
-        state_parts.open_button(graph.run, state)
+        state_parts.open_button(run, state)
 
 
 def _network(graph: Graph, scope: str, paint: str, most: int) -> None:
@@ -136,12 +135,12 @@ def _network(graph: Graph, scope: str, paint: str, most: int) -> None:
             if edge:
                 _edge_panel(graph, edge)
             else:
-                state_parts.heading(graph.run, state, graph.states)
+                state_parts.heading(run, state, graph.states)
                 st.button("Walk from here", icon=":material/route:", on_click=_centre, args=[state])
                 _pairs(graph, state, "source")
                 _pairs(graph, state, "target")
     if edge:
-        _examples(graph.run, _numbers(edge.split("-")), "this arrow")
+        _examples(_numbers(edge.split("-")), "this arrow")
     st.subheader("Hubs, over all sentences", anchor=False)
     hubs = graph.states.nlargest(100, "neighbours")
     hubs = hubs[["state", "name", "mark", "neighbours", "pagerank"]]
@@ -149,7 +148,6 @@ def _network(graph: Graph, scope: str, paint: str, most: int) -> None:
 
 
 def _constructions(graph: Graph, paint: str, most: int) -> None:
-    run = graph.run
     with controls:
         length = view.select("Length", "length", {n: f"{n} states" for n in range(2, 6)}, **_BARE)
         rank = view.segments("Rank by", "order", _RANKS, "npmi", **_BARE)
@@ -165,7 +163,7 @@ def _constructions(graph: Graph, paint: str, most: int) -> None:
     graphs.chains(graph, found, paint, order)
 
 
-def _between_states(run: StatesRun, scope: str) -> None:
+def _between_states(scope: str) -> None:
     with bar.options():
         usual = 16 if scope in ("around", "constructions") else 80
         most = view.select("Edges", "edges", [16, 30, 80, 150, 300, 500], usual)
@@ -195,7 +193,7 @@ with shell.page("Transitions"):
         elif scope == "sentence":
             sentence_path.show(run, lead, controls)
         else:
-            _between_states(run, scope)
+            _between_states(scope)
     with bar.options():
         name = figures.file_name([run], "network.graphml")
         figures.download("The network as GraphML", partial(export.graphml, run), name)

@@ -1,5 +1,7 @@
 """The grammar on a page: its controls, its sentence, and what a band holds."""
 
+from itertools import groupby
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -14,6 +16,7 @@ from pages.widgets import bar, figures, literal, shell, view
 
 _COUNTS = range(8, 49, 4)
 _SENTENCES = 10
+_FEWEST_HEADINGS = 3
 
 
 def diagram(run: StatesRun, place: DeltaGenerator) -> Diagram:
@@ -28,10 +31,12 @@ def diagram(run: StatesRun, place: DeltaGenerator) -> Diagram:
 
 def finding(diagram: Diagram) -> str:
     boxes, run = diagram.boxes().loc[diagram.busiest()], diagram.run
-    stops = [box.heading or f"“{box.words[0]}”" for box in boxes.itertuples()]
+    # A role that mixes several kinds has no heading, and its first word alone would mislead.
+    headings = [heading for heading, _ in groupby(filter(None, boxes["heading"]))]
+    stops = headings if len(headings) >= _FEWEST_HEADINGS else boxes["words"].str[0]
     bits = grammar.grammar(run, diagram.roles).bits
     return (
-        f"The busiest way through a {run.record.nouns.sentence} here: {in_order(stops)}. "
+        f"The busiest way through a {run.record.nouns.sentence} passes {in_order(stops)}. "
         f"The {diagram.size} roles were formed without tags, and each token's role tells "
         f"{bits:.2f} bits about the next."
     )

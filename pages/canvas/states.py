@@ -5,9 +5,10 @@ from typing import Any
 import pandas as pd
 
 from layerscope.results.colours import Legend, coded, painted
-from layerscope.results.states import atlas, grammar, tags
+from layerscope.results.states import atlas, grammar, names, tags
 from layerscope.results.states.diagram import Diagram
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.scope import Scope
 from pages.widgets import pickers
 
 _REST = {  # the classes that get no colour of their own, and the states that have no class
@@ -16,15 +17,15 @@ _REST = {  # the classes that get no colour of their own, and the states that ha
 }
 
 
-def anchor(run: StatesRun) -> StatesRun | None:
+def anchor(run: Scope) -> StatesRun | None:
     """The middle layer of the run's series. Roles keep their colours and places there."""
-    layers = list(series.by_layer.values()) if (series := pickers.series_of(run)) else []
+    layers = list(series.by_layer.values()) if (series := pickers.series_of(run.id)) else []
     return layers[len(layers) // 2] if layers else None
 
 
-def described(run: StatesRun, colouring: str) -> tuple[pd.DataFrame, Legend]:
+def described(run: Scope, colouring: str) -> tuple[pd.DataFrame, Legend]:
     """`run.states()` by number, with each state's `code` in the legend and a line of `facts`."""
-    states = run.states().set_index("state", drop=False).rename_axis(None)
+    states = names.states(run).set_index("state", drop=False).rename_axis(None)
     classes = atlas.classes(run, colouring)
     if colouring == "role":
         colours = dict(

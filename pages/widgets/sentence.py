@@ -1,5 +1,7 @@
 """The sentence that a view follows: one of the corpus, or one that the reader types."""
 
+from typing import Any
+
 import streamlit as st
 
 from layerscope.errors import InputError
@@ -24,7 +26,7 @@ def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | Non
     None while the run, or a layer of its series, has yet to decode that text.
     """
     nouns, typed, titles = run.record.nouns, "", sentences.titles(run)
-    bare = {"label_visibility": "collapsed"}
+    bare: dict[str, Any] = {"label_visibility": "collapsed"}
     of_corpus = bare | {"on_change": lambda: view.put(typed=None)}
     find, pick, *own = st.columns([3, 5, 4] if can_decode(run) else [1, 3], gap="xsmall")
     with find:

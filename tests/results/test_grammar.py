@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 import layerscope as ls
+from layerscope.analysis.states import words_alone
 from layerscope.errors import InputError
 from layerscope.results.scorecard import verdicts
 from layerscope.results.share.export import graphml
@@ -147,3 +148,10 @@ def test_the_bits_are_judged_and_drawn_through_depth():
         figure = f"{bits['states'][layer]:.2f} bits"
         found = [each.grade for each in verdicts(series.at(layer)) if figure in each.finding]
         assert found == [grade]
+
+
+def test_a_new_run_stores_what_an_older_one_derives(runs):
+    run = runs["last"]
+    pieces, stored = run.table("pieces"), pd.read_parquet(run.folder.path / "transitions.parquet")
+    assert run.record.grammar == words_alone.information(pieces, run.record.options.seed)
+    assert stored["expected"].equals(words_alone.with_expected(stored, pieces)["expected"])

@@ -161,7 +161,7 @@ class Diagram:
             square = np.pad(shared, ((0, 0), (0, max(0, self.size - shared.shape[1]))))
             either = square.sum(axis=0) + square.sum(axis=1, keepdims=True) - square
             number = linear_sum_assignment(square / either, maximize=True)[1]
-        return [style.role_colour(each) for each in number]
+        return [style.role_colour(each) for each in number.tolist()]
 
     def _shared(self) -> np.ndarray | None:
         """The tokens in each role here and each role of the anchor."""
