@@ -1,5 +1,7 @@
 """Two models, or two layers of one: their maps side by side, what moved, and all their layers."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -13,7 +15,7 @@ from pages.canvas import items as canvas
 from pages.canvas import lasso, plane
 from pages.widgets import bar, figures, item_panel, literal, pickers, shell, vectors, view
 
-_MENU = {"label_visibility": "collapsed", "width": 380}
+_MENU: dict[str, Any] = {"label_visibility": "collapsed", "width": 380}
 
 
 def _other(run: ProfileRun) -> ProfileRun:
@@ -25,7 +27,7 @@ def _other(run: ProfileRun) -> ProfileRun:
     if (wanted := view.get("other")) and wanted not in names:
         view.unselected("Against", "other", names, **_MENU)
         raise InputError(changes.NOTHING_SHARED if wanted in runs else pickers.not_here([wanted]))
-    return runs[view.select("Against", "other", names, **_MENU)]
+    return runs[view.select("Against", "other", names, None, **_MENU)]
 
 
 def _diff(run: ProfileRun, other: ProfileRun, layer: int) -> changes.Diff:

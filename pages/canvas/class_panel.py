@@ -84,7 +84,8 @@ def suspects(run: ProfileRun, label: str, item: int | None) -> None:
         with st.container(horizontal=True):
             figures.csv(found.join(items.table(run).drop(columns="id")), "suspects", verbatim=True)
     with right:
-        row, layer = item if item in found.index else found.index[0], classes.best_layer(run, label)
+        row = item if item is not None and item in found.index else int(found.index[0])
+        layer = classes.best_layer(run, label)
         literal.small(f"At layer {layer}, the neighbours of {items.brief(run, row)}")
         figures.table(
             neighbours.table(run, row, layer, label), "around", hidden=("row",), height=390

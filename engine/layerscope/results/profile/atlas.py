@@ -66,7 +66,7 @@ def in_step(maps: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The places [maps, items, 2] of the items that are on all maps, and the rows to draw."""
     places = np.stack(maps)
     is_mapped = ~np.isnan(places).any((0, 2))
-    places[:, is_mapped], places[:, ~is_mapped] = regions.in_step(places[:, is_mapped]), np.nan
+    places[:, is_mapped], places[:, ~is_mapped] = regions.in_step([*places[:, is_mapped]]), np.nan
     return places, np.flatnonzero(is_mapped)[regions.drawn(int(is_mapped.sum()))]
 
 

@@ -54,7 +54,7 @@ def export(
             return write_bundle(run.folder, run.workspace, file, slim=slim)
     for each in dict.fromkeys([run, *run.runs]):
         each.folder.verify()
-    warnings = []
+    warnings: list[str] = []
     if suffix in _TABLE_WRITERS:
         found = _table(run, table) if layer is None else _of_layer(profile_run(run), table, layer)
         content = _TABLE_WRITERS[suffix](found)
