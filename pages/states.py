@@ -11,7 +11,7 @@ from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from pages.widgets import bar, figures, literal, shell, state_parts, state_text, view
 
-_MOST_USES, _MOST_WORDS = 12, 24
+_MOST_USES, _MOST_WORDS, _MOST_PREDICTED = 12, 24, 10
 _ANY = {"": "any"}
 _BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 _SIZES = {str(n): f"{n:,}+" for n in (10, 50, 200, 1000)}
@@ -89,6 +89,10 @@ def _state(run: StatesRun, state: int) -> None:
     if is_text(run) and (whole := run.whole_words(state)).eval("word != lit").any():
         st.caption("In whole words")
         state_text.counted(whole.head(_MOST_WORDS))
+    if run.has("predictions") and len(found := run.predictions(state)):
+        tokens = literal.counted(found.attrs["tokens"], "token")
+        literal.small(f"What the model expects next: probability and lift, over {tokens}")
+        state_text.predicted(found.head(_MOST_PREDICTED))
     if sentences.has_logos(run):
         with shell.guarded():
             state_parts.draw(views.logo(run, state), "logo")

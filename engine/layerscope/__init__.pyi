@@ -1,6 +1,7 @@
 from .api.additions import ground as ground
 from .api.additions import measure as measure
 from .api.additions import search as search
+from .api.additions import swap as swap
 from .api.runs import import_arrays as import_arrays
 from .api.runs import induce_states as induce_states
 from .api.runs import profile as profile

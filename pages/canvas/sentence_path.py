@@ -7,7 +7,7 @@ from layerscope.results.states import sentences
 from layerscope.results.states.run import StatesRun
 from pages.canvas import grammar as picture
 from pages.canvas import roles
-from pages.widgets import bar, literal, sentence
+from pages.widgets import bar, literal, sentence, shell, swap
 
 
 def show(run: StatesRun, lead: DeltaGenerator, controls: DeltaGenerator) -> None:
@@ -21,6 +21,8 @@ def show(run: StatesRun, lead: DeltaGenerator, controls: DeltaGenerator) -> None
         return
     picture.show(diagram, pieces)
     roles.band(diagram)
+    with shell.guarded():
+        swap.show(run, pieces, is_typed=isinstance(chosen, str))
 
     st.subheader(f"{noun.capitalize()}s that share its longest stretches of states", anchor=False)
     own = None if isinstance(chosen, str) else chosen

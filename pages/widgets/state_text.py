@@ -89,6 +89,16 @@ def counted(words: pd.DataFrame) -> None:
     _draw("words", (f"<bdi>{word}</bdi>&nbsp;<small>{n:,}</small> " for word, n in rows), texts)
 
 
+def predicted(found: pd.DataFrame) -> None:
+    """A state's predictions, each with its probability and lift."""
+    rows = zip(found["piece"], found["probability"], found["lift"], strict=True)
+    parts = (
+        f"<bdi><b>{escape(piece)}</b></bdi>&nbsp;<small>{p:.1%}&nbsp;&times;{lift:,.1f}</small> "
+        for piece, p, lift in rows
+    )
+    _draw("words", parts, found["piece"])
+
+
 def about(state: int, name: str, mark: str) -> str:
     return f"State {state}: {_marked(name, mark)}"
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 _DEPENDENT = {  # choices that lose their meaning when another changes
     "states": (
         "layer", "state", "edge", "sentence", "bar_left", "lasso", "walk", "role", "band",
-        "of_role",
+        "of_role", "to",
     ),
     "run": ("classes", "lasso", "other", "other_layer"),
     "label": ("classes", "only"),
@@ -26,7 +26,8 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
     "roles": ("role", "band"),
     "endings": ("role", "band"),
     "marked": ("state",),
-    "sentence": ("typed",),
+    "sentence": ("typed", "at"),
+    "typed": ("at",),
 }  # fmt: skip
 
 

@@ -7,6 +7,7 @@ import torch
 from esm import ESM2, Alphabet, ProteinBertModel
 
 import layerscope as ls
+from layerscope.models.continuation import swapped
 from layerscope.models.extraction import token_vectors
 from layerscope.models.identity import identify
 from layerscope.models.loading import load
@@ -85,3 +86,17 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
     with pytest.raises(ls.InputError, match="could run code"):
         ls.profile(tmp_path / "odd.pt", corpus.proteins(24))
     assert not (tmp_path / "touched").exists()
+
+
+@torch.no_grad()
+def test_its_head_fills_a_mask_from_a_changed_layer(tmp_path):
+    theirs, _ = build("esm2", tmp_path / "folder", intermediate_size=128)
+    torch.save(checkpoint("esm2", theirs), tmp_path / "weights.pt")
+    model = load(identify(tmp_path / "weights.pt", ModelOptions()), "protein", head=True)
+    item = model.tokens.encode_masked("MKT[MASK]AY", [(3, 9)])
+    batch = model.tokens.collate([item, item])
+    clean = model.stack.module.model(batch.inputs["input_ids"])["logits"][0, 4].softmax(0)
+    for layer in (1, 3):
+        own = token_vectors(model, [item], layer)[3]
+        same, moved = swapped(model, batch, layer, [4, 4], np.stack([own, -own]), [4, 4])
+        assert torch.allclose(same, clean, atol=1e-5) and not torch.allclose(moved, clean)

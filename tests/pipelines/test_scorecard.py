@@ -85,12 +85,12 @@ def test_quality_equals_its_definitions(speaker):
         cosine = cosine_similarity(centred, torch.tensor(directions[groups]))[held_out].mean()
         expected = word_lists(pieces.assign(state=groups, count=1)[~held_out])
         expected |= {"cosine": cosine.item(), "loss_recovered": recovered(groups)}
-        assert found[method] == pytest.approx(expected, abs=1e-4)
+        assert {name: found[method][name] for name in expected} == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_masked_model_has_no_loss_to_recover(runs):
     quality = runs["last"].summary()["quality"]
-    assert [own["loss_recovered"] for own in quality.values()] == [None] * 3
+    assert [quality[of]["loss_recovered"] for of in ("states", "kmeans", "word")] == [None] * 3
     assert 0 < quality["states"]["cosine"] < 1
 
 

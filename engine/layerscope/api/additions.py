@@ -20,12 +20,14 @@ from layerscope.pipelines.profile.gain import gain_measures
 from layerscope.pipelines.profile.layer_map import draw_maps
 from layerscope.pipelines.profile.search import nearest
 from layerscope.pipelines.states import ground as decoding
+from layerscope.pipelines.states import swap as swapping
 from layerscope.results.library import profile_run, states_run
 from layerscope.results.profile import items, stored
 from layerscope.results.profile.atlas import layer_places
 from layerscope.results.profile.matrices import require_same_items
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
+from layerscope.results.states import effects
 from layerscope.results.states.grounding import Grounding
 from layerscope.results.states.run import StatesRun
 from layerscope.store.folder import Folder
@@ -108,6 +110,25 @@ def decode_sentence(run: StatesRun | str, text: str, **options: Any) -> pd.DataF
     chosen = ReuseOptions.of(options)
     found = _able_to_decode(run, chosen)
     return decoding.decode_sentence(found.folder, found.workspace, text, chosen).table("pieces")
+
+
+def swap(
+    run: StatesRun | str, text: str, *, at: int | str, to: int | str, **options: Any
+) -> pd.DataFrame:
+    """Give one token a state's mean vector at the run's layer, and let the model go on.
+
+    `at` is a word of the text, or a token's number from 1. `to` is a state's number or name, or
+    "none" for the mean of all tokens. A row is a `piece` that may come next, or fill the text's
+    [MASK], with its probability `before`, `after`, and after a random step of the same length
+    (`control`). The table's `attrs` hold the move and a causal model's `continuations`.
+    """
+    chosen = ReuseOptions.of(options)
+    found = states_run(run, chosen.workspace)
+    effects.require_swaps(found)
+    _require_writable(found)
+    at, state = at if isinstance(at, str) else int(at), effects.target(found, to)
+    side = swapping.swap(found.folder, found.workspace, text, at, state, chosen)
+    return effects.swap_table(found, side)
 
 
 def _able_to_decode(run: StatesRun | str, options: ReuseOptions) -> StatesRun:

@@ -17,6 +17,7 @@ from layerscope.options import (
     MeasureOptions,
     ProfileOptions,
     ReadOptions,
+    ReuseOptions,
     SearchOptions,
     StatesOptions,
     flag,
@@ -117,6 +118,31 @@ def search(run: RunName, queries: Data, json: Json = False, **options: Any) -> N
     short = hits.assign(item=hits["item"].str.slice(0, 60)) if "item" in hits else hits
     output.print_table(records(short))
     output.print_notes(hits.attrs["notes"])
+
+
+@command("swap", ReuseOptions)
+def swap(
+    run: RunName,
+    text: Annotated[str, typer.Argument(help="For a masked model, with one [MASK].")],
+    at: Annotated[str, typer.Option(help="A word of the text, or a token's number from 1.")],
+    to: Annotated[str, typer.Option(help="A state's number or name; none: the mean of all.")],
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Move one token to another state, and see what the model then says."""
+    from layerscope.results.run import records
+    from layerscope.results.states.effects import finding
+
+    with output.progress_bars():
+        table = layerscope.swap(run, text, at=at, to=to, **options)
+    if json:
+        output.print_json({**table.attrs, "pieces": records(table)})
+        return
+    output.tell(finding(table))
+    output.print_table(records(table.head(10)))
+    for way, following in (table.attrs["continuations"] or {}).items():
+        output.tell(f"{way:>7}: {following!r}")
+    output.print_notes(table.attrs["notes"])
 
 
 @command("check", ReadOptions)

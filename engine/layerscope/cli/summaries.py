@@ -113,6 +113,7 @@ def _states_series(series: Series) -> None:
 def _quality(quality: dict[str, dict[str, float | None]]) -> None:
     known = [name for name, value in quality["states"].items() if value is not None]
     rows = [{"of": of} | {name: own.get(name) for name in known} for of, own in quality.items()]
+    rows = [row for row in rows if any(row[name] is not None for name in known)]
     print_table([row for row in rows if any(row[name] is not None for name in known)])
 
 

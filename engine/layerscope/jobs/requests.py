@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from layerscope.api.additions import cross_cka, decode_sentence, layer_map, measure
+from layerscope.api.additions import cross_cka, decode_sentence, layer_map, measure, swap
 from layerscope.api.runs import import_arrays, induce_conditions, induce_states, profile
 from layerscope.errors import InputError
 from layerscope.options import (
@@ -201,9 +201,21 @@ class Sentence(Request, frozen=True, tag="sentence"):
         return Outcome()
 
 
+class Swap(Request, frozen=True, tag="swap"):
+    takes = ReuseOptions
+    run: str
+    text: str
+    at: int
+    to: str
+
+    def execute(self, workspace: Path) -> Outcome:
+        swap(self.run, self.text, at=self.at, to=self.to, **self.options, workspace=workspace)
+        return Outcome()
+
+
 ModelRequest = Profile | States | Conditions
 NEW_RUNS: tuple[type[ModelRequest], ...] = (Profile, States, Conditions)
-AnyRequest = ModelRequest | Import | Measures | LayerMap | Islands | CrossCka | Sentence
+AnyRequest = ModelRequest | Import | Measures | LayerMap | Islands | CrossCka | Sentence | Swap
 
 
 def of_command(arguments: list[str], options: dict[str, Any]) -> ModelRequest | Import:

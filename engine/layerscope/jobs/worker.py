@@ -14,7 +14,7 @@ from layerscope import progress
 from layerscope.errors import InputError, first_line
 from layerscope.jobs.islands import islands_job
 from layerscope.jobs.queue import Job, Queue, interrupted
-from layerscope.jobs.requests import Islands
+from layerscope.jobs.requests import Islands, Swap
 from layerscope.results.library import load
 from layerscope.startup import collect_seldom
 from layerscope.store.workspace import Workspace
@@ -68,7 +68,7 @@ def _run(queue: Queue, job: Job) -> None:
             over.set()
             watcher.join()
         _settle(queue, job, state="done", **made._asdict())
-        if isinstance(job.request, Islands):  # nobody asked, so nobody needs to hear of it
+        if isinstance(job.request, Islands | Swap):  # nobody needs these in the list of jobs
             queue.forget(job.id)
         if made.run:
             _follow_up(queue, made.run)

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,32 @@ class Encoder(ABC):
 
 class TokenEncoder(Encoder):
     pad: int
+    mask: int | None
     _SAMPLES: tuple[str, str]
+
+    @abstractmethod
+    def spell(self, ids: list[int]) -> str:
+        """Tokens as text, as they would stand after a word."""
+
+    def encode_masked(self, text: str, masks: list[Span]) -> Encoded:
+        """With the mask token for these characters, which `encode` would spell out."""
+        if not masks or self.mask is None:
+            return self.encode_whole([text])[0]
+        ids, spans, start, cut = list[int](), list[Span](), 0, False
+        for mask in [*masks, None]:
+            # A mask stands for a piece with the space before it.
+            (part,) = self.encode_whole([text[start : mask[0]].rstrip() if mask else text[start:]])
+            ids += [part.inputs[place] for place in part.real]
+            spans += [(start + a, start + b) for a, b in part.spans]
+            cut |= part.cut
+            if mask:
+                ids, spans, start = [*ids, self.mask], [*spans, mask], mask[1]
+        sample = self.samples()[0]
+        before, after = sample.inputs[: sample.real[0]], sample.inputs[sample.real[-1] + 1 :]
+        room = (self.limit or _NO_LIMIT) - len(before) - len(after)
+        inputs = before + ids[:room] + after
+        real = list(range(len(before), len(inputs) - len(after)))
+        return Encoded(inputs, len(inputs), real, spans[:room], cut or len(ids) > room)
 
     def samples(self) -> list[Encoded]:
         """A short item and a longer one."""
@@ -118,6 +144,7 @@ class TextEncoder(TokenEncoder):
     def __init__(self, tokenizer: Any, limit: int | None) -> None:
         self.tokenizer, self.limit = tokenizer, limit
         self.pad = tokenizer.pad_token_id or 0  # masked, so any id will do for GPT-2
+        self.mask = tokenizer.mask_token_id
         self.control = dict(
             zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True)
         )
@@ -161,6 +188,13 @@ class TextEncoder(TokenEncoder):
             )
         return encoded
 
+    def spell(self, ids: list[int]) -> str:
+        word = self.tokenizer("a", add_special_tokens=False)["input_ids"]
+        decode = partial(self.tokenizer.decode, clean_up_tokenization_spaces=False)
+        text = decode(word + ids).removeprefix(decode(word))
+        # A part of a character, or a spare row of the head, goes by its number.
+        return f"<{ids[0]}>" if len(ids) == 1 and (not text or "\ufffd" in text) else text
+
     def _as_text(self, text: str, ids: list[int], spans: list[Span]) -> Iterator[tuple[int, Span]]:
         """Spell out typed control tokens, which a unigram model such as T5's finds even so."""
         for id, (start, end) in zip(ids, spans, strict=True):
@@ -201,14 +235,19 @@ class ProteinEncoder(TokenEncoder):
         before: list[int],
         after: list[int],
         pad: int,
+        mask: int | None,
         limit: int,
     ) -> None:
         self.residues, self.before, self.after, self.pad = residues, before, after, pad
-        self.limit, self.has_cls = limit, bool(before)
+        self.mask, self.limit, self.has_cls = mask, limit, bool(before)
         self.room = limit - len(before) - len(after)
 
     def encode(self, items: Sequence[str]) -> list[Encoded]:
         return [self._encode(item) for item in items]
+
+    def spell(self, ids: list[int]) -> str:
+        letters = {id: residue for residue, id in self.residues.items()}
+        return "".join(letters.get(id, f"<{id}>") for id in ids)
 
     def _encode(self, sequence: str) -> Encoded:
         stretch = self._stretch(sequence, len(sequence), self.room)

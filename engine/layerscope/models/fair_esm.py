@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from layerscope.errors import InputError, first_line, is_out_of_memory
 from layerscope.models.encoders import Encoder, ProteinEncoder
@@ -29,6 +30,20 @@ class FairEsm(nn.Module):
         last = self.config.num_hidden_layers  # fair-esm finds the padding by its id
         out = self.model(input_ids, repr_layers=[last])
         return SimpleNamespace(last_hidden_state=out["representations"][last])
+
+
+class WithHead(nn.Module):
+    """The model's head once more, after the trunk, whose last layer may have been changed."""
+
+    def __init__(self, trunk: Any) -> None:
+        super().__init__()
+        self.trunk = trunk
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> SimpleNamespace:
+        last, model = self.trunk(input_ids, attention_mask).last_hidden_state, self.trunk.model
+        if hasattr(model, "lm_head"):
+            return SimpleNamespace(logits=model.lm_head(last))
+        return SimpleNamespace(logits=linear(last, model.embed_out, model.embed_out_bias))  # ESM-1
 
 
 def load(spec: ModelSpec) -> tuple[Any, Encoder]:
@@ -60,6 +75,7 @@ def load(spec: ModelSpec) -> tuple[Any, Encoder]:
         before=[alphabet.cls_idx] if alphabet.prepend_bos else [],
         after=[alphabet.eos_idx] if alphabet.append_eos else [],
         pad=alphabet.padding_idx,
+        mask=alphabet.mask_idx,
         limit=min(spec.max_tokens or _MOST_TOKENS, _MOST_TOKENS),
     )
     if spec.dtype != "fp32":

@@ -34,6 +34,19 @@ def require_same(name: str, reads: str, given: str) -> None:
         )
 
 
+def architectures(spec: ModelSpec) -> list[str]:
+    """The classes that the weights were saved from."""
+    if spec.loaded:
+        return [type(spec.loaded[0]).__name__]
+    return list(spec.config.get("architectures") or ())
+
+
+def is_masked(spec: ModelSpec) -> bool:
+    """Whether it is a trained model with a head that fills masks."""
+    has_head = any(name.endswith("ForMaskedLM") for name in architectures(spec))
+    return (has_head or spec.origin == "fair-esm") and spec.untrained_seed is None
+
+
 def spells_proteins(words: Iterable[str]) -> bool:
     """A vocabulary of hardly more than the amino acids marks a protein model."""
     letters = {word.lstrip("▁") for word in words if not word.startswith("<")}

@@ -38,6 +38,17 @@ class Model:
     pads: bool = True  # whether items of different lengths may share a batch
     with_head: nn.Module | None = None  # the module that holds the stack and its head
 
+    @property
+    def whole(self) -> nn.Module:
+        assert self.with_head is not None, "load the model with its head"
+        return self.with_head
+
+    @property
+    def tokens(self) -> TokenEncoder:
+        """The encoder, of a model that reads text or proteins."""
+        assert isinstance(self.encoder, TokenEncoder)
+        return self.encoder
+
     @cached_property
     def embedding_head(self) -> Head:
         assert self.spec.embedder
@@ -67,6 +78,7 @@ def load(spec: ModelSpec, kind: str, *, head: bool = False) -> Model:
     if spec.loaded:
         return _assemble(spec, kind, head)
     with _loading:
+        head = head or (spec, kind, True) in _last  # which has the same layers
         if (spec, kind, head) not in _last:
             if _last:  # free it first: two models may not fit
                 _last.clear()
@@ -80,9 +92,10 @@ def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:
     require_kind(spec, kind)
     with progress.step("Loading the model"), _quiet(), _within_memory(spec), torch.device("cpu"):
         if spec.origin == "fair-esm":
-            whole, processor, notes = None, None, list[str]()
+            processor, notes = None, list[str]()
             require_template(spec, processor)
             module, encoder = fair_esm.load(spec)
+            whole: nn.Module = fair_esm.WithHead(module)
         else:
             whole, processor = spec.loaded or _from_pretrained(spec, kind, head)
             require_template(spec, processor)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from layerscope import catalog
 from layerscope.errors import InputError, first_line, is_out_of_memory, listing
 from layerscope.models.identity import ModelSpec
+from layerscope.models.kinds import is_masked
 from layerscope.models.places import Place, rate_limited, status_of
 from layerscope.tensors import DTYPES, cast, choose_device, seeded
 
@@ -120,8 +121,10 @@ def tokenizer(spec: ModelSpec, config: Any) -> Any:
 
 
 def weights(spec: ModelSpec, config: Any, *, head: bool = False) -> nn.Module:
-    """With `head`, the whole causal language model."""
-    auto = transformers.AutoModelForCausalLM if head else _auto_class(spec, config)
+    """With `head`, the whole language model."""
+    masked = is_masked(spec)
+    whole = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
+    auto = whole if head else _auto_class(spec, config)
     if spec.untrained_seed is not None:
         with seeded(spec.untrained_seed):
             module = auto.from_config(config, trust_remote_code=spec.trust_remote_code)
@@ -143,8 +146,11 @@ def weights(spec: ModelSpec, config: Any, *, head: bool = False) -> nn.Module:
     missing = sorted(k for k in report["missing_keys"] if not any(u in k for u in unused))
     if needed := [name for name in missing if name.startswith(trunk)]:
         raise ValueError(f"its weights lack {listing(needed, 3)}, which would stay random.")
-    if head and (missing or not module.can_generate()):
-        raise NoHeadError(f"The weights of '{spec.name}' hold no head that predicts tokens.")
+    if head and (missing or not (module.can_generate() or "MaskedLM" in type(module).__name__)):
+        raise NoHeadError(
+            f"The weights of '{spec.name}' hold no head that predicts tokens. Use a checkpoint "
+            "that was saved with its language-model head."
+        )
     if adapter and adapter != spec.parts.weights:  # beside whole weights, transformers applied it
         _adapt(module, settings, saved, trunk)
     return module if spec.device_map else module.to(choose_device(spec.device))

@@ -1,7 +1,7 @@
 """What a model does, found by trying it once. A family's name is no sure guide."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from layerscope.models.encoders import Batch, TokenEncoder
 from layerscope.models.stack import Stack
@@ -26,6 +26,17 @@ def is_causal(stack: Stack, encoder: TokenEncoder) -> bool:
     batch = encoder.collate([long, long])
     batch.inputs["input_ids"][1, short.length :] = encoder.pad
     return _alike(*_layer(stack, batch, stack.depth)[:, : short.length])
+
+
+def can_repeat(stack: Stack, whole: nn.Module, encoder: TokenEncoder, layer: int) -> bool:
+    """Whether the blocks below a layer pass on nothing but their results. Some also share keys."""
+    batch = encoder.collate(encoder.samples()[:1])
+    with stack.repeating(layer):
+        first = stack.logits(whole, batch, layer, torch.clone, batch.real)
+        try:
+            return _alike(first, stack.logits(whole, batch, layer, torch.clone, batch.real))
+        except (LookupError, TypeError, AttributeError):
+            return False
 
 
 def first_is_huge(stack: Stack, encoder: TokenEncoder) -> bool:

@@ -6,7 +6,9 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
@@ -40,7 +42,7 @@ class Stack:
         self.module = module
         self.depth: int = getattr(module.config, "num_hidden_layers", 0)
         self.device = next((p.device for p in module.parameters() if not p.is_meta), "cpu")
-        self._lock = threading.Lock()  # hooks are shared, and a cluster's worker has threads
+        self._lock = threading.RLock()  # hooks are shared, and a cluster's worker has threads
         arguments = inspect.signature(module.forward).parameters
         self._settings = {"use_cache": False} if "use_cache" in arguments else {}
         self._inspect(probe)
@@ -157,11 +159,36 @@ class Stack:
             layer = self.depth
             show(self.final_norm(last) if self.final_norm else last, False)
 
+    @contextmanager
+    def repeating(self, layer: int) -> Iterator[None]:
+        """For passes over one batch: the blocks below a layer run once, and repeat their result."""
+        results: dict[int, Any] = {}
+
+        def once(number: int, forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            if number not in results:
+                results[number] = forward(*args, **kwargs)
+            return results[number]
+
+        distinct = self.blocks if len(self.blocks) == self.depth else []
+        with self._lock, ExitStack() as undo:
+            for number, block in enumerate(distinct[:layer]):
+                repeated = partial(once, number, block.forward)
+                undo.enter_context(patch.object(block, "forward", repeated))
+            yield
+
     def logits(
-        self, whole: nn.Module, batch: Batch, layer: int, change: Callable[[Tensor], Tensor]
+        self,
+        whole: nn.Module,
+        batch: Batch,
+        layer: int,
+        change: Callable[[Tensor], Tensor],
+        wanted: Tensor,
     ) -> Tensor:
-        """Run the model that holds this stack, with one layer's `output` vectors changed."""
-        entered, changed = itertools.count(), []
+        """Run the model that holds this stack, with one layer's `output` vectors changed.
+
+        The head, which may be half the work, reads only the places that are `wanted` [B, T].
+        """
+        entered, changed, left = itertools.count(), [], []
 
         def swap(hidden: Tensor, time_first: bool) -> Tensor:
             changed.append(True)
@@ -174,15 +201,18 @@ class Stack:
             return ((new, *args[1:]), kwargs) if args else (args, kwargs | {"hidden_states": new})
 
         def leaving(module: nn.Module, args: Any, out: Any) -> None:
-            if layer == self.depth and not changed:
-                out.last_hidden_state = swap(out.last_hidden_state, False)
+            if not left:  # one trunk may lie inside the other
+                left.append(True)
+                last = out.last_hidden_state
+                last = swap(last, False) if layer == self.depth else last
+                out.last_hidden_state = last[wanted.to(last.device)][None]
 
         with self._watching(whole) as hooks:
             for block in self.blocks:
                 hooks.enter_context(block.register_forward_pre_hook(entering, with_kwargs=True))
-            for trunk in {self.module, self.module.get_decoder()}:  # OPT's head calls the latter
+            for trunk in {self.module, getattr(self.module, "decoder", self.module)}:  # as in OPT
                 hooks.enter_context(trunk.register_forward_hook(leaving))
-            logits = self._call(whole, batch).logits  # [B, T, vocabulary]
-        if not changed:
+            logits = self._call(whole, batch).logits  # [1, wanted, vocabulary]
+        if not (changed and left):
             raise self.unsupported(f"its head does not read layer {layer}")
-        return logits
+        return logits[0].float()

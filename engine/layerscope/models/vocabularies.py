@@ -40,7 +40,12 @@ def token_encoder(tokenizer: Any, module: Any, spec: ModelSpec) -> TokenEncoder:
     framed = tokenizer("A", return_special_tokens_mask=True)
     ids, (first, after) = framed["input_ids"], own_tokens(framed["special_tokens_mask"])
     return ProteinEncoder(
-        vocabulary, before=ids[:first], after=ids[after:], pad=tokenizer.pad_token_id, limit=limit
+        vocabulary,
+        before=ids[:first],
+        after=ids[after:],
+        pad=tokenizer.pad_token_id,
+        mask=tokenizer.mask_token_id,
+        limit=limit,
     )
 
 

@@ -63,6 +63,8 @@ TERMS = {
     "what training adds.",
     "word baseline": "The score from giving each word its own commonest tag, with no context.",
     "catch-all": "A state of over 50 different pieces, none above 5% of its tokens.",
+    "steering": "How often a token that is given another state's mean makes the model predict "
+    "most like that state.",
     "loss recovered": "How much of its skill at the next token a model keeps when each vector is "
     "replaced by its state's mean: 0 as with one mean for all, 1 as with the vectors themselves.",
     "npmi": "Normalised pointwise mutual information: 0 when one state follows another as often "

@@ -29,6 +29,7 @@ def verdicts(run: StatesRun) -> list[judged.Verdict]:
         judged.beyond_kmeans(record, tagged),
         judged.in_context(record, run.information()),
         judged.faithful(figures),
+        judged.steers(figures),
         judged.in_use(record),
         judged.recurring(seeds.stability() if seeds else None),
     ]
@@ -69,7 +70,7 @@ def quality(run: StatesRun) -> View:
         for method, own in upgrade.quality(run.folder, run.record).items()
         for figure, value in own.items()
         # Twenty residues make no word lists.
-        if value is not None and (is_text(run) or figure in ("cosine", "loss_recovered"))
+        if value is not None and (is_text(run) or figure not in ("one_word", "catch_all"))
     ]
     table = pd.DataFrame(rows, columns=["figure", "method", "value"])
     return View(table, partial(charts.quality, table))

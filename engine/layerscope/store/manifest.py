@@ -163,6 +163,7 @@ class StatesManifest(RunManifest, kw_only=True, tag="states"):
     centred_apart: bool = False  # huge tokens were centred on a mean of their own
     depth: int | None = None  # the number of the model's last layer
     is_english: bool = True  # so that lists of English words may name its states
+    head: Literal["causal", "masked", "none"] | None = None  # None: from before the raw means
     knows_function_words: bool = True  # by tags, or by a list for its language
 
     @property
@@ -223,6 +224,14 @@ class SentenceManifest(Manifest, kw_only=True, tag="sentence"):
     pass
 
 
+class SwapManifest(Manifest, kw_only=True, tag="swap"):
+    token: int  # counted from 1
+    piece: str
+    source: int
+    target: int | None  # None: the mean of all tokens
+    continuations: dict[str, str] | None  # of a causal model: before, after, control
+
+
 class MeasureManifest(Manifest, kw_only=True, tag="measure"):
     measures: dict[str, int]  # as in a profile
 
@@ -236,5 +245,6 @@ AnyManifest = (
     | IslandsManifest
     | CkaManifest
     | SentenceManifest
+    | SwapManifest
     | MeasureManifest
 )

@@ -118,6 +118,11 @@ TABLES = {
     "state_model": Table(
         "its state matrix", "states centres mean huge_mean layer_mean layer_spread"
     ),
+    "raw_means": Table("its raw means", "vectors tokens overall"),  # one may be a single token's
+    "predictions": Table(
+        "its predictions", "state piece probability lift tokens", thinning.predictions
+    ),
+    "swap": Table("this swap", "piece before after control"),
     # A series
     "stability": Table("the stability over seeds", "ami matched", whole),
     "recurrence": Table("how its states recur", "run state jaccard", whole),

@@ -82,11 +82,15 @@ def views(arrays: dict[str, np.ndarray], _: "Folder") -> dict[str, np.ndarray]:
     return arrays | {"maps": arrays["maps"].astype(np.float16), "neighbours": neighbours}
 
 
+def text_numbers(texts: pd.Series) -> np.ndarray:
+    """A number for each sentence, which it shares with its copies."""
+    return pd.factorize(fold(texts).str.replace(r"[\s[:punct:]]", "", regex=True))[0]
+
+
 def _pieces(run: "Folder") -> pd.DataFrame:
     """With a number for the `text` of each piece's sentence, which its copies share."""
     pieces = run.table("pieces")
-    texts = fold(run.table("sentences")["text"]).str.replace(r"[\s[:punct:]]", "", regex=True)
-    return pieces.assign(text=pd.factorize(texts)[0][pieces["sentence"]])
+    return pieces.assign(text=text_numbers(run.table("sentences")["text"])[pieces["sentence"]])
 
 
 def _recurring(table: pd.DataFrame, occurrences: pd.DataFrame) -> pd.DataFrame:
@@ -125,3 +129,10 @@ def tokens(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
     """Sorted by place, since the corpus order of a small sample would spell out its sentences."""
     is_common = table["piece"].isin(words(run.table("state_words"), run)["piece"])
     return table.assign(piece=table["piece"].where(is_common, RARE)).sort_values(["x", "y"])
+
+
+def predictions(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
+    """A model repeats the names that it has just read, and one sentence can put such a piece
+    first. So only pieces that the copy lists anyway stay, for states of several sentences."""
+    is_common = table["piece"].isin(words(run.table("state_words"), run)["piece"])
+    return table[is_common & (table["tokens"] >= RECURRING)]

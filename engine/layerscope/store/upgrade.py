@@ -228,9 +228,15 @@ def scores(folder: "Folder", record: StatesManifest | GroundingManifest) -> Scor
 
 
 def quality(folder: "Folder", record: StatesManifest) -> Figures:
-    """A states run from before the scorecard gains the figures that its word lists give."""
-    if record.quality:
-        return record.quality
+    """Every figure of today. Those that a run is too old for are None."""
+    found = deepcopy(record.quality) or _from_word_lists(folder)
+    for method in ("states", "kmeans", "random"):
+        found[method] = found.get(method, {}) | {"steering": found.get(method, {}).get("steering")}
+    return found
+
+
+def _from_word_lists(folder: "Folder") -> Figures:
+    """For a states run from before the scorecard."""
     unknown = dict.fromkeys(["one_word", "catch_all", "cosine", "loss_recovered"])
     found: Figures = {"states": unknown, "kmeans": unknown, "word": {"loss_recovered": None}}
     if not folder.is_slim:  # which lacks the rare words

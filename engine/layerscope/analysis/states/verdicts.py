@@ -16,6 +16,7 @@ _COLLAPSED = 0.25  # of the states
 _CATCH_ALL = (0.015, 0.05)  # good up to the first, and poor above the second
 _ONE_WORD = (0.35, 0.5)
 _ADDED_BITS = (0.02, 0.1)  # poor below the first, and good from the second
+_STEERS = (0.1, 0.5)  # above the control: poor below the first, and good from the second
 _MATCHED = (0.3, 0.6)  # poor below the first, and good from the second
 
 
@@ -180,6 +181,23 @@ def faithful(quality: Figures) -> Verdict | None:
         return Verdict(question, "good", finding)
     advice = "More --states keep more. In early layers, the word itself is most of what there is."
     return Verdict(question, "fair" if ours >= 0.5 else "poor", finding, advice)
+
+
+def steers(quality: Figures) -> Verdict | None:
+    """Only a causal language model has predictions to steer towards."""
+    ours, kmeans, random = (quality[each]["steering"] for each in ("states", "kmeans", "random"))
+    if ours is None or kmeans is None or random is None:
+        return None
+    question = "Does the model use the states?"
+    finding = (
+        f"Given another state's mean, a token makes it predict most like that state in {ours:.0%} "
+        f"of swaps; {kmeans:.0%} with k-means, and {random:.0%} after a random step of the same "
+        "length."
+    )
+    if ours - random >= _STEERS[1]:
+        return Verdict(question, "good", finding)
+    advice = "A later --layer steers more, partly because less of the model is left to disagree."
+    return Verdict(question, "fair" if ours - random >= _STEERS[0] else "poor", finding, advice)
 
 
 def recurring(stability: dict[str, float] | None) -> Verdict:

@@ -22,9 +22,15 @@ _PANELS = {  # measure: panel, line
     "one_word": ("Share", "one-{word} states"),
     "kept": ("Share", "kept"),
     "loss_recovered": ("Share", "loss recovered"),
+    "steering": ("Steering", "swaps that predict like their target"),
 }
-_METHODS = {"states": "states", "kmeans": "fresh k-means", "word": "word baseline"}
-_DASHES = alt.Scale(domain=list(_METHODS.values()), range=[[1, 0], [6, 3], [1, 3]])
+_METHODS = {
+    "states": "states",
+    "kmeans": "fresh k-means",
+    "word": "word baseline",
+    "random": "random step",
+}
+_DASHES = dict(zip(_METHODS.values(), [[1, 0], [6, 3], [1, 3], [6, 2, 1, 2]], strict=True))
 _NO_TAG = "(no tag)"
 _BAR, _GAP = 0.2, 0.008  # half a branch's height in rows, and the space between two in widths
 _MOST_CHANGES = 20
@@ -47,17 +53,25 @@ def curves(table: pd.DataFrame, is_text: bool) -> Any:
     lines = data.sort_values("panel", key=lambda own: own != "Accuracy", kind="stable")["line"]
     colours = dict(zip(lines.unique(), style.PALETTE * len(lines), strict=False))
     layers = sorted(data["layer"].unique().tolist())
+    methods = [each for each in _DASHES if each in set(data["method"])]
     panels = [
-        _panel(data[data["panel"] == name], name, colours, layers, name == names[-1])
+        _panel(data[data["panel"] == name], name, colours, methods, layers, name == names[-1])
         for name in names
     ]
     chart = alt.vconcat(*panels, spacing=6).resolve_scale(color="independent")
     reading = "Read down a layer to see what its geometry and its states do together."
+    if "Steering" in names:
+        reading += " Steering rises partly because less of the model is left to disagree."
     return style.finish(chart, "Curves through depth", reading, alt.Undefined)
 
 
 def _panel(
-    data: pd.DataFrame, name: str, colours: dict[str, str], layers: list[int], is_last: bool
+    data: pd.DataFrame,
+    name: str,
+    colours: dict[str, str],
+    methods: list[str],
+    layers: list[int],
+    is_last: bool,
 ) -> Any:
     own = data["line"].unique().tolist()
     axis = alt.Axis(values=layers, format="d", labels=is_last, ticks=is_last, grid=True)
@@ -80,8 +94,9 @@ def _panel(
         tooltip=["layer:Q", "line:N", "method:N", alt.Tooltip("value:Q", format=".3f")],
     )
     dashes = alt.Legend(orient="bottom", symbolSize=400, symbolStrokeColor=style.GREY)
+    kinds = alt.Scale(domain=methods, range=[_DASHES[each] for each in methods])
     drawn = base.mark_line(strokeWidth=1.7).encode(
-        strokeDash=alt.StrokeDash("method:N", scale=_DASHES, legend=dashes, title=None)
+        strokeDash=alt.StrokeDash("method:N", scale=kinds, legend=dashes, title=None)
     )
     size = alt.when(alt.datum.method == "states").then(alt.value(34)).otherwise(alt.value(10))
     return drawn + base.mark_circle(opacity=1).encode(size=size)

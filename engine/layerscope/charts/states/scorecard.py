@@ -8,12 +8,19 @@ import pandas as pd
 from layerscope.analysis.states.stability import RECURS
 from layerscope.charts import style
 
-_METHODS = {"states": "States", "kmeans": "k-means", "word": "The word alone"}
+_METHODS = {
+    "states": "States",
+    "kmeans": "k-means",
+    "word": "The word alone",
+    "random": "A random step",
+}
+_COLOURS = (style.CONTENT, style.PALETTE[4], style.GREY, style.PALETTE[6])
 _FIGURES = {
     "one_word": "One-word states ↓",
     "catch_all": "Tokens in catch-alls ↓",
     "cosine": "Cosine to the state ↑",
     "loss_recovered": "Loss recovered ↑",
+    "steering": "Steering ↑",
 }
 TRAINING = {
     "word_loss": (
@@ -34,8 +41,9 @@ TRAINING = {
 def _bars(table: pd.DataFrame, row: str, value: str, axis: str) -> tuple[Any, int]:
     """A group of bars for each row, each with its number; and the height that they need."""
     table = table.assign(method=table["method"].map(_METHODS), right=table[value].clip(lower=0))
-    methods = list(_METHODS.values())
-    colours = alt.Scale(domain=methods, range=[style.CONTENT, style.PALETTE[4], style.GREY])
+    shades = zip(_METHODS.values(), _COLOURS, strict=True)
+    shown = {method: colour for method, colour in shades if method in set(table["method"])}
+    methods, colours = list(shown), alt.Scale(domain=list(shown), range=list(shown.values()))
     base = alt.Chart(table).encode(
         alt.Y(f"{row}:N", title=None, sort=None, axis=alt.Axis(labelLimit=200)),
         alt.YOffset("method:N", sort=methods),
@@ -50,7 +58,7 @@ def _bars(table: pd.DataFrame, row: str, value: str, axis: str) -> tuple[Any, in
     numbers = base.mark_text(align="left", dx=4, fontSize=11, color=style.INK).encode(
         alt.X("right:Q", title=axis), alt.Text(f"{value}:Q", format=".3f")
     )
-    return bars + numbers, 130 + 52 * table[row].nunique()
+    return bars + numbers, 130 + (4 + 16 * len(methods)) * table[row].nunique()
 
 
 def accuracies(table: pd.DataFrame) -> Any:

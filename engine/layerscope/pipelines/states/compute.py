@@ -15,8 +15,10 @@ from layerscope.analysis.states.counts import count_tables
 from layerscope.data.sentences import language_code
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
+from layerscope.models.kinds import is_masked
 from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.runs.record import Record
+from layerscope.pipelines.states.effects import effects, raw_means
 from layerscope.pipelines.states.fit import fit
 from layerscope.pipelines.states.plan import StatesPlan, condition, title
 from layerscope.pipelines.states.quality import loss_recovered, quality
@@ -93,6 +95,15 @@ def compute_states(plan: StatesPlan) -> Folder:
             groups["word"] = source.pieces.ids
             for method, share in loss_recovered(source, layer, held_out, groups).items():
                 figures[method]["loss_recovered"] = share
+    arrays, tried = {"state_model": model.matrices() | control}, None
+    if options.control == "none":
+        with record.timing("predict"), full_precision():
+            means = raw_means(corpus, is_training, pieces["state"].to_numpy(), count)
+            arrays["raw_means"] = means._asdict()
+            if tried := effects(source, layer, pieces, clusters, means, options.seed):
+                tables["predictions"] = tried.predictions
+                for method, share in tried.steering.items():
+                    figures[method]["steering"] = share
     with record.timing("map"), progress.step("Drawing the state map"):
         tables |= map_tables(model, corpus, pieces, options.map, options.seed)
     tables |= {"pieces": pieces, "words": words, "training": curves}
@@ -114,6 +125,7 @@ def compute_states(plan: StatesPlan) -> Folder:
         numbered_after=plan.previous.layer if plan.previous else None,
         is_english=is_text and is_english(words, language),
         knows_function_words=function is not None,
+        head="causal" if tried else "masked" if is_masked(plan.spec) else "none",
         centred_apart=model.huge_mean is not None,
         condition=condition(options, layer),
         states=count,
@@ -129,7 +141,7 @@ def compute_states(plan: StatesPlan) -> Folder:
         **record.facts(sentences, _device(str(corpus.device), source.devices(layer))),
     )
     manifest.notes += verdicts.warnings(manifest, manifest.scores)
-    return write_folder(plan.path, manifest, tables, {"state_model": model.matrices() | control})
+    return write_folder(plan.path, manifest, tables, arrays)
 
 
 def _states_of(plan: StatesPlan) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Puts new text through a finished states run: another tagged corpus, or one typed sentence."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from layerscope.data.sentences import plain_words
 from layerscope.errors import InputError
 from layerscope.induction.recipe import Recipe
 from layerscope.models.identity import ModelSpec
+from layerscope.models.notes import encoding_facts, encoding_notes
 from layerscope.options import GroundOptions, ReuseOptions
 from layerscope.pipelines.inputs.data import GivenData, source_name
 from layerscope.pipelines.runs.plan import once
@@ -27,6 +28,12 @@ from layerscope.store.files import digest
 from layerscope.store.folder import Folder, write_folder
 from layerscope.store.manifest import GroundingManifest, Scores, SentenceManifest, StatesManifest
 from layerscope.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from layerscope.induction.corpus import Corpus
+    from layerscope.models.encoders import Encoded
+    from layerscope.models.loading import Model
+    from layerscope.pipelines.vectors.tokens import Pieces
 
 _SAME_SCHEME = 0.9  # share of the new tags that the training tags must include
 
@@ -66,18 +73,56 @@ def ground(run: Folder, workspace: Workspace, data: Any, chosen: GroundOptions) 
 
 def decode_sentence(run: Folder, workspace: Workspace, text: str, chosen: ReuseOptions) -> Folder:
     """The pieces of one sentence and their states, which are stored with the run."""
-    kind, item = run.record_of(StatesManifest).data.kind, typed.item(run, text)
+    record, item, path = run.record_of(StatesManifest), typed.item(run, text), typed.path(run, text)
     if not item:
         raise InputError("The sentence is empty. Type some text.")
-    path = typed.path(run, text)
 
     def compute() -> Folder:
-        corpus = Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
-        pieces, words, notes = decode_corpus(run, workspace, corpus, model_of(run, chosen))
+        from layerscope.models.loading import load
+
+        spec, kind = model_of(run, chosen), record.data.kind
+        if record.layer is None:  # a control makes its own vectors
+            pieces, words, notes = decode_corpus(run, workspace, _alone(kind, item), spec)
+        else:
+            _, _, pieces, words, notes = decode_typed(run, load(spec, kind), item)
         pieces["function"] = in_function_words(pieces, words, _as_in_the_run(run, words))
         return write_folder(path, SentenceManifest(notes=notes), {"pieces": pieces})
 
     return once(workspace, path, compute)
+
+
+class Typed(NamedTuple):
+    encoded: "Encoded"
+    vectors: np.ndarray  # [pieces, D] raw, at the run's layer
+    pieces: pd.DataFrame
+    words: pd.DataFrame
+    notes: list[str]
+
+
+def decode_typed(run: Folder, model: "Model", item: str) -> Typed:
+    """Unlike in a corpus, a mask in a typed text is the model's mask."""
+    import torch
+
+    from layerscope.induction.corpus import Corpus
+    from layerscope.models.extraction import token_vectors
+    from layerscope.pipelines.vectors.tokens import Pieces, is_uncased, piece_spans
+
+    record = run.record_of(StatesManifest)
+    encoded = model.tokens.encode_masked(item, typed.masks(item) if record.head == "masked" else [])
+    if not encoded.real:
+        raise InputError("The model finds no token in this text. Give an ordinary sentence.")
+    corpus, places = _alone(record.data.kind, item), np.array(encoded.real)
+    corpus.notes += encoding_notes([encoding_facts(model, [encoded])], corpus.kind)
+    ids, spans = np.array(encoded.inputs)[places], piece_spans(model, [encoded])
+    facts = {"uncased": is_uncased(model)}
+    pieces = Pieces(corpus, np.array([0]), np.array([len(ids)]), ids, places, spans, facts)
+    vectors = token_vectors(model, [encoded], record.layer or 0)
+    tables = _decoded(run, pieces, Corpus.of(torch.from_numpy(vectors)))
+    return Typed(encoded, vectors, *tables, corpus.notes)
+
+
+def _alone(kind: str, item: str) -> Dataset:
+    return Dataset(kind, [item], ["typed"], words=plain_words(kind, [item]))
 
 
 def _as_in_the_run(run: Folder, words: pd.DataFrame) -> pd.Series | None:
@@ -98,9 +143,7 @@ def decode_corpus(
     scheduler: str | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Its pieces and its words, each with their `state`, and notes on the reading."""
-    from layerscope.pipelines.states.fit import StateModel
     from layerscope.pipelines.vectors.tokens import TokenSource
-    from layerscope.tensors import full_precision
 
     stored, record = run.arrays("state_model"), run.record_of(StatesManifest)
     settings = record.options
@@ -109,13 +152,20 @@ def decode_corpus(
         vectors = source.random(stored["layer_mean"], stored["layer_spread"], settings.seed)
     else:
         vectors = source.positional() if record.layer is None else source.layer(record.layer)
-    model = StateModel.of(stored, Recipe(**record.recipe))
-    pieces, words = word_tables(source.pieces, np.ones(len(source.pieces.rows), bool))
+    return *_decoded(run, source.pieces, vectors), source.pieces.sentences.notes
+
+
+def _decoded(run: Folder, read: "Pieces", vectors: "Corpus") -> tuple[pd.DataFrame, pd.DataFrame]:
+    from layerscope.pipelines.states.fit import StateModel
+    from layerscope.tensors import full_precision
+
+    model = StateModel.of(run.arrays("state_model"), Recipe(**run.record_of(StatesManifest).recipe))
+    pieces, words = word_tables(read, np.ones(len(read.rows), bool))
     with full_precision():
         pieces["state"] = model.decode(vectors)
         words["kmeans"] = model.cluster(vectors)[words["first"]]
     words["state"] = pieces["state"].to_numpy()[words["first"]]
-    return pieces, words, source.pieces.sentences.notes
+    return pieces, words
 
 
 def _training_words(run: Folder, new: pd.DataFrame, source: str) -> pd.DataFrame:

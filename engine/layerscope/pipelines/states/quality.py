@@ -23,7 +23,8 @@ def quality(
     model: StateModel, corpus: Corpus, pieces: pd.DataFrame, clusters: np.ndarray
 ) -> Figures:
     """`pieces` have their `state`, and clusters [tokens] their k-means centre."""
-    held_out, found = pieces["validation"].to_numpy(), {}
+    held_out = pieces["validation"].to_numpy()
+    found: Figures = {}
     for method, groups, directions in (
         ("states", pieces["state"].to_numpy(), model.states),
         ("kmeans", clusters, model.centres),
@@ -31,8 +32,9 @@ def quality(
         sums = model.on_sphere(corpus).sums(held_out, groups, len(directions)).cpu()
         cosine = (sums * functional.normalize(torch.from_numpy(directions), dim=1)).sum()
         lists = word_lists(pieces.assign(state=groups, count=1)[~held_out])
-        found[method] = {**lists, "cosine": float(cosine / held_out.sum()), "loss_recovered": None}
-    return {**found, "word": {"loss_recovered": None}}
+        found[method] = {**lists, "cosine": float(cosine / held_out.sum())}
+        found[method] |= dict.fromkeys(["loss_recovered", "steering"])  # these need a head
+    return {**found, "word": {"loss_recovered": None}, "random": {"steering": None}}
 
 
 def loss_recovered(

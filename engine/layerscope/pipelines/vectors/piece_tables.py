@@ -83,6 +83,12 @@ def in_function_words(
     return (of_first.reindex(pieces.index, method="ffill").fillna(False) | is_blank).to_numpy(bool)
 
 
+def shown_after_a_word(spelt: str, kind: str) -> str:
+    """A piece that a model predicts, as the pieces of a corpus are shown."""
+    is_spaced = spelt.startswith(" ") and not spelt.isspace()
+    return _shown(f"a{spelt}", 2 if is_spaced else 1, len(spelt) + 1, kind == "text")
+
+
 def _whole_characters(text: str, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each piece's start and end, without the space before it and with no grapheme cut; and the
     numbers of the pieces that are more than white space."""

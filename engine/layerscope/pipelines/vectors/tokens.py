@@ -160,6 +160,11 @@ def piece_spans(model: "Model", encoded: list["Encoded"]) -> np.ndarray:
     return spans
 
 
+def is_uncased(model: "Model") -> bool:
+    upper, lower = model.encoder.encode_whole(["THE", "the"])
+    return bool(upper.inputs == lower.inputs)
+
+
 def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
     from layerscope.models.encoders import position_table
     from layerscope.models.extraction import token_vectors
@@ -179,10 +184,9 @@ def tokenise(spec: ModelSpec, kind: str, items: list[str]) -> Shard:
     }
     if (positions := position_table(model.stack.module)) is not None:
         arrays["positions"] = positions.to("cpu", torch.float32).numpy()
-    upper, lower = encoder.encode_whole(["THE", "the"])
     facts = {
         "depth": model.stack.depth,
-        "width": token_vectors(model, [upper], 0).shape[1],
-        "uncased": upper.inputs == lower.inputs,
+        "width": token_vectors(model, model.tokens.samples()[:1], 0).shape[1],
+        "uncased": is_uncased(model),
     }
     return arrays, facts | encoding_facts(model, encoded)

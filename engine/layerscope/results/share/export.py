@@ -12,6 +12,7 @@ from layerscope.results.library import profile_run, states_run
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
+from layerscope.results.states.effects import raw_means
 from layerscope.results.states.run import StatesRun
 from layerscope.store.bundle import write_bundle
 from layerscope.store.files import replacing, write_bytes
@@ -43,6 +44,9 @@ def export(
     if table in _OF_A_LAYER:
         if layer is None:
             raise InputError(f"Each layer has its own {table}. Choose one with --layer.")
+    elif isinstance(run, StatesRun) and suffix == ".npz":
+        if layer not in (None, str(run.layer)):
+            raise InputError("A states run has the means of its own layer only. Drop --layer.")
     elif (layer is not None) != (suffix == ".npz"):
         raise InputError("Vectors need both --layer and a PATH that ends in .npz.")
     if (table and suffix not in _TABLE_WRITERS) or (slim and suffix in _PARTS):
@@ -59,6 +63,8 @@ def export(
         found = _table(run, table) if layer is None else _of_layer(profile_run(run), table, layer)
         content = _TABLE_WRITERS[suffix](found)
         warnings = found.attrs.get("notes", []) if found.empty else []
+    elif isinstance(run, StatesRun) and suffix == ".npz":
+        content = _npz(raw_means(run))
     elif layer is not None:
         content = vectors_npz(profile_run(run), layer)
     else:
@@ -118,8 +124,12 @@ def _table(run: Stored, name: str | None) -> pd.DataFrame:
 
 
 def vectors_npz(run: ProfileRun, layer: int | str) -> bytes:
-    out, vectors = io.BytesIO(), run.embeddings(layer)
-    np.savez(out, vectors=vectors, ids=np.array(run.items()["id"].tolist()))
+    return _npz({"vectors": run.embeddings(layer), "ids": np.array(run.items()["id"].tolist())})
+
+
+def _npz(arrays: dict[str, np.ndarray]) -> bytes:
+    out = io.BytesIO()
+    np.savez(out, allow_pickle=False, **arrays)
     return out.getvalue()
 
 

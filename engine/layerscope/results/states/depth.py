@@ -77,7 +77,8 @@ class DepthSeries(StatesSeries):
                 ]
             for method, figures in (run.record.quality or {}).items():
                 scored += [
-                    (layer, m, figures.get(m), method) for m in ("one_word", "loss_recovered")
+                    (layer, m, figures.get(m), method)
+                    for m in ("one_word", "loss_recovered", "steering")
                 ]
             bits = run.information()
             scored += [(layer, "bits", bits["bits"], "states")]

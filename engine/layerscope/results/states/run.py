@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from msgspec import to_builtins
 
-from layerscope.results.states import grammar, names, sentences, steps, words
+from layerscope.results.states import effects, grammar, names, sentences, steps, words
 from layerscope.results.states.scope import Scope, is_text
 from layerscope.store import upgrade
 
@@ -20,6 +20,7 @@ class StatesRun(Scope):
     whole_words = words.whole
     words = words.of_state
     concordance = sentences.concordance
+    predictions = effects.predictions
     logo = sentences.logo
     places = sentences.places
     transitions = steps.transitions

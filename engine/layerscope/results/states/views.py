@@ -2,9 +2,12 @@
 
 from functools import partial
 
+import pandas as pd
+
 from layerscope import script
 from layerscope.analysis.states import contrast
-from layerscope.charts.states import proteins, transitions, words
+from layerscope.charts.states import proteins, swaps, transitions, words
+from layerscope.charts.states.swaps import WAYS as WAYS
 from layerscope.results.states import atlas, names, sentences, tags
 from layerscope.results.states.graph import Graph
 from layerscope.results.states.scope import Scope, counted
@@ -94,3 +97,9 @@ def logo(run: Scope, state: int) -> View:
 def places(run: Scope, state: int) -> View:
     table = sentences.places(run, state)
     return View(table, partial(proteins.places, table))
+
+
+def swap(table: pd.DataFrame) -> View:
+    """From `effects.swapped`."""
+    title = "The next piece" if table.attrs["continuations"] else "What fills the mask"
+    return View(table, partial(swaps.distributions, table, title))
