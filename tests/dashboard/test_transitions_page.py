@@ -5,7 +5,7 @@ import re
 from layerscope.jobs.requests import Sentence
 from layerscope.results.states.diagram import Diagram
 from tests.support import planted
-from tests.support.pages import checked, messages, sent, visit
+from tests.support.pages import checked, messages, sent, table_with, visit
 from tests.support.planted import STATE
 
 
@@ -43,3 +43,18 @@ def test_a_band_shows_its_own_sentences():
     ):
         found = set(marked(visit("transitions", **choices)))
         assert found == {"looks like", "sounds like", "feels like"}
+
+
+def test_a_role_filters_the_word_lists_and_colours_the_map():
+    role = Diagram(planted.run(planted.tokens())).role[STATE["month"]]
+    assert table_with(visit("states", of_role=role), "score")["state"].tolist() == [STATE["month"]]
+    colours = [box["colour"] for box in sent(visit("transitions", endings=True))["roles"]]
+    assert [each["colour"] for each in sent(visit("state_map", colour="role"))["legend"]] == colours
+
+
+def test_a_slim_run_and_a_protein_run_have_a_grammar(gallery):
+    for run in ("e9f5ec427547", "ee3a20cfd5b2"):
+        first = sent(visit("transitions", states=run, validation=True))["steps"][0]
+        band = f"{first['source']},{first['target']}"
+        pairs = table_with(visit("transitions", states=run, validation=True, band=band), "words")
+        assert 0 < pairs["count"].sum() <= first["count"]
