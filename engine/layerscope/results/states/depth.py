@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.analysis.states import counts, depth
+from layerscope.analysis.states import counts, depth, verdicts
 from layerscope.errors import InputError, listing
 from layerscope.results.run import records
 from layerscope.results.states import names, sentences, words
@@ -73,7 +73,8 @@ class DepthSeries(StatesSeries):
         for layer, run in self.by_layer.items():
             for method, tagsets in by_method(run.record.scores).items():
                 scored += [
-                    (layer, f"accuracy:{t}", f["accuracy"], method) for t, f in tagsets.items()
+                    (layer, f"accuracy:{tags}", value, method)
+                    for tags, value in verdicts.accuracies(tagsets).items()
                 ]
             for method, figures in (run.record.quality or {}).items():
                 scored += [
