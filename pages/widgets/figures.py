@@ -100,7 +100,8 @@ def file_name(entries: Sequence[Stored], ending: str) -> str:
 
 def download(label: str, make: Callable[[], bytes], file: str, **look: Any) -> None:
     """The file is made only when the button is clicked."""
-    st.download_button(label, make, file, on_click="ignore", **{"key": f"download:{file}"} | look)
+    look.setdefault("key", f"download:{file}")
+    st.download_button(label, make, file, on_click="ignore", **look)
 
 
 def leading_to(page: str, choices: Callable[[Row], Row]) -> Click:

@@ -119,7 +119,8 @@ def chosen_states() -> str:
 def states() -> StatesRun:
     """A series over layers is one entry of the menu, since the slider chooses among its runs."""
     runs, chosen = available(StatesRun), chosen_states()
-    names, entries = labels(list(runs.values())), {}
+    names = labels(list(runs.values()))
+    entries: dict[str, tuple[str, str]] = {}  # by a member's id: the id on offer, and its name
     for series in sorted(depth_series(), key=lambda each: len(each.runs)):
         shown = chosen if chosen in series.labels() else leading(series).id
         name = f"{series.name} · precomputed" if series.in_gallery else series.name

@@ -1,16 +1,26 @@
 """The shape of every page, on the gallery's real runs."""
 
+import pytest
 from playwright.sync_api import expect
 
 import layerscope as ls
+from layerscope.jobs.queue import Queue
+from layerscope.store.files import locked
 from pages.widgets.shell import PAGES
 from tests.support.browser import arrive, go, query, settle
 
 BERT_BY_LAYER = "5511a10ba673"
 PICTURES = (
     "[data-testid=stVegaLiteChart], [data-testid=stDataFrame], [data-testid=stImage], "
-    ".view:not(.bare), .ls-verdicts"
+    ".view:not(.bare) .stage, .ls-verdicts"
 )
+
+
+@pytest.fixture(autouse=True)
+def no_worker():
+    """Pages ask for maps by themselves, and none of these tests waits for one."""
+    with locked(Queue.here().worker_lock):
+        yield
 
 
 def test_every_page_opens_on_a_sentence_and_its_picture(gallery, app, open_page):
