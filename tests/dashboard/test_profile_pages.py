@@ -11,6 +11,7 @@ import layerscope as ls
 from layerscope.api.additions import cross_cka
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Queue
+from layerscope.options import label
 from layerscope.store.workspace import Workspace
 from tests.support.pages import checked, drawn, messages, press, table_with, text, visit
 from tests.support.released import as_released
@@ -201,7 +202,7 @@ def test_a_precomputed_run_offers_a_run_that_has_vectors(gallery):
 
 
 def test_what_is_missing_is_named_with_its_remedy(runs, workspace):
-    assert "“Label”" in messages(visit("curves", runs=runs["unlabelled"].id))
+    assert label("label") in messages(visit("curves", runs=runs["unlabelled"].id))
     assert "All items coincide" in text(visit("layers", run=runs["unlabelled"].id, layer=0))
     both = f"{runs['bert'].id},{runs['images'].id}"
     assert "images; toy" in messages(visit("curves", runs=both))

@@ -16,7 +16,7 @@ PALETTE = (
 )  # fmt: skip
 CONTENT, FUNCTION, MARKED, GREY = PALETTE[0], PALETTE[1], "#E0245E", "#999999"
 # Ever darker, so that its order survives in grey; yet the last shows on a dark page.
-_RAMP = ("#F0B83A", "#4FB585", "#3590CC", "#7A4FCB")
+_RAMP = ("#F0B83A", "#55BB88", "#3894D0", "#8038D8")
 INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
 EXPORT_WIDTH = 760
