@@ -15,7 +15,7 @@ from pages.widgets import view
 
 _TEXT_BUDGET = 12_000_000  # characters of all tooltips together
 _MOST_THUMBNAILS = 10_000
-_PICTURES = 3  # of each group
+_PICTURES = 10  # of each group; the browser draws those that have room
 
 
 def _plane(atlas: ItemAtlas) -> bytes:

@@ -66,7 +66,7 @@ export class Names {
     const [width, height] = [widthOf(words.slice(0, 120), size, true), 1.2 * size];
     const clear = SHORE.flatMap((far) => WAYS.map(([right, down]) => [far * right, far * down]))
       .map(([right, down]) => ({ x: x + right, y: y + down, width, height, point }))
-      .find((box) => this.#isClear(box, 3));
+      .find((box) => this.#isClear(box, 3) && this.#isFree(box.x, box.y, width, height, air));
     this.title(point, words, clear?.x ?? x, clear?.y ?? y, size, this.frame.ink, air);
   }
 
