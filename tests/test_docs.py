@@ -61,6 +61,8 @@ def test_the_commands_of_a_page_run(page, cli, tiny, files, tmp_path, monkeypatc
         words = [small.get(before, word) for before, word in pairwise(["", *words])]
         if words[0] in ("profile", "states"):
             words[1] = ",".join(starmap(stand_in, enumerate(words[1].split(","))))
+        if words[-2:] == ["--name", "tuned"]:  # the same tiny weights would give the same run
+            words.append("--untrained")
         if words[0] == "states":  # the tiny models have three blocks
             layer = words.index("--layer") + 1
             words[layer] = "1" if words[layer].isdecimal() else "0,3"
