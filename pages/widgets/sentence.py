@@ -27,7 +27,7 @@ def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | Non
     """
     nouns, typed, titles = run.record.nouns, "", sentences.titles(run)
     bare: dict[str, Any] = {"label_visibility": "collapsed"}
-    of_corpus = bare | {"on_change": lambda: view.put(typed=None)}
+    of_corpus: dict[str, Any] = bare | {"on_change": lambda: view.put(typed=None)}
     find, pick, *own = st.columns([3, 5, 4] if can_decode(run) else [1, 3], gap="xsmall")
     with find:
         wanted = view.text("Find in the corpus", "contains", f"Find a {nouns.phrase}", **of_corpus)

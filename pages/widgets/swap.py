@@ -2,6 +2,7 @@
 
 import re
 import time
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -24,7 +25,7 @@ def show(run: StatesRun, pieces: pd.DataFrame, *, is_typed: bool) -> None:
     if not (offered := effects.movable(run, pieces)):
         literal.small(f"Type your own {noun} above with one [MASK], for the model to fill in.")
         return
-    asking = {"on_change": lambda: st.session_state.update({_ASKED: True})}
+    asking: dict[str, Any] = {"on_change": lambda: st.session_state.update({_ASKED: True})}
     # An option is read as Markdown, in which a backslash makes any sign plain.
     labels = {n: re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", pieces["piece"][n - 1]) for n in offered}
     usual = offered[-1] if is_typed and run.record.head == "causal" else offered[len(offered) // 2]

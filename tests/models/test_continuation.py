@@ -5,9 +5,10 @@ import pytest
 import torch
 import transformers as t
 
-from layerscope.models.continuation import language_model, next_token_loss
+from layerscope.models.continuation import language_model, mean_outputs, next_token_loss
 from layerscope.models.extraction import token_vectors
 from layerscope.models.identity import identify
+from layerscope.models.probes import can_repeat
 from layerscope.options import ModelOptions
 from tests.support import corpus
 from tests.support.tiny_models import build
@@ -27,11 +28,25 @@ def test_a_layers_own_vectors_give_the_models_own_loss(family, tmp_path):
     whole, _ = build(family, tmp_path)
     model = language_model(identify(tmp_path, ModelOptions()))
     items = model.encoder.encode(TEXTS)
+    assert can_repeat(model.stack, model.whole, model.tokens, 2)
     for layer in (0, 2, 3):
         own = token_vectors(model, items, layer)
         clean, same, moved = next_token_loss(model, items, layer, [None, own, own[::-1].copy()])
         assert clean == same == pytest.approx(mean_loss(whole, items), abs=1e-5)
         assert abs(moved - clean) > 1e-4
+        means = mean_outputs(model, items, layer, own, np.array([[0, 1, 0], [5, 3, 0]]), 1)
+        each = [whole(torch.tensor([items[n].inputs])).logits[0, at] for n, at in ((0, 1), (5, 3))]
+        assert torch.allclose(means[0], torch.stack(each).softmax(1).mean(0), atol=1e-6)
+
+
+@torch.no_grad()
+def test_mean_outputs_see_the_tokens_of_a_chat_template(tmp_path):
+    whole, _ = build("chat", tmp_path, initializer_range=0.3)
+    model = language_model(identify(tmp_path, ModelOptions(chat=True)))
+    items = model.encoder.encode(TEXTS[:1])
+    means = mean_outputs(model, items, 2, token_vectors(model, items, 2), np.array([[0, 1, 0]]), 1)
+    expected = whole(torch.tensor([items[0].inputs])).logits[0, items[0].real[1]].softmax(0)
+    assert torch.allclose(means[0], expected, atol=1e-5)
 
 
 @torch.no_grad()

@@ -226,6 +226,16 @@ def test_a_masked_model_fills_the_typed_mask(family, at, tiny):
         run.predictions(state)
 
 
+def test_through_depth_draws_steering_beside_its_baselines(tiny):
+    series = ls.induce_states(tiny("gpt2"), corpus.sentences(60), layer="1,3", states=4, epochs=1)
+    drawn = series.curves().table.query("measure == 'steering'").set_index(["layer", "method"])
+    for run in series.runs:
+        for method in ("states", "kmeans", "random"):
+            expected = run.summary()["quality"][method]["steering"]
+            assert drawn["value"][run.layer, method] == expected
+    assert "random step" in series.chart().to_json()
+
+
 def test_without_a_head_or_raw_means_one_message_says_what_to_do(tiny):
     headless = ls.induce_states(tiny("roberta"), corpus.sentences(40), states=4, epochs=1)
     with pytest.raises(ls.InputError, match="head"):

@@ -1,7 +1,7 @@
 """What a language model says when it goes on from a layer whose vectors were replaced."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from layerscope.models import probes
@@ -69,15 +70,25 @@ def next_token_loss(
     return [each.double().mean().item() for each in losses] if losses and len(losses[0]) else None
 
 
-def mean_outputs(model: Model, items: Sequence[Encoded], picks: np.ndarray, count: int) -> Tensor:
+def mean_outputs(
+    model: Model,
+    items: Sequence[Encoded],
+    layer: int,
+    vectors: np.ndarray,
+    picks: np.ndarray,
+    count: int,
+) -> Tensor:
     """The mean next-token distribution [count, vocabulary] of each group; zero if it is empty.
 
     A row of `picks` is an item, the number of one of its own tokens, and a group of that token.
+    The model goes on from the layer's `vectors` [tokens, D], unless it adds tokens of its own.
     """
     item, token, group = picks.T
+    known = torch.from_numpy(vectors).split([len(each.real) for each in items])
     last = np.zeros(len(items), int)
     np.maximum.at(last, item, token)
     items = [up_to(each, each.real[n]) for each, n in zip(items, last, strict=True)]
+    is_known = all(len(each.real) == each.length for each in items)
     sums: list[Tensor] = []  # the head's width is known only once it has run
 
     def run(rows: list[int]) -> list[Tensor]:
@@ -87,7 +98,10 @@ def mean_outputs(model: Model, items: Sequence[Encoded], picks: np.ndarray, coun
         where = row_of[item[own]], np.array([items[item[n]].real[token[n]] for n in own])
         wanted = torch.zeros_like(batch.real)
         wanted[where] = True
-        logits = model.stack.logits(model.whole, batch, 0, torch.clone, wanted)
+        given = pad_sequence([known[row][: items[row].length] for row in rows], batch_first=True)
+        logits = model.stack.logits(
+            model.whole, batch, layer, given.to if is_known else torch.clone, wanted
+        )
         outputs = logits.softmax(1).cpu()
         if not sums:
             sums.append(outputs.new_zeros(count, outputs.shape[1]))
@@ -96,7 +110,10 @@ def mean_outputs(model: Model, items: Sequence[Encoded], picks: np.ndarray, coun
             sums[0][each] += outputs[number]
         return []
 
-    in_batches(model, items, run)
+    with _repeating(model, layer)() if is_known else nullcontext():
+        small = model.tokens.probe()  # the one batch that the blocks below the layer have to run
+        model.stack.logits(model.whole, small, layer, torch.clone, small.real)
+        in_batches(model, items, run)
     return sums[0].div_(torch.from_numpy(np.bincount(group, minlength=count).clip(min=1))[:, None])
 
 
@@ -155,6 +172,6 @@ def up_to(item: Encoded, place: int) -> Encoded:
 
 
 def _repeating(model: Model, layer: int) -> Callable[[], AbstractContextManager[None]]:
-    """Within it, passes over one batch share the blocks below the layer, if the model allows."""
+    """`Stack.repeating`, if the model allows it."""
     shares = probes.can_repeat(model.stack, model.whole, model.tokens, layer)
     return partial(model.stack.repeating, layer if shares else 0)

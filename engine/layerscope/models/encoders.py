@@ -192,8 +192,9 @@ class TextEncoder(TokenEncoder):
         word = self.tokenizer("a", add_special_tokens=False)["input_ids"]
         decode = partial(self.tokenizer.decode, clean_up_tokenization_spaces=False)
         text = decode(word + ids).removeprefix(decode(word))
-        # A part of a character, or a spare row of the head, goes by its number.
-        return f"<{ids[0]}>" if len(ids) == 1 and (not text or "\ufffd" in text) else text
+        if len(ids) == 1 and (not text or "\ufffd" in text):
+            return f"<{ids[0]}>"  # a spare row of the head, or a part of a character
+        return text.rstrip("\ufffd")  # the last character may be unfinished
 
     def _as_text(self, text: str, ids: list[int], spans: list[Span]) -> Iterator[tuple[int, Span]]:
         """Spell out typed control tokens, which a unigram model such as T5's finds even so."""

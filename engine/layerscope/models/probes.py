@@ -29,13 +29,15 @@ def is_causal(stack: Stack, encoder: TokenEncoder) -> bool:
 
 
 def can_repeat(stack: Stack, whole: nn.Module, encoder: TokenEncoder, layer: int) -> bool:
-    """Whether the blocks below a layer pass on nothing but their results. Some also share keys."""
-    batch = encoder.collate(encoder.samples()[:1])
+    """Whether the blocks below a layer can be skipped if its vectors are known. Some models
+    also pass on keys, or check shapes."""
+    short, long = (encoder.collate([each]) for each in encoder.samples())
+    own, usual = _layer(stack, long, layer), stack.logits(whole, long, 0, torch.clone, long.real)
     with stack.repeating(layer):
-        first = stack.logits(whole, batch, layer, torch.clone, batch.real)
+        stack.logits(whole, short, layer, torch.clone, short.real)
         try:
-            return _alike(first, stack.logits(whole, batch, layer, torch.clone, batch.real))
-        except (LookupError, TypeError, AttributeError):
+            return _alike(usual, stack.logits(whole, long, layer, lambda _: own, long.real))
+        except (LookupError, TypeError, AttributeError, RuntimeError):
             return False
 
 

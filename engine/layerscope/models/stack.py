@@ -161,7 +161,8 @@ class Stack:
 
     @contextmanager
     def repeating(self, layer: int) -> Iterator[None]:
-        """For passes over one batch: the blocks below a layer run once, and repeat their result."""
+        """The blocks below a layer run once, and then repeat their result. That serves passes
+        over one batch, and those that replace all of the layer's vectors."""
         results: dict[int, Any] = {}
 
         def once(number: int, forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -188,7 +189,7 @@ class Stack:
 
         The head, which may be half the work, reads only the places that are `wanted` [B, T].
         """
-        entered, changed, left = itertools.count(), [], []
+        entered, changed, left = itertools.count(), [], list[bool]()
 
         def swap(hidden: Tensor, time_first: bool) -> Tensor:
             changed.append(True)

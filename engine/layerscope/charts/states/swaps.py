@@ -26,6 +26,7 @@ def distributions(swap: pd.DataFrame, title: str) -> Any:
         orient="top",
         labelAlign="left",
         labelFontSize=13,
+        labelLimit=200,
         grid=True,
     )
     span = alt.Scale(domain=[0, len(WAYS)], nice=False)

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from layerscope.induction.corpus import Corpus
+from layerscope.induction.corpus import Corpus, ranges
 from layerscope.models.identity import ModelSpec
 from layerscope.models.kinds import is_masked
 from layerscope.pipelines.machine.tasks import run_tasks
@@ -18,7 +18,7 @@ from layerscope.pipelines.vectors.tokens import TokenSource
 from layerscope.store.thinning import text_numbers
 
 _SAMPLE = 12  # tokens of a state, each from another sentence
-_READ_TOKENS, _READ_SHARE = 5000, 0.1  # the model reads this many for them, or this share
+_READ_TOKENS, _READ_SHARE = 12_000, 0.1  # the model reads this many for them, or this share
 _PIECES = 20  # that are kept for a state
 _SWAPS = 200
 _LONGEST_PREFIX = 10  # tokens before the swapped one
@@ -59,6 +59,7 @@ class Trial:
     """All that the model is asked. Groups are the states, and then the k-means clusters."""
 
     texts: list[str]
+    known: np.ndarray  # [tokens, D] the vectors of `texts`
     picks: np.ndarray  # [picks, 3]: one of `texts`, a token of it, and a group of that token
     sizes: np.ndarray  # [2, count] training tokens
     prefixes: list[tuple[str, int]]  # for each swap, a text and the token to replace
@@ -118,6 +119,7 @@ def plan_trial(
     old = corpus.gather(moved).cpu().numpy() if len(moved) else new[0]
     return Trial(
         texts=[texts[row] for row in read],
+        known=corpus.gather(ranges(corpus.starts[read], corpus.lengths[read])).cpu().numpy(),
         picks=picks.to_numpy(),
         sizes=np.stack([np.bincount(each[is_training], minlength=count) for each in groups]),
         prefixes=[(texts[sentence[each]], int(token[each])) for each in moved],
@@ -153,7 +155,9 @@ def _carry_out(spec: ModelSpec, kind: str, layer: int, trial: Trial) -> Effects 
     if (model := language_model(spec, kind)) is None:
         return None
     encoder, count = model.tokens, trial.sizes.shape[1]
-    outputs = mean_outputs(model, encoder.encode(trial.texts), trial.picks, 2 * count)
+    outputs = mean_outputs(
+        model, encoder.encode(trial.texts), layer, trial.known, trial.picks, 2 * count
+    )
     outputs = outputs.view(2, count, -1)
     table = _promoted(outputs[0], torch.from_numpy(trial.sizes[0]))
     names = {id: shown_after_a_word(encoder.spell([id]), kind) for id in set(table["id"].tolist())}

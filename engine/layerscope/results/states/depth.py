@@ -69,7 +69,7 @@ class DepthSeries(StatesSeries):
 
     def _curves(self) -> pd.DataFrame:
         rows = self.measured().melt("layer", var_name="measure").assign(method="states")
-        scored = []
+        scored: list[tuple[int, str, float | None, str]] = []
         for layer, run in self.by_layer.items():
             for method, tagsets in by_method(run.record.scores).items():
                 scored += [

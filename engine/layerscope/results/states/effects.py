@@ -141,7 +141,10 @@ def finding(swap: pd.DataFrame) -> str:
     about, table = swap.attrs, swap.set_index("piece")
     before, after, control = (f"“{table[w].idxmax()}” ({table[w].max():.0%})" for w in table)
     likeliest = "next piece" if about["continuations"] else "filling"
+    move = f"moves from “{about['from_name']}” to “{about['to_name']}”"
+    if about["from"] == about["to"]:
+        move = f"takes the mean of its own state, “{about['to_name']}”"
     return (
-        f"“{about['piece']}” moves from “{about['from_name']}” to “{about['to_name']}”. The "
+        f"“{about['piece']}” {move}. The "
         f"likeliest {likeliest} was {before} and is now {after}; after a random step, {control}."
     )
