@@ -1,8 +1,5 @@
 """Swaps, predictions and steering, against forward hooks on the models themselves."""
 
-import io
-import zipfile
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +16,6 @@ from layerscope.models.loading import load
 from layerscope.options import ModelOptions
 from layerscope.pipelines.states import effects
 from layerscope.results import scorecard
-from layerscope.results.share import export
 from layerscope.store import typed
 from layerscope.store.folder import write_folder
 from tests.support import corpus, pages
@@ -182,12 +178,12 @@ def test_the_pages_show_predictions_a_swap_and_steering(causal, monkeypatch):
     assert drawn["probability"].max() == ls.swap(run, typed_text, at=1, to="none")["after"].max()
 
 
-def test_no_export_holds_a_typed_text_and_a_slim_one_no_rare_piece(causal):
+def test_a_slim_copy_holds_no_typed_text_and_no_rare_piece(causal):
     run = causal[0]
     ls.swap(run, TEXT, at=2, to="none"), decode_sentence(run, TEXT)
     assert len(run.folder.sides()) > 1
-    assert not any("side" in n for n in zipfile.ZipFile(io.BytesIO(export.bundle(run))).namelist())
     slim = run.sendable()
+    assert not slim.folder.sides()
     kept, listed = slim.table("predictions"), set(slim.table("state_words")["piece"])
     assert set(run.table("predictions")["piece"]) - listed and set() < set(kept["piece"]) <= listed
     assert len(slim.predictions(kept["state"][0])) and not slim.has("raw_means")

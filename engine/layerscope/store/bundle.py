@@ -15,7 +15,6 @@ from typing import IO
 import msgspec
 
 from layerscope.errors import InputError, counted, first_line
-from layerscope.store import typed
 from layerscope.store.folder import DamagedError, Folder, finished, staging, write_folder
 from layerscope.store.manifest import RunId, RunManifest, SeriesManifest, StatesManifest
 from layerscope.store.slim import slim_copy
@@ -66,8 +65,7 @@ def write_bundle(
             archive.writestr((place / _ABOUT).as_posix(), _about(whole, workspace))
             with tempfile.TemporaryDirectory() as scratch:
                 copy = slim_copy(whole, Path(scratch)) if slim else whole
-                sides = filter(None, map(finished, copy.side_paths()))
-                for folder in (copy, *(s for s in sides if s.record.kind not in typed.KINDS)):
+                for folder in filter(None, (copy, *map(finished, copy.side_paths()))):
                     for name in (*folder.record.files, "manifest.json"):
                         file = folder.path / name
                         archive.write(file, place / file.relative_to(copy.path))

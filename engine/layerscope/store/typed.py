@@ -7,8 +7,6 @@ from layerscope.store.files import digest
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import StatesManifest
 
-KINDS = ("sentence", "swap")  # of later results that hold a typed text, and are never exported
-
 _MASK = re.compile(r"\[MASK\]|<mask>", re.IGNORECASE)
 
 
