@@ -109,6 +109,8 @@ def _manage(entry: Stored, noun: str) -> None:
     elif isinstance(entry, Run):
         literal.small(methods(entry))
     st.code(entry.record.command, "bash", wrap_lines=True)
+    for warning in export.left_out(entry):
+        literal.message(warning)
     with st.container(horizontal=True):
         if not all(run.folder.is_slim for run in entry.runs):
             figures.download(

@@ -92,6 +92,17 @@ def test_a_deleted_runs_name_goes_with_it(arrays, cli):
     assert ls.load(cli("import", "run.zip", "--json").json["run"]).name == "theirs"
 
 
+def test_an_export_is_not_added_under_a_name_in_use(arrays, cli):
+    theirs = ls.import_arrays(arrays, name="theirs")
+    cli("export", theirs.id, "run.zip")
+    cli("rm", theirs.id)
+    mine = ls.import_arrays(arrays, k=3, name="theirs")
+    assert cli("import", "run.zip", "--name", "theirs").returncode == 2
+    assert theirs.id not in mine.workspace.run_paths()
+    assert cli("import", "run.zip", "--name", "free").returncode == 0
+    assert (ls.load("free").id, ls.load("theirs").id) == (theirs.id, mine.id)
+
+
 def test_damaged_names_give_a_warning_and_are_not_written_over(arrays, cli, workspace):
     run = cli("import", arrays, "--name", "first", "--json").json["run"]
     (names := workspace / "user/names.json").write_text('{"')

@@ -52,6 +52,11 @@ def test_a_series_is_renamed_exported_and_deleted_whole(series):
     assert titles(visit("home")) == ["Pair"] and len(ls.load("Pair").runs) == 2
 
 
+def test_it_is_said_what_an_export_leaves_out(series):
+    series.runs[1].folder.side_path("tsne-1").mkdir(parents=True)
+    assert "tsne-1" in messages(press(visit("home"), "Manage"))
+
+
 def test_deleting_a_series_says_which_run_stays(series):
     series.workspace.user.rename(series.runs[0].id, "Mine")
     home = visit("home")

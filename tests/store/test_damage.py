@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
+from layerscope.induction.recipe import Recipe
 from layerscope.results.library import all_runs
 from layerscope.results.share.methods import methods
 from layerscope.store import folder
@@ -71,6 +72,9 @@ DAMAGE = {
     "a digit of the manifest": lambda path: flip(
         file := path / "manifest.json", file.read_bytes().index(b'"items": 30') + 10
     ),
+    "the digit of the format": lambda path: flip(
+        file := path / "manifest.json", file.read_bytes().index(b'"format": 1') + 10, bit=1
+    ),
     "a cut table": lambda path: (path / "layers.parquet").write_bytes(b"PAR1"),
     "a lost table": lambda path: (path / "layers.parquet").unlink(),
     "an empty manifest": lambda path: (path / "manifest.json").write_text("{}"),
@@ -127,9 +131,32 @@ def test_a_refused_bundle_installs_nothing(released, cli, tmp_path, bundle, memb
     assert not (tmp_path / "laptop").exists()
 
 
-def test_a_newer_format_is_refused_and_left_alone():
-    manifest = imported().folder.path / "manifest.json"
-    manifest.write_text(json.dumps({"format": 99}))
+def test_a_setting_that_only_some_versions_wrote_is_no_damage(released):
+    manifest = ls.load("states").folder.path / "manifest.json"
+    stored = json.loads(manifest.read_text())
+    stored["recipe"]["anchor"] = 0.0
+    manifest.write_text(json.dumps(stored))
+    assert Recipe(**ls.load("states").record.recipe)
+
+
+def test_a_series_of_an_earlier_version_is_not_said_to_come_back(released):
+    series = ls.load("seeds")
+    _, notes = series.workspace.remove(series.runs[0].id)
+    assert notes and all("new series" in note for note in [*notes, ls.load("seeds").notes[-1]])
+
+
+def test_a_damaged_series_keeps_its_name(tiny, files):
+    def compute(**name):
+        return ls.profile(tiny("bert"), files / "toy.csv", limit=20, each={"k": [3]}, **name)
+
+    (compute(name="mine").folder.path / "manifest.json").write_text("{}")
+    assert compute().name == "mine"
+
+
+@pytest.mark.parametrize("newer", [{}, {"checksums": {"manifest.json": "of another kind"}}])
+def test_a_newer_format_is_refused_and_left_alone(newer):
+    manifest, newer = imported().folder.path / "manifest.json", newer | {"format": 99}
+    manifest.write_text(json.dumps(newer))
     with pytest.raises(ls.InputError, match="99"):
         imported()
-    assert json.loads(manifest.read_text()) == {"format": 99}
+    assert json.loads(manifest.read_text()) == newer

@@ -69,3 +69,5 @@ def test_without_its_vectors_it_says_how_to_get_them(then, cli):
     assert failed.returncode == 2 and "--restore" in failed.stderr
     restored = cli("profile", "model", "toy.csv", "--limit", 50, "--restore", "--json").json
     assert restored["layers"][0]["anisotropy"]
+    assert restored["run"] != ls.load("my profile").id and "new run" in failed.stderr
+    assert not ls.load(restored["run"]).record.superseded

@@ -58,9 +58,7 @@ def import_(
                 f"An exported run is added as it is. Drop {', '.join(idle) or '--items'}."
             )
         workspace = Workspace.locate(options.get("workspace"))
-        run_id, notes = read_bundle(Path(arrays), workspace)
-        if "name" in options:
-            workspace.user.rename(run_id, options["name"])
+        run_id, notes = read_bundle(Path(arrays), workspace, options.get("name"))
         _print(layerscope.load(run_id, workspace.root), json, notes)
         return
     with output.progress_bars():

@@ -26,12 +26,14 @@ class Series(Stored):
         varied = {member.run: member.varied for member in self.record.members}
         self.varied = [varied[run.id] for run in runs]
         self.planned = len(varied)
+        gone = sorted(varied.keys() - {run.id for run in runs})
+        fault, remedy = f"Removed or damaged: {listing(gone)}.", "This brings them back"
         if self.record.unfinished:
-            self.remarks.append(f"This series is unfinished. To resume it: {self.record.command}")
-        elif gone := sorted(varied.keys() - {run.id for run in runs}):
-            self.remarks.append(
-                f"Removed or damaged: {listing(gone)}. This brings them back: {self.record.command}"
-            )
+            fault, remedy = "This series is unfinished.", "To resume it"
+        if self.record.superseded:
+            remedy = "An earlier version made it, so this computes a new series"
+        if self.is_unfinished:
+            self.remarks.append(f"{fault} {remedy}: {self.record.command}")
 
     @property
     def is_unfinished(self) -> bool:

@@ -52,16 +52,10 @@ def write_bundle(
     run: Folder, workspace: Workspace, target: IO[bytes], *, slim: bool = False
 ) -> list[str]:
     """Returns a warning for each thing that had to be left out. A damaged run is refused."""
-    warnings = workspace.user.faults()
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         members = {Path("runs", each.path.name): each for each in _members(run, workspace)}
         for place, whole in ({Path(): run} | members).items():
             whole.verify()
-            warnings += [
-                f"Left out the damaged result {path.name} of run {whole.path.name}."
-                for path in whole.side_paths()
-                if not finished(path)
-            ]
             archive.writestr((place / _ABOUT).as_posix(), _about(whole, workspace))
             with tempfile.TemporaryDirectory() as scratch:
                 copy = slim_copy(whole, Path(scratch)) if slim else whole
@@ -69,7 +63,17 @@ def write_bundle(
                     for name in (*folder.record.files, "manifest.json"):
                         file = folder.path / name
                         archive.write(file, place / file.relative_to(copy.path))
-    return warnings
+    return omissions(run, workspace)
+
+
+def omissions(run: Folder, workspace: Workspace) -> list[str]:
+    """A warning for each thing that is damaged, and so is in no bundle."""
+    return workspace.user.faults() + [
+        f"The export leaves out the damaged result {path.name} of run {whole.path.name}."
+        for whole in (run, *_members(run, workspace))
+        for path in whole.side_paths()
+        if not finished(path)
+    ]
 
 
 def _members(run: Folder, workspace: Workspace) -> list[Folder]:
@@ -87,10 +91,16 @@ def _about(run: Folder, workspace: Workspace) -> bytes:
     return msgspec.json.format(msgspec.json.encode(about), indent=1)
 
 
-def read_bundle(source: Path | IO[bytes], workspace: Workspace) -> tuple[str, list[str]]:
+def read_bundle(
+    source: Path | IO[bytes], workspace: Workspace, name: str | None = None
+) -> tuple[str, list[str]]:
     """Add it to the workspace. Returns its id, and notes. Nothing of the user's is lost."""
     with tempfile.TemporaryDirectory() as scratch:
         found, here = _unpacked(source, Path(scratch)), workspace.run_paths()
+        top = found[-1][0]
+        if name is not None:  # which replaces the one that it brings
+            workspace.user.require_free(top.run, name)
+            top.name = None
         alone = set(here) - workspace.of_series()
         notes = []
         for about, run in found:
@@ -99,8 +109,10 @@ def read_bundle(source: Path | IO[bytes], workspace: Workspace) -> tuple[str, li
             with workspace.computing(about.run):
                 notes += _add(run, workspace.run_path(about.run))
             notes += _merge_user_data(about, run, workspace, is_new=about.run not in here)
-    workspace.claim(found[-1][0].run)
-    return found[-1][0].run, list(dict.fromkeys(notes))
+    workspace.claim(top.run)
+    if name is not None:
+        workspace.user.rename(top.run, name)
+    return top.run, list(dict.fromkeys(notes))
 
 
 def _unpacked(source: Path | IO[bytes], scratch: Path) -> list[tuple[_About, Folder]]:

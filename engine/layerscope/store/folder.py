@@ -48,12 +48,18 @@ def _seal(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(manifest | {"checksums": others}, sort_keys=True).encode())
 
 
+def _is_sealed(manifest: dict[str, Any]) -> bool:
+    checksums = manifest.get("checksums")
+    return isinstance(checksums, dict) and checksums.get(_MANIFEST) == _seal(manifest)
+
+
 class Folder:
     def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
         with self._reading(_MANIFEST):
             stored = json.loads((path / _MANIFEST).read_bytes())
-            if stored["format"] > FORMAT:
+            # If it was sealed in today's format, the number itself is damaged.
+            if stored["format"] > FORMAT and not _is_sealed(stored | {"format": FORMAT}):
                 raise InputError(
                     f"Run {name or path.name} is in format {stored['format']}, and this "
                     f"layerscope reads up to format {FORMAT}. Upgrade layerscope to open it."
@@ -61,7 +67,7 @@ class Folder:
             self._checksums: dict[str, int] = stored.get("checksums", {})
             if not self._checksums:
                 upgrade.check_manifest(stored)
-            elif self._checksums[_MANIFEST] != _seal(stored):
+            elif not _is_sealed(stored):
                 raise DamagedError(path, f"{_MANIFEST} has changed")
             self.manifest: dict[str, Any] = upgrade.manifest(stored)
             self.record: AnyManifest = msgspec.convert(self.manifest, AnyManifest)

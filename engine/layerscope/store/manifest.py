@@ -97,6 +97,7 @@ class Asked(Manifest, kw_only=True):
     created: str
     arguments: Annotated[list[str], Meta(min_length=2)]  # the command's name, the model, the data
     given: dict[str, Any] = field(name="options")  # read these through `options`
+    superseded: bool = False  # its command now gives a result of another id
 
     @property
     def options(self) -> Options:

@@ -39,7 +39,7 @@ Raw = dict[str, Any]
 _WORDS = """
 norm output mean cls last text protein dna image vectors
 epochs kappa gamma prior_weight beta candidates samples state_rate decoder_rate anneal batch_tokens
-spherical revive vocabulary hidden classes tempering ending
+spherical revive vocabulary hidden classes tempering ending anchor
 aligned aligned_min5 coverage accuracy accuracy_tagged
 states kmeans word one_word catch_all cosine loss_recovered
 """
@@ -130,6 +130,7 @@ def _read_the_command(raw: Raw) -> None:
     words = shlex.split(raw["command"])[1:]
     count = 3 if words[:1] != ["import"] else 4 if words[2:3] == ["--items"] else 2
     raw["arguments"] = words[:count]
+    raw["superseded"] = True  # every pipeline has had another version since
     if raw["kind"] == "series":
         _describe_the_series(raw, words[count:])
 
@@ -282,6 +283,11 @@ def _count_the_layers(raw: Raw) -> None:
         raw["depth"] = raw.get("depth") or raw["layer"]
 
 
+def _drop_the_anchor(raw: Raw) -> None:
+    """A recipe once had this weight, which was always 0."""
+    raw.get("recipe", {}).pop("anchor", None)
+
+
 def _one_map(_: "Folder", stored: pd.DataFrame) -> pd.DataFrame:
     """The network once had places of its own."""
     return stored.drop(columns=["network_x", "network_y"], errors="ignore")
@@ -334,6 +340,7 @@ _MANIFEST_STEPS: list[Callable[[Raw], None]] = [
     _apply_no_chat_template,
     _name_a_loaded_model,
     _count_the_layers,
+    _drop_the_anchor,
 ]
 _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] = {
     "layers": [_mark_the_unknown_parts_of_an_id],

@@ -135,7 +135,8 @@ class Workspace:
         path = self.find(run)
         if self.in_gallery(path):
             raise InputError(f"Run {path.name} is in the gallery, which is read-only.")
-        held = {key: [each.run for each in own.members] for key, own in self.series().items()}
+        series = self.series()
+        held = {key: [each.run for each in own.members] for key, own in series.items()}
         members = [key for key in held.pop(path.name, []) if self.run_path(key).exists()]
         if members and (faults := self.user.faults()):
             raise InputError(f"It is not known which of its runs you named or marked. {faults[0]}")
@@ -151,7 +152,11 @@ class Workspace:
         for run_id in [*doomed, path.name]:
             folder.remove(self.run_path(run_id))
             self.user.forget(run_id)
-        notes = [f"Series {key} now lacks this run. Its command brings it back." for key in holders]
+        notes = [
+            f"Series {key} now lacks this run. Its command "
+            + ("computes a new series." if series[key].superseded else "brings it back.")
+            for key in holders
+        ]
         if kept := [key for key in members if key not in doomed]:
             notes.append(
                 f"Kept {listing(kept)}: named, marked, asked for alone, or in another series."

@@ -136,7 +136,7 @@ def run_series(
     with workspace.computing(series.id):
         before = found.record_of(SeriesManifest) if (found := finished(path)) else None
         record = _record(series, before)
-        if before is None:
+        if series.id not in workspace.run_paths():  # a damaged one keeps its name
             workspace.user.forget(series.id)
         is_whole = (
             before and not (before.unfinished or before.slim) and _ids(before) == _ids(record)

@@ -100,8 +100,9 @@ def vectors(run: StoredProfile) -> LayerVectors:
 
 def require_vectors(run: StoredProfile) -> LayerVectors:
     if not vectors(run).complete():
-        cause = "This workspace does not hold the run's vectors."
-        raise commands.lacking(
-            run.record, cause, "Compute them", in_gallery=run.in_gallery, restore=True
-        )
+        cause, aim = "This workspace does not hold the run's vectors.", "Compute them"
+        if run.record.superseded and not run.in_gallery:
+            cause += " An earlier version made it, so its command now gives a new run."
+            aim = "Compute that run and its vectors"
+        raise commands.lacking(run.record, cause, aim, in_gallery=run.in_gallery, restore=True)
     return vectors(run)

@@ -14,7 +14,7 @@ from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.states.effects import raw_means
 from layerscope.results.states.run import StatesRun
-from layerscope.store.bundle import write_bundle
+from layerscope.store.bundle import omissions, write_bundle
 from layerscope.store.files import replacing, write_bytes
 
 _OF_A_LAYER = ("groups", "map")
@@ -77,6 +77,11 @@ def bundle(run: Stored, *, slim: bool = False) -> bytes:
     out = io.BytesIO()
     write_bundle(run.folder, run.workspace, out, slim=slim)
     return out.getvalue()
+
+
+def left_out(run: Stored) -> list[str]:
+    """The warnings that go with its `bundle`."""
+    return omissions(run.folder, run.workspace)
 
 
 def verbatim_csv(table: pd.DataFrame) -> bytes:
