@@ -122,7 +122,7 @@ def decoder(bench: Bench, device: str) -> Values:
         model = Decoder(bench.width, len(states), len(states), Recipe().hidden, 16.0)
     with full_precision():
         words, prior = model.to(device)(states, index, torch.ones_like(index), index[..., 0])
-        (gradient,) = torch.autograd.grad((words + prior).sum(), model.lstm.weight_hh_l0)
+        (gradient,) = torch.autograd.grad((words + prior).sum(), next(model.lstm.parameters()))
     return {"gradient": gradient.cpu()}
 
 

@@ -1,6 +1,7 @@
 """The charts of a states run, each with the table that it draws."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -55,7 +56,7 @@ def frequencies(
             ]
         )
     shares = tags.split(run, tagset, rows) if tagset in tags.tagsets(run) else None
-    look = {
+    look: dict[str, Any] = {
         "split": run.record.has_function_words,
         "subtitle": subtitle,
         "top": top,
