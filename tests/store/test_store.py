@@ -153,3 +153,11 @@ def test_the_run_used_longest_ago_gives_up_its_memory():
     assert computed == [0, 1, 2, 1]
     use(3, size=1000)  # over the budget, but in view
     assert [shelf.size for shelf in shelves] == [0, 0, 0, 1000]
+
+
+def test_a_small_table_outlives_the_eviction_of_its_run():
+    memory, old, new = Memory(budget=250, spared=1), Shelf(), Shelf()
+    memory.get(old, "large", lambda: pd.DataFrame({"x": range(100_000)}))
+    memory.get(old, "small", lambda: pd.DataFrame({"x": range(10)}))
+    memory.get(new, "any", bytes)
+    assert list(old.values) == ["small"]

@@ -12,6 +12,8 @@ import pandas as pd
 
 T = TypeVar("T")
 
+_SMALL = 1 << 18  # bytes
+
 
 @dataclass(eq=False)
 class Shelf:
@@ -22,7 +24,7 @@ class Shelf:
 
 
 class Memory:
-    """A run's values refer to each other, so the run that was used longest ago loses them all."""
+    """A run's values refer to each other, so the run used longest ago loses all but the small."""
 
     def __init__(self, budget: int, spared: int) -> None:
         """`budget` is in bytes. The latest `spared` runs stay, however large: they are in view."""
@@ -49,8 +51,13 @@ class Memory:
         while excess > 0 and len(shelves) > self.spared:
             oldest = shelves.pop(0)
             excess -= oldest.size
-            oldest.values, oldest.size = {}, 0
+            oldest.values, oldest.size = {k: v for k, v in oldest.values.items() if _is_small(v)}, 0
         self._used = OrderedDict.fromkeys(map(weakref.ref, shelves))
+
+
+def _is_small(value: object) -> bool:
+    """Such a table, as that of the states' names, is often the fruit of many large ones."""
+    return isinstance(value, pd.DataFrame) and _size(value) < _SMALL
 
 
 def _size(value: object) -> int:
@@ -64,4 +71,4 @@ def _size(value: object) -> int:
     return len(value) if isinstance(value, str | bytes) else 0
 
 
-MEMORY = Memory(budget=64 << 20, spared=4)
+MEMORY = Memory(budget=128 << 20, spared=4)

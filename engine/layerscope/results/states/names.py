@@ -1,5 +1,6 @@
 """The states of a run with their names, kinds and scores, which are those of all its sentences."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -28,8 +29,11 @@ def folded(run: Scope) -> pd.DataFrame:
 
 def reading(run: Scope) -> Reading:
     """By the first tags that the run has."""
-    key = ("reading", *(each.folder.path for each in run.groundings()[:1]))
-    return run.scope().kept(key, lambda: read(run.scope()))
+    return run.scope().kept(("reading", *_tagging(run)), lambda: read(run.scope()))
+
+
+def _tagging(run: Scope) -> list[Path]:
+    return [each.folder.path for each in run.groundings()[:1]]
 
 
 def read(run: Scope, group: pd.Series | None = None) -> Reading:
@@ -75,7 +79,7 @@ def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> 
 
 def _marked(run: Scope) -> pd.DataFrame:
     """The user's name replaces the run's own, in `name` and in the short `label`."""
-    table = reading(run).described
+    table = run.scope().kept(("described", *_tagging(run)), lambda: reading(run).described)
     marks = pd.DataFrame.from_dict(run.marks(), "index", "str", ["category", "name"])
     marks = marks.reindex(table.index).fillna("")
     given = {c: table[c].mask(marks["name"] != "", marks["name"]) for c in ("name", "label")}
