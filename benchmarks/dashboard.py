@@ -58,10 +58,12 @@ def _states() -> str:
 @cache
 def _views() -> dict[str, tuple[str, str]]:
     """Each page's address, and the tooltip or the selector of what is clicked there."""
-    profile, states = ls.profile("minilm", "sotu", limit=10_000).id, _states()
+    profile, states = ls.profile("minilm", "sotu", limit=10_000), _states()
+    profile.map(0)  # else a worker would make the maps and groups while the clicks are timed
+    profile.groups(0)
     views = {
-        "curves": (f"runs={profile}", r"layer\s+(\d+)"),
-        "layers": (f"run={profile}", r"(.+)"),
+        "curves": (f"runs={profile.id}", r"layer\s+(\d+)"),
+        "layers": (f"run={profile.id}", r"(.+)"),
         "state_map": (f"states={states}", r"(.+)"),
         "transitions": (f"states={states}&scope=around", "[data-state]"),
         "histograms": (f"states={states}", r"rank\s+(\d+)"),

@@ -19,6 +19,8 @@ import numpy as np
 import pandas as pd
 
 import layerscope as ls
+from benchmarks.timing import data
+from layerscope.data import posts
 from layerscope.results.library import FRONT
 from layerscope.results.run import Run, Stored
 from layerscope.results.states import sentences
@@ -28,7 +30,7 @@ from layerscope.store.folder import Folder, finished, write_folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.slim import slim_copy
 from layerscope.store.thinning import named_columns
-from layerscope.store.workspace import gallery_folder
+from layerscope.store.workspace import Workspace, gallery_folder
 
 _OUTDONE = "# Outdone"  # the lines after it are left off Home's front
 _SAMPLED_TOKENS = 1000  # of a map that has every token anyway
@@ -52,9 +54,21 @@ def lines(recipe: str) -> list[Line]:
     return found
 
 
+def _bare_posts() -> Path:
+    """20 Newsgroups as the built-in data set gives it, but with no download."""
+    table = pd.read_json(data("data/20newsgroups/20news-bydate.jsonl.gz"), lines=True, dtype=False)
+    path = Workspace.locate().downloads / "20news-bydate.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    table["text"] = table["text"].str.strip().map(posts.body)
+    table.to_json(path, orient="records", lines=True)
+    return path
+
+
 def compute(line: Line) -> Stored:
     places = {"DATA": os.environ.get("LAYERSCOPE_TEST_DATA", "$LAYERSCOPE_TEST_DATA")}
     places["SPACY"] = os.environ.get("SPACY", "en_core_web_sm")
+    if "$POSTS" in line.words:
+        places["POSTS"] = str(_bare_posts())
     words = [Template(word).substitute(places) for word in line.words]
     command = [sys.executable, "-m", "layerscope", *words, "--json"]
     result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

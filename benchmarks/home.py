@@ -13,6 +13,8 @@ from layerscope.store.workspace import Workspace
 from tests.support.browser import chromium, serving
 
 _RUNS = 300
+_FINDING = '[class*="st-key-finding"]'  # only Home has them
+_IDLE = '[data-test-script-state="notRunning"]'
 
 
 def fill(workspace: Workspace) -> None:
@@ -29,7 +31,8 @@ def fill(workspace: Workspace) -> None:
 def _until_drawn(page: Any, act: Any) -> float:
     start = time.perf_counter()
     act()
-    page.wait_for_selector(".ls-terms >> text=active state")  # the last line of Home
+    page.wait_for_selector(_FINDING)
+    page.wait_for_selector(_IDLE)
     return time.perf_counter() - start
 
 
@@ -40,8 +43,8 @@ def timings(browser: Any, workspace: Workspace) -> str:
         menu, clicks = page.get_by_test_id("stSidebarNav"), []
         for _ in range(5):
             menu.get_by_text("Word lists", exact=True).click()
-            page.wait_for_selector('[class*="st-key-finding"]', state="detached")
-            page.wait_for_selector('[data-test-script-state="notRunning"]')
+            page.wait_for_selector(_FINDING, state="detached")
+            page.wait_for_selector(_IDLE)
             clicks.append(_until_drawn(page, menu.get_by_text("Home", exact=True).click))
     return (
         f"from the menu {statistics.median(clicks):.2f} s, on a reload "

@@ -39,19 +39,8 @@ def wide() -> None:
 
 def states() -> None:
     for size in (3_300, 33_000):
-        done = command(
-            "states",
-            "minilm",
-            "sotu",
-            "--limit",
-            size,
-            "--states",
-            2000,
-            "--epochs",
-            1,
-            "--layer",
-            "last",
-        )
+        flags = ("--limit", size, "--states", 2000, "--epochs", 1, "--layer", "last")
+        done = command("states", "minilm", "sotu", *flags)
         print(f"states of {sum(done.result['tokens'].values()):,} tokens: {done}", flush=True)
 
 
