@@ -8,13 +8,14 @@ from layerscope.results.findings import leading
 from layerscope.results.states import words
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.scope import is_text
 from pages.widgets import bar, depth, figures, literal, pickers, shell, state_parts, view
 
 _PAIR = "pair"
 _VIEWS = {
-    "river": ("A {word}'s river", depth.river),
+    "river": ("A word's river", depth.river),
     "family": ("A state's family", depth.family),
-    "sentence": ("A {sentence}", depth.sentence),
+    "sentence": ("A sentence", depth.sentence),
     "look": ("Where to look", depth.look),
 }
 
@@ -35,8 +36,7 @@ def _series(series: DepthSeries) -> None:
         elif "id" not in set(series.curves().table["measure"]):
             literal.small("Computing all layers adds the curves of the ID and the overlap.")
         literal.notes(series.notes)
-    nouns = series.first.record.nouns._asdict()
-    titles = {key: title.format(**nouns) for key, (title, _) in _VIEWS.items()}
+    titles = {key: literal.worded(title) for key, (title, _) in _VIEWS.items()}
     along = view.segments("Follow", "along", titles)
     _VIEWS[along][1](series)
 
@@ -59,8 +59,10 @@ def _pair(run: StatesRun) -> None:
     literal.lead(f"From {names[pair[0].id]} to {names[pair[1].id]}{most}.")
     first, *columns = st.columns([2, 3, 3])
     with first:
-        token = view.text("Token", "token", "A word or piece, such as -ed") or usual
-        literal.small("A change runs from 0, if the same words share a token's states, to 1.")
+        hint = "A word or piece, such as -ed" if is_text(run) else "A residue, such as G"
+        token = view.text("Token", "token", hint) or usual
+        word = run.record.nouns.word
+        literal.small(f"A change runs from 0, if the same {word}s share a token's states, to 1.")
         none = "No token occurs 20 times in both runs."
         figures.table(
             changed.head(300),

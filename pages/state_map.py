@@ -26,7 +26,8 @@ def _lassoed(run: StatesRun, held: np.ndarray, *, is_brief: bool) -> None:
         literal.small("These are all tokens of the states inside the lasso.")
     _listed(states, "lassoed")
     if not is_brief and len(states):
-        figures.table(found["words"].head(300), "held", height=215, empty="Only rare words.")
+        none = literal.worded("Only rare words.")
+        figures.table(found["words"].head(300), "held", height=215, empty=none)
         if len(found["tags"]):
             figures.table(found["tags"][["tagset", "tag", "share"]], "tags", height=215)
     with st.container(horizontal=True):
@@ -47,9 +48,8 @@ with shell.page("State map"):
     with left:
         holder = plane.placeholder()
     with panel, st.container(gap="xsmall"):
-        sought = view.text(
-            "Find", "word", "Find a word, name or number", label_visibility="collapsed"
-        )
+        hint = literal.worded("Find a word, name or number")
+        sought = view.text("Find", "word", hint, label_visibility="collapsed")
         found = atlas.search(run, sought)[0] if sought else states[:0]
         if sought and found.empty:
             literal.message(f"No state lists '{sought}'. For a rare word, try its start.")

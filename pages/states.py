@@ -20,11 +20,13 @@ _SIZES = {str(n): f"{n:,}+" for n in (10, 50, 200, 1000)}
 def _filtered(run: StatesRun) -> pd.DataFrame:
     groups = marks.groups(run)
     with st.container(horizontal=True, wrap=False):
-        wanted = view.text("Search", "search", "Find a word, name or number", **_BARE)
+        hint = literal.worded("Find a word, name or number")
+        wanted = view.text("Search", "search", hint, **_BARE)
         tally = {name: f"{name} ({len(own):,})" for name, own in groups.items()}
         marked = view.select("Marks", "marked", {"": "All states"} | tally, **_BARE)
     with bar.options():
-        kind = view.select("Kind of state", "state_kind", _ANY | {k: k for k in names.KINDS})
+        kinds = {kind: literal.worded(kind) for kind in names.KINDS}
+        kind = view.select("Kind of state", "state_kind", _ANY | kinds)
         tag = view.select("Tag", "tag", _ANY | {t: t for t in sorted(tags.main(run)["title"])})
         titles = {str(number): title for number, title in grammar.titles(run).items()}
         role = view.select("Role", "of_role", _ANY | titles)
@@ -129,11 +131,12 @@ def _uses(run: StatesRun) -> str:
     left, right = st.columns([1, 3], gap="medium")
     offered = run.most_uses()
     with left:
-        word = view.text("Word", "word", "Such as like, to or -ing")
+        hint = "Such as like, to or -ing" if is_text(run) else "Such as G or C"
+        word = view.text(literal.worded("Word"), "word", hint)
         word = word or next(iter(offered["word"]), run.states()["label"][0])
-        st.caption("Words with the most distinct uses")
+        st.caption(literal.worded("Words with the most distinct uses"))
         rows = offered[["word", "uses", "count"]]
-        none = "No word has two states."
+        none = literal.worded("No word has two states.")
         figures.table(rows, "split", lambda row: view.put(word=row["word"]), height=520, empty=none)
     found = run.uses(word)
     with right:
@@ -151,7 +154,7 @@ with shell.page("Word lists"):
     run = bar.states()
     with st.container(horizontal=True, vertical_alignment="center"):
         lead = st.container()
-        views_of = {"states": "States", "uses": "A word's uses"}
+        views_of = {"states": "States", "uses": literal.worded("A word's uses")}
         browse = view.segments("Browse", "browse", views_of, **_BARE)
     if browse == "uses":
         said = _uses(run)

@@ -66,7 +66,8 @@ def _examples(path: list[int], subject: str) -> None:
         st.subheader(f"{run.record.nouns.sentence.capitalize()}s that take {subject}", anchor=False)
         found = sentences.examples(run, path, 12)
         if found.empty:
-            literal.small("None. Click an earlier word of the phrase to walk on from there.")
+            advice = "None. Click an earlier word of the phrase to walk on from there."
+            literal.small(literal.worded(advice))
         literal.highlighted(zip(found["text"], found["start"], found["end"], strict=True))
 
 
@@ -74,7 +75,7 @@ def _pairs(graph: Graph, state: int, end: str) -> None:
     """The bigrams with `state` at this end. A click makes the other end the centre."""
     other = "target" if end == "source" else "source"
     rows = steps.bigram_list(run, **{end: state})
-    st.caption(f"Word pairs {'out of' if end == 'source' else 'into'} it")
+    st.caption(literal.worded(f"Word pairs {'out of' if end == 'source' else 'into'} it"))
     rows = names.named(run, rows, other)
     name = (rows["name"] + " " + rows["mark"]).str.strip().where(rows[other].notna(), "")
     shown = rows[["bigram", "count", other]].assign(state=name)
@@ -95,7 +96,7 @@ def _around(graph: Graph, paint: str, most: int) -> None:
     state, edge = _state(graph), _edge(graph)
     with controls:
         view.select("State", "state", graph.titles(), state, **_BARE)
-        rank = view.segments("Rank by", "rank", _RANKS, **_BARE)
+        rank = view.segments("Rank by", "rank", literal.titles(_RANKS), **_BARE)
     with lead:
         name, count = graph.states.loc[state, ["name", "count"]]
         literal.lead(f"What comes before and after the {count:,} tokens of “{name}”.")
@@ -141,7 +142,7 @@ def _network(graph: Graph, scope: str, paint: str, most: int) -> None:
                 _pairs(graph, state, "target")
     if edge:
         _examples(_numbers(edge.split("-")), "this arrow")
-    st.subheader("Hubs, over all sentences", anchor=False)
+    st.subheader(literal.worded("Hubs, over all sentences"), anchor=False)
     hubs = graph.states.nlargest(100, "neighbours")
     hubs = hubs[["state", "name", "mark", "neighbours", "pagerank"]]
     figures.table(hubs, "hubs", lambda row: _centre(row["state"]))
@@ -150,13 +151,13 @@ def _network(graph: Graph, scope: str, paint: str, most: int) -> None:
 def _constructions(graph: Graph, paint: str, most: int) -> None:
     with controls:
         length = view.select("Length", "length", {n: f"{n} states" for n in range(2, 6)}, **_BARE)
-        rank = view.segments("Rank by", "order", _RANKS, "npmi", **_BARE)
+        rank = view.segments("Rank by", "order", literal.titles(_RANKS), "npmi", **_BARE)
     order = "surprise" if rank == "npmi" else rank
     with bar.options():
         wordy = order == "surprise" and is_text(run)
         wordy = wordy and not view.toggle("With numbers and punctuation", "marks")
     with lead:
-        literal.lead(f"This run's paths of {length} states that {_CLAIMS[order]}.")
+        literal.lead(f"This run's paths of {length} states that {literal.worded(_CLAIMS[order])}.")
     found = run.constructions(length, order, most=min(most, 80), wordy=wordy)
     if found.empty:
         raise InputError(f"No path of {length} states does so often enough. Rank by count.")
@@ -182,7 +183,7 @@ with shell.page("Transitions"):
     run, lead = bar.states(), st.container()
     controls = st.container(horizontal=True, vertical_alignment="center")
     with controls:
-        scope = view.segments("Show", "scope", _SCOPES, **_BARE)
+        scope = view.segments("Show", "scope", literal.titles(_SCOPES), **_BARE)
     with shell.guarded():
         if scope == "overview":
             diagram = roles.diagram(run, controls)

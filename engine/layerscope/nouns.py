@@ -1,6 +1,9 @@
 """What the parts of each kind of data are called. Every noun makes its plural with s."""
 
+import re
 from typing import NamedTuple
+
+_OF_PROSE = re.compile(r"\b(?:[Ss]entence|[Ww]ord|[Pp]hrase)(?=s?\b)")
 
 
 class Nouns(NamedTuple):
@@ -9,6 +12,15 @@ class Nouns(NamedTuple):
     word: str
     piece: str
     phrase: str  # a few words in a row
+
+    def say(self, label: str) -> str:
+        """A fixed label that was written for prose, in these nouns. Never for a user's text."""
+
+        def own(found: re.Match[str]) -> str:
+            noun: str = getattr(self, found[0].lower())
+            return noun.capitalize() if found[0].istitle() else noun
+
+        return _OF_PROSE.sub(own, label)
 
 
 _PROSE = Nouns("item", "sentence", "word", "piece", "phrase")

@@ -11,9 +11,10 @@ from layerscope.results.states.graph import FEWEST_SURPRISING, Graph, Walk
 from pages.canvas.mount import Message, mount
 from pages.canvas.states import described, nodes
 from pages.widgets import view
+from pages.widgets.literal import worded
 
 LONGEST_WALK = 12
-ORDERS = {"surprise": "Surprise", "beyond": "Beyond the words", "count": "Count"}
+_ORDERS = {"surprise": "Surprise", "beyond": "Beyond the words", "count": "Count"}
 _FIGURES = {  # by rank: how a band shows it, and what that is
     "count": ("{:,}", "count"),
     "npmi": ("{:.2f}", "npmi"),
@@ -28,7 +29,7 @@ def _times(count: int) -> str:
 def facts(edge: Any) -> str:
     """`edge` is a row of `Graph.edges`."""
     alone = "" if pd.isna(edge.expected) else f", {edge.expected:,.1f} by the words alone"
-    return f"{_times(edge.count)}{alone} · npmi {edge.npmi:.2f}"
+    return worded(f"{_times(edge.count)}{alone} · npmi {edge.npmi:.2f}")
 
 
 def _edge(edge: Any, states: pd.DataFrame) -> dict[str, Any]:
@@ -103,9 +104,11 @@ def around(
     figure = _FIGURES[rank][1] + floor
     shown = {
         "title": _title(graph, f"around state {state}"),
-        "caption": f"A thicker band is commoner. On it stands its {figure}; above it, its "
-        "commonest word pair and how often that pair occurs.",
-        "how": "Click a state to walk there, or a band for its word pairs.",
+        "caption": worded(
+            f"A thicker band is commoner. On it stands its {figure}; above it, its "
+            "commonest word pair and how often that pair occurs."
+        ),
+        "how": worded("Click a state to walk there, or a band for its word pairs."),
         "legend": legend,
         "centre": nodes(states.loc[[state]])[0],
         "facts": lines,
@@ -118,7 +121,7 @@ def around(
             for node, word in zip(nodes(states.loc[walk.states]), walk.words, strict=True)
         ],
         "step": step,
-        "trailNote": _trail_note(walk),
+        "trailNote": worded(_trail_note(walk)),
         "edge": edge,
     }
     mount("around", shown, chosen)
@@ -134,7 +137,7 @@ def network(
         "title": _title(graph, subject),
         "caption": f"{look.sampled(len(edges), len(graph.edges), 'transitions')}, thicker if "
         "frequent.",
-        "how": "Click a state or an arrow for its word pairs; scroll to zoom.",
+        "how": worded("Click a state or an arrow for its word pairs; scroll to zoom."),
         "legend": [legend[code] for code in sorted(set(own["code"]))],
         "nodes": [node | {"x": x, "y": y} for node, (x, y) in zip(nodes(own), places, strict=True)],
         "edges": [
@@ -168,12 +171,14 @@ def chains(graph: Graph, found: pd.DataFrame, colouring: str, order: str) -> Non
         view.put(scope="around", walk=path, step=len(path) - 1, state=path[-1], edge=None)
 
     shown = {
-        "title": _title(graph, f"constructions ({ORDERS[order].lower()})"),
-        "caption": "Each row is a run of states, and each box has the commonest words of one. "
-        "The count is that of the whole row, whatever its words.",
-        "how": "Click a row for its sentences, and for what comes next.",
+        "title": _title(graph, worded(f"constructions ({_ORDERS[order].lower()})")),
+        "caption": worded(
+            "Each row is a run of states, and each box has the commonest words of one. "
+            "The count is that of the whole row, whatever its words."
+        ),
+        "how": worded("Click a row for its sentences, and for what comes next."),
         "legend": legend,
-        "figure": "by words alone" if order == "beyond" else "npmi",
+        "figure": worded("by words alone") if order == "beyond" else "npmi",
         "chains": [chain(row) for row in found.itertuples()],
     }
     mount("chains", shown, chosen)

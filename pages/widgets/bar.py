@@ -39,11 +39,12 @@ def states(scoped: bool = True) -> StatesRun:
             _move(series)
         with st.container(width=_MENU):
             run = pickers.states()
+        st.session_state["nouns"] = run.record.nouns
         with st.container(key="slider"):
             if (series := pickers.series_of(run)) and run.layer is not None:
                 show_slider(related.ids_by_layer(series), run.layer)
         if scoped:
-            about = "Count only the sentences that training never saw."
+            about = f"Count only the {run.record.nouns.sentence}s that training never saw."
             run = run.scope(view.toggle("Validation only", "validation", help=about))
         crossing.to_curves(run)
     return run

@@ -10,6 +10,7 @@ from layerscope.results.states.run import StatesRun
 from pages.widgets import draft, literal, shell, view
 
 _OF_ITEMS = ("limit", "label", "min_class_size")  # these mean something else in the other kind
+_ESTIMATE = "The form shows how long they take before anything starts."
 
 
 def to_states(run: StoredProfile, layer: int) -> None:
@@ -33,8 +34,8 @@ def to_curves(run: StatesRun) -> None:
 @st.dialog("This layer has no states yet")
 def _offer_states(run: StoredProfile, layer: int) -> None:
     literal.small(
-        f"States group the words of a layer by how the model sees them. None are computed for "
-        f"layer {layer} of {run.name}. The form shows how long they take before anything starts."
+        f"States group the {run.record.nouns.word}s of a layer by how the model sees them. None "
+        f"are computed for layer {layer} of {run.name}. {_ESTIMATE}"
     )
     with shell.guarded():
         shell.require_writing()
@@ -49,13 +50,13 @@ def _offer_states(run: StoredProfile, layer: int) -> None:
 @st.dialog("This model has no curves on this corpus yet")
 def _offer_curves(run: StatesRun) -> None:
     literal.small(
-        f"Curves show the ID and the overlap of the words at every layer. None are computed for "
-        f"{run.name}. The form shows how long they take before anything starts."
+        f"Curves show the ID and the overlap of the {run.record.nouns.word}s at every layer. None "
+        f"are computed for {run.name}. {_ESTIMATE}"
     )
     with shell.guarded():
         shell.require_writing()
         model, data, options = related.inputs(run, ProfileOptions)
         options = {name: value for name, value in options.items() if name not in _OF_ITEMS}
-        if st.button("Compute the curves of words", type="primary"):
+        if st.button(f"Compute the curves of {run.record.nouns.word}s", type="primary"):
             options |= {"unit": "word", "exclude_same": "word"}
             draft.open_form(Profile(model, data, options=options))

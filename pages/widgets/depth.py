@@ -3,6 +3,7 @@
 import streamlit as st
 
 from layerscope.results.states.depth import OTHER, DepthSeries, Flow
+from layerscope.results.states.scope import is_text
 from pages.widgets import figures, literal, shell, state_parts, state_text, view
 from pages.widgets import sentence as choice
 
@@ -53,7 +54,8 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
 
 def river(series: DepthSeries) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        word = view.text("Word", "word", "Such as like, bank or to")
+        hint = "Such as like, bank or to" if is_text(series.first) else "Such as G or C"
+        word = view.text(literal.worded("Word"), "word", hint)
         tagset = _tagset(series)
     flow = series.river(word or series.telling_word(), tagset)
     _flow(series, flow, "river", max(series.by_layer))
@@ -106,6 +108,6 @@ def look(series: DepthSeries) -> None:
     for column, (key, each) in zip(st.columns(2, gap="medium"), found.items(), strict=True):
         with column:
             if each.table.empty:
-                st.caption(f"No frequent word {key}.")
+                st.caption(literal.worded(f"No frequent word {key}."))
             else:
                 state_parts.draw(each, key, follow, runs=[series.first])

@@ -9,7 +9,6 @@ import pandas as pd
 import streamlit as st
 from altair.utils import schemapi
 
-from layerscope.results import glossary
 from layerscope.results.library import load
 from layerscope.results.run import Run, Stored
 from layerscope.results.share import captions, pictures
@@ -115,7 +114,7 @@ def leading_to(page: str, choices: Callable[[Row], Row]) -> Click:
 
 
 def _column(name: str, kind: str) -> Any:
-    title, meaning = name.replace("_", " "), glossary.meaning(name)
+    title, meaning = name.replace("_", " "), literal.meaning(name)
     if kind == "f":
         return st.column_config.NumberColumn(title, help=meaning, format="%.3f")
     return st.column_config.Column(title, help=meaning)

@@ -14,6 +14,11 @@ _SCORES = {
     "word_accuracy": "word baseline",
     "accuracy_all_words": "with untagged words",
 }
+_ABOUT_SCORES = (
+    "Rare states inflate the aligned count, even for random vectors. They cannot inflate "
+    "accuracy, which gives each state its commonest training tag and scores the held-out words "
+    "that have a tag. The baselines do the same with k-means clusters and with the word itself."
+)
 _KEYS = ("run_id", "grounding", "tagset")
 
 
@@ -23,9 +28,10 @@ def _choose(cell: figures.Row) -> None:
 
 def show(run: StatesRun) -> None:
     with bar.options():
-        rule = view.segments("Alignment rule", "rule", _RULES)
+        rule = view.segments("Alignment rule", "rule", literal.titles(_RULES))
         threshold = view.slider("Threshold", "threshold", [n / 100 for n in range(50, 101, 5)], 0.9)
-        least = view.slider("Fewest words in a state", "least", [1, 2, 3, 5, 10, 20, 50, 100], 1)
+        fewest = literal.worded("Fewest words in a state")
+        least = view.slider(fewest, "least", [1, 2, 3, 5, 10, 20, 50, 100], 1)
     tagged = {key: each for key, each in pickers.available(StatesRun).items() if each.groundings()}
     others = pickers.labels([each for key, each in tagged.items() if key != run.id])
     beside = view.several("Compare with", "grounded", others) if others else []
@@ -43,16 +49,15 @@ def show(run: StatesRun) -> None:
         f"{len(aligned):,} of {cell['active_states']:,} active states align with a tag. "
         f"These tags are {cell['source']}."
     )
-    titles = {"share": "share with the tag", "count": "validation words in the state"}
+    titles = {
+        "share": "share with the tag",
+        "count": literal.worded("validation words in the state"),
+    }
     state_parts.state_table(chosen, aligned.rename(columns=titles), "states", height=280)
 
     literal.title("Coverage, accuracy and baselines")
     scores = table[["tags", *_SCORES, *(["run"] if beside else []), *_KEYS]]
     figures.table(scores.rename(columns=_SCORES), "scores", _choose, hidden=_KEYS, height=740)
-    literal.small(
-        "Rare states inflate the aligned count, even for random vectors. They cannot inflate "
-        "accuracy, which gives each state its commonest training tag and scores the held-out words "
-        "that have a tag. The baselines do the same with k-means clusters and with the word itself."
-    )
+    literal.small(literal.worded(_ABOUT_SCORES))
     if beside:
         pickers.run_notes([run, *(tagged[key] for key in beside)])

@@ -52,13 +52,29 @@ def small(text: str) -> None:
     _prose("small", text)
 
 
+def worded(label: str) -> str:
+    """A fixed label in the nouns of the states on the bar: a protein has residues, not words."""
+    nouns = st.session_state.get("nouns")
+    return nouns.say(label) if nouns else label
+
+
+def titles(choices: dict[str, str]) -> dict[str, str]:
+    return {key: worded(title) for key, title in choices.items()}
+
+
+def meaning(name: str) -> str | None:
+    """The glossary's sentence for a control or a column, if it has one."""
+    found = glossary.meaning(name)
+    return worded(found) if found else None
+
+
 def _prose(kind: str, text: str) -> None:
     """Pointing at a term of the glossary, or tabbing to it, shows its sentence."""
     parts = (
-        f'<dfn tabindex="0" aria-description="{escape(meaning)}">{escape(words)}</dfn>'
-        if meaning
+        f'<dfn tabindex="0" aria-description="{escape(worded(sentence))}">{escape(words)}</dfn>'
+        if sentence
         else escape(words)
-        for words, meaning in glossary.explained(text)
+        for words, sentence in glossary.explained(text)
     )
     st.html(f'<div class="ls-{kind}">{"".join(parts)}</div>')
 

@@ -78,7 +78,7 @@ def page(title: str) -> Iterator[None]:
     st.html(_STYLE + literal.STYLE)
     st.html(_HISTORY, unsafe_allow_javascript=True)
     st.header(title, anchor=False)
-    st.session_state.update(bar={}, offers=0)
+    st.session_state.update(bar={}, offers=0, nouns=None)
     with guarded():
         yield
     view.publish(title)

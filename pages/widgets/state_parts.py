@@ -64,7 +64,7 @@ def heading(run: StatesRun, state: int, states: pd.DataFrame) -> None:
     row, split = states[states["state"] == state].iloc[0], run.record.has_function_words
     literal.title(f"State {state}: {row['name']}")
     facts = [
-        row["kind"].replace("word", run.record.nouns.word).capitalize(),
+        run.record.nouns.say(row["kind"]).capitalize(),
         f"{row['count']:,} tokens",
         f"{row['function_share']:.0%} function words" if split else "",
         _recurs(row) if pd.notna(row.get("recurrence")) else "",
@@ -81,7 +81,7 @@ def _recurs(row: pd.Series) -> str:
 
 
 def word_list(run: StatesRun, state: int, key: str = "words", height: int = 330) -> None:
-    figures.table(run.words(state), key, height=height, empty="Only rare words.")
+    figures.table(run.words(state), key, height=height, empty=literal.worded("Only rare words."))
     if not run.has("pieces"):
         nouns = run.record.nouns
         st.caption(f"This copy lists only {nouns.word}s seen in three {nouns.sentence}s or more.")

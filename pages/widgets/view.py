@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlencode
 
 import streamlit as st
 
-from layerscope.results import glossary
+from pages.widgets import literal
 
 T = TypeVar("T")
 
@@ -150,7 +150,7 @@ def _control(widget: Callable[..., Any], label: str, name: str, value: T, **sett
             also()
 
     st.session_state[key] = value
-    settings.setdefault("help", glossary.meaning(label))
+    settings.setdefault("help", literal.meaning(label))
     widget(label, key=key, on_change=changed, **settings)
     return use(name, value)
 

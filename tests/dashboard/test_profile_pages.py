@@ -194,7 +194,7 @@ def test_cka_is_read_from_either_run(runs):
 
 def test_a_precomputed_run_offers_a_run_that_has_vectors(gallery):
     app = visit("compare", run=ESM2_35M, other=ESM2_SIZES[0])
-    assert "precomputed runs come without them" in messages(app) and len(app.code) == 2
+    assert "vectors" in messages(app) and len(app.code) == 2
     app = visit("layers", run=ESM2_35M, map="tsne")
     assert app.code[0].value == "layerscope profile esm2-35m scope40 --limit 1000"
     checked(app.button(f"own:{ESM2_35M}").click().run())

@@ -1,5 +1,6 @@
 """The pages that list, count, ground and mark states."""
 
+import json
 import re
 
 import pytest
@@ -77,6 +78,17 @@ def test_a_protein_state_has_a_logo_and_bars_split_by_tag():
     assert logo.loc[logo["offset"] == 3, "residue"].tolist() == ["C"]
     bars = drawn(visit("histograms"), "State frequencies", "part", "share").query("rank == 2")
     assert bars.set_index("part")["share"].to_dict() == {"C": 0, "H": 1, "(other or untagged)": 0}
+
+
+@pytest.mark.parametrize("page", ["training", "states", "transitions"])
+def test_the_labels_of_a_protein_run_speak_of_residues(page):
+    planted.run(planted.residues(), kind="protein")
+    app = visit(page, scope="around")
+    charts = [json.loads(each.proto.spec)["title"] for each in app.get("vega_lite_chart")]
+    meanings = re.findall(r'aria-description="([^"]*)"', html(app))
+    said = f"{text(app)} {charts} {meanings}"
+    assert "residue" in said.lower()
+    assert not re.findall(r"(?<![\w.-])(?:word|sentence|phrase)s?\b.{0,30}", said.lower())
 
 
 def test_each_state_says_whether_it_recurs_with_other_seeds(tiny):

@@ -31,12 +31,12 @@ def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[st
     elif isinstance(result, StatesRun):
         of = f"{summary['active_states']:,} of {summary['states']:,} states are active"
         tell(f"Run {result.id}: {of}; computed on {result.record.device}")
-        _scores(summary)
+        _scores(summary, result.record.nouns.word)
         _quality(summary["quality"])
         _best(result)
-    else:
+    elif isinstance(result, Grounding):
         tell(f"Run {summary['run']}: {summary['active_states']:,} states are active")
-        _scores(summary)
+        _scores(summary, result.record.nouns.word)
     print_notes(summary["notes"])
 
 
@@ -114,7 +114,7 @@ def _quality(quality: dict[str, dict[str, float | None]]) -> None:
     known = [name for name, value in quality["states"].items() if value is not None]
     rows = [{"of": of} | {name: own.get(name) for name in known} for of, own in quality.items()]
     rows = [row for row in rows if any(row[name] is not None for name in known)]
-    print_table([row for row in rows if any(row[name] is not None for name in known)])
+    print_table(rows)
 
 
 def _profile(summary: dict[str, Any], device: str) -> None:
@@ -147,14 +147,14 @@ def _layer(row: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _scores(summary: dict[str, Any]) -> None:
+def _scores(summary: dict[str, Any], noun: str) -> None:
     kmeans, word = (summary["baselines"][name] for name in ("kmeans", "word"))
     print_table(
         [
             {"tags": tags, **scores}
             | {
                 "k-means accuracy": kmeans[tags]["accuracy"],
-                "word accuracy": word[tags]["accuracy"],
+                f"{noun} accuracy": word[tags]["accuracy"],
             }
             for tags, scores in summary["grounding"].items()
         ]

@@ -28,7 +28,7 @@ def verdicts(run: StatesRun) -> list[judged.Verdict]:
         judged.readable(record, figures),
         judged.beyond_kmeans(record, tagged),
         judged.in_context(record, run.information()),
-        judged.faithful(figures),
+        judged.faithful(record, figures),
         judged.steers(figures),
         judged.in_use(record),
         judged.recurring(seeds.stability() if seeds else None),
@@ -60,7 +60,7 @@ def accuracies(run: StatesRun) -> View:
         for tagset, value in judged.accuracies(figures).items()
     ]
     table = pd.DataFrame(rows, columns=["tagset", "method", "accuracy"])
-    return View(table, partial(charts.accuracies, table))
+    return View(table, partial(charts.accuracies, table, run.record.nouns))
 
 
 def quality(run: StatesRun) -> View:
@@ -73,12 +73,13 @@ def quality(run: StatesRun) -> View:
         if value is not None and (is_text(run) or figure not in ("one_word", "catch_all"))
     ]
     table = pd.DataFrame(rows, columns=["figure", "method", "value"])
-    return View(table, partial(charts.quality, table))
+    return View(table, partial(charts.quality, table, run.record.nouns))
 
 
 def training(run: StatesRun) -> dict[str, View]:
     table = run.table("training")
-    return {each: View(table, partial(charts.training, table, each)) for each in charts.TRAINING}
+    draw = partial(charts.training, table, run.record.nouns)
+    return {each: View(table, partial(draw, each)) for each in charts.TRAINING}
 
 
 def grounding(runs: Sequence[StatesRun], rule: str, threshold: float, min_count: int) -> View:

@@ -52,21 +52,19 @@ def _against(scores: Scores, baseline: Figures) -> tuple[list[str], list[str], d
     )
 
 
-def _unit(run: StatesManifest) -> str:
-    return "word" if run.data.kind == "text" else "residue"
-
-
 def _remedy(run: StatesManifest) -> str:
     if run.layer is None or run.is_control:
         return "That is expected of a control."
     more = (
-        f"{run.states:,} states cannot each keep to one kind of {_unit(run)}, so use more text "
+        f"{run.states:,} states cannot each keep to one kind of word, so use more text "
         "or more --states"
         if run.data.kind == "text"
         else "Use more proteins, or another --layer"
     )
     if run.layer == 0:
-        return "Layer 0 knows no context, so its states can only merge words. Use a later --layer."
+        return run.nouns.say(
+            "Layer 0 knows no context, so its states can only merge words. Use a later --layer."
+        )
     if run.depth and run.data.kind == "text" and run.layer >= max(2, 0.8 * run.depth):
         better = suggested_layer(run.depth)
         return f"The last layers are often the worst: try --layer {better}. {more}."
@@ -101,8 +99,10 @@ def _compared(question: str, scores: Scores, baseline: Figures, name: str) -> Ve
 
 
 def beyond_the_word(run: StatesManifest, scores: Scores) -> Verdict:
-    question = f"Do the states know more than the {_unit(run)} alone?"
-    found = _compared(question, scores, scores.baselines.word, f"the {_unit(run)}'s commonest tag")
+    question = f"Do the states know more than the {run.nouns.word} alone?"
+    found = _compared(
+        question, scores, scores.baselines.word, f"the {run.nouns.word}'s commonest tag"
+    )
     return found._replace(advice=_remedy(run)) if found.grade in ("fair", "poor") else found
 
 
@@ -156,10 +156,10 @@ def in_context(run: StatesManifest, figures: dict[str, float | None]) -> Verdict
     bits, alone = figures["bits"], figures["bits_words_alone"]
     if bits is None or alone is None:
         return None
-    question = f"Do the transitions say more than the {_unit(run)}s?"
+    question = f"Do the transitions say more than the {run.nouns.word}s?"
     finding = (
         f"A state tells {bits:.2f} bits about the next one, and {alone:.2f} once the states are "
-        f"shuffled among the tokens of each {_unit(run)}."
+        f"shuffled among the tokens of each {run.nouns.word}."
     )
     if bits - alone >= _ADDED_BITS[1]:
         return Verdict(question, "good", finding)
@@ -167,7 +167,7 @@ def in_context(run: StatesManifest, figures: dict[str, float | None]) -> Verdict
     return Verdict(question, grade, finding, _remedy(run))
 
 
-def faithful(quality: Figures) -> Verdict | None:
+def faithful(run: StatesManifest, quality: Figures) -> Verdict | None:
     """Only a causal language model has a loss to recover."""
     ours, word, kmeans = (quality[each]["loss_recovered"] for each in ("states", "word", "kmeans"))
     if ours is None or word is None or kmeans is None:
@@ -175,11 +175,13 @@ def faithful(quality: Figures) -> Verdict | None:
     question = "Can the model go on from the states?"
     finding = (
         f"With each vector replaced by its state's mean, it recovers {ours:.0%} of its loss; "
-        f"{kmeans:.0%} with k-means, and {word:.0%} with each word's own mean."
+        f"{kmeans:.0%} with k-means, and {word:.0%} with each {run.nouns.word}'s own mean."
     )
     if ours > word + _NOISE:
         return Verdict(question, "good", finding)
-    advice = "More --states keep more. In early layers, the word itself is most of what there is."
+    advice = run.nouns.say(
+        "More --states keep more. In early layers, the word itself is most of what there is."
+    )
     return Verdict(question, "fair" if ours >= 0.5 else "poor", finding, advice)
 
 

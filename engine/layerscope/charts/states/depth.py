@@ -10,16 +10,16 @@ import pandas as pd
 from layerscope.analysis.states.depth import OTHER
 from layerscope.analysis.states.naming import KINDS
 from layerscope.charts import style
-from layerscope.nouns import nouns
+from layerscope.nouns import Nouns
 
 _PANELS = {  # measure: panel, line
-    "id": ("ID", "{word}s"),
-    "id_deduped": ("ID", "{word}s without near-copies"),
-    "id_items": ("ID", "whole {item}s"),
+    "id": ("ID", "words"),
+    "id_deduped": ("ID", "words without near-copies"),
+    "id_items": ("ID", "whole sentences"),
     "overlap": ("Tag overlap", ""),
     "accuracy": ("Accuracy", ""),
     "bits": ("Bits", "about the next state"),
-    "one_word": ("Share", "one-{word} states"),
+    "one_word": ("Share", "one-word states"),
     "kept": ("Share", "kept"),
     "loss_recovered": ("Share", "loss recovered"),
     "steering": ("Steering", "swaps that predict like their target"),
@@ -36,17 +36,13 @@ _BAR, _GAP = 0.2, 0.008  # half a branch's height in rows, and the space between
 _MOST_CHANGES = 20
 
 
-def curves(table: pd.DataFrame, is_text: bool) -> Any:
+def curves(table: pd.DataFrame, nouns: Nouns) -> Any:
     """From `DepthSeries.curves`: panels one above the other, so a layer is one upright line."""
-    named = nouns("text" if is_text else "protein")
     parts = table["measure"].str.partition(":")
     about = parts[0].map(_PANELS)
     data = table.assign(
         panel=about.str[0],
-        line=parts[2].mask(
-            parts[2] == "",
-            about.str[1].map(lambda text: text.format(word=named.word, item=named.sentence)),
-        ),
+        line=parts[2].mask(parts[2] == "", about.str[1].map(nouns.say)),
         method=table["method"].map(_METHODS),
     )
     names = [*dict.fromkeys(panel for panel, _ in _PANELS.values() if panel in set(data["panel"]))]
@@ -246,7 +242,7 @@ def grid(cells: pd.DataFrame, most: int) -> Any:
     return style.finish(chart, "States through depth", reading, 130 + 42 * shown, subtitle)
 
 
-def changes(table: pd.DataFrame, layers: Sequence[int]) -> Any:
+def changes(table: pd.DataFrame, layers: Sequence[int], nouns: Nouns) -> Any:
     """From `DepthSeries.splits` or `merges`: the first rows, each at the layer where it happens."""
     data, is_merge = table.head(_MOST_CHANGES), "other" in table
     data = data.assign(words=data["word"] + " + " + data["other"] if is_merge else data["word"])
@@ -260,9 +256,9 @@ def changes(table: pd.DataFrame, layers: Sequence[int]) -> Any:
         alt.Size("gain:Q", legend=None, scale=alt.Scale(range=[0, 220])),
         tooltip=["words:N", "layer:Q", "count:Q", alt.Tooltip("gain:Q", title=gain, format=".2f")],
     ).add_params(style.click(*fields))
-    title = "Unlike words that merge" if is_merge else "Words that split most"
+    title = nouns.say("Unlike words that merge" if is_merge else "Words that split most")
     reading = (
         "The largest change is on top, at the layer by which half of it has happened; click one."
     )
-    subtitle = style.sampled(len(data), len(table), "pairs" if is_merge else "words")
+    subtitle = style.sampled(len(data), len(table), "pairs" if is_merge else f"{nouns.word}s")
     return style.finish(chart, title, reading, 110 + 23 * len(data), subtitle)

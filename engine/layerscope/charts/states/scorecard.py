@@ -7,6 +7,7 @@ import pandas as pd
 
 from layerscope.analysis.states.stability import RECURS
 from layerscope.charts import style
+from layerscope.nouns import Nouns
 
 _METHODS = {
     "states": "States",
@@ -38,10 +39,11 @@ TRAINING = {
 }
 
 
-def _bars(table: pd.DataFrame, row: str, value: str, axis: str) -> tuple[Any, int]:
+def _bars(table: pd.DataFrame, row: str, value: str, axis: str, nouns: Nouns) -> tuple[Any, int]:
     """A group of bars for each row, each with its number; and the height that they need."""
-    table = table.assign(method=table["method"].map(_METHODS), right=table[value].clip(lower=0))
-    shades = zip(_METHODS.values(), _COLOURS, strict=True)
+    titles = {method: nouns.say(title) for method, title in _METHODS.items()}
+    table = table.assign(method=table["method"].map(titles), right=table[value].clip(lower=0))
+    shades = zip(titles.values(), _COLOURS, strict=True)
     shown = {method: colour for method, colour in shades if method in set(table["method"])}
     methods, colours = list(shown), alt.Scale(domain=list(shown), range=list(shown.values()))
     base = alt.Chart(table).encode(
@@ -61,15 +63,16 @@ def _bars(table: pd.DataFrame, row: str, value: str, axis: str) -> tuple[Any, in
     return bars + numbers, 130 + (4 + 16 * len(methods)) * table[row].nunique()
 
 
-def accuracies(table: pd.DataFrame) -> Any:
-    chart, height = _bars(table, "tagset", "accuracy", "Accuracy on held-out words with a tag")
-    reading = "States that beat the word alone have taken something from the context."
+def accuracies(table: pd.DataFrame, nouns: Nouns) -> Any:
+    axis = f"Accuracy on held-out {nouns.word}s with a tag"
+    chart, height = _bars(table, "tagset", "accuracy", axis, nouns)
+    reading = f"States that beat the {nouns.word} alone have taken something from the context."
     return style.finish(chart, "What the states say about tags", reading, height)
 
 
-def quality(table: pd.DataFrame) -> Any:
+def quality(table: pd.DataFrame, nouns: Nouns) -> Any:
     named = table.assign(figure=table["figure"].map(_FIGURES))
-    chart, height = _bars(named, "figure", "value", "Share, or cosine")
+    chart, height = _bars(named, "figure", "value", "Share, or cosine", nouns)
     return style.finish(
         chart, "What the states are like", "An arrow points the better way.", height
     )
@@ -96,8 +99,8 @@ def recurrence(table: pd.DataFrame) -> Any:
     return style.finish(chart, "How well each state recurs", reading, 280)
 
 
-def training(table: pd.DataFrame, measure: str) -> Any:
-    title, axis, reading = TRAINING[measure]
+def training(table: pd.DataFrame, nouns: Nouns, measure: str) -> Any:
+    title, axis, reading = map(nouns.say, TRAINING[measure])
     colours = alt.Scale(domain=["train", "validation"], range=[style.GREY, style.PALETTE[2]])
     chart = (
         alt.Chart(table.dropna(subset=measure))

@@ -152,7 +152,7 @@ def _pooled(chart: Any, bars: int) -> Any:
     )
 
 
-def shares(table: pd.DataFrame, tagset: str) -> Any:
+def shares(table: pd.DataFrame, word: str, tagset: str) -> Any:
     """One state's tags, from `tag` and `count`."""
     data = table.assign(
         share=table["count"] / table["count"].sum(), tag=table["tag"].replace("", "(none)")
@@ -163,7 +163,7 @@ def shares(table: pd.DataFrame, tagset: str) -> Any:
         .encode(
             alt.X(
                 "share:Q",
-                title="Share of words",
+                title=f"Share of {word}s",
                 axis=alt.Axis(format="%", tickCount=3),
                 scale=alt.Scale(domain=[0, 1]),
             ),
@@ -171,5 +171,5 @@ def shares(table: pd.DataFrame, tagset: str) -> Any:
             tooltip=["tag:N", "count:Q", alt.Tooltip("share:Q", format=".0%")],
         )
     )
-    reading = "The tags of this state's validation words."
+    reading = f"The tags of this state's validation {word}s."
     return style.finish(chart, tagset, reading, 250, style.sampled(len(data), len(table), "tags"))

@@ -15,7 +15,6 @@ from layerscope.results.run import records
 from layerscope.results.states import names, sentences, words
 from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
-from layerscope.results.states.scope import is_text
 from layerscope.results.states.series import StatesSeries
 from layerscope.results.view import View
 
@@ -65,7 +64,7 @@ class DepthSeries(StatesSeries):
     def curves(self) -> View:
         """By `layer`: each `measure`'s `value`, by the `method` (states or a baseline)."""
         table = self.kept("curves", self._curves)
-        return View(table, partial(_charts().curves, table, is_text(self.first)))
+        return View(table, partial(_charts().curves, table, self.first.record.nouns))
 
     def _curves(self) -> pd.DataFrame:
         rows = self.measured().melt("layer", var_name="measure").assign(method="states")
@@ -137,14 +136,14 @@ class DepthSeries(StatesSeries):
     def grid(self, sentence: int | str) -> View:
         """The state of each piece at each layer: of a corpus sentence, or of a typed one that
         every layer has decoded."""
-        cells = []
+        cells, noun = [], self.first.record.nouns.sentence
         for layer, run in self.by_layer.items():
             pieces = sentences.pieces_of(run, sentence)
             if pieces is None:
-                raise InputError("That sentence is not decoded yet. Decode it on Through depth.")
+                raise InputError(f"That {noun} is not decoded yet. Decode it on Through depth.")
             if pieces.empty:
                 last = len(run.table("sentences")) - 1
-                raise InputError(f"There is no sentence {sentence}. Use 0 to {last}.")
+                raise InputError(f"There is no {noun} {sentence}. Use 0 to {last}.")
             own = pieces[["piece", "state"]].assign(position=range(len(pieces)), layer=layer)
             cells.append(names.named(run, own, "state", "kind"))
         table = pd.concat(cells, ignore_index=True)
@@ -153,12 +152,16 @@ class DepthSeries(StatesSeries):
     def splits(self) -> View:
         """The words that split most: the bits that their states gain, and the `layer`."""
         table = self.kept("splits", lambda: depth.splits(self._paths(), self._tokens()["word"]))
-        return View(table, partial(_charts().changes, table, list(self.by_layer)))
+        return self._changes(table)
 
     def merges(self) -> View:
         """The unlike words that come to share their states most, the `layer`, and the `state`."""
         table = self.kept("merges", lambda: depth.merges(self._paths(), self._tokens()["word"]))
-        return View(table, partial(_charts().changes, table, list(self.by_layer)))
+        return self._changes(table)
+
+    def _changes(self, table: pd.DataFrame) -> View:
+        layers, nouns = list(self.by_layer), self.first.record.nouns
+        return View(table, partial(_charts().changes, table, layers, nouns))
 
     def line(self, layer: int, state: int) -> dict[int, int]:
         """By layer, the same state, until it splits or merges."""

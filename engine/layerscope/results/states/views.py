@@ -19,11 +19,11 @@ _MOST_TOKENS, _MOST_EDGES = 2000, 150
 
 def kinds(run: Scope) -> str:
     """What the states are, in a sentence."""
-    found, word = names.states(run)["kind"].value_counts(), run.record.nouns.word
-    phrases = [f"classes of {word}s", f"single {word}s", f"one use of a {word}", "mixed"]
+    found = names.states(run)["kind"].value_counts()
+    phrases = ["classes of words", "single words", "one use of a word", "mixed"]
     said = dict(zip(("a class", "one word", "a use of a word", "mixed"), phrases, strict=True))
     parts = ", ".join(f"{said[str(kind)]} ({count:,})" for kind, count in found.items())
-    return f"The {found.sum():,} states are {parts}."
+    return run.record.nouns.say(f"The {found.sum():,} states are {parts}.")
 
 
 def state_map(run: Scope) -> View:
@@ -87,7 +87,8 @@ def tag_shares(run: Scope, state: int) -> list[View]:
     """A view for each tag set that the state's validation words carry."""
     table = tags.shares(run)
     own = table[table["state"] == state].groupby("tagset", sort=False)
-    return [View(rows, partial(words.shares, rows, str(tagset))) for tagset, rows in own]
+    word = run.record.nouns.word
+    return [View(rows, partial(words.shares, rows, word, str(tagset))) for tagset, rows in own]
 
 
 def logo(run: Scope, state: int) -> View:
