@@ -30,10 +30,13 @@ def test_nonsense_in_the_url(runs):
         visit(page, **junk)
 
 
-def test_every_gallery_run_opens(gallery):
+def test_every_gallery_run_is_whole_and_each_sort_is_drawn(gallery):
     found, faults = all_runs()
     assert not faults and {run.kind for run in found} == {"profile", "states"}
     for run in found:
+        run.folder.verify()
+    sorts = {(run.kind, run.record.data.kind, *run.record.files): run for run in found}
+    for run in sorts.values():
         page, key = ("layers", "run") if run.kind == "profile" else ("state_map", "states")
         assert shows_data(visit(page, **{key: run.id}))
     for page in GEOMETRY + STATES:
