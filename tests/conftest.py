@@ -3,10 +3,11 @@ import os
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import layerscope as ls
@@ -62,33 +63,48 @@ def gallery(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def tiny(tmp_path_factory):
+def _once(tmp_path_factory):
+    """(name, fill) -> a folder that the first of the test processes to want it fills."""
+    root = tmp_path_factory.getbasetemp()
+    root = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "once"
+    root.mkdir(exist_ok=True)
+
+    def folder(name, fill):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.done").exists():
+                (root / name).mkdir(exist_ok=True)
+                fill(root / name)
+                (root / f"{name}.done").touch()
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(_once):
     """family -> the folder of a small random model."""
 
-    @cache
     def folder(family):
         from tests.support.tiny_models import build
 
-        path = tmp_path_factory.mktemp("models") / f"tiny-{family}"
-        build(family, path)
-        return str(path)
+        return str(_once(f"tiny-{family}", partial(build, family)))
 
     return folder
 
 
 @pytest.fixture(scope="session")
-def files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-    corpus.write_csv(folder / "toy.csv")
-    corpus.write_conllu(folder / "toy.conllu")
-    corpus.write_fasta(folder / "toy.fa")
-    corpus.write_images(folder / "images")
-    return folder
+def files(_once):
+    def fill(folder):
+        corpus.write_csv(folder / "toy.csv")
+        corpus.write_conllu(folder / "toy.conllu")
+        corpus.write_fasta(folder / "toy.fa")
+        corpus.write_images(folder / "images")
+
+    return _once("files", fill)
 
 
-@pytest.fixture(scope="session")
-def _computed(tmp_path_factory, tiny, files):
-    folder = tmp_path_factory.mktemp("computed")
+def _compute(tiny, files, parent):
+    folder = parent / "workspace"
     here, small = {"workspace": folder}, {"workspace": folder, "epochs": 2, "states": 24}
     runs = {
         "bert": ls.profile(tiny("bert"), files / "toy.csv", **here),
@@ -101,7 +117,13 @@ def _computed(tmp_path_factory, tiny, files):
     conditions = induce_conditions(tiny("bert"), files / "toy.conllu", **small).runs
     names = ("positional", "random", "first", "last", "untrained")
     runs |= dict(zip(names, conditions, strict=True))
-    return folder, {name: run.id for name, run in runs.items()}
+    (parent / "ids.json").write_text(json.dumps({name: run.id for name, run in runs.items()}))
+
+
+@pytest.fixture(scope="session")
+def _computed(_once, tiny, files):
+    parent = _once("computed", partial(_compute, tiny, files))
+    return parent / "workspace", json.loads((parent / "ids.json").read_text())
 
 
 @pytest.fixture

@@ -19,30 +19,31 @@ def chromium(require):
         yield launched
 
 
-@pytest.fixture
-def open_page(chromium):
-    """Opens an address in a new browser profile. No page may ask anything of another host."""
-    contexts, foreign, errors = [], [], []
+@pytest.fixture(scope="package")
+def _profile(chromium):
+    """One for all tests, so that Streamlit's scripts are cached. Nothing else is remembered."""
+    context = chromium.new_context(viewport={"width": 1440, "height": 1100})
+    context.add_init_script("try { localStorage.clear() } catch {}")
+    context.set_default_timeout(90_000)
+    return context
 
-    def guard(route):
-        if urlsplit(route.request.url).hostname in ("127.0.0.1", None):
-            route.continue_()
-        else:
-            foreign.append(route.request.url)
-            route.abort()
+
+@pytest.fixture
+def open_page(_profile):
+    """Opens an address in a new tab. No page may ask anything of another host."""
+    asked, errors = [], []
 
     def opened(address):
-        contexts.append(chromium.new_context(viewport={"width": 1440, "height": 1100}))
-        contexts[-1].route("**/*", guard)
-        page = contexts[-1].new_page()
-        page.set_default_timeout(90_000)
+        page = _profile.new_page()
+        page.on("request", lambda request: asked.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
         return page
 
     yield opened
-    for context in contexts:
-        context.close()
+    for page in _profile.pages:
+        page.close()
+    foreign = [url for url in asked if urlsplit(url).hostname not in ("127.0.0.1", None)]
     assert (foreign, errors) == ([], [])
 
 

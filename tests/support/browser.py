@@ -20,7 +20,12 @@ STREAMLIT = (
     sys.executable, "-m", "streamlit", "run", APP_FOLDER / "app.py", "--server.headless=true",
     "--server.port",
 )  # fmt: skip
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 def chromium_path():
