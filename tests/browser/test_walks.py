@@ -16,7 +16,7 @@ def test_users_text_stays_text_on_every_page_and_in_the_report(tiny, app, open_p
     frame = pd.DataFrame({"text": texts, "id": texts, ODD: [ODD, "plain"] * 30})
     profile = ls.profile(tiny("gpt2"), frame, label=ODD, name=ODD)
     states = [
-        ls.induce_states(tiny("gpt2"), texts, layer=n, epochs=1, states=12, name=ODD)
+        ls.induce_states(tiny("gpt2"), texts, layer=n, epochs=1, states=12, name=f"{ODD} {n}")
         for n in (0, 3)
     ]
     for run in states:
@@ -64,8 +64,8 @@ def test_back_undoes_one_step_at_a_time(runs, app, open_page):
         lambda: click_row(page, 0),
         lambda: page.get_by_role("slider").press("ArrowLeft"),
         choose_run,
-        lambda: go(page, "Marks"),
-        lambda: go(page, "Grounding"),
+        lambda: go(page, "Histograms"),
+        lambda: go(page, "Scorecard"),
         lambda: click_row(page, 1),  # a click that opens another page, on a state
     ):
         views.append(seen())
