@@ -7,6 +7,7 @@ from huggingface_hub import constants
 
 import layerscope as ls
 from layerscope.jobs.queue import Queue
+from layerscope.jobs.requests import Profile
 from tests.support import processes, servers
 from tests.support.pages import checked, messages, press, text, visit
 
@@ -32,7 +33,11 @@ def hub(tiny, tmp_path, monkeypatch):
         yield
 
 
-def test_a_precomputed_run_is_set_up_downloaded_and_computed(gallery, files, tmp_path, monkeypatch):
+def test_a_precomputed_run_is_set_up_downloaded_and_computed(files, tmp_path, monkeypatch):
+    def jobs():  # the gallery's run asks for its maps too
+        return [job for job in Queue.here().jobs() if isinstance(job.request, Profile)]
+
+    monkeypatch.delenv("LAYERSCOPE_GALLERY")  # the fixture would also keep the worker away
     with servers.publishing(tmp_path, monkeypatch) as publish:
         publish("scope40", b"<html>Are you a robot?</html>")
         app = press(visit("layers", run=ESM2_35M, map="tsne"), "Set up this run")
@@ -41,8 +46,8 @@ def test_a_precomputed_run_is_set_up_downloaded_and_computed(gallery, files, tmp
         checked(app.switch_page("pages/new_run.py").run())
         assert "60 items of kind protein" in text(app)
         press(app, "Start")
-        processes.wait_for(lambda: not Queue.here().jobs()[0].active, 300)
-    (job,) = Queue.here().jobs()
+        processes.wait_for(lambda: not jobs()[0].active, 300)
+    (job,) = jobs()
     assert job.state == "done", job.message
     record = ls.load(job.run).record
     assert (record.data.items, record.model.revision) == (60, servers.COMMITS["main"])
