@@ -75,7 +75,7 @@ def test_damaged_and_forged_jobs_are_passed_over(queue):
     def leave(tag, arguments, options):
         job = {"title": tag, "request": [tag, *arguments, options], "state": "failed"}
         path = queue.folder / f"{digest(tag, arguments, options)}.json"
-        path.write_text(json.dumps(job | {"queued_at": len(arguments)}))
+        path.write_text(json.dumps(job | {"queued_at": len(list(queue.folder.iterdir()))}))
 
     queue.folder.mkdir(parents=True)
     leave("profile", ["minilm", "sotu"], {"k": 5})

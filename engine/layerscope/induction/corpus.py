@@ -98,7 +98,7 @@ class Corpus:
 
     def _norms(self, wanted: np.ndarray) -> Tensor:
         """[tokens], and NaN where not wanted."""
-        norms = torch.full((len(wanted),), torch.nan)
+        norms = torch.full((len(wanted),), torch.nan, device="cpu")
         for tokens, vectors in self.blocks(wanted):
             norms[tokens] = vectors.norm(dim=1).cpu()
         return norms
