@@ -1,7 +1,6 @@
 """The maps and the graph, with a real pointer, on runs whose every answer is known."""
 
 import io
-import sys
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -15,9 +14,18 @@ import layerscope as ls
 from layerscope.api.additions import layer_map
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.profile.items import thumbnails
-from layerscope.store.workspace import APP_FOLDER
 from tests.support import planted, processes
-from tests.support.browser import arrive, cells, click_row, dots, query, serving, settle, tooltips
+from tests.support.browser import (
+    STREAMLIT,
+    arrive,
+    cells,
+    click_row,
+    dots,
+    query,
+    serving,
+    settle,
+    tooltips,
+)
 from tests.support.planted import STATE
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -253,15 +261,7 @@ def test_walking_the_graph_and_sharing_the_link(open_page):
         first = run.constructions(wordy=True)["states"][0]
         assert query(page)["walk"] == ",".join(map(str, first))
         page.close()
-    plain = (
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        APP_FOLDER / "app.py",
-        "--server.headless=true",
-    )
-    with serving(*plain, "--server.port", port=port, cwd=run.workspace.root) as server:
+    with serving(*STREAMLIT, port=port, cwd=run.workspace.root) as server:
         sockets = psutil.Process(server.pid).net_connections()
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
         page = open_page(link)
