@@ -16,7 +16,7 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, open_page):
     port = processes.free_port()
     with serving(port=port) as server:
         page = open_page(f"{server.url}/new_run")
-        page.get_by_text("Upload", exact=True).click()
+        page.get_by_role("radio", name="Upload").click()
         assert page.get_by_test_id("stSidebar").bounding_box()["width"] == 230  # on a fresh server
         field = page.get_by_role("region", name="Text, a table").locator("input[type=file]")
         field.set_input_files(files / "toy.csv")
