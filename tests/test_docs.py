@@ -25,6 +25,11 @@ def commands(text):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("layerscope")]
 
 
+def anchors(page):
+    titles = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
 def test_the_readme_examples(cli, tmp_path, monkeypatch, capsys):
     corpus.write_csv(tmp_path / "reviews.csv", 150)
     monkeypatch.chdir(tmp_path)
@@ -35,7 +40,7 @@ def test_the_readme_examples(cli, tmp_path, monkeypatch, capsys):
     assert re.search(r"overlap_label[\s\S]*score", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("page", ["walkthrough", "depth", "items"])
+@pytest.mark.parametrize("page", ["walkthrough", "geometry", "states"])
 def test_the_commands_of_a_page_run(page, cli, tiny, files, tmp_path, monkeypatch):
     """As typed, but with a tiny model of each family, toy data and small sizes."""
     monkeypatch.chdir(tmp_path)
@@ -77,7 +82,9 @@ def test_the_commands_of_a_page_run(page, cli, tiny, files, tmp_path, monkeypatc
 )
 def test_links_and_flags_exist(page):
     text = page.read_text()
-    assert all((page.parent / target).exists() for target in re.findall(r"\]\(([^)#:]+)[)#]", text))
+    for file, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", text):
+        target = page.parent / (file or page.name)
+        assert target.exists() and (not anchor or anchor in anchors(target)), (file, anchor)
     taken = (each for command in get_command(app).commands.values() for each in command.params)
     known = {flag for each in taken for flag in (*each.opts, *each.secondary_opts)}
     prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
