@@ -128,7 +128,7 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
 def _labels(run: Run) -> dict[str, pd.DataFrame]:
     """The gallery's data is public, so it keeps its ids and every column that holds classes."""
     added = {"items": run.table("items")}
-    if run.has("labels"):
+    if run.folder.has("labels"):
         labels, per_class = run.table("labels"), run.table("class_overlap")
         is_short = labels.apply(lambda values: values.str.len().max()) <= _LONGEST_LABEL
         is_class = is_short & (labels.nunique() <= len(labels) / 2)

@@ -24,9 +24,9 @@ def _series(series: DepthSeries) -> None:
     literal.lead(series.finding() or f"The same tokens at {len(series.by_layer)} layers.")
     left, _, right = st.columns([11, 1, 4])  # stacked panels overrun their column by an axis
     with left:
-        state_parts.draw(series.curves(), "depth", runs=[series.first])
+        state_parts.draw(series.curves(), "depth", runs=[series.runs[0]])
     with right:
-        if series.is_chained:
+        if any(run.record.chained_from is not None for run in series.runs):
             literal.small(
                 "Each layer's states start from those of the layer before, so that they can be "
                 "followed. That gives them a memory: they are late to show what a layer gains, "

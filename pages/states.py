@@ -91,7 +91,7 @@ def _state(run: StatesRun, state: int) -> None:
     if is_text(run) and (whole := run.whole_words(state)).eval("word != lit").any():
         st.caption("In whole words")
         state_text.counted(whole.head(_MOST_WORDS))
-    if run.has("predictions") and len(found := run.predictions(state)):
+    if run.folder.has("predictions") and len(found := run.predictions(state)):
         tokens = literal.counted(found.attrs["tokens"], "token")
         literal.small(f"What the model expects next: probability and lift, over {tokens}")
         state_text.predicted(found.head(_MOST_PREDICTED))

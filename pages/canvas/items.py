@@ -9,6 +9,7 @@ from layerscope.results import look
 from layerscope.results.profile import groups, items, neighbours
 from layerscope.results.profile.atlas import USUAL, ItemAtlas
 from layerscope.results.profile.colouring import Colouring
+from layerscope.results.run import cached
 from pages.canvas import lasso, plane
 from pages.canvas.mount import Message, mount, pack
 from pages.widgets import view
@@ -40,7 +41,7 @@ def _words(atlas: ItemAtlas, context: int) -> bytes:
 
 def _texts(atlas: ItemAtlas) -> bytes:
     run, longest = atlas.run, min(280, _TEXT_BUDGET // len(atlas.rows))
-    if items.are_words(run) and run.has("content"):
+    if items.are_words(run) and run.folder.has("content"):
         return _words(atlas, longest // 2)
     table = (
         items.table(run).reindex(columns=["description", "item"], fill_value="").iloc[atlas.rows]
@@ -112,7 +113,7 @@ def show(
     run = atlas.run
 
     def part(name: str, make: Any, *key: object) -> bytes:
-        return run.kept(("canvas", name, atlas.key, *key), make)
+        return cached(run, ("canvas", name, atlas.key, *key), make)
 
     def chosen(message: Message) -> None:
         if "only" in message:

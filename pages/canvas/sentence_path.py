@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from layerscope.results.run import require
 from layerscope.results.states import sentences
 from layerscope.results.states.run import StatesRun
 from pages.canvas import grammar as picture
@@ -11,7 +12,7 @@ from pages.widgets import bar, literal, sentence, shell, swap
 
 
 def show(run: StatesRun, lead: DeltaGenerator, controls: DeltaGenerator) -> None:
-    run.require("pieces")
+    require(run, "pieces")
     diagram, noun = roles.diagram(run, bar.options()), run.record.nouns.sentence
     with lead:
         literal.lead(f"One {noun} lights its path through this run's {diagram.size} roles.")

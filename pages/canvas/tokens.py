@@ -7,6 +7,7 @@ import pandas as pd
 
 from layerscope.results import look
 from layerscope.results.colours import Legend
+from layerscope.results.run import cached
 from layerscope.results.states import atlas
 from layerscope.results.states.run import StatesRun
 from pages.canvas import lasso, plane
@@ -99,7 +100,7 @@ def show(
     states, legend = described(run, colouring)
 
     def kept(name: str, make: Any) -> Any:
-        return run.kept(("canvas", name), make)
+        return cached(run, ("canvas", name), make)
 
     owner = kept("owner", lambda: states.index.get_indexer(np.r_[tokens["state"], states.index]))
     lit = None

@@ -70,7 +70,7 @@ def _once(name: str, make: Callable[[], DeltaGenerator]) -> DeltaGenerator:
 
 def _move(series: DepthSeries) -> None:
     """Go to the chosen layer, and there to the state that holds most of the chosen one's tokens."""
-    runs = {run.id: run for run in series.states}
+    runs = {run.id: run for run in series.runs}
     here = runs[view.get("states") or ""]
     there = next((run for run in runs.values() if str(run.layer) == view.get("layer")), here)
     if there is here:

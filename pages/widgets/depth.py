@@ -30,7 +30,7 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
             flow,
             key,
             lambda bar: view.put(branch=f"{bar['layer']}:{bar['state']}"),
-            runs=[series.first],
+            runs=[series.runs[0]],
             verbatim=True,
         )
     places = table["layer"].astype(str) + ":" + table["state"].astype(str)
@@ -54,7 +54,7 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
 
 def river(series: DepthSeries) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        hint = "Such as like, bank or to" if is_text(series.first) else "Such as G or C"
+        hint = "Such as like, bank or to" if is_text(series.runs[0]) else "Such as G or C"
         word = view.text(literal.worded("Word"), "word", hint)
         tagset = _tagset(series)
     flow = series.river(word or series.telling_word(), tagset)
@@ -62,7 +62,7 @@ def river(series: DepthSeries) -> None:
 
 
 def family(series: DepthSeries) -> None:
-    run = next(run for run in series.states if run.id == view.get("states"))
+    run = next(run for run in series.runs if run.id == view.get("states"))
     layer = run.layer or 0
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ranked = run.ranked()[["state", "name", "mark"]].itertuples(index=False)
@@ -85,7 +85,7 @@ def family(series: DepthSeries) -> None:
 
 
 def sentence(series: DepthSeries) -> None:
-    run = series.first
+    run = series.runs[0]
     if (chosen := choice.chosen(run, series)) is None:
         return
     state_parts.draw(
@@ -110,4 +110,4 @@ def look(series: DepthSeries) -> None:
             if each.table.empty:
                 st.caption(literal.worded(f"No frequent word {key}."))
             else:
-                state_parts.draw(each, key, follow, runs=[series.first])
+                state_parts.draw(each, key, follow, runs=[series.runs[0]])

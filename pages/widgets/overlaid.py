@@ -6,26 +6,27 @@ from layerscope.results import comparison
 from layerscope.results.findings import leading
 from layerscope.results.library import all_series
 from layerscope.results.profile.run import ProfileRun
-from layerscope.results.series import Series
+from layerscope.results.profile.series import ProfileSeries
+from layerscope.results.run import Stored
 from pages.widgets import bar, literal, pickers, view
 
 _MOST_ALIKE = 4
 
 
-def _series() -> dict[str, Series]:
-    return {each.id: each for each in all_series() if each.profiles}
+def _series() -> dict[str, ProfileSeries]:
+    return {each.id: each for each in all_series() if isinstance(each, ProfileSeries) and each.runs}
 
 
 def _asked() -> list[str]:
     """The runs that the user or a link chose, one by one or as a series."""
     series = _series().get(view.get("series") or "")
-    return view.listed("runs") or ([run.id for run in series.profiles] if series else [])
+    return view.listed("runs") or ([run.id for run in series.runs] if series else [])
 
 
-def join(series: Series) -> None:
+def join(series: Stored) -> None:
     """Its runs come beside those that the user chose one by one."""
     if chosen := view.listed("runs"):
-        view.put(runs=[*dict.fromkeys([*chosen, *(run.id for run in series.profiles)])])
+        view.put(runs=[*dict.fromkeys([*chosen, *(run.id for run in series.runs)])])
     else:
         view.put(series=series.id)
 
@@ -56,7 +57,7 @@ def runs(first: ProfileRun) -> list[ProfileRun]:
         usual = "" if asked else next((each.id for each in own), "")
         whole = series.get(view.select("Series", "series", names, usual, on_change=_lead_anew))
     alike = [run for run in pickers.companions(first, known) if not comparison.is_control(run)]
-    default = [run.id for run in (whole.profiles if whole else [first, *alike][:_MOST_ALIKE])]
+    default = [run.id for run in (whole.runs if whole else [first, *alike][:_MOST_ALIKE])]
     look = {"label_visibility": "collapsed", "placeholder": "Add runs", "on_change": _lead_anew}
     names = pickers.labels(list(known.values()))
     chosen = view.several("Runs", "runs", names, default, **look)

@@ -7,6 +7,7 @@ import streamlit as st
 from layerscope.errors import InputError
 from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Sentence
+from layerscope.results.run import lacking
 from layerscope.results.states import sentences
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
@@ -17,7 +18,7 @@ _LONGEST_OFFERED = 160  # characters
 
 
 def can_decode(run: StatesRun) -> bool:
-    return run.has("state_model") and not run.in_gallery
+    return run.folder.has("state_model") and not run.in_gallery
 
 
 def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | None:
@@ -35,7 +36,7 @@ def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | Non
         with own[0]:
             typed = view.text(f"Your own {nouns.sentence}", "typed", "Or type your own", **bare)
     elif view.get("typed"):
-        shell.explain(run.lacking("the model that decodes your own text"))
+        shell.explain(lacking(run, "the model that decodes your own text"))
     numbers = sentences.texts(run, wanted).index[:_MOST_OFFERED].tolist()
     if not wanted:
         linked = view.number("sentence", range(len(titles)))
@@ -53,7 +54,7 @@ def chosen(run: StatesRun, series: DepthSeries | None = None) -> int | str | Non
 
 
 def _decoded(run: StatesRun, series: DepthSeries | None, text: str) -> str | None:
-    owner, runs = series or run, series.states if series else [run]
+    owner, runs = series or run, series.runs if series else [run]
     if any(sentences.pieces_of(each, text) is None for each in runs):
         jobs.offer(Job(f"Decode a sentence: {owner.name}", Sentence(owner.id, text)), "Decode it")
         return None

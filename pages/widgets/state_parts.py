@@ -82,7 +82,7 @@ def _recurs(row: pd.Series) -> str:
 
 def word_list(run: StatesRun, state: int, key: str = "words", height: int = 330) -> None:
     figures.table(run.words(state), key, height=height, empty=literal.worded("Only rare words."))
-    if not run.has("pieces"):
+    if not run.folder.has("pieces"):
         nouns = run.record.nouns
         st.caption(f"This copy lists only {nouns.word}s seen in three {nouns.sentence}s or more.")
 

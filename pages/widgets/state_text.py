@@ -133,7 +133,7 @@ def uses(run: StatesRun, table: pd.DataFrame) -> None:
                 if row[column]
             ),
         ]
-        if run.has("pieces"):
+        if run.folder.has("pieces"):
             found = run.concordance(row["state"], 3, row["piece"]).head(3)
             parts.append(f'<div class="ls-kwic" style="margin-top: .5rem">{_lines(found)}</div>')
         cards.append(f'<div class="ls-card">{"".join(parts)}</div>')

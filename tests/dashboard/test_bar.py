@@ -8,6 +8,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.results import glossary, related
+from layerscope.results.run import sendable
 from tests.support import planted
 from tests.support.pages import checked, visit
 
@@ -54,7 +55,7 @@ def test_a_state_that_merges_is_found_again(series):
 def test_the_heir_holds_most_tokens_also_where_only_words_are_kept(series):
     months = planted.tokens().query("role == 'month'")["piece"]
     june = planted.layers()[0].query("piece == 'june'")["state"].iloc[0]
-    for copy in (lambda run: run, lambda run: run.sendable()):
+    for copy in (lambda run: run, lambda run: sendable(run)):
         heir = related.heir(copy(series.at(1)), MONTHS, copy(series.at(0)))
         assert heir == (june, pytest.approx((months == "june").mean()))
         assert related.heir(copy(series.at(1)), 99, copy(series.at(0))) is None

@@ -16,6 +16,7 @@ from layerscope.models.loading import load
 from layerscope.options import ModelOptions
 from layerscope.pipelines.states import effects
 from layerscope.results import scorecard
+from layerscope.results.run import arrays_of, sendable
 from layerscope.store import typed
 from layerscope.store.folder import write_folder
 from tests.support import corpus, pages
@@ -127,7 +128,9 @@ def test_predictions_and_steering_equal_their_definitions(causal):
         distance = torch.cdist(after.sqrt(), rivals.sqrt()) + 9 * (rivals.sum(1) == 0)
         share = np.mean(distance.argmin(1).numpy() == trial.targets[n])
         assert run.summary()["quality"][method]["steering"] == pytest.approx(share)
-    assert np.array_equal(trial.vectors[0], run.arrays("raw_means")["vectors"][trial.targets[0]])
+    assert np.array_equal(
+        trial.vectors[0], arrays_of(run, "raw_means")["vectors"][trial.targets[0]]
+    )
     states = [whole(torch.tensor([ids]), output_hidden_states=True) for ids in prefixes]
     own = np.stack([each.hidden_states[2][0, -1] for each in states])
     steps = np.linalg.norm(trial.vectors - own, axis=2)
@@ -136,7 +139,7 @@ def test_predictions_and_steering_equal_their_definitions(causal):
 
 def test_a_swap_by_number_name_or_none(causal, cli):
     run, whole, tokenizer, _ = causal
-    ids, means = tokenizer(TEXT).input_ids, run.arrays("raw_means")
+    ids, means = tokenizer(TEXT).input_ids, arrays_of(run, "raw_means")
     state, name = run.states()[["state", "name"]].drop_duplicates("name", keep=False).iloc[0]
     for to, vector in ((state, means["vectors"][state]), ("none", means["overall"])):
         table = ls.swap(run, TEXT, at=len(ids), to=to)
@@ -182,11 +185,11 @@ def test_a_slim_copy_holds_no_typed_text_and_no_rare_piece(causal):
     run = causal[0]
     ls.swap(run, TEXT, at=2, to="none"), decode_sentence(run, TEXT)
     assert len(run.folder.sides()) > 1
-    slim = run.sendable()
+    slim = sendable(run)
     assert not slim.folder.sides()
     kept, listed = slim.table("predictions"), set(slim.table("state_words")["piece"])
     assert set(run.table("predictions")["piece"]) - listed and set() < set(kept["piece"]) <= listed
-    assert len(slim.predictions(kept["state"][0])) and not slim.has("raw_means")
+    assert len(slim.predictions(kept["state"][0])) and not slim.folder.has("raw_means")
     assert slim.summary()["quality"] == run.summary()["quality"]
     with pytest.raises(ls.InputError, match="layerscope states"):
         ls.swap(slim, TEXT, at=2, to="none")
@@ -197,7 +200,7 @@ def test_a_state_of_two_sentences_predicts_nothing_in_a_slim_copy(causal, tmp_pa
     tables = {name: run.table(name) for name in run.folder.names()}
     tables["predictions"] = tables["predictions"].assign(tokens=2)
     few = type(run)(write_folder(tmp_path / run.id, run.record, tables), run.workspace)
-    assert few.sendable().table("predictions").empty
+    assert sendable(few).table("predictions").empty
 
 
 @pytest.mark.parametrize(("family", "at"), [("bert", "fox"), ("esm2", "T")])
@@ -209,7 +212,7 @@ def test_a_masked_model_fills_the_typed_mask(family, at, tiny):
     text = "the fox [MASK] a dog." if family == "bert" else "MKTAY[mask]AKQ"
     ids = tokenizer(text.replace("[mask]", "<mask>")).input_ids
     state, place = run.states()["state"][0], ids.index(tokenizer.convert_tokens_to_ids(at))
-    vector = run.arrays("raw_means")["vectors"][state]
+    vector = arrays_of(run, "raw_means")["vectors"][state]
     expected = hooked(whole, family, ids, 1, place, vector)[ids.index(tokenizer.mask_token_id)]
     table = ls.swap(run, text, at=at, to=state)
     assert table["after"].max() == pytest.approx(expected.max().item(), abs=1e-7)
@@ -236,7 +239,7 @@ def test_without_a_head_or_raw_means_one_message_says_what_to_do(tiny):
     headless = ls.induce_states(tiny("roberta"), corpus.sentences(40), states=4, epochs=1)
     with pytest.raises(ls.InputError, match="head"):
         ls.swap(headless, "a [MASK]", at=1, to=0)
-    assert headless.has("raw_means")
+    assert headless.folder.has("raw_means")
     headless.record.head = None  # as in a run of an earlier version
     for ask in (lambda: ls.swap(headless, "a", at=1, to=0), lambda: headless.predictions(0)):
         with pytest.raises(ls.InputError, match="layerscope states"):

@@ -9,6 +9,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.results import commands
+from layerscope.results.run import lacking
 from layerscope.store.folder import Folder
 from layerscope.store.slim import slim_copy
 from layerscope.store.workspace import gallery_folder
@@ -23,9 +24,9 @@ def test_a_slim_copy_names_the_file_that_its_command_needs(tiny, files, tmp_path
     slim_copy(run.folder, tmp_path / "laptop/runs")
     monkeypatch.chdir(tmp_path)
     copy = ls.load(run.id, tmp_path / "laptop")
-    assert "'toy.csv'" in str(copy.lacking("text"))
+    assert "'toy.csv'" in str(lacking(copy, "text"))
     shutil.copy(files / "toy.csv", tmp_path)
-    assert "'toy.csv'" not in str(copy.lacking("text"))
+    assert "'toy.csv'" not in str(lacking(copy, "text"))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_the_gallery_offers_a_run_on_built_in_data(kind, tiny, files, tmp_path, 
         run = ls.induce_states(tiny("bert"), files / "toy.conllu", limit=30, layer=1, epochs=1)
     slim_copy(run.folder, gallery_folder())
     monkeypatch.chdir(Path(tiny("bert")).parent)
-    words = offered(ls.load(run.id, tmp_path / "laptop").lacking("text"))
+    words = offered(lacking(ls.load(run.id, tmp_path / "laptop"), "text"))
     assert words[2:5] == ["sotu", "--limit", "30"]
     assert words[5:] == (["--untrained"] if kind == "profile" else ["--layer", "1"])
     assert cli(*words).returncode == 0

@@ -45,7 +45,7 @@ def test_a_flow_loses_no_token(paths):
 
 
 def test_the_curves_and_the_summary(series):
-    assert isinstance(series, DepthSeries) and not series.is_chained
+    assert isinstance(series, DepthSeries)
     kept = pytest.approx(1 - 60 / len(planted.tokens()))
     assert series.summary()["depth"] == [
         {"layer": layer, "id": None, "kept": share}

@@ -15,6 +15,7 @@ from layerscope.jobs import worker
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Import
 from layerscope.results.profile import classes, islands, stored
+from layerscope.results.run import arrays_of
 from layerscope.store import upgrade
 from layerscope.store.slim import slim_copy
 from tests.support.planted_items import TOPICS, nearest, topics, vectors
@@ -72,7 +73,7 @@ def test_suspects_are_the_wrong_labels_and_their_copies_do_not_vouch_for_them():
     assert found["looks_like"][: len(planted)].to_dict() == planted["topic"].to_dict()
     assert (run.groups(2)["group"].iloc[-7:] == run.groups(2)["group"][3]).all()
 
-    older = {name: run.arrays("layer_views")[name] for name in ("maps", "neighbours")}
+    older = {name: arrays_of(run, "layer_views")[name] for name in ("maps", "neighbours")}
     expected = [*range(180), *[3] * 7]
     assert upgrade.originals(older).tolist() == stored.originals(run).tolist() == expected
     unrelated = run.suspects("side")

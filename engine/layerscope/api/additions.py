@@ -26,7 +26,7 @@ from layerscope.results.profile import items, stored
 from layerscope.results.profile.atlas import layer_places
 from layerscope.results.profile.matrices import require_same_items
 from layerscope.results.profile.run import ProfileRun
-from layerscope.results.run import Run
+from layerscope.results.run import Run, lacking, require
 from layerscope.results.states import effects
 from layerscope.results.states.grounding import Grounding
 from layerscope.results.states.run import StatesRun
@@ -134,10 +134,10 @@ def swap(
 def _able_to_decode(run: StatesRun | str, options: ReuseOptions) -> StatesRun:
     found = states_run(run, options.workspace)
     _require_writable(found)
-    found.require("state_model")
+    require(found, "state_model")
     return found
 
 
 def _require_writable(run: Run) -> None:
     if run.in_gallery:
-        raise run.lacking("what is needed to add to it")
+        raise lacking(run, "what is needed to add to it")

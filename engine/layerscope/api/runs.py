@@ -18,6 +18,7 @@ from layerscope.pipelines.states import run as inducing
 from layerscope.results import library
 from layerscope.results.profile import stored
 from layerscope.results.profile.run import ProfileRun
+from layerscope.results.run import with_remarks
 from layerscope.results.series import Series
 
 
@@ -72,4 +73,4 @@ def _measured(made: Made, options: GeometryOptions) -> Any:
 
 
 def _opened(made: Made, options: Options) -> Any:
-    return library.with_remarks(library.load(made.id, options.workspace), made.remarks)
+    return with_remarks(library.load(made.id, options.workspace), made.remarks)

@@ -39,12 +39,12 @@ def runs(workspace: WorkspacePath = None, json: Json = False) -> None:
 
 
 def _row(entry: "Stored") -> dict[str, Any]:
-    from layerscope.results.series import Series
+    from layerscope.results.series import Series, extent
 
     runs = entry.runs
     return {
         "run": entry.id,
-        "kind": f"series of {entry.extent}" if isinstance(entry, Series) else entry.kind,
+        "kind": f"series of {extent(entry)}" if isinstance(entry, Series) else entry.kind,
         "name": entry.name,
         "items": max((run.record.data.items for run in runs), default=0),
         "created": entry.record.created,

@@ -8,9 +8,10 @@ from layerscope.measures import registry
 from layerscope.results.profile import groups, islands, stored
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored, records
-from layerscope.results.series import Series
+from layerscope.results.series import Series, extent
 from layerscope.results.states.grounding import Grounding
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.series import StatesSeries
 
 if TYPE_CHECKING:
     from layerscope.results.changes import Diff
@@ -89,10 +90,10 @@ def _best(run: StatesRun) -> None:
 
 def _series(series: Series) -> None:
     """Profiles in full; states runs as a row each. A note that all runs have is said once."""
-    tell(f"Series {series.id} of {series.extent}: {series.name}")
+    tell(f"Series {series.id} of {extent(series)}: {series.name}")
     labels, notes = series.labels(), [run.notes for run in series.runs]
     common = [note for note in (notes or [[]])[0] if all(note in own for own in notes)]
-    if series.states:
+    if isinstance(series, StatesSeries) and series.runs:
         _states_series(series)
     for run, own in zip(series.runs, notes, strict=True):
         if isinstance(run, ProfileRun):

@@ -25,8 +25,7 @@ from layerscope.pipelines.states import run as inducing
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.results.library import load, profile_run
 from layerscope.results.profile import islands
-from layerscope.results.run import Stored
-from layerscope.results.series import Series
+from layerscope.results.run import Stored, remarks
 
 
 class Outcome(NamedTuple):
@@ -36,7 +35,9 @@ class Outcome(NamedTuple):
     @classmethod
     def of(cls, result: Stored) -> "Outcome":
         """A series' own notes say which of its runs failed."""
-        return cls(result.id, " ".join(result.notes if result.kind == "series" else result.remarks))
+        return cls(
+            result.id, " ".join(result.notes if result.kind == "series" else remarks(result))
+        )
 
 
 class Request(Struct, frozen=True, kw_only=True, array_like=True):
@@ -196,7 +197,7 @@ class Sentence(Request, frozen=True, tag="sentence"):
 
     def execute(self, workspace: Path) -> Outcome:
         found = load(self.run, workspace)
-        for run in found.states if isinstance(found, Series) else [found]:
+        for run in found.runs:
             decode_sentence(run.id, self.text, **self.options, workspace=workspace)
         return Outcome()
 

@@ -16,7 +16,7 @@ from layerscope.results.comparison import display_names
 from layerscope.results.library import profile_run
 from layerscope.results.profile import classes, curves, items, matrices, neighbours, pairing, stored
 from layerscope.results.profile.stored import StoredProfile
-from layerscope.results.run import Stored, records
+from layerscope.results.run import Stored, cached, records
 from layerscope.results.share import captions
 
 Layer = int | str
@@ -80,7 +80,7 @@ class Diff:
     def kept(self, layer: int) -> np.ndarray:
         """[shared items], with NaN for one that has no shared neighbour in either run."""
         key = ("kept", layer, self.b.id, self.pairs[layer])
-        return self.a.kept(key, lambda: lists.kept(*self.neighbours(layer)))
+        return cached(self.a, key, lambda: lists.kept(*self.neighbours(layer)))
 
     @cached_property
     def overlaps(self) -> pd.DataFrame:
@@ -130,7 +130,7 @@ class Diff:
             order = np.lexsort((lists.within_reach(*self.neighbours(number)), kept))
             return pd.Series(kept[order], order).dropna()
 
-        return self.a.kept(("moved", number, self.b.id, self.pairs[number]), ranked)
+        return cached(self.a, ("moved", number, self.b.id, self.pairs[number]), ranked)
 
     def items(self, layer: Layer | None = None) -> pd.DataFrame:
         """Each item's share of `kept` neighbours, the least first, and their ids `before` and
@@ -172,7 +172,7 @@ class Diff:
                 f"The runs share {len(self.rows):,} of their {sizes[0]:,} and {sizes[1]:,} items. "
                 "Only those count as neighbours."
             )
-        if self.a.has("content") and self.b.has("content"):
+        if self.a.folder.has("content") and self.b.folder.has("content"):
             ours = self.a.table("content")["item"].array[self.rows]
             if changed := int(
                 (ours != self.b.table("content")["item"].array[self.other_rows]).sum()

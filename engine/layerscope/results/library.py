@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -36,13 +35,6 @@ def imported(file: IO[bytes]) -> tuple[Stored, list[str]]:
     """Adds an exported run or series to the workspace. Returns it, and notes."""
     key, notes = read_bundle(file, Workspace.locate())
     return load(key), notes
-
-
-def with_remarks(found: Stored, remarks: Sequence[str]) -> Stored:
-    """A copy for the caller who asked for it now, since others share the one that was loaded."""
-    own = copy(found)
-    own.remarks = [*found.remarks, *remarks]
-    return own
 
 
 def _open_series(folder: Folder, workspace: Workspace) -> Series:

@@ -7,7 +7,7 @@ import numpy as np
 from layerscope.charts import previews, style
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
-from layerscope.results.run import Run
+from layerscope.results.run import Run, cached
 from layerscope.results.states.run import StatesRun
 
 
@@ -29,6 +29,6 @@ def of_profiles(runs: Sequence[ProfileRun], models: Sequence[str], top: float) -
 
 def of_states(run: StatesRun) -> str:
     """An SVG of its state map."""
-    return run.kept(
-        "preview", lambda: previews.states(run.table("states").merge(run.table("state_map")))
+    return cached(
+        run, "preview", lambda: previews.states(run.table("states").merge(run.table("state_map")))
     )

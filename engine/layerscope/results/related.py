@@ -15,8 +15,9 @@ from layerscope.results.profile.items import are_words
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import Run
-from layerscope.results.states.depth import DepthSeries
+from layerscope.results.states.depth import DepthSeries, measured
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.series import StatesSeries
 
 
 def controls(run: StoredProfile) -> dict[str, ProfileRun | None]:
@@ -45,9 +46,10 @@ def controls(run: StoredProfile) -> dict[str, ProfileRun | None]:
 def states_by_layer(run: StoredProfile) -> dict[int, StatesRun]:
     """States of the same weights and data: those of the largest series, then the newest others."""
     root = run.workspace.root
-    series = sorted(all_series(root), key=lambda each: -len({r.layer for r in each.states}))
+    series = [each for each in all_series(root) if isinstance(each, StatesSeries)]
+    series.sort(key=lambda each: -len({run.layer for run in each.runs}))
     found: dict[int, StatesRun] = {}
-    for other in [*(member for each in series for member in each.states), *all_runs(root)[0]]:
+    for other in [*(member for each in series for member in each.runs), *all_runs(root)[0]]:
         if not isinstance(other, StatesRun) or other.layer is None:
             continue
         if _same_weights_and_corpus(other, run):
@@ -68,7 +70,7 @@ def profile_of(run: StatesRun) -> ProfileRun | None:
 
 def ids_by_layer(series: DepthSeries) -> pd.Series:
     """The tokens' ID at each layer, missing where the series has not measured it."""
-    ids = series.measured().set_index("layer")["id"]
+    ids = measured(series).set_index("layer")["id"]
     return ids.astype(float).reindex(list(series.by_layer))
 
 
@@ -82,7 +84,7 @@ def heir(run: StatesRun, state: int, other: StatesRun) -> Heir | None:
 
     A copy without tokens has each state's word counts, and these bound what two states share.
     """
-    if run.has("pieces") and other.has("pieces"):
+    if run.folder.has("pieces") and other.folder.has("pieces"):
         held = run.table("pieces")["state"] == state
         shares = other.table("pieces")["state"][held].value_counts(normalize=True)
     else:

@@ -1,12 +1,14 @@
-"""What profile runs, states runs and series share."""
+"""What runs and series share. Their members are those that the docs name, so what only readers
+need is a function here."""
 
 import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,8 @@ from layerscope.store.thinning import whole
 from layerscope.store.workspace import Workspace
 
 T = TypeVar("T")
+R = TypeVar("R", bound="Run")
+S = TypeVar("S", bound="Stored")
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -33,11 +37,12 @@ class Stored:
     """A run or a series, as the workspace holds it."""
 
     record: RunManifest | SeriesManifest
-    runs: list["Run"]  # its members; of a run, itself
+    runs: Sequence["Run"]  # its members; of a run, itself
+    _validation = False  # whether it counts only the validation sentences
 
     def __init__(self, folder: Folder, workspace: Workspace) -> None:
         self.folder, self.workspace = folder, workspace
-        self.remarks: list[str] = []  # notes on how it is now, which are not stored
+        self._remarks: list[str] = []
         self.record = cast(Any, folder.record)  # the library picks the class by its kind
         self.manifest = folder.manifest
         self.id = folder.path.name
@@ -53,15 +58,11 @@ class Stored:
 
     @property
     def notes(self) -> list[str]:
-        return self.record.notes + self.remarks
+        return self.record.notes + self._remarks
 
     @property
     def in_gallery(self) -> bool:
         return self.workspace.in_gallery(self.folder.path)
-
-    def kept(self, key: Any, compute: Callable[[], T]) -> T:
-        """A run never changes, so what is derived from it is kept while there is room."""
-        return MEMORY.get(self._shelf, key, compute)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -88,48 +89,64 @@ class Run(Stored):
     def model(self) -> str | None:
         return self.record.model.name if self.record.model else None
 
-    def has(self, *names: str) -> bool:
-        """Whether it holds these tables or arrays. A slim copy or an old run lacks some."""
-        return all(map(self.folder.has, names))
-
-    def require(self, *names: str) -> None:
-        """A view says which tables it needs, and this explains one that is missing."""
-        for name in names:
-            if self.has(name):
-                continue
-            if self.folder.is_slim and name in TABLES and TABLES[name].slim is not whole:
-                raise self.lacking(TABLES[name].holds)
-            raise self._no_table(name)
-
-    def _no_table(self, name: str) -> InputError:
-        held = listing(self.folder.names(), 30)
-        return InputError(f"There is no such table as '{name}' in this run. Use {held}.")
-
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's stored tables."""
-        self.require(name)
+        require(self, name)
         if name not in self.folder.names():
-            raise self._no_table(name)
-        return self.kept(name, lambda: self.folder.table(name, self.table)).copy(deep=False)
-
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        self.require(name)
-        return self.kept(name, lambda: self.folder.arrays(name))
-
-    def sendable(self) -> Self:
-        """Its slim copy. What is drawn from that can hold no item's text and no path."""
-        if self.in_gallery:
-            return self
-        scratch = tempfile.mkdtemp()
-        copy = type(self)(slim_copy(self.folder, Path(scratch)), self.workspace)
-        weakref.finalize(copy.folder, shutil.rmtree, scratch, ignore_errors=True)
-        return copy
-
-    def lacking(self, what: str) -> InputError:
-        cause = f"This copy of the run does not hold {what}."
-        return commands.lacking(
-            self.record, cause, "Compute it in full", in_gallery=self.in_gallery
-        )
+            raise _no_table(self, name)
+        return cached(self, name, lambda: self.folder.table(name, self.table)).copy(deep=False)
 
     def __repr__(self) -> str:
         return f"<{self.kind} run {self.id}: {self.name}>"
+
+
+def cached(run: Stored, key: Any, compute: Callable[[], T]) -> T:
+    """A run never changes, so what is derived from it in a scope is kept while there is room."""
+    return MEMORY.get(run._shelf, (key, run._validation), compute)
+
+
+def require(run: Run, *names: str) -> None:
+    """A view says which tables it needs, and this explains one that is missing."""
+    for name in names:
+        if run.folder.has(name):
+            continue
+        if run.folder.is_slim and name in TABLES and TABLES[name].slim is not whole:
+            raise lacking(run, TABLES[name].holds)
+        raise _no_table(run, name)
+
+
+def _no_table(run: Run, name: str) -> InputError:
+    held = listing(run.folder.names(), 30)
+    return InputError(f"There is no such table as '{name}' in this run. Use {held}.")
+
+
+def lacking(run: Run, what: str) -> InputError:
+    cause = f"This copy of the run does not hold {what}."
+    return commands.lacking(run.record, cause, "Compute it in full", in_gallery=run.in_gallery)
+
+
+def arrays_of(run: Run, name: str) -> dict[str, np.ndarray]:
+    require(run, name)
+    return cached(run, name, lambda: run.folder.arrays(name))
+
+
+def sendable(run: R) -> R:
+    """Its slim copy. What is drawn from that can hold no item's text and no path."""
+    if run.in_gallery:
+        return run
+    scratch = tempfile.mkdtemp()
+    slim = type(run)(slim_copy(run.folder, Path(scratch)), run.workspace)
+    weakref.finalize(slim.folder, shutil.rmtree, scratch, ignore_errors=True)
+    return slim
+
+
+def with_remarks(found: S, added: Sequence[str]) -> S:
+    """A copy for the caller who asked for it now, since others share the one that was loaded."""
+    own = copy(found)
+    own._remarks = [*found._remarks, *added]
+    return own
+
+
+def remarks(found: Stored) -> list[str]:
+    """Its notes on how it is now, which are not stored."""
+    return found._remarks

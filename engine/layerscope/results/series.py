@@ -1,6 +1,7 @@
 """Runs that differ in named options, such as the seed, the layer or the model."""
 
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -10,10 +11,6 @@ from layerscope.results.run import Run, Stored
 from layerscope.store.folder import Folder
 from layerscope.store.manifest import SeriesManifest
 from layerscope.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from layerscope.results.profile.run import ProfileRun
-    from layerscope.results.states.run import StatesRun
 
 
 class Series(Stored):
@@ -33,26 +30,12 @@ class Series(Stored):
         if self.record.superseded:
             remedy = "An earlier version made it, so this computes a new series"
         if self.is_unfinished:
-            self.remarks.append(f"{fault} {remedy}: {self.record.command}")
+            self._remarks.append(f"{fault} {remedy}: {self.record.command}")
 
     @property
     def is_unfinished(self) -> bool:
         """Whether it was cut short, is still being computed, or has lost a run."""
         return self.record.unfinished or len(self.runs) < self.planned
-
-    @property
-    def extent(self) -> str:
-        """How many runs it has, and whether that is all."""
-        count = len(self.runs)
-        return f"{self.planned} (unfinished: {count} here)" if self.is_unfinished else str(count)
-
-    @property
-    def profiles(self) -> list["ProfileRun"]:
-        return [cast("ProfileRun", run) for run in self.runs if run.kind == "profile"]
-
-    @property
-    def states(self) -> list["StatesRun"]:
-        return [cast("StatesRun", run) for run in self.runs if run.kind == "states"]
 
     def labels(self) -> dict[str, str]:
         """By id, what sets each run apart."""
@@ -85,7 +68,13 @@ class Series(Stored):
     def _main_table(self, run: Any) -> pd.DataFrame:
         raise NotImplementedError
 
-    def _present(self) -> list[Run]:
+    def _present(self) -> Sequence[Run]:
         if not self.runs:
             raise InputError(f"This series holds no run. To compute it: {self.record.command}")
         return self.runs
+
+
+def extent(series: Series) -> str:
+    """How many runs it has, and whether that is all."""
+    count = len(series.runs)
+    return f"{series.planned} (unfinished: {count} here)" if series.is_unfinished else str(count)

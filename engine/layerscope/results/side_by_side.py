@@ -11,6 +11,7 @@ from layerscope.results import comparison
 from layerscope.results.changes import Diff
 from layerscope.results.profile import atlas, islands, items, pairing
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 
 R = TypeVar("R", bound=StoredProfile)
 
@@ -31,7 +32,9 @@ def partners(run: StoredProfile, runs: Iterable[R]) -> list[R]:
     """The others that share items with it: first those on just the same, and controls last."""
 
     def shares(other: R) -> bool:
-        return run.kept(("shares", other.id), lambda: len(pairing.shared_rows(run, other)[0]) > 1)
+        return cached(
+            run, ("shares", other.id), lambda: len(pairing.shared_rows(run, other)[0]) > 1
+        )
 
     same = run.record.items_hash
     found = (other for other in runs if other.id != run.id and shares(other))
@@ -62,7 +65,7 @@ def sides(found: Diff, layer: int) -> list[Side]:
         near = [_spread(found, lists.of(found.rows, each), -1) for each in found.neighbours(layer)]
         return *atlas.in_step([_spread(found, each, np.nan) for each in maps]), np.stack(near)
 
-    places, rows, near = found.a.kept(key, make)
+    places, rows, near = cached(found.a, key, make)
 
     def side(at: int) -> Side:
         run, number = runs[at], layers[at]
@@ -102,7 +105,7 @@ def flat(found: Diff, layer: int) -> pd.DataFrame:
         table = found.items(layer)
         return table.assign(**{side: table[side].str.join(" ") for side in ("before", "after")})
 
-    return found.a.kept(("flat", found.b.id, layer, found.pairs[layer]), make)
+    return cached(found.a, ("flat", found.b.id, layer, found.pairs[layer]), make)
 
 
 def _content_first(table: pd.DataFrame) -> pd.DataFrame:

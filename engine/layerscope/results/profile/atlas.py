@@ -10,6 +10,7 @@ import pandas as pd
 from layerscope.analysis import regions
 from layerscope.results.profile import islands, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 from layerscope.store import upgrade
 from layerscope.store.folder import finished
 
@@ -84,7 +85,8 @@ def share_kept(run: StoredProfile, layer: int, method: str) -> float:
 
     if method == USUAL:
         return float(islands.maps(run)["kept"][stored.place(run, layer)])
-    return run.kept(
+    return cached(
+        run,
         ("share kept", layer, method),
         lambda: layout.share_kept(neighbours.at(run, layer), layer_places(run, layer, method)),
     )
@@ -94,8 +96,8 @@ def atlas_of(run: StoredProfile, method: str = "pca") -> ItemAtlas:
     layers, methods = stored.layers(run), methods_at_hand(run, method)
     maps = list(zip(layers, methods, strict=True))
     headings, key = [heading(run, *each) for each in maps], tuple(methods)
-    places, rows = run.kept(
-        ("places", key), lambda: in_step([layer_places(run, *each) for each in maps])
+    places, rows = cached(
+        run, ("places", key), lambda: in_step([layer_places(run, *each) for each in maps])
     )
     return ItemAtlas(
         run, key, layers, methods, headings, places, rows, lambda n: neighbours.at(run, n)

@@ -12,6 +12,7 @@ from layerscope.errors import InputError, listing
 from layerscope.measures import registry
 from layerscope.results.profile import stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 
 _COLUMNS = ["layer", "depth", *(name for name in registry() if name != "properties")]
 
@@ -49,7 +50,7 @@ def at(run: StoredProfile, k: int | None = None, label: str | None = None) -> pd
     if k not in ks(run):
         raise InputError(f"This run has no k = {k}. Use {listing(ks(run))}.")
     label = find_column(label, labels(run)) if label else run.record.label
-    return run.kept(("curves", k, label), lambda: _curves(run, k, label)).copy()
+    return cached(run, ("curves", k, label), lambda: _curves(run, k, label)).copy()
 
 
 def _curves(run: StoredProfile, k: int, label: str | None) -> pd.DataFrame:
@@ -65,7 +66,7 @@ def _curves(run: StoredProfile, k: int, label: str | None) -> pd.DataFrame:
     table[found.columns] = found
     if label != run.record.label:  # the probe is fitted to the run's own label
         table["probe_accuracy"] = np.nan
-    elif label and run.has("labels"):
+    elif label and run.folder.has("labels"):
         shares = run.table("labels")[label].value_counts(normalize=True)
         table["probe_accuracy_chance"] = shares.max()
     return table.assign(imbalance_to_last_chance=1.0)

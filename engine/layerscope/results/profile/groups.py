@@ -8,6 +8,7 @@ from layerscope.analysis.items import naming
 from layerscope.errors import counted
 from layerscope.results.profile import curves, islands, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 
 _MOST_READ = 200  # texts of a group
 _PICTURES = 3  # of a group, in a table
@@ -34,7 +35,7 @@ def names(run: StoredProfile, layer: int | str) -> pd.Series:
             found.update(naming.by_words(groups[rows], words))
         return found
 
-    return run.kept(("group names", stored.layer_number(run, layer)), named)
+    return cached(run, ("group names", stored.layer_number(run, layer)), named)
 
 
 def titles(run: StoredProfile, layer: int) -> pd.Series:
@@ -65,7 +66,7 @@ def overview(run: StoredProfile, layer: int) -> pd.DataFrame:
 def shown(run: StoredProfile, layer: int) -> pd.DataFrame:
     """As `overview`, with the most central texts or images in place of an id."""
     table, rows = overview(run, layer), central(run, layer, _PICTURES)
-    if table.empty or not run.has("content"):
+    if table.empty or not run.folder.has("content"):
         return table
     first = items.shown(run, [own[0] for own in rows])
     if "item" in first:

@@ -12,6 +12,7 @@ from layerscope.analysis import regions
 from layerscope.errors import InputError
 from layerscope.results.profile import items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 from layerscope.store.folder import finished, write_folder
 from layerscope.store.manifest import IslandsManifest
 
@@ -107,7 +108,7 @@ def _side(run: StoredProfile, key: str, name: str, compute: Callable[[], Arrays]
         return side.arrays(name) if (side := finished(path)) else compute()
 
     path = _path(run, key)
-    arrays = run.kept(("islands", key), obtain)
+    arrays = cached(run, ("islands", key), obtain)
     if run.folder.path.exists() and not finished(path):
         # Where nothing can be written they are made again next time, which gives the same.
         with suppress(InputError), run.workspace.computing(f"{run.id}-{path.name}"):

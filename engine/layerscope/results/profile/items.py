@@ -14,6 +14,7 @@ from layerscope.data.numeric import as_numbers
 from layerscope.data.words import CLOSE, OPEN
 from layerscope.results.profile import stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 
 NO_LABEL = "No label"
 _DESCRIPTIONS = ["description", "caption", "title"]  # columns that say what an item is
@@ -34,14 +35,14 @@ def table(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
     found = run.table("items")
     if label:
         found["label"] = run.table("labels")[label]
-    if run.has("content"):
+    if run.folder.has("content"):
         found = found.join(run.table("content").filter(["description", "item"]))
     return found
 
 
 def columns(run: StoredProfile) -> pd.DataFrame:
     """The label columns that this copy holds, which may be none."""
-    return run.table("labels") if run.has("labels") else run.table("items")[[]]
+    return run.table("labels") if run.folder.has("labels") else run.table("items")[[]]
 
 
 def with_columns(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
@@ -68,12 +69,12 @@ def is_query(run: StoredProfile) -> np.ndarray:
     """Which items [N] have neighbours: all, unless --queries drew a sample."""
     if not run.record.options.queries:
         return np.ones(run.record.data.items, bool)
-    return run.kept("is query", lambda: stored.views(run)["neighbours"][:, :, 0].max(0) >= 0)
+    return cached(run, "is query", lambda: stored.views(run)["neighbours"][:, :, 0].max(0) >= 0)
 
 
 def thumbnails(run: StoredProfile, rows: Sequence[int]) -> list[str]:
     """As data addresses; none unless this copy holds images."""
-    if not run.has("content") or "thumbnail" not in run.table("content"):
+    if not run.folder.has("content") or "thumbnail" not in run.table("content"):
         return []
     images = run.table("content")["thumbnail"].iloc[list(rows)]
     return [f"data:image/jpeg;base64,{base64.b64encode(image).decode()}" for image in images]
@@ -127,7 +128,7 @@ def _plain(texts: pd.Series) -> pd.Series:
 
 def own_words(run: StoredProfile, rows: list[int]) -> list[list[str]]:
     """The content words of each item, or of its description. Nothing if this copy has neither."""
-    content = run.table("content") if run.has("content") else pd.DataFrame()
+    content = run.table("content") if run.folder.has("content") else pd.DataFrame()
     if "item" in content and are_words(run):
         return [[text[a:b].lower()] for text, a, b in in_context(run, rows)]
     known = {str(name).lower(): own for name, own in (*columns(run).items(), *content.items())}

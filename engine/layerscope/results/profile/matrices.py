@@ -10,6 +10,7 @@ from layerscope.errors import InputError
 from layerscope.results.comparison import display_names
 from layerscope.results.profile import items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 from layerscope.store.folder import finished
 
 
@@ -35,7 +36,7 @@ def overlap(run: StoredProfile, other: StoredProfile, k: int) -> pd.DataFrame:
     def lists(of: StoredProfile) -> dict[int, np.ndarray]:
         return {layer: neighbours.at(of, layer)[both, :k] for layer in stored.spread_layers(of)}
 
-    return run.kept(("cross", other.id, k), lambda: cross_overlap(lists(run), lists(other)))
+    return cached(run, ("cross", other.id, k), lambda: cross_overlap(lists(run), lists(other)))
 
 
 def cka(run: StoredProfile, other: StoredProfile) -> pd.DataFrame | None:
@@ -51,7 +52,7 @@ def cka(run: StoredProfile, other: StoredProfile) -> pd.DataFrame | None:
 
 def imbalance(run: StoredProfile) -> pd.DataFrame | None:
     """From `layer` to `other`. None if the run is older than this measure."""
-    return run.table("imbalance") if run.has("imbalance") else None
+    return run.table("imbalance") if stored.holds(run, "imbalance") else None
 
 
 def chart(

@@ -76,7 +76,7 @@ def through_depth(
 
 def near_copies(run: StoredProfile, layer: int) -> pd.DataFrame:
     """Examples beside their originals. Empty if the run stored none."""
-    if not run.has("near_copy_pairs"):
+    if not run.folder.has("near_copy_pairs"):
         return pd.DataFrame()
     pairs, known = stored.rows_of(run, "near_copy_pairs", layer), items.table(run)
     shown = known["item" if "item" in known else "id"].to_numpy()

@@ -6,7 +6,7 @@ import pandas as pd
 from layerscope.errors import InputError
 from layerscope.measures import Measure, registry
 from layerscope.results import commands
-from layerscope.results.run import Run
+from layerscope.results.run import Run, arrays_of, cached
 from layerscope.store import upgrade
 from layerscope.store.arrays import LayerVectors
 from layerscope.store.folder import Folder
@@ -17,10 +17,6 @@ class StoredProfile(Run):
     """The tables that the functions of this package read. Users get a `ProfileRun`."""
 
     record: ProfileManifest
-
-    def has(self, *names: str) -> bool:
-        folders = [self.folder, *_gained(self)]
-        return all(any(folder.has(name) for folder in folders) for name in names)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's stored tables, with what it gained."""
@@ -37,11 +33,16 @@ class StoredProfile(Run):
                 table[gained.columns] = gained
             return table
 
-        return self.kept(("gained", name), merged).copy(deep=False)
+        return cached(self, ("gained", name), merged).copy(deep=False)
 
 
 def _gained(run: StoredProfile) -> list[Folder]:
-    return run.kept("gained", lambda: run.folder.sides("measure"))
+    return cached(run, "gained", lambda: run.folder.sides("measure"))
+
+
+def holds(run: StoredProfile, table: str) -> bool:
+    """From the start, or by a measure that it gained."""
+    return any(folder.has(table) for folder in (run.folder, *_gained(run)))
 
 
 def missing_measures(run: StoredProfile) -> list[Measure]:
@@ -59,7 +60,7 @@ def rows_of(run: StoredProfile, table: str, layer: int) -> pd.DataFrame:
 
 def layers(run: StoredProfile) -> list[int]:
     """Ascending. Imported layers keep their own numbers, such as 0, 6, 12 or -3, -2, -1."""
-    return run.kept("numbers", lambda: run.table("layers")["layer"].tolist())
+    return cached(run, "numbers", lambda: run.table("layers")["layer"].tolist())
 
 
 def spread_layers(run: StoredProfile) -> list[int]:
@@ -86,12 +87,12 @@ def place(run: StoredProfile, layer: int | str) -> int:
 
 def views(run: StoredProfile) -> dict[str, np.ndarray]:
     """`maps` [layers, items, 2], by PCA, and `neighbours` [layers, items, up to 10]."""
-    return run.arrays("layer_views")
+    return arrays_of(run, "layer_views")
 
 
 def originals(run: StoredProfile) -> np.ndarray:
     """[items]: the row of the first of each item's copies and near-copies, or its own."""
-    return run.kept("originals", lambda: upgrade.originals(views(run)))
+    return cached(run, "originals", lambda: upgrade.originals(views(run)))
 
 
 def vectors(run: StoredProfile) -> LayerVectors:

@@ -12,7 +12,7 @@ import vl_convert
 from layerscope.charts import matrices, style
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
-from layerscope.results.run import Run
+from layerscope.results.run import Run, sendable
 from layerscope.results.share.figure import overlay
 from layerscope.results.share.methods import methods
 from layerscope.results.states import views
@@ -34,7 +34,7 @@ for (const spec of document.querySelectorAll("script[type='application/json']"))
 
 
 def report(runs: Sequence[Run]) -> str:
-    runs = [run.sendable() for run in runs]
+    runs = [sendable(run) for run in runs]
     names, parts = comparison.display_names(runs), ["<h1>layerscope report</h1>"]
     if profiles := [run for run in runs if isinstance(run, ProfileRun)]:
         parts += _overlay(profiles)

@@ -6,6 +6,7 @@ import pandas as pd
 from layerscope.analysis import regions
 from layerscope.analysis.states import counts
 from layerscope.errors import InputError, listing
+from layerscope.results.run import cached
 from layerscope.results.states import grammar, names, sentences, tags, words
 from layerscope.results.states.scope import Scope, counted, decoded
 from layerscope.store import upgrade
@@ -20,7 +21,7 @@ def method(run: Scope) -> str:
 
 def is_whole(run: Scope) -> bool:
     """Whether every token has a place. Otherwise a sample has."""
-    return run.has("token_places")
+    return run.folder.has("token_places")
 
 
 def has_clouds(run: Scope) -> bool:
@@ -40,7 +41,7 @@ def tokens(run: Scope) -> pd.DataFrame:
                 table = table[upgrade.held_out(table, counted(run, "states")["state"])]
         return table.iloc[regions.drawn(len(table))]
 
-    return run.kept("drawn", drawn)
+    return cached(run, "drawn", drawn)
 
 
 def naming_order(run: Scope) -> pd.Series:
@@ -99,7 +100,7 @@ def classes(run: Scope, colouring: str) -> pd.Series:
 def of_word(run: Scope, text: str) -> np.ndarray:
     """For each token, whether it is a piece of this word."""
     drawn, pieces = tokens(run), words.spelling(run, text)
-    folded = run.kept("drawn folded", lambda: counts.fold(drawn["piece"]))
+    folded = cached(run, "drawn folded", lambda: counts.fold(drawn["piece"]))
     if len(pieces) == 1:
         return folded.isin([pieces[0], f"-{pieces[0]}"]).to_numpy()
     if not (is_whole(run) and pieces):
@@ -133,7 +134,7 @@ def catchable(run: Scope) -> pd.DataFrame:
             table = own.join(run.table("token_places"))
         return table.sort_values(["state", "x"], kind="stable")
 
-    return run.scope().kept("catchable", ordered)
+    return cached(run.scope(), "catchable", ordered)
 
 
 def inside(run: Scope, outline: np.ndarray) -> np.ndarray:

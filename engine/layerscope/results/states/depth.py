@@ -11,7 +11,7 @@ import pandas as pd
 
 from layerscope.analysis.states import counts, depth, verdicts
 from layerscope.errors import InputError, listing
-from layerscope.results.run import records
+from layerscope.results.run import cached, records
 from layerscope.results.states import names, sentences, words
 from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
@@ -34,20 +34,11 @@ class DepthSeries(StatesSeries):
     @property
     def by_layer(self) -> dict[int, StatesRun]:
         self._present()
-        return dict(sorted((run.layer, run) for run in self.states if run.layer is not None))
-
-    @property
-    def first(self) -> StatesRun:
-        """It speaks for all on the tokens and their tags."""
-        return next(iter(self.by_layer.values()))
-
-    @property
-    def is_chained(self) -> bool:
-        return any(run.record.chained_from is not None for run in self.states)
+        return dict(sorted((run.layer, run) for run in self.runs if run.layer is not None))
 
     @property
     def tagsets(self) -> list[str]:
-        return list(self.first.record.scores.grounding)
+        return list(self.runs[0].record.scores.grounding)
 
     def at(self, layer: int) -> StatesRun:
         if layer not in self.by_layer:
@@ -56,18 +47,18 @@ class DepthSeries(StatesSeries):
         return self.by_layer[layer]
 
     def summary(self) -> dict[str, Any]:
-        return super().summary() | {"depth": records(self.measured()[["layer", "id", "kept"]])}
+        return super().summary() | {"depth": records(measured(self)[["layer", "id", "kept"]])}
 
     def chart(self) -> Any:
         return self.curves().chart()
 
     def curves(self) -> View:
         """By `layer`: each `measure`'s `value`, by the `method` (states or a baseline)."""
-        table = self.kept("curves", self._curves)
-        return View(table, partial(_charts().curves, table, self.first.record.nouns))
+        table = cached(self, "curves", self._curves)
+        return View(table, partial(_charts().curves, table, self.runs[0].record.nouns))
 
     def _curves(self) -> pd.DataFrame:
-        rows = self.measured().melt("layer", var_name="measure").assign(method="states")
+        rows = measured(self).melt("layer", var_name="measure").assign(method="states")
         scored: list[tuple[int, str, float | None, str]] = []
         for layer, run in self.by_layer.items():
             for method, tagsets in by_method(run.record.scores).items():
@@ -111,7 +102,7 @@ class DepthSeries(StatesSeries):
         """A word whose river is worth a look: it splits, and if there are tags, it has several."""
         table, tokens = self.splits().table, self._tokens()
         if table.empty:
-            return str(self.first.states()["label"][0])
+            return str(self.runs[0].states()["label"][0])
         merit = table.set_index("word")["gain"]
         for tagset in self.tagsets[:1]:
             tags = tokens[tokens["word"].isin(merit.index)].groupby("word")[f"tag:{tagset}"]
@@ -124,7 +115,7 @@ class DepthSeries(StatesSeries):
         for column, text in (("word", wanted), ("folded", wanted), ("folded", f"-{wanted}")):
             if (chosen := tokens[column] == text).any():
                 return self._flow(tokens[chosen], tagset, f"The river of “{word.strip()}”")
-        spelt = words.spelling(self.first, word)
+        spelt = words.spelling(self.runs[0], word)
         hint = f"Try one of its pieces: {' '.join(spelt)}" if spelt else "Try another."
         raise InputError(f"The corpus does not hold “{word}” as a word or a piece. {hint}")
 
@@ -136,7 +127,7 @@ class DepthSeries(StatesSeries):
     def grid(self, sentence: int | str) -> View:
         """The state of each piece at each layer: of a corpus sentence, or of a typed one that
         every layer has decoded."""
-        cells, noun = [], self.first.record.nouns.sentence
+        cells, noun = [], self.runs[0].record.nouns.sentence
         for layer, run in self.by_layer.items():
             pieces = sentences.pieces_of(run, sentence)
             if pieces is None:
@@ -151,16 +142,16 @@ class DepthSeries(StatesSeries):
 
     def splits(self) -> View:
         """The words that split most: the bits that their states gain, and the `layer`."""
-        table = self.kept("splits", lambda: depth.splits(self._paths(), self._tokens()["word"]))
+        table = cached(self, "splits", lambda: depth.splits(self._paths(), self._tokens()["word"]))
         return self._changes(table)
 
     def merges(self) -> View:
         """The unlike words that come to share their states most, the `layer`, and the `state`."""
-        table = self.kept("merges", lambda: depth.merges(self._paths(), self._tokens()["word"]))
+        table = cached(self, "merges", lambda: depth.merges(self._paths(), self._tokens()["word"]))
         return self._changes(table)
 
     def _changes(self, table: pd.DataFrame) -> View:
-        layers, nouns = list(self.by_layer), self.first.record.nouns
+        layers, nouns = list(self.by_layer), self.runs[0].record.nouns
         return View(table, partial(_charts().changes, table, layers, nouns))
 
     def line(self, layer: int, state: int) -> dict[int, int]:
@@ -186,15 +177,11 @@ class DepthSeries(StatesSeries):
                 done["carried"].append(there)
         return done
 
-    def measured(self) -> pd.DataFrame:
-        """By `layer`: `id`, `kept` and what else was measured for the series as a whole."""
-        return self.kept("measured", self._measured)
-
     def _measured(self) -> pd.DataFrame:
         if self.folder.has("depth"):
             return self.folder.table("depth")
         table = pd.DataFrame({"layer": list(self.by_layer), "id": None, "kept": None})
-        if all(run.has("pieces") for run in self.states):
+        if all(run.folder.has("pieces") for run in self.runs):
             table["kept"] = [None, *(depth.kept(*p) for p in pairwise(self._paths().to_numpy().T))]
         return table
 
@@ -203,8 +190,10 @@ class DepthSeries(StatesSeries):
         runs = self.by_layer.items()
         if len(runs) < 2:
             raise InputError(f"Only one layer is left. Run again: {self.record.command}")
-        return self.kept(
-            "paths", lambda: pd.DataFrame({n: run.table("pieces")["state"] for n, run in runs})
+        return cached(
+            self,
+            "paths",
+            lambda: pd.DataFrame({n: run.table("pieces")["state"] for n, run in runs}),
         )
 
     def _held(self, layer: int, state: int) -> pd.Series:
@@ -217,15 +206,15 @@ class DepthSeries(StatesSeries):
         """The pieces, each with its word's tags, and with the `word` itself on its first piece."""
 
         def join() -> pd.DataFrame:
-            pieces = self.first.table("pieces").drop(columns="state")
-            table = self.first.table("words").drop_duplicates("first")
+            pieces = self.runs[0].table("pieces").drop(columns="state")
+            table = self.runs[0].table("words").drop_duplicates("first")
             tags = counts.first_tags(table).fillna("").reindex(pieces.index, method="ffill")
             word = counts.fold(table.set_index("first")["word"]).reindex(pieces.index)
             return pieces.join(tags.fillna("")).assign(
                 word=word, folded=counts.fold(pieces["piece"])
             )
 
-        return self.kept("tokens", join)
+        return cached(self, "tokens", join)
 
     def _flow(self, tokens: pd.DataFrame, tagset: str | None, title: str) -> Flow:
         if tagset and tagset not in self.tagsets:
@@ -243,9 +232,14 @@ class DepthSeries(StatesSeries):
         def branch(layer: int, state: int) -> pd.DataFrame:
             rows = tokens[branches[layer] == state].assign(tag=tags)
             rows = rows.sample(frac=1, random_state=0)[["sentence", "start", "end", "piece", "tag"]]
-            return sentences.with_text(self.first, rows)
+            return sentences.with_text(self.runs[0], rows)
 
         return Flow(table, partial(_charts().flow, table, links, title, tagset), links, branch)
+
+
+def measured(series: DepthSeries) -> pd.DataFrame:
+    """By `layer`: `id`, `kept` and what else was measured for the series as a whole."""
+    return cached(series, "measured", series._measured)
 
 
 def _charts() -> ModuleType:

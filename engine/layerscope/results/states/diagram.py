@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from layerscope.analysis.states import counts, naming, traits, whole_words, word_order
 from layerscope.analysis.states import roles as grouping
 from layerscope.charts import style
+from layerscope.results.run import cached
 from layerscope.results.states import grammar, sentences
 from layerscope.results.states.scope import Scope, counted, decoded, is_text
 
@@ -50,7 +51,7 @@ class Diagram:
     @property
     def is_estimated(self) -> bool:
         """Without sentences, a step over a folded role is known only on average."""
-        return bool(self.hidden.any()) and not self.run.has("pieces")
+        return bool(self.hidden.any()) and not self.run.folder.has("pieces")
 
     @property
     def _key(self) -> tuple[int, bool, str]:
@@ -65,10 +66,10 @@ class Diagram:
 
     def steps(self) -> np.ndarray:
         """As in `word_order`."""
-        return self.run.kept(("role steps", self.roles, self.folded), self._steps)
+        return cached(self.run, ("role steps", self.roles, self.folded), self._steps)
 
     def _steps(self) -> np.ndarray:
-        if self.hidden.any() and self.run.has("pieces"):
+        if self.hidden.any() and self.run.folder.has("pieces"):
             own = self.shown(decoded(self.run))
             pairs = self._pairs(own).assign(count=1)
             sizes = np.bincount(own["role"], minlength=self.size)
@@ -96,7 +97,7 @@ class Diagram:
         read = grammar.reading(self.run, self.roles)
         headings = naming.headings(read.traits, read.sizes).map(traits.plural)
         tagged = (each.folder.path for each in self.run.groundings()[:1])
-        return self.run.kept(("role boxes", *self._key, *tagged), join)
+        return cached(self.run, ("role boxes", *self._key, *tagged), join)
 
     def _words(self) -> list[list[str]]:
         """By role. One that mostly starts longer words shows those whole, where it can."""
@@ -106,7 +107,7 @@ class Diagram:
         words = words[words["typical"] >= _LEAST_TYPICAL * best]
         listed = words.groupby("state")["shown"].agg(list).to_dict()
         starts = read.traits.index[read.traits[traits.START] > _MANY_STARTS]
-        if self.folded and len(starts) and whole.has("pieces"):
+        if self.folded and len(starts) and whole.folder.has("pieces"):
             own = self.shown(whole.table("pieces")).query("role in @starts")
             start, end = whole_words.bounds(own, whole.table("words"))
             spelt = sentences.spanned(sentences.with_text(whole, own.assign(start=start, end=end)))
@@ -145,7 +146,7 @@ class Diagram:
 
     def word_pairs(self, source: int, target: int) -> pd.DataFrame:
         """A band's `words` and their `count`, the commonest first. A slim copy lists fewer."""
-        if self.run.has("pieces"):
+        if self.run.folder.has("pieces"):
             words = sentences.spanned(self.occurrences(source, target))
             return words.value_counts().rename_axis("words").reset_index()
         pairs = counted(self.run, "bigrams")
@@ -166,7 +167,11 @@ class Diagram:
     def _shared(self) -> np.ndarray | None:
         """The tokens in each role here and each role of the anchor."""
         run, anchor = self.run.scope(), self.anchor
-        if not anchor or anchor.id == run.id or not (run.has("pieces") and anchor.has("pieces")):
+        if (
+            not anchor
+            or anchor.id == run.id
+            or not (run.folder.has("pieces") and anchor.folder.has("pieces"))
+        ):
             return None
 
         def count() -> np.ndarray:
@@ -174,7 +179,7 @@ class Diagram:
             both = [each.table("pieces")["state"].map(role(each)) for each in (run, anchor)]
             return np.asarray(both[0].groupby(both).size().unstack(fill_value=0))
 
-        return run.kept(("shared tokens", self.roles, anchor.id), count)
+        return cached(run, ("shared tokens", self.roles, anchor.id), count)
 
     def _among(self, steps: np.ndarray) -> np.ndarray:
         kept = np.append(~self.hidden, [True, True])
@@ -194,4 +199,4 @@ class Diagram:
             places = word_order.placed(steps, shape, held)
             return pd.DataFrame(places, np.flatnonzero(~self.hidden), ["column", "row"])
 
-        return whole.kept(("role places", *self._key), place)
+        return cached(whole, ("role places", *self._key), place)

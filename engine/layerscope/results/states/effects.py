@@ -5,6 +5,7 @@ import pandas as pd
 
 from layerscope.errors import InputError, listing
 from layerscope.results import commands
+from layerscope.results.run import arrays_of, require
 from layerscope.results.states import names, steps, words
 from layerscope.results.states.scope import Scope, checked
 from layerscope.store import typed
@@ -34,7 +35,7 @@ def raw_means(run: Scope) -> dict[str, np.ndarray]:
     """The `vectors` of the `states` that have a mean, with their `names` and numbers of `tokens`;
     the `overall` mean; and the `layer`."""
     _require_current(run, "raw means")
-    stored = run.arrays("raw_means")
+    stored = arrays_of(run, "raw_means")
     states = np.flatnonzero(stored["tokens"])
     return {
         "vectors": stored["vectors"][states],
@@ -48,7 +49,7 @@ def raw_means(run: Scope) -> dict[str, np.ndarray]:
 
 def require_swaps(run: Scope) -> None:
     _require_head(run, "swaps")
-    run.require("raw_means", "state_model")
+    require(run, "raw_means", "state_model")
 
 
 def _require_current(run: Scope, what: str) -> None:
@@ -84,7 +85,7 @@ def targets(run: Scope, state: int) -> dict[str, str]:
     """Where a token of this state can go, by what `target` reads: the nearest states first."""
     table = names.states(run.scope()).set_index("state")
     order = dict.fromkeys([*steps.nearest(run, state)["state"], *table.index])
-    tokens, about = run.arrays("raw_means")["tokens"], table["name"].to_dict()
+    tokens, about = arrays_of(run, "raw_means")["tokens"], table["name"].to_dict()
     found = {
         str(each): f"{about[each]} ({each})" for each in order if tokens[each] and each != state
     }

@@ -9,6 +9,7 @@ import pandas as pd
 from layerscope.analysis.states import roles as grouping
 from layerscope.analysis.states.counts import regrouped
 from layerscope.errors import InputError
+from layerscope.results.run import cached
 from layerscope.results.states import names
 from layerscope.results.states.scope import Scope, counted
 
@@ -52,13 +53,13 @@ def role_of(run: Scope, roles: int = USUAL) -> pd.Series:
         rank = np.argsort(np.argsort(-np.bincount(found, sizes), kind="stable"))
         return pd.Series(rank[found], sizes.index, name="role")
 
-    return whole.kept(("roles", roles), search)
+    return cached(whole, ("roles", roles), search)
 
 
 def reading(run: Scope, roles: int = USUAL) -> names.Reading:
     """Each role is read as one large state would be."""
     key = ("roles read", roles, *(each.folder.path for each in run.groundings()[:1]))
-    return run.scope().kept(key, lambda: names.read(run.scope(), role_of(run, roles)))
+    return cached(run.scope(), key, lambda: names.read(run.scope(), role_of(run, roles)))
 
 
 def titles(run: Scope, roles: int = USUAL) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from layerscope.analysis.states import network, paths, walks
 from layerscope.errors import InputError
+from layerscope.results.run import cached
 from layerscope.results.states import names, steps, words
 from layerscope.results.states.scope import Scope, checked, counted, decoded
 
@@ -34,7 +35,7 @@ class Graph:
             raise InputError(f"There is no type '{kind}'. Use {', '.join(EDGE_TYPES)}.")
         self.run, self.kind = run, kind
         self.states = names.states(run).set_index("state", drop=False).rename_axis(None)
-        self._all = edges = run.kept("paired", self._paired)
+        self._all = edges = cached(run, "paired", self._paired)
         self.edges = edges if kind == "all" else edges[edges["type"] == kind]
 
     def _paired(self) -> pd.DataFrame:
@@ -91,7 +92,7 @@ class Graph:
 
     def backbone(self, most: int = 80) -> pd.DataFrame:
         key = ("backbone", self.kind)
-        return self.run.kept(key, lambda: network.backbone(self.edges, MOST_EDGES)).head(most)
+        return cached(self.run, key, lambda: network.backbone(self.edges, MOST_EDGES)).head(most)
 
     def top(self, most: int = 80) -> pd.DataFrame:
         """The commonest edges among the commonest states."""
@@ -101,7 +102,7 @@ class Graph:
         """A walk as a phrase: its commonest words in the corpus, else words that fit each step."""
         run, path = self.run, [checked(self.run, state) for state in states]
         count = None
-        if run.has("pieces"):
+        if run.folder.has("pieces"):
             pieces = decoded(run)
             rows = paths.starts(pieces, path)
             if count := len(rows):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from layerscope.analysis.states import counts, naming, traits, uses, whole_words
+from layerscope.results.run import cached
 from layerscope.results.states.scope import Scope, counted, is_text
 
 KINDS = naming.KINDS
@@ -24,12 +25,12 @@ class Reading(NamedTuple):
 
 def folded(run: Scope) -> pd.DataFrame:
     """`state_words`, whatever their case."""
-    return run.kept("folded", lambda: counts.folded(counted(run, "state_words")))
+    return cached(run, "folded", lambda: counts.folded(counted(run, "state_words")))
 
 
 def reading(run: Scope) -> Reading:
     """By the first tags that the run has."""
-    return run.scope().kept(("reading", *_tagging(run)), lambda: read(run.scope()))
+    return cached(run.scope(), ("reading", *_tagging(run)), lambda: read(run.scope()))
 
 
 def _tagging(run: Scope) -> list[Path]:
@@ -51,7 +52,7 @@ def read(run: Scope, group: pd.Series | None = None) -> Reading:
     steps = counts.steps(of("transitions"), sizes)
     own = traits.trait_shares(words, sizes, steps, tags, text, run.record.is_english)
     contexts = uses.contexts(own, steps, of("bigrams"), sizes, text)
-    if run.has("whole_words") and counts.needs_its_word(words["piece"]).any():
+    if run.folder.has("whole_words") and counts.needs_its_word(words["piece"]).any():
         words = whole_words.spelt_out(words, of("whole_words"))
     return Reading(naming.describe(sizes, words, own, contexts), own, contexts, words, sizes)
 
@@ -67,7 +68,7 @@ def states(run: Scope) -> pd.DataFrame:
         hubs = run.table("roles")[["state", "neighbours", "pagerank"]]
         return table.merge(run.table("state_map")).merge(hubs, how="left")
 
-    return run.kept("overview", overview).join(_marked(run), on="state")
+    return cached(run, "overview", overview).join(_marked(run), on="state")
 
 
 def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> pd.DataFrame:
@@ -79,7 +80,7 @@ def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> 
 
 def _marked(run: Scope) -> pd.DataFrame:
     """The user's name replaces the run's own, in `name` and in the short `label`."""
-    table = run.scope().kept(("described", *_tagging(run)), lambda: reading(run).described)
+    table = cached(run.scope(), ("described", *_tagging(run)), lambda: reading(run).described)
     marks = pd.DataFrame.from_dict(run.marks(), "index", "str", ["category", "name"])
     marks = marks.reindex(table.index).fillna("")
     given = {c: table[c].mask(marks["name"] != "", marks["name"]) for c in ("name", "label")}

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from msgspec import to_builtins
 
+from layerscope.results.run import cached
 from layerscope.results.states import effects, grammar, names, sentences, steps, words
 from layerscope.results.states.scope import Scope, is_text
 from layerscope.store import upgrade
@@ -49,7 +50,7 @@ class StatesRun(Scope):
     def information(self) -> dict[str, float | None]:
         """The `bits` that a token's state tells of the next, and those of `bits_words_alone`."""
         known = partial(upgrade.grammar, self.folder, self.record, self.table)
-        return dict(self.scope().kept("information", known))
+        return dict(cached(self.scope(), "information", known))
 
     def bigrams(self, source: int | None = None, target: int | None = None) -> pd.DataFrame:
         return steps.between(self, "bigrams", source, target)

@@ -1,24 +1,24 @@
 """What a states run stores, over all its sentences or the validation ones. All readers take it."""
 
-from collections.abc import Callable
 from copy import copy
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Self
 
 import pandas as pd
 
 from layerscope.analysis.states import counts, whole_words
 from layerscope.errors import InputError
-from layerscope.results.run import Run
+from layerscope.results.run import Run, cached
 from layerscope.results.states.grounding import Grounding
 from layerscope.store.manifest import StatesManifest
-
-T = TypeVar("T")
 
 
 class Scope(Run):
     record: StatesManifest
-    validation = False
+
+    @property
+    def validation(self) -> bool:
+        return self._validation
 
     @property
     def layer(self) -> int | None:
@@ -28,11 +28,8 @@ class Scope(Run):
     def scope(self, validation: bool = False) -> Self:
         """The same run, counting only its validation sentences, or all. Names stay the same."""
         chosen = copy(self)
-        chosen.validation = validation
+        chosen._validation = validation
         return chosen
-
-    def kept(self, key: Any, compute: Callable[[], T]) -> T:
-        return super().kept((key, self.validation), compute)
 
     def table(self, name: str) -> pd.DataFrame:
         """A table as it is stored, whatever the scope."""
@@ -41,7 +38,7 @@ class Scope(Run):
     def groundings(self) -> list[Grounding]:
         """On the run's own validation data first, if that has tags."""
         folders, whole = (self.folder, *self.folder.sides("grounding")), self.scope()
-        found = [whole.kept(each.path, partial(Grounding, self.id, each)) for each in folders]
+        found = [cached(whole, each.path, partial(Grounding, self.id, each)) for each in folders]
         return [each for each in found if each.tagsets]
 
     def marks(self) -> dict[int, dict[str, str]]:
@@ -57,7 +54,7 @@ class Scope(Run):
 
 def counted(run: Scope, name: str) -> pd.DataFrame:
     """`states`, `state_words`, `transitions` or `bigrams` within the scope, commonest first."""
-    table = run.kept(("counted", name), lambda: counts.scoped(run.table(name), run.validation))
+    table = cached(run, ("counted", name), lambda: counts.scoped(run.table(name), run.validation))
     return table.copy(deep=False)
 
 
@@ -69,13 +66,13 @@ def decoded(run: Scope, name: str = "pieces") -> pd.DataFrame:
 
 def counted_words(run: Scope) -> pd.DataFrame | None:
     """`whole_words` within the scope. Proteins have none, and a slim copy may have none."""
-    if run.has("whole_words"):
+    if run.folder.has("whole_words"):
         return counted(run, "whole_words")
-    if not (is_text(run) and run.has("pieces")):
+    if not (is_text(run) and run.folder.has("pieces")):
         return None
     tables = map(run.table, ("pieces", "words", "sentences"))
-    found = run.scope().kept("words counted", lambda: whole_words.counted(*tables))
-    return run.kept("words scoped", lambda: counts.scoped(found, run.validation))
+    found = cached(run.scope(), "words counted", lambda: whole_words.counted(*tables))
+    return cached(run, "words scoped", lambda: counts.scoped(found, run.validation))
 
 
 def is_text(run: Scope) -> bool:

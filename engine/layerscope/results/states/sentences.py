@@ -5,6 +5,7 @@ import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.states import counts, paths, residues, whole_words
+from layerscope.results.run import cached, lacking
 from layerscope.results.states import names
 from layerscope.results.states.scope import Scope, decoded, is_text
 from layerscope.store import typed as stored
@@ -16,11 +17,11 @@ _MOST_PROTEINS = 12
 
 
 def has_logos(run: Scope) -> bool:
-    return not is_text(run) and (run.has("pieces") or run.has("logos"))
+    return not is_text(run) and (run.folder.has("pieces") or run.folder.has("logos"))
 
 
 def has_places(run: Scope) -> bool:
-    return not is_text(run) and (run.has("pieces") or run.has("places"))
+    return not is_text(run) and (run.folder.has("pieces") or run.folder.has("places"))
 
 
 def texts(run: Scope, holding: str = "") -> pd.Series:
@@ -58,7 +59,7 @@ def occurrences(run: Scope, sought: str) -> pd.DataFrame:
 
     def search() -> pd.DataFrame:
         every = decoded(run, "sentences")["text"]
-        plain = run.kept("plain sentences", lambda: every.map(script.plain))
+        plain = cached(run, "plain sentences", lambda: every.map(script.plain))
         holding = every[plain.str.contains("".join(script.plain(sought).split()[:1]), regex=False)]
         rows = [
             (number, start, end, script.is_seam(text, start), script.is_seam(text, end))
@@ -73,7 +74,7 @@ def occurrences(run: Scope, sought: str) -> pd.DataFrame:
             columns=["opens", "closes"]
         )
 
-    return run.kept(("occurrences", sought), search)
+    return cached(run, ("occurrences", sought), search)
 
 
 def pieces_in(run: Scope, sought: str) -> pd.DataFrame:
@@ -108,7 +109,7 @@ def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None)
     one is among the worst, and its word more often takes another state.
     """
     pieces, own = run.table("pieces"), decoded(run)
-    fit = run.scope().kept("typicality", lambda: paths.typicality(pieces))
+    fit = cached(run.scope(), "typicality", lambda: paths.typicality(pieces))
     own = own[own["state"] == state]
     own = with_text(run, own.assign(fit=fit[own.index], word=counts.fold(own["piece"])))
     own = own[own["word"] == piece] if piece else own
@@ -136,7 +137,7 @@ def _written_words(run: Scope) -> pd.DataFrame:
     words, texts = run.table("words"), run.table("sentences")
     if not is_text(run):
         return words
-    return run.scope().kept("written words", lambda: whole_words.as_written(words, texts))
+    return cached(run.scope(), "written words", lambda: whole_words.as_written(words, texts))
 
 
 def examples(run: Scope, path: list[int], most: int) -> pd.DataFrame:
@@ -197,11 +198,11 @@ def typed_notes(run: Scope, text: str) -> list[str]:
 
 def logo(run: Scope, state: int) -> pd.DataFrame:
     """A protein state's sequence logo: the `bits` of each `residue` at each `offset`."""
-    if run.has("logos"):  # in a copy that has no sequences
+    if run.folder.has("logos"):  # in a copy that has no sequences
         table = run.table("logos")
         table = table[table["validation"] == run.validation]
         if table.empty:
-            raise run.lacking("logos of the validation proteins alone")
+            raise lacking(run, "logos of the validation proteins alone")
         own = table[table["state"] == state]
         return own.drop(columns=["state", "validation"]).reset_index(drop=True)
     return residues.logo(decoded(run), state)
@@ -209,7 +210,7 @@ def logo(run: Scope, state: int) -> pd.DataFrame:
 
 def places(run: Scope, state: int) -> pd.DataFrame:
     """Each residue of the proteins that take a state most, with its first `tag`."""
-    table = run.table("places") if run.has("places") else along_chains(run)
+    table = run.table("places") if run.folder.has("places") else along_chains(run)
     return residues.places(
         table[table["validation"]] if run.validation else table, state, _MOST_PROTEINS
     )
@@ -218,7 +219,8 @@ def places(run: Scope, state: int) -> pd.DataFrame:
 def along_chains(run: Scope) -> pd.DataFrame:
     """Each residue of every protein, with its place, `tag` and `state`."""
     whole = run.scope()
-    return whole.kept(
+    return cached(
+        whole,
         "along chains",
         lambda: residues.along_chains(decoded(whole), run.table("words"), _chains(run)),
     )

@@ -17,12 +17,14 @@ _ACCURACIES = {"states": "accuracy", "kmeans": "kmeans_accuracy", "word": "word_
 
 
 class StatesSeries(Series):
+    runs: list[StatesRun]
+
     def chart(self) -> Any:
         """The states' scores side by side."""
         from layerscope.charts import matrices  # Altair is slow to import
 
         self._present()
-        table = grounding_table(self.states)
+        table = grounding_table(self.runs)
         if table.empty:
             raise InputError("These states have no tags to score. Chart one of `runs`.")
         return matrices.grounding(table.assign(run=table["run_id"].map(self.labels())))

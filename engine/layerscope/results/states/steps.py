@@ -9,6 +9,7 @@ from layerscope import script
 from layerscope.analysis.states import constructions as rating
 from layerscope.analysis.states import network, paths, traits, words_alone
 from layerscope.errors import InputError
+from layerscope.results.run import cached, lacking
 from layerscope.results.states import names
 from layerscope.results.states.scope import Scope, counted, decoded
 
@@ -29,13 +30,13 @@ def transitions(run: Scope, order: str = "count") -> pd.DataFrame:
         endings = names.reading(run).traits[traits.ENDING]
         return rating.rated(typed, counted(run, "bigrams"), endings)
 
-    table = run.kept("rated", rated).copy(deep=False)
+    table = cached(run, "rated", rated).copy(deep=False)
     return _ordered(run, table, ["source", "target"], order).reset_index(drop=True)
 
 
 def require_expected(run: Scope) -> None:
     if run.table("transitions")["expected"].isna().any():
-        raise run.lacking("what its words alone would give")
+        raise lacking(run, "what its words alone would give")
 
 
 def _ordered(run: Scope, table: pd.DataFrame, places: list[Any], order: str) -> pd.DataFrame:
@@ -108,7 +109,9 @@ def constructions(
     if length not in rating.LEAST:
         raise InputError("A construction has 2 to 5 states.")
     places = list(range(length))
-    table = _ordered(run, run.kept(("paths", length), lambda: _paths(run, length)), places, order)
+    table = _ordered(
+        run, cached(run, ("paths", length), lambda: _paths(run, length)), places, order
+    )
     if wordy:
         table = table[_of_words(run, table[places]).mean(axis=1) >= 0.5]
     table = table.head(most).reset_index(drop=True)

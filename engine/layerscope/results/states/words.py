@@ -5,6 +5,7 @@ import pandas as pd
 
 from layerscope.analysis.states import contrast, counts, uses, whole_words
 from layerscope.errors import InputError
+from layerscope.results.run import cached
 from layerscope.results.states import grammar, names, sentences, tags
 from layerscope.results.states.scope import Scope, checked, counted, counted_words, is_text
 
@@ -34,7 +35,7 @@ def spelling(run: Scope, text: str) -> list[str]:
     if len(text) > _LONGEST_SEARCH:
         raise InputError(f"Search for at most {_LONGEST_SEARCH} characters.")
     whole, bare = run.scope(), text.strip().lower()
-    known = whole.kept("vocabulary", lambda: set(names.folded(whole)["piece"]))
+    known = cached(whole, "vocabulary", lambda: set(names.folded(whole)["piece"]))
     if f"-{bare}" in known and bare not in known:
         return [f"-{bare}"]
     return counts.spelling(text, known, is_text(run))
@@ -59,7 +60,7 @@ def states_of(run: Scope, text: str) -> pd.DataFrame:
 
 def _as_written(run: Scope, text: str) -> pd.DataFrame | None:
     """From the word's occurrences, however each was cut. None if the word lists tell as much."""
-    if not (is_text(run) and run.has("pieces")) or text.startswith("-"):
+    if not (is_text(run) and run.folder.has("pieces")) or text.startswith("-"):
         return None
     found = sentences.pieces_in(run, text)
     found = found[["state"]].assign(piece=counts.fold(found["piece"]))
@@ -82,7 +83,8 @@ def _in_context(run: Scope, pieces: list[str], at: int) -> pd.DataFrame:
 
 def _folded_bigrams(run: Scope) -> pd.DataFrame:
     table = counted(run, "bigrams")
-    return run.kept(
+    return cached(
+        run,
         "folded bigrams",
         lambda: table.assign(**{c: counts.fold(table[c]) for c in ("first", "second")}),
     )
@@ -165,11 +167,11 @@ def most_uses(run: Scope) -> pd.DataFrame:
     """The words with the most distinct uses, over all sentences."""
     whole, contexts = run.scope(), names.reading(run).contexts
     key = ("uses", *(each.folder.path for each in run.groundings()[:1]))
-    return whole.kept(key, lambda: uses.most_uses(names.folded(whole), contexts))
+    return cached(whole, key, lambda: uses.most_uses(names.folded(whole), contexts))
 
 
 def changed_company(before: Scope, after: Scope) -> pd.DataFrame:
     """How far the words that share a piece's states differ between two runs, from 0 to 1."""
     tables = (counted(run, "state_words") for run in (before, after))
     key = ("company", after.id, after.validation)
-    return before.kept(key, lambda: contrast.changed_company(*tables))
+    return cached(before, key, lambda: contrast.changed_company(*tables))
