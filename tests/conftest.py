@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -26,6 +27,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # each change of model collects garbage, and would walk all that is imported
 
 
 def missing(reason):

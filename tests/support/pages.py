@@ -7,6 +7,7 @@ import struct
 
 import numpy as np
 import pyarrow
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -21,6 +22,7 @@ def at(page):
     """The app at a page's URL, before its first run. `switch_page` would want the file's name."""
     app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120)
     app._page_hash = calc_hash(page)
+    app._bidi_component_manager = BidiComponentManager()  # or it searches every installed package
     return app
 
 
