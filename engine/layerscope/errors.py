@@ -1,12 +1,45 @@
-"""The error that users see, and helpers for its messages."""
+"""The error that users see, and helpers for its messages.
+
+A message or a note is text, since it is stored and crosses processes. It names an option by its
+flag and a command as `layerscope NAME`, and quotes whatever a user wrote. The command line prints
+it as it is; other front ends find those names with `worded`.
+"""
 
 import importlib
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from types import ModuleType
+
+_NAMES = re.compile(
+    r"""
+    (?<!\w)'.*?'(?!\w) (?: (?:(?!\s').)*? \S'(?!\w) )*  # to the last mark before another opens
+    | (?<!\w)".*?"(?!\w) | “.*?”
+    | :\ layerscope\ .*  # a whole command, to be pasted
+    | (?P<command> `layerscope\ [^`]+` )
+    | (?<![^\s(]) (?P<flag> --[a-z][a-z-]* | -k ) (?=[).,;:?]*(?:\s|$))
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def worded(message: str, say: Callable[[str], str]) -> str:
+    """With `say(name)` for each flag and command that it names. Quoted text stays as it is."""
+    return _NAMES.sub(lambda found: say(found[0]) if found.lastgroup else found[0], message)
 
 
 class InputError(Exception):
     """A fault that the user can mend. The message names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        flags = dict.fromkeys(found["flag"] for found in _NAMES.finditer(message) if found["flag"])
+        if flags:  # only a traceback shows this, so only Python's callers see it
+            self.add_note(f"In Python: {', '.join(map(_keyword, flags))}")
+
+
+def _keyword(flag: str) -> str:
+    name = flag.lstrip("-").replace("-", "_")
+    return f"{name.removeprefix('no_')}=False" if name.startswith("no_") else f"{name}="
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -114,5 +114,5 @@ def require_writing() -> None:
     if not may_write():
         raise InputError(
             "This dashboard is read-only, because it listens beyond its own machine. "
-            "Its operator can pass --allow-writes to `layerscope app`."
+            "Whoever starts it can pass --allow-writes."
         )

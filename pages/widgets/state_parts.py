@@ -12,10 +12,7 @@ from layerscope.results.states.run import StatesRun
 from layerscope.results.view import View
 from pages.widgets import figures, literal, pickers, shell, state_text, view
 
-NO_TAGS = (
-    "This run has no tags. New run gives some from CoNLL-U, spaCy or a file of tags. "
-    "`layerscope ground` scores a finished run on a tagged corpus."
-)
+NO_TAGS = "This run has no tags. New run gives some from CoNLL-U, spaCy or a file of tags."
 _MOST_ROWS = 2000
 _SCROLL = """<i id="shown-{0}"></i><script>
 document.getElementById("shown-{0}").scrollIntoView({{block: "center"}})</script>"""

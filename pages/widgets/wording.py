@@ -1,7 +1,8 @@
-"""Messages name options by their flags. The dashboard says what its form calls them."""
+"""Messages name flags and commands. The dashboard says what it calls them."""
 
-from layerscope.jobs.requests import NEW_RUNS, Import
-from layerscope.options import flag, label, worded
+from layerscope.errors import worded
+from layerscope.jobs.requests import NEW_RUNS, Import, States
+from layerscope.options import flag, label
 
 _NOT_OFFERED = ("workspace", "trust_remote_code")
 OFFERED = {
@@ -10,23 +11,23 @@ OFFERED = {
     for name, each in request.takes.declared().items()
     if name not in _NOT_OFFERED
 }
-_IN_THE_FORM = {
+_HERE = {
+    **{flag(name): f"“{label(name)}”" for name in OFFERED},
+    **{flag(f"no_{name}"): f"“{label(name)}: off”" for name in OFFERED},
     "--each": "“Options to vary”",
     "`layerscope models`": "the menu of models",
     "`layerscope profile`": f"“{Import.title}”",
     "`layerscope import`": f"“{Import.title}”, which takes vectors as its data",
+    "`layerscope states`": f"“{States.title}”",
+    "`layerscope swap`": "a swap, under a sentence on Transitions,",
+    "`layerscope show`": "Word lists",
+    "`layerscope runs`": "Home",
+    "`layerscope export RUN run.zip`": "“Export” on a run's card",
+    "`layerscope cache`": "the workspace's folder “arrays”, which is only a cache",
+    "`layerscope cache --prune`": "an emptier disk",
 }
 
 
 def reworded(message: str) -> str:
-    """With the form's controls in place of the options that it names."""
-
-    def control(name: str, word: str) -> str:
-        if name not in OFFERED:
-            return word if "command line" in message else f"{word} (on the command line)"
-        return f"“{label(name)}”" if word == flag(name) else f"“{label(name)}: off”"
-
-    prose, mark, command = message.partition(": layerscope ")
-    for words, place in _IN_THE_FORM.items():
-        prose = prose.replace(words, place)
-    return worded(prose + mark + command, control)
+    elsewhere = "" if "command line" in message else " (on the command line)"
+    return worded(message, lambda name: _HERE.get(name, name + elsewhere))

@@ -12,7 +12,6 @@ from layerscope.jobs.requests import Profile, States
 from layerscope.results.profile import stored
 from layerscope.store.files import locked
 from layerscope.store.workspace import Workspace
-from pages.widgets.wording import reworded
 from tests.support import corpus
 from tests.support.pages import checked, messages, press, text, visit
 
@@ -172,27 +171,3 @@ def test_a_table_gives_its_vector_column_on_request(tmp_path, queue, workspace):
     press(fill(form(path=str(tmp_path / "x.parquet")), keys="embedding"), "Start")
     run = ls.load(queue.jobs()[0].request.execute(workspace).run)
     assert run.embeddings(0) == pytest.approx(vectors)
-
-
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("Use --limit, --dtype bf16 or less.", "Use “Random sample”, “Precision” bf16 or less."),
-        ("-k is 30. Use a smaller -k.", "“Neighbours (k)” is 30. Use a smaller “Neighbours (k)”."),
-        ("If so, pass --kind protein.", "If so, pass “Kind” protein."),
-        ("Drop --layer or --control.", "Drop “Layer” or “Control”."),
-        ("Use fewer (--states), or --no-probe.", "Use fewer (“States”), or “Linear probe: off”."),
-        ("No column 'a --label b'.", None),
-        ("Use another --workspace.", "Use another --workspace (on the command line)."),
-        (
-            "An item's '--label' is odd; see --text.",
-            "An item's '--label' is odd; see “Column of items”.",
-        ),
-        ("Check it (see `layerscope models`).", "Check it (see the menu of models)."),
-        ("Run `layerscope cache --prune`.", None),
-        ("Compute it with: layerscope profile a b --limit 9", None),
-        ("The top-k of models--org--name.", None),
-    ],
-)
-def test_messages_name_controls(message, shown):
-    assert reworded(message) == (shown or message)

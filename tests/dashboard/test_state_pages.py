@@ -108,7 +108,7 @@ def test_a_lone_slim_run_without_tags(runs, tmp_path, monkeypatch):
     apps = {page: visit(page) for page in STATES}
     for app in (visit("transitions", scope="sentence"), apps["states"]):
         assert "Set up this run" in [button.label for button in app.button]
-    assert "layerscope ground" in messages(apps["states"])
+    assert "CoNLL-U" in messages(apps["states"])
     assert "spaCy" in messages(apps["training"])
     assert "New run" in messages(apps["context"])
 

@@ -1,6 +1,6 @@
 """Every option, defined once. The API takes these as keywords; the command line as flags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal
 
@@ -284,23 +284,6 @@ _EVERY = {
 def names(**traits: bool) -> list[str]:
     """As `Options.names`, over all commands."""
     return [name for name, each in _EVERY.items() if traits.items() <= each.metadata.items()]
-
-
-def worded(message: str, say: Callable[[str, str], str]) -> str:
-    """A message names an option by its flag. A front end words each as `say(name, flag)`.
-
-    Quoted text, and a command that ends the message, stay as they are.
-    """
-    options = {word: name for name in _EVERY for word in (flag(name), flag(f"no_{name}"))}
-    prose, mark, command = message.partition(": layerscope ")
-    words, is_quoted = [], False
-    for word in prose.split(" "):
-        bare = word.strip("().,;:?")
-        is_quoted = is_quoted or bare.startswith(("'", "`"))
-        is_option = bare in options and not is_quoted
-        words.append(word.replace(bare, say(options[bare], bare)) if is_option else word)
-        is_quoted = is_quoted and not bare.endswith(("'", "`"))
-    return " ".join(words) + mark + command
 
 
 def label(name: str) -> str:
