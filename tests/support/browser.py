@@ -23,6 +23,7 @@ STREAMLIT = (
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",  # which a headless Chromium would imitate, at four times the cost of a frame
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
