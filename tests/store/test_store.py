@@ -143,7 +143,7 @@ def test_only_what_is_declared_is_written(workspace, tables):
 
 
 def test_the_run_used_longest_ago_gives_up_its_memory():
-    memory, shelves, computed = Memory(budget=250, spared=1), [Shelf() for _ in range(4)], []
+    memory, shelves, computed = Memory(budget=150, spared=1), [Shelf() for _ in range(4)], []
 
     def use(number, size=100):
         memory.get(shelves[number], "table", lambda: computed.append(number) or bytes(size))
@@ -152,12 +152,15 @@ def test_the_run_used_longest_ago_gives_up_its_memory():
         use(number)
     assert computed == [0, 1, 2, 1]
     use(3, size=1000)  # over the budget, but in view
-    assert [shelf.size for shelf in shelves] == [0, 0, 0, 1000]
+    assert [shelf.size for shelf in shelves] == [0, 100, 0, 1000]
 
 
-def test_a_small_table_outlives_the_eviction_of_its_run():
-    memory, old, new = Memory(budget=250, spared=1), Shelf(), Shelf()
-    memory.get(old, "large", lambda: pd.DataFrame({"x": range(100_000)}))
-    memory.get(old, "small", lambda: pd.DataFrame({"x": range(10)}))
-    memory.get(new, "any", bytes)
-    assert list(old.values) == ["small"]
+def test_small_tables_go_last_but_stay_within_the_budget():
+    small, large = (pd.DataFrame({"x": range(rows)}) for rows in (10, 100_000))
+    memory = Memory(budget=3 * small.memory_usage().sum(), spared=1)
+    shelves = [Shelf() for _ in range(6)]
+    for shelf in shelves:
+        memory.get(shelf, "small", small.copy)
+        memory.get(shelf, "large", large.copy)
+    held = [list(shelf.values) for shelf in shelves]
+    assert held == [[], [], ["small"], ["small"], ["small"], ["small", "large"]]

@@ -5,6 +5,7 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,45 +20,50 @@ _SMALL = 1 << 18  # bytes
 class Shelf:
     """What one run keeps."""
 
-    values: dict[Any, Any] = field(default_factory=dict)
+    values: dict[Any, tuple[Any, int]] = field(default_factory=dict)  # each with its size
     size: int = 0
 
 
 class Memory:
-    """A run's values refer to each other, so the run used longest ago loses all but the small."""
+    """A run's values refer to each other, so the run used longest ago loses its large ones at once.
+
+    Small tables go last: one such as that of the states' names is the fruit of many large ones.
+    """
 
     def __init__(self, budget: int, spared: int) -> None:
-        """`budget` is in bytes. The latest `spared` runs stay, however large: they are in view."""
+        """The latest `spared` runs are in view and stay. The others share `budget` bytes."""
         self.budget, self.spared = budget, spared
         self._used: OrderedDict[weakref.ref[Shelf], None] = OrderedDict()  # the latest last
         self._lock = threading.Lock()
 
     def get(self, shelf: Shelf, key: Any, compute: Callable[[], T]) -> T:
-        values = shelf.values  # another thread may clear the shelf meanwhile
-        is_new = key not in values
-        value: T = compute() if is_new else values[key]
+        known = shelf.values.get(key)
+        value: T = known[0] if known else compute()
         with self._lock:
             self._used[place := weakref.ref(shelf)] = None
             self._used.move_to_end(place)
-            if is_new:
-                shelf.values[key] = value
-                shelf.size += _size(value)
+            if key not in shelf.values:
+                shelf.values[key] = value, (size := known[1] if known else _size(value))
+                shelf.size += size
                 self._evict()
         return value
 
     def _evict(self) -> None:
         shelves = [shelf for place in self._used if (shelf := place())]
-        excess = sum(shelf.size for shelf in shelves) - self.budget
-        while excess > 0 and len(shelves) > self.spared:
-            oldest = shelves.pop(0)
-            excess -= oldest.size
-            oldest.values, oldest.size = {k: v for k, v in oldest.values.items() if _is_small(v)}, 0
-        self._used = OrderedDict.fromkeys(map(weakref.ref, shelves))
-
-
-def _is_small(value: object) -> bool:
-    """Such a table, as that of the states' names, is often the fruit of many large ones."""
-    return isinstance(value, pd.DataFrame) and _size(value) < _SMALL
+        others = shelves[: -self.spared]
+        excess = sum(shelf.size for shelf in others) - self.budget
+        for most, shelf in product((_SMALL, 0), others):
+            if excess <= 0:
+                break
+            excess -= shelf.size
+            shelf.values = {
+                key: (value, size)
+                for key, (value, size) in shelf.values.items()
+                if isinstance(value, pd.DataFrame) and size < most
+            }
+            shelf.size = sum(size for _, size in shelf.values.values())
+            excess += shelf.size
+        self._used = OrderedDict.fromkeys(weakref.ref(shelf) for shelf in shelves if shelf.values)
 
 
 def _size(value: object) -> int:
@@ -71,4 +77,4 @@ def _size(value: object) -> int:
     return len(value) if isinstance(value, str | bytes) else 0
 
 
-MEMORY = Memory(budget=128 << 20, spared=4)
+MEMORY = Memory(budget=64 << 20, spared=4)
