@@ -2,10 +2,13 @@
 
 import json
 
+import msgspec
 import pytest
 
 import layerscope as ls
 from layerscope.results import library
+from layerscope.results.share.figure import overlay
+from layerscope.store.folder import write_folder
 
 READINGS = {"notes", "phases", "suggested"}  # made from the stored values when they are read
 
@@ -47,6 +50,15 @@ def test_names_marks_vectors_and_later_results_are_there(released):
     assert len(profile.embeddings(1)) == 48
     sides = [side.record.kind for run in (states, profile) for side in run.folder.sides()]
     assert sorted(sides) == ["cka", "grounding", "map", "sentence"]
+
+
+def test_its_curves_are_not_taken_for_those_of_today(released):
+    old = ls.load("profile")
+    record = msgspec.structs.replace(old.record, superseded=False)
+    tables = {name: old.table(name) for name in old.folder.names()}
+    write_folder(old.workspace.run_path("0" * 12), record, tables)
+    (note,) = overlay([old, ls.load("0" * 12)]).warnings()
+    assert "earlier version" in note and not overlay([old]).warnings()
 
 
 @pytest.mark.parametrize("bundle", ["profile", "profile-slim", "seeds", "layers-slim"])

@@ -25,7 +25,7 @@ def display_names(runs: Sequence[Run]) -> dict[str, str]:
     shown, paths = dict(names), options.names(is_path=True)
     for name in set(names.values()):
         twins = [run for run in runs if names[run.id] == name]
-        own = [settings(run) for run in twins]
+        own = [_made_by(run) | settings(run) for run in twins]
         differing = [key for key in _differing(own) if key not in paths]
         for run, each in zip(twins, own, strict=True):
             details = [f"{key} {each.get(key)}" for key in differing[:3]]
@@ -66,6 +66,11 @@ def settings(run: Run) -> dict[str, object]:
     return {name: value for name, value in found.items() if name not in CONTROLS}
 
 
+def _made_by(run: Run) -> dict[str, object]:
+    """An earlier version computed other numbers from the same options."""
+    return {"method": "of an earlier version" if run.record.superseded else "of this version"}
+
+
 def _differing(each: Sequence[dict[str, object]]) -> list[str]:
     return [name for name in each[0] if len({_said(own.get(name)) for own in each}) > 1]
 
@@ -100,7 +105,10 @@ def model_order(runs: Sequence[Run]) -> list[str]:
 def differences(runs: Sequence["StoredProfile"], curves: pd.DataFrame) -> list[str]:
     """What, besides the model, keeps the runs' `curves`, as they are drawn, from being alike."""
     drawn = curves.groupby("run_id")[["k", "label"]].first().fillna("none")
-    own = [{"data": r.record.data.name} | settings(r) | drawn.loc[r.id].to_dict() for r in runs]
+    own = [
+        {"data": run.record.data.name} | _made_by(run) | settings(run) | drawn.loc[run.id].to_dict()
+        for run in runs
+    ]
     harmless = {"revision", "probe", "property"}  # part of the model, or only a further curve
     if curves["label"].nunique() < 2:
         harmless.add("label")
