@@ -149,7 +149,17 @@ def test_one_label_typed_twice_is_one(spellings):
 
 
 @pytest.mark.parametrize(
-    "codes", ["A|a", "Co|CO", "SHH|Shh", "Brca1|BRCA1", "AaBb|aabb", "Type A|Type a", "tool|tool."]
+    "codes",
+    [
+        "A|a",
+        "Co|CO",
+        "SHH|Shh",
+        "ACTB|Actb",
+        "Brca1|BRCA1",
+        "AaBb|aabb",
+        "Type A|Type a",
+        "tool|tool.",
+    ],
 )
 def test_labels_that_only_look_alike_stay_apart(codes):
     dataset = labelled(labels := codes.split("|"))

@@ -12,6 +12,8 @@ from layerscope.data.tables.items import describe, id_column
 from layerscope.errors import InputError, listing
 from layerscope.options import ReadOptions
 
+_WORD = re.compile(r"[^\W_]+")
+
 
 def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
     """Add the table's columns, matched on id. Without an id column, its first column is one."""
@@ -77,9 +79,10 @@ def tidy(dataset: Dataset) -> None:
     """One label that was typed in several ways takes its commonest spelling."""
     for name, values in dataset.columns.items():
         counts = Counter(value for value in values if value and value.strip())
+        words = {word for value in counts for word in _WORD.findall(value)}
         commonest: dict[str, str] = {}
         spelling = {
-            value: commonest.setdefault(_as_meant(value), value.strip())
+            value: commonest.setdefault(_as_meant(value, words), value.strip())
             for value, _ in counts.most_common()
         }
         changed = sum(count for value, count in counts.items() if spelling[value] != value)
@@ -92,16 +95,20 @@ def tidy(dataset: Dataset) -> None:
                 dataset.notes.append(f"In '{name}', {listing(alike, 6)} are different labels.")
 
 
-def _as_meant(label: str) -> str:
-    """Case is an accident in Yes, Positive and SPAM. It is meant in Co, CAT, mRNA and Brca1."""
+def _as_meant(label: str, words: set[str]) -> str:
+    """Case is an accident in Yes and Positive. It is meant in Co, CAT, mRNA and Brca1.
+
+    Capitals may be a code, as in the human ACTB beside the mouse's Actb, unless the column's
+    `words` have them in lower case too.
+    """
 
     def evened(match: re.Match[str]) -> str:
         word = unicodedata.normalize("NFKC", match[0])
         is_plain = len(word) >= 3 and (word.islower() or word.istitle())
-        is_shouted = len(word) >= 4 and word.isupper()
+        is_shouted = len(word) >= 4 and word.isupper() and word.lower() in words
         return word.lower() if word.isalpha() and (is_plain or is_shouted) else match[0]
 
-    return re.sub(r"[^\W_]+", evened, unicodedata.normalize("NFC", " ".join(label.split())))
+    return _WORD.sub(evened, unicodedata.normalize("NFC", " ".join(label.split())))
 
 
 def drop_placeholders(dataset: Dataset) -> None:
