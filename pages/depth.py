@@ -98,6 +98,6 @@ with shell.page("Through depth"):
         shown = {"": "The whole series", _PAIR: "Any two runs"}
         is_pair = series is None or view.segments("Follow", "chain", shown) == _PAIR
     if series and not is_pair:
-        _series(series)
+        _series(series.scope(run.validation))
     else:
         _pair(run)

@@ -70,6 +70,20 @@ def test_a_river_splits_into_the_uses_of_its_word(series):
     assert series.river("ing").table["count"].tolist() == [60] * 4
 
 
+def test_a_scope_holds_only_the_validation_sentences(series):
+    held_out, pieces = series.scope(validation=True), series.at(3).table("pieces")
+    own = pieces[pieces["validation"] & (pieces["piece"] == "like")]
+    assert 0 < len(own) < 120
+    river = held_out.river("like")
+    counted = river.table.query("layer == 3").set_index("state")["count"].to_dict()
+    assert counted == own["state"].value_counts().to_dict()
+    assert set(river.sentences(3, SIMILE)["sentence"]) <= set(own["sentence"])
+    assert held_out.family(3, SIMILE).table["count"].tolist() == [counted[SIMILE]] * 4
+    assert held_out.splits().table["count"].tolist() == [len(own)]
+    assert held_out.curves().table.equals(series.curves().table)
+    assert series.river("like").table["count"].max() == 120
+
+
 def test_a_family_shows_where_a_state_came_from(series):
     table = series.family(1, MONTHS).table
     assert set(table.query("layer == 0")["name"]) == {"june", "march", "october"}

@@ -9,12 +9,12 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from layerscope.analysis.states import whole_words
-from layerscope.analysis.states.counts import count_tables
+from layerscope.analysis.states import counts, whole_words
 from layerscope.errors import InputError
 from layerscope.store.files import digest
-from layerscope.store.manifest import RunManifest, StatesManifest
+from layerscope.store.manifest import RunManifest
 from layerscope.store.tables import TABLES
 
 Tables = Callable[[str], pd.DataFrame]
@@ -79,8 +79,7 @@ def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables)
     if name == "whole_words":
         return whole_words.counted(whole("pieces"), whole("words"), whole("sentences"))
     if name in _COUNTS:
-        assert isinstance(record, StatesManifest)
-        return count_tables(whole("pieces"), record.states)[name]
+        return (counts.bigrams if name == "bigrams" else counts.state_words)(whole("pieces"))
     length = table.pop("length").to_numpy()
     if name in _TEXTS:
         texts = [_corpus()[at : at + n] for at, n in zip(table.pop("offset"), length, strict=True)]
@@ -93,7 +92,8 @@ def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables)
     sentences = whole("sentences")["text"]
     if name == "pieces":
         end = (table.pop("gap").to_numpy() + length).cumsum()
-        cut = zip(table.pop("form"), _cut(sentences, table, end - length, end), strict=True)
+        written = _cut(sentences, table, end - length, end)
+        cut = zip(table.pop("form").tolist(), written, strict=True)
         places = {"start": (end - length).astype(np.int32), "end": end.astype(np.int32)}
         shown = pd.Series([_FORMS[form](text) for form, text in cut], table.index, "str")
         if "part" in table:
@@ -107,8 +107,6 @@ def restored(record: RunManifest, name: str, table: pd.DataFrame, whole: Tables)
     return table.assign(word=words, first=first.index, state=first["state"].to_numpy())
 
 
-def _cut(
-    sentences: pd.Series, rows: pd.DataFrame, start: Iterable[int], end: Iterable[int]
-) -> list[str]:
-    texts = sentences.tolist()
-    return [texts[n][a:b] for n, a, b in zip(rows["sentence"], start, end, strict=True)]
+def _cut(sentences: pd.Series, rows: pd.DataFrame, start: ArrayLike, end: ArrayLike) -> list[str]:
+    texts, spans = sentences.tolist(), np.column_stack([rows["sentence"], start, end]).T.tolist()
+    return [texts[n][a:b] for n, a, b in zip(*spans, strict=True)]

@@ -96,6 +96,7 @@ TABLES = {
         quoted="",
         needed_by="states",
     ),
+    "names": Table("its states' names", "state name label kind score"),  # to spare a gallery's time
     "alignment": Table("its aligned tags", "state tag share count tagset method rule", whole),
     "state_tags": Table("its tags", "state tag count tagset", whole),
     "state_map": Table("its map", "state x y", whole, needed_by="states"),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import pandas as pd
 
-from layerscope.analysis.states.counts import RECURRING, fold
+from layerscope.analysis.states.counts import RECURRING, fold, pairs
 from layerscope.analysis.states.whole_words import of_pieces
 from layerscope.store.manifest import ProfileManifest
 
@@ -117,12 +117,7 @@ def whole_words(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
 def bigrams(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:
     if not run.has("pieces"):
         return table
-    pieces = _pieces(run)
-    first, second = (part.reset_index(drop=True) for part in (pieces[:-1], pieces[1:]))
-    pairs = first[["text"]].assign(
-        source=first["state"], target=second["state"], first=first["piece"], second=second["piece"]
-    )
-    return _recurring(table, pairs[first["sentence"] == second["sentence"]])
+    return _recurring(table, pairs(_pieces(run))[["text", "source", "target", "first", "second"]])
 
 
 def tokens(table: pd.DataFrame, run: "Folder") -> pd.DataFrame:

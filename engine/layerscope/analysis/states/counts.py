@@ -16,6 +16,7 @@ from layerscope import script
 
 PART = r"\u27e8\d+/\d+\u27e9"  # ends a piece that is one of several in a character
 RECURRING = 3  # a rarer word or bigram names nothing, since a slim copy would not list it
+_SPLIT = ["function", "validation_function"]
 
 
 def _tally(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -32,26 +33,33 @@ def _tally(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def count_tables(pieces: pd.DataFrame, states: int) -> dict[str, pd.DataFrame]:
-    first = pieces.iloc[:-1].reset_index(drop=True)
-    second = pieces.iloc[1:].reset_index(drop=True)
-    pairs = pd.DataFrame(
-        {
-            "source": first["state"],
-            "target": second["state"],
-            "first": first["piece"],
-            "second": second["piece"],
-            "function": (first["function"].astype(float) + second["function"].astype(float)) / 2,
-            "validation": first["validation"],
-        }
-    )[first["sentence"] == second["sentence"]]
     by_state = _tally(pieces, ["state"]).set_index("state").reindex(range(states), fill_value=0)
-    unsplit = ["function", "validation_function"]
     return {
         "states": by_state.reset_index(),
-        "state_words": _tally(pieces, ["state", "piece"]).drop(columns=unsplit),
-        "transitions": _tally(pairs, ["source", "target"]),
-        "bigrams": _tally(pairs, ["source", "target", "first", "second"]).drop(columns=unsplit),
+        "state_words": state_words(pieces),
+        "transitions": _tally(pairs(pieces), ["source", "target"]),
+        "bigrams": bigrams(pieces),
     }
+
+
+def state_words(pieces: pd.DataFrame) -> pd.DataFrame:
+    return _tally(pieces, ["state", "piece"]).drop(columns=_SPLIT)
+
+
+def bigrams(pieces: pd.DataFrame) -> pd.DataFrame:
+    return _tally(pairs(pieces), ["source", "target", "first", "second"]).drop(columns=_SPLIT)
+
+
+def pairs(pieces: pd.DataFrame) -> pd.DataFrame:
+    """Each piece that another follows in its sentence, as the `first` of the two."""
+    first, second = (part.reset_index(drop=True) for part in (pieces[:-1], pieces[1:]))
+    return first.assign(
+        source=first["state"],
+        target=second["state"],
+        first=first["piece"],
+        second=second["piece"],
+        function=(first["function"].astype(float) + second["function"].astype(float)) / 2,
+    )[first["sentence"] == second["sentence"]]
 
 
 def scoped(table: pd.DataFrame, validation: bool) -> pd.DataFrame:
@@ -89,7 +97,9 @@ def matching(pieces: pd.Series, pattern: str) -> pd.Series:
     """Whether each is all of a pattern, which may name Unicode's categories and scripts."""
     codes, distinct = pd.factorize(pieces, use_na_sentinel=False)
     fits = regex.compile(pattern, regex.V1 | regex.DOTALL).fullmatch
-    found = np.array([isinstance(each, str) and bool(fits(each)) for each in distinct], bool)
+    found = np.array(
+        [isinstance(each, str) and bool(fits(each)) for each in distinct.tolist()], bool
+    )
     return pd.Series(found[codes], pieces.index)
 
 

@@ -1,11 +1,12 @@
 """States of several layers over the same tokens, and the views that follow them through depth."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from layerscope.results.run import cached, records
 from layerscope.results.states import names, sentences, words
 from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
+from layerscope.results.states.scope import decoded
 from layerscope.results.states.series import StatesSeries
 from layerscope.results.view import View
 
@@ -31,6 +33,15 @@ class Flow(View):
 
 
 class DepthSeries(StatesSeries):
+    def scope(self, validation: bool = False) -> Self:
+        """The same series, whose views hold only the validation sentences, or all.
+
+        The curves and the states' lines stay the same.
+        """
+        chosen = copy(self)
+        chosen._validation, chosen.runs = validation, [run.scope(validation) for run in self.runs]
+        return chosen
+
     @property
     def by_layer(self) -> dict[int, StatesRun]:
         self._present()
@@ -54,7 +65,7 @@ class DepthSeries(StatesSeries):
 
     def curves(self) -> View:
         """By `layer`: each `measure`'s `value`, by the `method` (states or a baseline)."""
-        table = cached(self, "curves", self._curves)
+        table = cached(self.scope(), "curves", self._curves)
         return View(table, partial(_charts().curves, table, self.runs[0].record.nouns))
 
     def _curves(self) -> pd.DataFrame:
@@ -121,7 +132,7 @@ class DepthSeries(StatesSeries):
 
     def family(self, layer: int, state: int, tagset: str | None = None) -> Flow:
         """Where the tokens of one layer's state come from, and where they go."""
-        tokens = self._tokens()[self._held(layer, state)]
+        tokens = self._tokens().loc[self._held(layer, state)]
         return self._flow(tokens, tagset, f"The family of state {state} at layer {layer}")
 
     def grid(self, sentence: int | str) -> View:
@@ -156,8 +167,8 @@ class DepthSeries(StatesSeries):
 
     def line(self, layer: int, state: int) -> dict[int, int]:
         """By layer, the same state, until it splits or merges."""
-        self._held(layer, state)
-        return depth.line(self._paths(), layer, state)
+        self.scope()._held(layer, state)
+        return depth.line(self.scope()._paths(), layer, state)
 
     def carry(self, layer: int, state: int) -> dict[str, list[int]]:
         """Copy a state's mark and name along its line, but over no other that the user gave.
@@ -193,11 +204,11 @@ class DepthSeries(StatesSeries):
         return cached(
             self,
             "paths",
-            lambda: pd.DataFrame({n: run.table("pieces")["state"] for n, run in runs}),
+            lambda: pd.DataFrame({n: decoded(run)["state"] for n, run in runs}),
         )
 
     def _held(self, layer: int, state: int) -> pd.Series:
-        held = self.at(layer).table("pieces")["state"] == state
+        held = decoded(self.at(layer))["state"] == state
         if not held.any():
             raise InputError(f"No token takes state {state} at layer {layer}. Choose another.")
         return held
@@ -210,9 +221,8 @@ class DepthSeries(StatesSeries):
             table = self.runs[0].table("words").drop_duplicates("first")
             tags = counts.first_tags(table).fillna("").reindex(pieces.index, method="ffill")
             word = counts.fold(table.set_index("first")["word"]).reindex(pieces.index)
-            return pieces.join(tags.fillna("")).assign(
-                word=word, folded=counts.fold(pieces["piece"])
-            )
+            pieces = pieces.assign(word=word, folded=counts.fold(pieces["piece"]))
+            return pieces.join(tags.fillna("")).loc[decoded(self.runs[0]).index]
 
         return cached(self, "tokens", join)
 
@@ -239,7 +249,7 @@ class DepthSeries(StatesSeries):
 
 def measured(series: DepthSeries) -> pd.DataFrame:
     """By `layer`: `id`, `kept` and what else was measured for the series as a whole."""
-    return cached(series, "measured", series._measured)
+    return cached(series.scope(), "measured", series.scope()._measured)
 
 
 def _charts() -> ModuleType:

@@ -80,7 +80,10 @@ def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> 
 
 def _marked(run: Scope) -> pd.DataFrame:
     """The user's name replaces the run's own, in `name` and in the short `label`."""
-    table = cached(run.scope(), ("described", *_tagging(run)), lambda: reading(run).described)
+    if run.folder.has("names"):
+        table = run.table("names").set_index("state")
+    else:
+        table = cached(run.scope(), ("described", *_tagging(run)), lambda: reading(run).described)
     marks = pd.DataFrame.from_dict(run.marks(), "index", "str", ["category", "name"])
     marks = marks.reindex(table.index).fillna("")
     given = {c: table[c].mask(marks["name"] != "", marks["name"]) for c in ("name", "label")}
