@@ -1,6 +1,6 @@
 """What training takes from the pieces: the word that the decoder sees, and each token's weight.
 
-pieces [tokens] are vocabulary ids, and is_training [tokens] is false for validation.
+pieces [tokens] are vocabulary ids, or those of `by_word`; is_training [tokens] is false for validation.
 """
 
 import numpy as np
@@ -13,6 +13,20 @@ from layerscope.induction.recipe import Recipe
 from layerscope.tensors import linear
 
 _ENDINGS = 64  # the commonest; some scripts have thousands
+_PAIRS = 50_000  # each takes a vector's memory
+
+
+def by_word(pieces: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """A number for each pair of a piece and its word [tokens], which is -1 outside words.
+
+    A decoder that predicts the bare piece pulls its uses into one state, whatever words they are
+    in, and so undoes what the model has learnt. Beyond the commonest pairs, the piece stands alone.
+    """
+    size = int(words.max()) + 2
+    alone = pieces.astype(np.int64) * size
+    _, places, counts = np.unique(alone + words + 1, return_inverse=True, return_counts=True)
+    is_kept = np.isin(places, np.argsort(-counts, kind="stable")[:_PAIRS])
+    return np.unique(alone + np.where(is_kept, words + 1, 0), return_inverse=True)[1]
 
 
 def _counts(pieces: np.ndarray, is_training: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ class Recipe:
     batch_tokens: int = 600
     spherical: bool = True  # centred unit vectors and unit states, started from k-means
     revive: bool = True  # let dead states split busy ones
+    by_word: bool = False  # a piece counts as another piece in each word that it is part of
     vocabulary: int = 1500  # the decoder knows at most this many pieces, each seen twice
     hidden: int = 200
     classes: int = 0  # of the other pieces, which the decoder tells apart; 0: they are one word
@@ -27,7 +28,9 @@ class Recipe:
 
 
 RECIPES = {
-    "balanced": Recipe(vocabulary=700, classes=800, tempering=0.3, ending=0.5, hidden=128),
+    "balanced": Recipe(
+        by_word=True, vocabulary=700, classes=800, tempering=0.3, ending=0.5, hidden=128
+    ),
     "tuned": Recipe(),
     "paper": Recipe(
         epochs=50,

@@ -15,6 +15,7 @@ from layerscope.analysis.states.counts import count_tables
 from layerscope.data.sentences import language_code
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
+from layerscope.induction.lexicon import by_word
 from layerscope.models.kinds import is_masked
 from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.runs.record import Record
@@ -23,7 +24,7 @@ from layerscope.pipelines.states.fit import fit
 from layerscope.pipelines.states.plan import StatesPlan, condition, title
 from layerscope.pipelines.states.quality import loss_recovered, quality
 from layerscope.pipelines.states.state_map import map_tables
-from layerscope.pipelines.vectors.piece_tables import in_function_words, word_tables
+from layerscope.pipelines.vectors.piece_tables import in_function_words, word_numbers, word_tables
 from layerscope.pipelines.vectors.sentences import tag_source
 from layerscope.pipelines.vectors.tokens import TokenSource
 from layerscope.store.folder import Folder, finished, write_folder
@@ -66,9 +67,10 @@ def compute_states(plan: StatesPlan) -> Folder:
         corpus, control = _vectors(source, layer, is_training, options)
 
     with record.timing("train"), full_precision():
+        ids = source.pieces.ids
         model, curves = fit(
             corpus,
-            source.pieces.ids,
+            by_word(ids, word_numbers(pieces, words)) if plan.recipe.by_word else ids,
             ~held_out,
             count,
             plan.recipe,

@@ -29,7 +29,7 @@ from layerscope.pipelines.vectors.sentences import (
 from layerscope.store.files import digest
 from layerscope.store.workspace import Workspace
 
-VERSION = 4  # raise it when the same vectors would give other states
+VERSION = 5  # raise it when the same vectors would give other states
 
 
 @dataclass(frozen=True, kw_only=True)

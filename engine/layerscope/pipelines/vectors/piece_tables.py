@@ -72,6 +72,19 @@ def word_tables(pieces: "Pieces", validation: np.ndarray) -> tuple[pd.DataFrame,
     return by_piece, table.assign(first=first)[reached].reset_index(drop=True)
 
 
+def word_numbers(pieces: pd.DataFrame, words: pd.DataFrame) -> np.ndarray:
+    """[pieces] a number for the form of the first word that each overlaps; -1 if there is none."""
+    room = int(max(pieces["end"].max(), words["end"].max())) + 1
+    start, end, opens, closes = (
+        table["sentence"].to_numpy(np.int64) * room + table[edge].to_numpy()
+        for table in (pieces, words)
+        for edge in ("start", "end")
+    )
+    row = np.searchsorted(closes, start, "right").clip(max=len(words) - 1)
+    overlaps = (opens[row] < end) & (closes[row] > start)
+    return np.where(overlaps, pd.factorize(words["word"])[0][row], -1)
+
+
 def in_function_words(
     pieces: pd.DataFrame, words: pd.DataFrame, is_function: pd.Series | None
 ) -> np.ndarray:
