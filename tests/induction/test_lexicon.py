@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+from layerscope.induction import lexicon
 from layerscope.induction.corpus import Corpus
 from layerscope.induction.kmeans import draw, kmeans, renumbered
-from layerscope.induction.lexicon import decoder_words, token_weights
+from layerscope.induction.lexicon import by_word, decoder_words, token_weights
 from layerscope.induction.recipe import Recipe
 
 
@@ -15,6 +17,15 @@ def test_a_token_weighs_its_training_count_to_a_power():
     weights = token_weights(pieces, is_training, 0.25)
     assert weights[:17].mean() == pytest.approx(1)
     assert weights[16:] / weights[0] == pytest.approx([2, 2, 2])
+
+
+@pytest.mark.parametrize(
+    ("pairs", "expected"), [(9, [0, 0, 1, 2, 2, 3, 4]), (2, [0, 0, 1, 2, 2, 1, 3])]
+)
+def test_a_piece_counts_apart_in_each_of_its_commonest_words(pairs, expected, monkeypatch):
+    monkeypatch.setattr(lexicon, "_PAIRS", pairs)
+    found = by_word(np.array([7, 7, 7, 8, 8, 7, 9]), np.array([0, 0, 1, 0, 0, -1, 1]))
+    assert pd.factorize(found)[0].tolist() == expected
 
 
 def test_rare_pieces_fall_into_classes_by_their_vectors():

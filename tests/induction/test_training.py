@@ -7,6 +7,7 @@ import torch
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.induction.decoder import Decoder
 from layerscope.induction.kmeans import kmeans
+from layerscope.induction.lexicon import by_word
 from layerscope.induction.recipe import Recipe
 from layerscope.induction.training import Trainer, decode
 
@@ -50,6 +51,25 @@ def test_training_recovers_planted_states_that_kmeans_misses(seed):
         trainer.train(epoch)
     found = decode(corpus, sentences, trainer.states.detach(), recipe.kappa, recipe.gamma)
     assert purity(truth, found) > 0.97
+
+
+def test_states_follow_words_that_share_their_pieces():
+    """Four words are spelt with the same eight pieces, and a vector tells its word best."""
+    random = np.random.default_rng(0)
+    pieces, words = random.integers(0, 8, 3000), random.integers(0, 4, 3000)
+    vectors = np.eye(12)[pieces] / 2 + np.eye(12)[8 + words] + random.normal(0, 0.1, (3000, 12))
+    vectors = (vectors - vectors.mean(0)).astype("f4")
+    corpus = Corpus(np.full(500, 6), [np.arange(500)], lambda _: vectors, CPU, torch.zeros(12))
+    sentences, tokens = everything(corpus)
+    recipe = Recipe(hidden=16, state_rate=0.03, decoder_rate=0.01, batch_tokens=300)
+
+    def after_training(targets):
+        trainer = Trainer(corpus, targets, sentences, kmeans(corpus, tokens, 12, 0), recipe, 0)
+        for epoch in range(1, recipe.epochs + 1):
+            trainer.train(epoch)
+        return purity(words, decode(corpus, sentences, trainer.states.data, 20, 1))
+
+    assert after_training(pieces) < 0.95 < after_training(by_word(pieces, words))
 
 
 def test_kmeans_finds_plain_clusters():

@@ -5,6 +5,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.analysis.states import counts, traits, whole_words
+from layerscope.pipelines.vectors.piece_tables import word_numbers
 from layerscope.results.profile import items
 from layerscope.results.states import sentences
 from layerscope.store import quotes, upgrade
@@ -52,6 +53,15 @@ def test_a_character_counts_once_and_its_parts_show_as_parts(mixed):
         own = pieces[(pieces["state"] == state) & pieces["piece"].str.startswith("है")]
         listed = mixed.whole_words(state).set_index("word")["count"]
         assert listed.get("है", 0) == own["sentence"].nunique()
+
+
+def test_a_piece_belongs_to_the_first_word_that_it_overlaps(mixed):
+    pieces, words = mixed.table("pieces"), mixed.table("words")
+    pairs = pieces.reset_index().merge(words, on="sentence", suffixes=("", "_word"))
+    own = pairs.query("start < end_word and end > start_word").groupby("index")["word"].first()
+    found = pd.Series(words["word"].unique()).reindex(word_numbers(pieces, words))
+    assert found.fillna("").tolist() == own.reindex(pieces.index, fill_value="").tolist()
+    assert found.isna().any()  # indentation
 
 
 def test_a_concordance_holds_whole_words(mixed):

@@ -1,5 +1,7 @@
 """Swaps, predictions and steering, against forward hooks on the models themselves."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -235,7 +237,8 @@ def test_through_depth_draws_steering_beside_its_baselines(tiny):
     assert "random step" in series.chart().to_json()
 
 
-def test_without_a_head_or_raw_means_one_message_says_what_to_do(tiny):
+def test_without_a_head_or_raw_means_one_message_says_what_to_do(tiny, monkeypatch):
+    monkeypatch.delattr(effects, "plan_trial")  # no trial is planned for it
     headless = ls.induce_states(tiny("roberta"), corpus.sentences(40), states=4, epochs=1)
     with pytest.raises(ls.InputError, match="head"):
         ls.swap(headless, "a [MASK]", at=1, to=0)
@@ -244,3 +247,13 @@ def test_without_a_head_or_raw_means_one_message_says_what_to_do(tiny):
     for ask in (lambda: ls.swap(headless, "a", at=1, to=0), lambda: headless.predictions(0)):
         with pytest.raises(ls.InputError, match="layerscope states"):
             ask()
+
+
+def test_predictions_that_would_not_fit_are_refused_before_training(causal, monkeypatch):
+    run, whole, *_ = causal
+    outputs = 2 * 50 * whole.config.vocab_size * 4  # of 50 states and 50 clusters, in float32
+    total = 4 * whole.num_parameters() + 1e9 + outputs
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=total))
+    monkeypatch.delattr("layerscope.pipelines.states.compute.fit")
+    with pytest.raises(ls.InputError, match=r"memory.*--states"):
+        ls.induce_states(run.workspace.root.parent / "model", corpus.sentences(80), states=50)

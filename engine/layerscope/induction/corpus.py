@@ -96,12 +96,16 @@ class Corpus:
         spread = (square - mean.square()).clamp_min(0).sqrt()
         return mean.float().to(self.device), spread.float().to(self.device)
 
+    @cached_property
+    def _all_norms(self) -> np.ndarray:
+        norms = np.empty(self.lengths.sum(), np.float32)
+        for tokens, vectors in self.blocks(np.ones(len(norms), bool)):
+            norms[tokens] = vectors.norm(dim=1).cpu().numpy()
+        return norms
+
     def _norms(self, wanted: np.ndarray) -> Tensor:
         """[tokens], and NaN where not wanted."""
-        norms = torch.full((len(wanted),), torch.nan, device="cpu")
-        for tokens, vectors in self.blocks(wanted):
-            norms[tokens] = vectors.norm(dim=1).cpu()
-        return norms
+        return torch.from_numpy(np.where(wanted, self._all_norms, np.nan))
 
     def usual(self, wanted: np.ndarray) -> np.ndarray:
         """Those of the wanted tokens whose vectors are not many times longer than most."""

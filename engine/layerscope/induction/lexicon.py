@@ -1,6 +1,7 @@
 """What training takes from the pieces: the word that the decoder sees, and each token's weight.
 
-pieces [tokens] are vocabulary ids, or those of `by_word`; is_training [tokens] is false for validation.
+pieces [tokens] are vocabulary ids, or the numbers of `by_word`, and is_training [tokens] is false
+for validation.
 """
 
 import numpy as np

@@ -21,10 +21,15 @@ from layerscope.models.loading import Model, load
 from layerscope.models.pretrained import NoHeadError
 
 
+def claims_to_predict(spec: ModelSpec) -> bool:
+    """Whether its config names a causal language model, and its weights are trained."""
+    predicts = set(architectures(spec)) & set(MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.values())
+    return bool(predicts) and not is_masked(spec) and spec.untrained_seed is None
+
+
 def language_model(spec: ModelSpec, kind: str = "text") -> Model | None:
     """The model with its head, if it is a trained causal language model."""
-    predicts = set(architectures(spec)) & set(MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.values())
-    if not predicts or is_masked(spec) or spec.untrained_seed is not None or kind == "image":
+    if not claims_to_predict(spec) or kind == "image":
         return None
     try:
         model = load(spec, kind, head=True)

@@ -103,7 +103,10 @@ def require_layer_fits(size: float) -> None:
         )
 
 
-def require(disk: float, memory: float, folder: Path, less: str = "--limit") -> None:
+def require(
+    disk: float, memory: float, folder: Path, less: str = "--limit", lighter: str = "--limit"
+) -> None:
+    """`less` says how to need less disk, and `lighter` less memory."""
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if disk > (free := shutil.disk_usage(existing).free):
         raise InputError(
@@ -113,7 +116,7 @@ def require(disk: float, memory: float, folder: Path, less: str = "--limit") -> 
     if memory > (total := psutil.virtual_memory().total):
         raise InputError(
             f"This needs about {readable_size(memory)} of memory, and the machine has "
-            f"{readable_size(total)}. Use --limit, --dtype bf16, --device-map or a smaller model."
+            f"{readable_size(total)}. Use {lighter}, --dtype bf16, --device-map or a smaller model."
         )
 
 

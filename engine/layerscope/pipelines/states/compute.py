@@ -18,8 +18,9 @@ from layerscope.induction.corpus import Corpus
 from layerscope.induction.lexicon import by_word
 from layerscope.models.kinds import is_masked
 from layerscope.options import StatesOptions, TaggingOptions
+from layerscope.pipelines.machine import estimate
 from layerscope.pipelines.runs.record import Record
-from layerscope.pipelines.states.effects import effects, raw_means
+from layerscope.pipelines.states.effects import effects, may_predict, raw_means, trial_memory
 from layerscope.pipelines.states.fit import fit
 from layerscope.pipelines.states.plan import StatesPlan, condition, title
 from layerscope.pipelines.states.quality import loss_recovered, quality
@@ -60,6 +61,8 @@ def compute_states(plan: StatesPlan) -> Folder:
             raise InputError(
                 "--select aligned needs tagged validation data. Use CoNLL-U or --spacy."
             )
+        if predicts := options.control == "none" and may_predict(plan.spec):
+            _require_memory(plan, count)
         layer = _layer_number(plan.layer, source)
         previous = _states_of(plan.previous) if plan.previous else None
         if plan.further_layers:
@@ -92,20 +95,22 @@ def compute_states(plan: StatesPlan) -> Folder:
         tables["roles"] = network.hubs(tables["transitions"])
     with record.timing("score"), full_precision():
         figures = quality(model, corpus, pieces, clusters)
-        if options.control == "none":
+        if predicts:
             groups = {"states": pieces["state"].to_numpy(), "kmeans": clusters}
             groups["word"] = source.pieces.ids
-            for method, share in loss_recovered(source, layer, held_out, groups).items():
+            for method, share in loss_recovered(source, layer, corpus, held_out, groups).items():
                 figures[method]["loss_recovered"] = share
     arrays, tried = {"state_model": model.matrices() | control}, None
     if options.control == "none":
         with record.timing("predict"), full_precision():
             means = raw_means(corpus, is_training, pieces["state"].to_numpy(), count)
             arrays["raw_means"] = means._asdict()
-            if tried := effects(source, layer, pieces, clusters, means, options.seed):
-                tables["predictions"] = tried.predictions
-                for method, share in tried.steering.items():
-                    figures[method]["steering"] = share
+            if predicts:
+                tried = effects(source, layer, corpus, pieces, clusters, means, options.seed)
+    if tried:
+        tables["predictions"] = tried.predictions
+        for method, share in tried.steering.items():
+            figures[method]["steering"] = share
     with record.timing("map"), progress.step("Drawing the state map"):
         tables |= map_tables(model, corpus, pieces, options.map, options.seed)
     tables |= {"pieces": pieces, "words": words, "training": curves}
@@ -144,6 +149,14 @@ def compute_states(plan: StatesPlan) -> Folder:
     )
     manifest.notes += verdicts.warnings(manifest, manifest.scores)
     return write_folder(plan.path, manifest, tables, arrays)
+
+
+def _require_memory(plan: StatesPlan, count: int) -> None:
+    """For the predictions, which come last: a refusal must come before the training."""
+    if not plan.options.scheduler:
+        memory = estimate.needs(plan.spec, plan.corpus, training_epochs=1).memory
+        memory += trial_memory(plan.spec.sizes(plan.corpus.kind).vocabulary, count)
+        estimate.require(0, memory, plan.path, lighter="fewer --states")
 
 
 def _states_of(plan: StatesPlan) -> np.ndarray:

@@ -67,31 +67,44 @@ class Trial:
     vectors: np.ndarray  # [3, swaps, D]: of the state, of the cluster, and the control
 
 
+def may_predict(spec: ModelSpec) -> bool:
+    """As far as its config tells. Loading the model settles it."""
+    if is_masked(spec):  # this spares importing transformers, where the vectors are cached
+        return False
+    from layerscope.models.continuation import claims_to_predict
+
+    return claims_to_predict(spec)
+
+
+def trial_memory(vocabulary: int, count: int) -> int:
+    """Bytes of distributions: one for each state and cluster, and two copies of each swap's."""
+    return 4 * vocabulary * (2 * count + 2 * 3 * _SWAPS)
+
+
 def effects(
     source: TokenSource,
     layer: int,
+    corpus: Corpus,
     pieces: pd.DataFrame,
     clusters: np.ndarray,
     own: Means,
     seed: int,
 ) -> Effects | None:
     """None unless the model is a causal language model. `own` are the states' means."""
-    if is_masked(source.spec) or source.spec.untrained_seed is not None:
-        return None
-    trial = plan_trial(source, layer, pieces, clusters, own, seed)
+    trial = plan_trial(corpus, source.pieces.sentences.items, pieces, clusters, own, seed)
     task = partial(_carry_out, source.spec, source.pieces.sentences.kind, layer, trial)
     return run_tasks([task], "Trying the states in the model", source.scheduler)[0]
 
 
 def plan_trial(
-    source: TokenSource,
-    layer: int,
+    corpus: Corpus,
+    texts: list[str],
     pieces: pd.DataFrame,
     clusters: np.ndarray,
     own: Means,
     seed: int,
 ) -> Trial:
-    corpus, texts, count = source.layer(layer), source.pieces.sentences.items, len(own.tokens)
+    count = len(own.tokens)
     random, is_training = np.random.default_rng(seed), ~pieces["validation"].to_numpy()
     groups = np.stack([pieces["state"].to_numpy(), clusters])  # [2, tokens]
     sentence, token = (

@@ -38,13 +38,17 @@ def quality(
 
 
 def loss_recovered(
-    source: TokenSource, layer: int, held_out: np.ndarray, groups: dict[str, np.ndarray]
+    source: TokenSource,
+    layer: int,
+    corpus: Corpus,
+    held_out: np.ndarray,
+    groups: dict[str, np.ndarray],
 ) -> dict[str, float]:
     """For each grouping [tokens]: how much of the next-token loss its means recover.
 
     held_out is [sentences]. The result is empty unless the model is a causal language model.
     """
-    pieces, corpus = source.pieces, source.layer(layer)
+    pieces = source.pieces
     rows = np.random.default_rng(0).permutation(np.flatnonzero(held_out))
     rows = rows[: np.searchsorted(pieces.lengths[rows].cumsum(), _LOSS_TOKENS) + 1]
     tokens = ranges(corpus.starts[rows], pieces.lengths[rows])
