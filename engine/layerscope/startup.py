@@ -1,8 +1,19 @@
 """What our own processes set before they import anything large. A caller's is left alone."""
 
+import ctypes
 import gc
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's numbers for these settings
 
 
 def collect_seldom() -> None:
     """At Python's default, a third of the time to import torch goes to collecting garbage."""
     gc.set_threshold(100_000)
+
+
+def reuse_memory() -> None:
+    """By default glibc gives freed tensors back, and the next ones fault in page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)

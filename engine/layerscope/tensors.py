@@ -113,7 +113,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     oneDNN's own product has no gradient; its 1 x 1 convolution has, and is the same float32 sum.
     Without AVX-512 it gains nothing, and at some shapes it is four times slower.
     """
-    if weight.dim() != 2 or not _suits_onednn(x, len(weight)):
+    if weight.dim() != 2 or not suits_onednn(x, len(weight)):
         return functional.linear(x, weight, bias)
     if not torch.is_grad_enabled():
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
@@ -125,13 +125,13 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 def cross(x: Tensor, y: Tensor) -> Tensor:
     """x [N, D] transposed times y [N, E]: the gradient of that convolution's weight, [D, E]."""
-    if not _suits_onednn(x, y.shape[1]):
+    if not suits_onednn(x, y.shape[1]):
         return x.T @ y
     shape = (x.shape[1], y.shape[1], 1, 1)
     return conv2d_weight(_pixels(y), shape, _pixels(x))[:, :, 0, 0]
 
 
-def _suits_onednn(x: Tensor, outputs: int) -> bool:
+def suits_onednn(x: Tensor, outputs: int) -> bool:
     is_large = x.numel() * outputs >= _WORTH_ONEDNN
     return _ONEDNN and x.is_cpu and x.dtype == torch.float32 and is_large
 

@@ -7,9 +7,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers.activations import ACT2FN
 
 from layerscope import tensors
 from layerscope.models import loading, products
+from layerscope.models.activations import fusable
 from layerscope.models.encoders import Encoded
 from layerscope.models.extraction import in_batches, pooled_layers
 from layerscope.models.identity import identify
@@ -39,6 +41,31 @@ def test_half_precision_by_float32_products_is_as_exact_as_torchs(tiny, family, 
     exact = last("fp32", set())
     own, widened = (last(dtype, each) for each in (set(), {torch.bfloat16, torch.float16}))
     assert 0 < np.linalg.norm(widened - exact) < 1.2 * np.linalg.norm(own - exact)
+
+
+@pytest.mark.parametrize("family", ["bert", "gpt2", "esm2"])
+def test_packed_weights_and_fused_activations_give_the_plain_model(tiny, family, monkeypatch):
+    monkeypatch.setattr(tensors, "_ONEDNN", torch.backends.mkldnn.is_available())
+    monkeypatch.setattr(tensors, "_WORTH_ONEDNN", 0)
+    kind, text = ("protein", "MKTAYIAKQR") if family == "esm2" else ("text", corpus.sentences(1)[0])
+    model = loading.load(identify(tiny(family), ModelOptions(device="cpu")), kind)
+    batch, seen = model.encoder.collate(model.encoder.encode([text])), {}
+    before = [getattr(owner, name) for owner, name, _ in fusable(model.stack.module)]
+    model.stack.visit(batch, "output", seen.__setitem__)
+    assert before, "nothing was fused"
+    assert before == [getattr(owner, name) for owner, name, _ in fusable(model.stack.module)]
+    plain = model.stack.module(**batch.inputs).last_hidden_state
+    torch.testing.assert_close(seen[model.stack.depth], plain, rtol=0, atol=1e-5)
+
+
+def test_only_a_true_gelu_is_fused():
+    names = ["gelu_python", "gelu_new", "quick_gelu", "gelu_10", "silu"]
+    parts = torch.nn.ModuleList(ACT2FN[name] for name in names)
+    forms = [(part, fused.keywords["approximate"]) for part, _, fused in fusable(parts)]
+    assert [each for each in forms if each[0] in list(parts)] == [
+        (parts[0], "none"),
+        (parts[1], "tanh"),
+    ]
 
 
 @pytest.mark.parametrize("rows", [5, 3001])

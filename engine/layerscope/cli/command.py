@@ -11,6 +11,7 @@ import typer
 from layerscope.cli import output
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.options import Options, ReadOptions, flag
+from layerscope.startup import reuse_memory
 
 app = typer.Typer(
     help="Look inside transformers: layer geometry and latent states.",
@@ -73,6 +74,8 @@ def command(
             chosen |= {
                 k: tuple(v) for k, v in chosen.items() if k in defaults and isinstance(v, list)
             }
+            if options:  # it computes; the dashboard's server should give its memory back
+                reuse_memory()
             try:
                 function(**chosen)
             except KeyboardInterrupt:

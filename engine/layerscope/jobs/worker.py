@@ -16,7 +16,7 @@ from layerscope.jobs.islands import islands_job
 from layerscope.jobs.queue import Job, Queue, interrupted
 from layerscope.jobs.requests import Islands, Swap
 from layerscope.results.library import load
-from layerscope.startup import collect_seldom
+from layerscope.startup import collect_seldom, reuse_memory
 from layerscope.store.workspace import Workspace
 
 _IDLE_SECONDS = 120  # so that the next typed sentence finds the model loaded
@@ -126,6 +126,7 @@ class _Reporter:
 
 if __name__ == "__main__":
     collect_seldom()
+    reuse_memory()
     if hasattr(os, "nice"):
         os.nice(max(0, 10 - os.nice(0)))  # browsing comes first
     with suppress(Timeout):  # another worker was quicker

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from layerscope.errors import InputError, first_line
+from layerscope.models.activations import fusable
 from layerscope.models.encoders import Batch
 from layerscope.models.products import FastProducts
 from layerscope.tensors import full_precision
@@ -45,6 +46,10 @@ class Stack:
         self._lock = threading.RLock()  # hooks are shared, and a cluster's worker has threads
         arguments = inspect.signature(module.forward).parameters
         self._settings = {"use_cache": False} if "use_cache" in arguments else {}
+        self._products = FastProducts()
+        # In half precision, fewer steps would round otherwise, by enough to move a curve.
+        is_full = next(module.parameters()).dtype == torch.float32
+        self._fused = list(fusable(module)) if is_full else []
         self._inspect(probe)
 
     @contextmanager
@@ -52,6 +57,8 @@ class Stack:
         training = [part for part in module.modules() if part.training]
         with self._lock, torch.no_grad(), full_precision(), ExitStack() as hooks:
             module.eval()
+            for owner, name, fused in self._fused:
+                hooks.enter_context(patch.object(owner, name, fused))
             try:
                 yield hooks
             finally:
@@ -68,7 +75,7 @@ class Stack:
             for name, value in batch.inputs.items()
         }
         # Models make small tensors on the default device, whatever the caller set that to.
-        with torch.device("cpu"), FastProducts():
+        with torch.device("cpu"), self._products:
             return module(**inputs, **self._settings)
 
     def _inspect(self, probe: Batch) -> None:
