@@ -48,8 +48,7 @@ with shell.page("State map"):
     with left:
         holder = plane.placeholder()
     with panel, st.container(gap="xsmall"):
-        hint = literal.worded("Find a word, name or number")
-        sought = view.text("Find", "word", hint, label_visibility="collapsed")
+        sought = view.use("word", (view.get("word") or "").strip())
         found = atlas.search(run, sought)[0] if sought else states[:0]
         if sought and found.empty:
             literal.message(f"No state lists '{sought}'. For a rare word, try its start.")

@@ -6,12 +6,13 @@ from typing import Any
 import streamlit as st
 
 from layerscope.errors import InputError
+from layerscope.results.canvas.graphs import facts
 from layerscope.results.look import in_order
 from layerscope.results.share import export
 from layerscope.results.states import atlas, names, sentences, steps
 from layerscope.results.states.graph import EDGE_TYPES, Graph
 from layerscope.results.states.scope import is_text
-from pages.canvas import grammar, graphs, roles, sentence_path
+from pages.canvas import graphs, roles, sentence_path
 from pages.canvas.mount import reveal
 from pages.widgets import bar, figures, literal, shell, state_parts, view
 
@@ -56,7 +57,7 @@ def _edge_panel(graph: Graph, edge: str) -> None:
     source, target = _numbers(edge.split("-"))
     row, ends = next(graph.edge(source, target).itertuples()), graph.states.loc[[source, target]]
     literal.title(in_order((ends["name"] + " " + ends["mark"]).str.strip()))
-    literal.small(f"Transition {source} → {target} · {graphs.facts(row)}")
+    literal.small(f"Transition {source} → {target} · {facts(run, row)}")
     state_parts.bigram_table(run, "bigrams", source, target)
     st.button("Close", icon=":material/close:", on_click=lambda: view.put(edge=None))
 
@@ -189,8 +190,7 @@ with shell.page("Transitions"):
             diagram = roles.diagram(run, controls)
             with lead:
                 literal.lead(roles.finding(diagram))
-            grammar.show(diagram)
-            roles.band(diagram)
+            roles.show(diagram)
         elif scope == "sentence":
             sentence_path.show(run, lead, controls)
         else:

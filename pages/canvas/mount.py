@@ -1,15 +1,12 @@
 """Puts a view on the page. `main.js` is the other end."""
 
-import json
-import struct
-import zlib
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from layerscope.results import look
+from layerscope.results.canvas.packing import Scene, pack
 from layerscope.results.share import captions
 from pages.widgets import figures, view
 from pages.widgets.modules import component, serve_modules
@@ -19,27 +16,14 @@ Message = dict[str, Any]
 _VIEW = component("main")
 
 
-def pack(**fields: Any) -> bytes:
-    """A checksum, a JSON header, and the arrays among `fields` as they lie in memory."""
-    arrays = {name: each for name, each in fields.items() if isinstance(each, np.ndarray)}
-    plain = {name: each for name, each in fields.items() if name not in arrays}
-    layout = [(name, each.dtype.name, each.nbytes) for name, each in arrays.items()]
-    header = json.dumps({"plain": plain, "arrays": layout}, allow_nan=False).encode()
-    body = b"".join([header, *(each.tobytes() for each in arrays.values())])
-    return struct.pack("<II", zlib.crc32(body), len(header)) + body
-
-
 def mount(
-    kind: str,
-    shown: dict[str, Any],
-    on_message: Callable[[Message], None],
-    place: str = "",
-    **parts: bytes,
+    scene: Scene, on_message: Callable[[Message], None], place: str = "", **choices: Any
 ) -> None:
-    """`parts` are packed, large and seldom change. Streamlit sends an unchanged element once.
+    """Each part is an element of its own, since Streamlit sends an unchanged element once.
 
-    `place` tells apart the views of one kind on a page.
+    `place` tells apart the views of one kind on a page. `choices` replace the scene's own.
     """
+    kind, shown, parts = scene.kind, scene.shown | choices, scene.parts
     key = f"canvas-{kind}{place}"
     serve_modules()
 

@@ -1,19 +1,14 @@
-"""What both maps are sent, as `map.js` describes it, and their place on the page."""
+"""The place of either map on a page, and the class that its legend isolates."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from layerscope.results.colours import Legend
 from pages.widgets import view
 
-HOW = "Scroll to zoom and drag to move. Shift and drag to select many."
-_STEPS = 2**16 - 1
 _STYLE = """<style>
 .st-key-beside-map [data-testid=stColumn]:has(.st-key-map) {
   flex: 99 1 560px; min-width: min(100%, 560px); }
@@ -35,32 +30,6 @@ def placeholder(place: str = "") -> DeltaGenerator:
     holder = st.container(key=f"map{place}", gap=None)
     holder.html(f'{_STYLE}<div class="ls-loading" role="status">Drawing the map…</div>')
     return holder
-
-
-def located(places: np.ndarray) -> dict[str, Any]:
-    """Places [stops, points, 2] in 16 bits, and the window that shows them all."""
-    low, high = (np.array([end(places[..., axis]) for axis in (0, 1)]) for end in (np.min, np.max))
-    unit = float((high - low).max() or 1) / _STEPS
-    return {
-        "places": ((places - low) / unit).round().astype(np.uint16),
-        "corner": low.tolist(),
-        "unit": unit,
-        "home": ((low + high) / 2).tolist(),
-        "reach": np.maximum((high - low) / 2, 0.1).tolist(),
-    }
-
-
-def strings(name: str, texts: Iterable[str]) -> dict[str, np.ndarray]:
-    """As one run of UTF-8, so that the browser decodes only those that it shows."""
-    column = pa.array(pd.Series(texts, dtype="str").fillna(""), pa.large_string())
-    column = pa.concat_arrays(getattr(column, "chunks", [column]))
-    _, offsets, data = column.buffers()
-    ends = np.frombuffer(offsets, np.int64)[1 : len(column) + 1].astype(np.uint32)
-    return {name: np.frombuffer(data, np.uint8), f"{name}Ends": ends}
-
-
-def bits(lit: np.ndarray | None) -> np.ndarray | None:
-    return None if lit is None else np.packbits(lit, bitorder="little")
 
 
 def isolated(legend: Legend) -> str | None:

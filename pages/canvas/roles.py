@@ -1,22 +1,21 @@
-"""The grammar on a page: its controls, its sentence, and what a band holds."""
+"""The grammar on a page: its controls, its clicks, and what a band holds."""
 
-from itertools import groupby
-
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from layerscope.results.canvas import grammar as picture
+from layerscope.results.canvas.states import anchor
 from layerscope.results.look import in_order
 from layerscope.results.states import grammar, sentences
 from layerscope.results.states.diagram import Diagram
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
-from pages.canvas import grammar as picture
-from pages.canvas.states import anchor
+from pages.canvas.mount import Message, mount
 from pages.widgets import bar, figures, literal, shell, view
 
 _COUNTS = range(8, 49, 4)
 _SENTENCES = 10
-_FEWEST_HEADINGS = 3
 
 
 def diagram(run: StatesRun, place: DeltaGenerator) -> Diagram:
@@ -30,20 +29,25 @@ def diagram(run: StatesRun, place: DeltaGenerator) -> Diagram:
 
 
 def finding(diagram: Diagram) -> str:
-    boxes, run = diagram.boxes().loc[diagram.busiest()], diagram.run
-    # A role that mixes several kinds has no heading, and its first word alone would mislead.
-    headings = [heading for heading, _ in groupby(filter(None, boxes["heading"]))]
-    stops = headings if len(headings) >= _FEWEST_HEADINGS else boxes["words"].str[0]
-    bits = grammar.grammar(run, diagram.roles).bits
-    return (
-        f"The busiest way through a {run.record.nouns.sentence} passes {in_order(stops)}. "
-        f"The {diagram.size} roles were formed without tags, and each token's role tells "
-        f"{bits:.2f} bits about the next."
-    )
+    return " ".join(picture.finding(diagram))
 
 
-def band(diagram: Diagram) -> None:
-    """Opens the band that the reader chose, if any."""
+def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
+    """With the `pieces` of a sentence, its steps replace the main ones."""
+
+    def chosen(message: Message) -> None:
+        if "state" in message:
+            view.put(scope="around", state=message["state"], edge=None, walk=None)
+        else:
+            view.put(role=message.get("role"), band=message.get("band"))
+
+    role = view.number("role", diagram.boxes().index.tolist())
+    state = view.number("state", diagram.role.index.tolist())
+    mount(picture.scene(diagram, pieces, role, state), chosen)
+    _open_band(diagram)
+
+
+def _open_band(diagram: Diagram) -> None:
     bands = {f"{row.source},{row.target}": row for row in diagram.bands().itertuples()}
     if chosen := bands.get(view.get("band") or ""):
         view.use("band", view.get("band"))

@@ -6,7 +6,6 @@ from streamlit.delta_generator import DeltaGenerator
 from layerscope.results.run import require
 from layerscope.results.states import sentences
 from layerscope.results.states.run import StatesRun
-from pages.canvas import grammar as picture
 from pages.canvas import roles
 from pages.widgets import bar, literal, sentence, shell, swap
 
@@ -20,8 +19,7 @@ def show(run: StatesRun, lead: DeltaGenerator, controls: DeltaGenerator) -> None
         chosen = sentence.chosen(run)
     if chosen is None or (pieces := sentences.path_of(run, chosen)) is None:
         return
-    picture.show(diagram, pieces)
-    roles.band(diagram)
+    roles.show(diagram, pieces)
     with shell.guarded():
         swap.show(run, pieces, is_typed=isinstance(chosen, str))
 

@@ -17,11 +17,8 @@ def follow(row: figures.Row) -> None:
 
 
 def search(run: ProfileRun, label: str | None) -> list[int] | None:
-    """The rows that are found, if anything is sought."""
-    hint = (
-        f"A {items.noun(run)}, a tag or an id" if items.are_words(run) else "Id, label or content"
-    )
-    if wanted := view.text("Find an item", "find", hint):
+    """The rows that are found, if anything is sought on the map."""
+    if wanted := view.use("find", (view.get("find") or "").strip()):
         rows = items.find(run, wanted, label)
         found = items.shown(run, rows[:_MOST_MATCHES], label)
         figures.table(

@@ -131,8 +131,12 @@ def test_the_state_map(app, open_page):
     page.mouse.move(*middle(name(page, HOSTILE)))
     page.mouse.wheel(0, -1100)
     page.wait_for_url("**zoom=**")
+    before = len(calls)
     page.get_by_role("textbox", name="Find").fill("like")
+    expect(page.locator(".names text[font-weight]").get_by_text("like")).to_have_count(2)
+    assert len(calls) == before
     page.keyboard.press("Enter")
+    arrive(page, word="like")
     expect(page.locator(".names text[font-weight]")).to_have_text(["like", "like"])
     for left in ({"lasso"}, set()):
         page.get_by_role("button", name="Deselect").click()

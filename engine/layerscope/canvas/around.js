@@ -7,7 +7,7 @@ import { bend, heading, measured, pill } from "./pills.js";
 /** @typedef {import("./pills.js").State} State */
 /**
  * @typedef {object} Row
- * @property {State} other
+ * @property {number} other
  * @property {string} edge  SOURCE-TARGET
  * @property {number} count
  * @property {string} pair  the commonest
@@ -18,7 +18,8 @@ import { bend, heading, measured, pill } from "./pills.js";
  */
 /**
  * @typedef {object} Around
- * @property {State} centre
+ * @property {Record<number, State>} nodes
+ * @property {number} centre
  * @property {string[]} facts
  * @property {{rows: Row[], rest: string}[]} sides  before, after
  * @property {(State & {word: string})[]} trail
@@ -56,14 +57,15 @@ function trail(frame, { trail, step, trailNote }) {
 
 /** @param {Frame} frame */
 export function around(frame) {
+  frame.least = 800;
   return (/** @type {Around} */ data) => {
     const { width, muted } = frame;
-    const { centre, sides } = data;
+    const { nodes, sides } = data, centre = nodes[data.centre];
     const column = clamp(0.2 * width, 120, 200);
     const core = clamp(0.17 * width, 110, 170);
     const level = 0.52 * ((width - core) / 2 - column); // the stretch of an edge that has its label
     const all = sides.flatMap((side) => side.rows);
-    const box = (/** @type {Row} */ row) => measured(row.other.name, 13, column);
+    const box = (/** @type {Row} */ row) => measured(nodes[row.other].name, 13, column);
     const pitch = Math.max(42, ...all.map((row) => box(row).height + 6));
     const tall = Math.max(4, ...sides.map((side) => side.rows.length)) * pitch;
     const middle = TOP + tall / 2;
@@ -80,7 +82,7 @@ export function around(frame) {
       let joint = middle - stacks[index] / 2;
       const edges = rows.map((row, place) => {
         const y = middle + pitch * (place - (rows.length - 1) / 2);
-        const thick = thickness(row);
+        const [other, thick] = [nodes[row.other], thickness(row)];
         const end = [width / 2 + side * core / 2, joint + (thick + 1) / 2];
         const d = `M ${x(column)} ${y} L ${bend([x(column + level), y], end)}`;
         joint += thick + 1;
@@ -100,7 +102,7 @@ export function around(frame) {
             d,
             class: "ribbon",
             fill: "none",
-            stroke: isMarked ? data.marked : row.other.colour,
+            stroke: isMarked ? data.marked : other.colour,
             "stroke-width": thick,
             opacity: isMarked || row.walked ? 0.95 : 0.42,
           }),
@@ -113,18 +115,18 @@ export function around(frame) {
             height: 16,
             rx: 8,
             fill: frame.paper,
-            stroke: row.other.colour,
+            stroke: other.colour,
           }),
           text(row.figure, spot, y, 11, { "font-weight": 700, "text-anchor": "middle" }),
         );
         const shape = { ...box(row), width: column };
         shape.height = Math.max(28, shape.height);
-        const message = { state: row.other.state, side };
+        const message = { state: row.other, side };
         return svg(
           "g",
           { class: "row" },
           edge,
-          pill(frame, row.other, shape, x(column / 2), y, message),
+          pill(frame, other, shape, x(column / 2), y, message),
         );
       });
       const below = rows.length ? middle + pitch * rows.length / 2 + 6 : middle;
@@ -159,9 +161,10 @@ export function around(frame) {
         text(line, width / 2, top + 21 * name.length + 16 * row + 12, 12, { fill: muted })
       ),
     );
-    const shift = 34; // the trail stands between the headings, and a little above them
+    const shift = data.trail.length ? 34 : 0; // the trail stands between the headings, and a little above them
     const graph = svg("g", { transform: `translate(0 ${shift})` }, ...drawn, hub);
     frame.resize(shift + TOP + tall + 18);
     frame.picture.replaceChildren(trail(frame, data), graph);
+    frame.stage.scrollLeft = (width - frame.stage.clientWidth) / 2;
   };
 }

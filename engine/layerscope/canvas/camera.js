@@ -3,11 +3,12 @@
 import { clamp, html } from "./dom.js";
 
 const CLOSEST = 200;
+const WHOLE = "1_0_0"; // zoom, x and y
 const STILL = 4; // a press that moves fewer pixels is a click
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
-/** @type {Set<Camera>} Those of one page share its URL, and so move as one. */
+/** @type {Set<Camera>} Those of one `Page` share its address, and so move as one. */
 const cameras = new Set();
 
 export class Camera {
@@ -37,7 +38,8 @@ export class Camera {
       html("button", { "aria-label": "Zoom out", onclick: () => this.zoomBy(1 / 1.6) }, "−"),
       html("button", { onclick: () => this.look(0, 0, 1) }, "Fit"),
     );
-    frame.stage.before(html("div", { class: "toolbar" }, this.tools));
+    this.toolbar = html("div", { class: "toolbar" }, this.tools);
+    frame.stage.before(this.toolbar);
     frame.stage.classList.add("movable");
     this.#listen();
     this.#readUrl();
@@ -83,6 +85,7 @@ export class Camera {
   look(x, y, zoom) {
     const place = [x, y].map((at, axis) => clamp(at, -2 * this.reach[axis], 2 * this.reach[axis]));
     for (const each of cameras) {
+      if (each.frame.page !== this.frame.page) continue;
       [each.x, each.y, each.zoom] = [place[0], place[1], clamp(zoom, 0.5, CLOSEST)];
       each.frame.tip();
       if (each.frame.data) each.moved();
@@ -118,9 +121,10 @@ export class Camera {
   }
 
   #listen() {
-    const { picture, closed: signal } = this.frame;
+    const { picture, page, closed: signal } = this.frame;
     picture.setAttribute("tabindex", "0");
     picture.addEventListener("wheel", (event) => {
+      if (page.isLocal && !event.ctrlKey && !picture.matches(":focus")) return;
       event.preventDefault();
       const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
       this.zoomBy(Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.002)), this.place(event));
@@ -146,17 +150,14 @@ export class Camera {
   }
 
   #readUrl() {
-    const given = new URLSearchParams(location.search).get("zoom")?.split("_").map(Number) ?? [];
+    const given = this.frame.page.readZoom().split("_").map(Number);
     const [zoom, x, y] = given.length === 3 && given.every(Number.isFinite) ? given : [1, 0, 0];
     [this.zoom, this.x, this.y] = [clamp(zoom, 0.5, CLOSEST), x, y];
   }
 
   #writeUrl() {
-    const url = new URL(location.href);
+    const { page } = this.frame;
     const now = [this.zoom, this.x, this.y].map((value) => +value.toFixed(4)).join("_");
-    if (now === (url.searchParams.get("zoom") ?? "1_0_0")) return;
-    if (now === "1_0_0") url.searchParams.delete("zoom");
-    else url.searchParams.set("zoom", now);
-    history.replaceState(history.state, "", url);
+    if (now !== (page.readZoom() || WHOLE)) page.writeZoom(now === WHOLE ? "" : now);
   }
 }

@@ -14,7 +14,13 @@ import { save } from "./save.js";
  * @property {Swatch[]} legend
  * @property {string | null} [only]  the isolated class, in a view that can isolate one
  * @property {string} marked  the colour of a selection
- * @property {number} asked  rises when the page wants the view in sight
+ * @property {number} [asked]  rises when the page wants the view in sight
+ */
+/**
+ * @typedef {object} Page  what a view stands on: the dashboard, or a report
+ * @property {boolean} isLocal  it answers without a server, and its reader scrolls past the views
+ * @property {() => string} readZoom  from its address
+ * @property {(zoom: string) => void} writeZoom
  */
 
 const NARROW = 560; // pixels, below which tools stand above the picture
@@ -26,6 +32,9 @@ export class Frame {
   backdrop = () => [];
   /** @type {any} */
   data;
+  /** On a phone, a picture keeps this width and scrolls sideways. */
+  least = 0;
+  #room = 0;
   width = 0;
   height = 0;
   paper = "";
@@ -39,25 +48,29 @@ export class Frame {
   #closing = new AbortController();
   closed = this.#closing.signal;
 
-  /** @param {ShadowRoot} parent @param {(frame: Frame) => (data: any) => void} view */
-  constructor(parent, view) {
+  /**
+   * @param {ShadowRoot | Element} parent @param {(frame: Frame) => (data: any) => void} view
+   * @param {Page} page
+   */
+  constructor(parent, view, page) {
+    this.page = page;
     const saves = ["svg", "png"].map((form) =>
       html("button", { onclick: () => save(this, form) }, form.toUpperCase())
     );
-    const foot = html("div", { class: "foot" }, this.caption, ...saves);
-    this.root = html("div", { class: "view" }, this.stage, this.legend, foot, this.tooltip);
+    this.foot = html("div", { class: "foot" }, this.caption, ...saves);
+    this.root = html("div", { class: "view" }, this.stage, this.legend, this.foot, this.tooltip);
     parent.append(this.root);
-    this.host = parent.host;
+    this.host = parent instanceof ShadowRoot ? parent.host : parent;
     this.draw = view(this);
     const watcher = new ResizeObserver(() => {
-      if (this.data && this.root.clientWidth !== this.width) this.show(this.data);
+      if (this.data && this.root.clientWidth !== this.#room) this.show(this.data);
     });
     watcher.observe(this.root);
     this.closed.addEventListener("abort", () => watcher.disconnect());
   }
 
   get isNarrow() {
-    return this.width < NARROW;
+    return this.#room < NARROW;
   }
 
   close() {
@@ -69,8 +82,10 @@ export class Frame {
   show(data) {
     const isAsked = this.data && this.data.asked !== data.asked;
     this.data = data;
-    this.width = this.root.clientWidth;
-    if (!this.width) return;
+    this.#room = this.root.clientWidth;
+    if (!this.#room) return;
+    this.width = this.isNarrow ? Math.max(this.#room, this.least) : this.#room;
+    this.stage.classList.toggle("wide", this.width > this.#room);
     this.root.classList.toggle("narrow", this.isNarrow);
     const style = getComputedStyle(this.root);
     this.paper = style.getPropertyValue("--st-background-color");
@@ -78,17 +93,22 @@ export class Frame {
     this.muted = mixed(this.ink, this.paper, 0.68);
     this.picture.setAttribute("fill", this.ink);
     this.picture.setAttribute("aria-label", data.title);
-    this.caption.textContent = `${data.caption} ${data.how}`;
+    this.caption.replaceChildren(`${data.caption} `, html("span", { class: "how" }, data.how));
     this.legend.replaceChildren(...data.legend.map((swatch) => this.#entry(swatch)));
     this.draw(data);
     this.host.toggleAttribute("data-drawn", true); // the page's placeholder goes
     if (isAsked) this.root.scrollIntoView({ block: "center" });
   }
 
-  /** Tell the page of a choice, and show it without waiting for the answer. @param {object} choice */
-  choose(choice) {
+  /** Show what a choice leads to, without waiting for the page. @param {object} changes */
+  assume(changes) {
+    this.show({ ...this.data, ...changes });
+  }
+
+  /** Show a choice, and tell the page of it. @param {object} choice */
+  choose(choice, changes = choice) {
+    this.assume(changes);
     this.send(choice);
-    this.show({ ...this.data, ...choice });
   }
 
   /** @param {Swatch} swatch */
@@ -106,6 +126,7 @@ export class Frame {
     this.height = height;
     this.picture.setAttribute("width", `${this.width}`);
     this.picture.setAttribute("height", `${height}`);
+    this.picture.setAttribute("viewBox", `0 0 ${this.width} ${height}`); // paper is narrower
   }
 
   /** With no lines, the tooltip goes. @param {(string | Node)[]} lines @param {MouseEvent} [event] */

@@ -26,7 +26,7 @@ import { heading, measured, pill } from "./pills.js";
  * @property {Step[]} steps  the commonest first
  * @property {string[]} ends  what stands before the first column and after the last
  * @property {Token[]} tokens  of the sentence that is lit, if any
- * @property {{role: number, states: State[], total: number} | null} opened
+ * @property {{role: number, states: State[], total: number} | null} [opened]
  * @property {number | null} state
  * @property {string} marked
  */
@@ -199,6 +199,7 @@ function focus(picture, role) {
 
 /** @param {Frame} frame */
 export function grammar(frame) {
+  frame.least = 0.9 * LEAST_WIDTH;
   frame.picture.addEventListener("pointerover", ({ target }) => {
     const box = /** @type {Element} */ (target).closest("[data-role]");
     focus(frame.picture, box?.getAttribute("data-role"));

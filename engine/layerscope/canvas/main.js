@@ -6,6 +6,7 @@ import { Frame } from "./frame.js";
 import { grammar } from "./grammar.js";
 import { map } from "./map.js";
 import { network } from "./network.js";
+import { stampOf, unpack } from "./packing.js";
 
 /**
  * @typedef {object} Component
@@ -17,26 +18,20 @@ import { network } from "./network.js";
 
 /** @type {Record<string, (frame: Frame) => (data: any) => void>} each returns its `draw` */
 const VIEWS = { around, chains, grammar, map, network };
-const ARRAYS = {
-  uint8: Uint8Array,
-  uint16: Uint16Array,
-  uint32: Uint32Array,
-  float32: Float32Array,
+/** @type {import("./frame.js").Page} */
+const PAGE = {
+  isLocal: false,
+  readZoom: () => new URLSearchParams(location.search).get("zoom") ?? "",
+  writeZoom(zoom) {
+    const url = new URL(location.href);
+    if (zoom) url.searchParams.set("zoom", zoom);
+    else url.searchParams.delete("zoom");
+    history.replaceState(history.state, "", url);
+  },
 };
 
 /** @type {Map<string, {stamp: number, content: any, frame?: Frame}>} by element */
 const elements = new Map();
-
-/** The inverse of `pack` in mount.py. @param {Uint8Array} bytes @param {number} length */
-function unpack(bytes, length) {
-  let at = 8 + length;
-  const { plain, arrays } = JSON.parse(new TextDecoder().decode(bytes.subarray(8, at)));
-  for (const [name, type, size] of arrays) {
-    const Kind = ARRAYS[/** @type {keyof ARRAYS} */ (type)];
-    plain[name] = new Kind(new Uint8Array(bytes.subarray(at, at += size)).buffer);
-  }
-  return plain;
-}
 
 /** A view and its parts arrive in any order. Draw each view whose parts are all here. */
 function drawReady() {
@@ -53,16 +48,12 @@ function drawReady() {
 
 /** @param {Component} component */
 export default function ({ key, data, parentElement, setTriggerValue }) {
-  const numbers = new DataView(data.buffer, data.byteOffset);
-  const stamp = numbers.getUint32(0, true);
-  const before = elements.get(key);
-  const content = before?.stamp === stamp
-    ? before.content
-    : unpack(data, numbers.getUint32(4, true));
+  const [stamp, before] = [stampOf(data), elements.get(key)];
+  const content = before?.stamp === stamp ? before.content : unpack(data);
   let frame = before?.frame;
   if (frame && before?.content.kind !== content.kind) frame = void frame.close();
   if (content.kind) {
-    frame ??= new Frame(parentElement, VIEWS[content.kind]);
+    frame ??= new Frame(parentElement, VIEWS[content.kind], PAGE);
     frame.send = (message) => setTriggerValue("message", message);
   }
   elements.set(key, { stamp, content, frame });

@@ -3,9 +3,11 @@
 import { Camera } from "./camera.js";
 import { Cloud } from "./cloud.js";
 import { clamp, html, svg, text, widthOf } from "./dom.js";
+import { finder } from "./finder.js";
 import { lasso } from "./lasso.js";
 import { Names } from "./names.js";
 import { Player } from "./player.js";
+import { caught, followed } from "./selection.js";
 import { entry, quoted, shown, thumbnail } from "./texts.js";
 import { inks, toned } from "./tones.js";
 
@@ -18,6 +20,8 @@ import { inks, toned } from "./tones.js";
  * @property {number[]} reach
  * @property {(import("./player.js").Stop & {heading: string})[]} stops
  * @property {Float32Array} sizes  of the last points, which are states
+ * @property {Uint32Array} [states]  their numbers
+ * @property {boolean} [isSample]  few tokens have a place, so a lasso catches states
  * @property {Uint32Array} [owner]  the point that a click on each one chooses, if not itself
  */
 /**
@@ -34,6 +38,8 @@ import { inks, toned } from "./tones.js";
  * @property {{codes: Uint8Array}} paint  each point's place in the legend
  * @property {Naming} names
  * @property {import("./texts.js").Texts} texts
+ * @property {{k: number, points: Uint16Array}} [near]  [stops, points, k], unless they are too many
+ * @property {string} finder  what the search box asks for; without it there is none
  * @property {number} stop
  * @property {number | null} chosen
  * @property {number[][][]} tracks  in the plane at each stop: the chosen point, then its neighbours
@@ -63,8 +69,9 @@ export function map(frame) {
   let drawing = [];
   let waiting = 0;
   const redraw = () => waiting ||= requestAnimationFrame(() => (waiting = 0, draw()));
-  const player = new Player(frame, redraw, (stop) => frame.send({ stop }));
+  const player = new Player(frame, redraw, (stop) => frame.choose({ stop }));
   const camera = new Camera(frame, redraw);
+  const search = finder(frame);
   const dropper = html("button", { title: "Or press Escape", onclick: deselect }, "Deselect");
   const placeOf = (/** @type {number} */ point) => [cloud.left[point], cloud.top[point]];
   const ownerOf = (/** @type {number} */ point) => data.plane.owner?.[point] ?? point;
@@ -122,12 +129,13 @@ export function map(frame) {
     const d = near.map((at) => `M ${places[0]} L ${places[at]}`).join(" ");
     const radius = Math.max(4, cloud.radiusOf(data.chosen ?? 0));
     const halo = { stroke: frame.paper, "stroke-width": 4, "paint-order": "stroke" };
+    const heading = { ...halo, fill: frame.muted, class: "heading" };
     marks.replaceChildren(
       svg("polygon", { points, stroke: frame.ink, "stroke-dasharray": "5 4", "stroke-width": 1.3 }),
       svg("path", { d, stroke: marked, opacity: 0.7 }),
       ...near.map((at) => ring(places[at], cloud.radius + 1.5, 1.3)),
       ...places.slice(0, 1).map((place) => ring(place, radius + 5, 2.5)),
-      text(plane.stops[stop].heading, 12, 18, 12, { ...halo, fill: frame.muted, class: "heading" }),
+      text(plane.stops[stop].heading, 12, frame.height - 16, 12, heading),
     );
   }
 
@@ -136,9 +144,10 @@ export function map(frame) {
     const { texts, chosen } = data;
     const { points, words, sizes, pictures = [] } = data.names.stops[player.stop];
     const heading = widthOf(data.plane.stops[player.stop].heading, 12);
-    const tools = frame.isNarrow ? [] : [[frame.width - 135, 22, 260, 34]];
+    const box = data.finder ? [[130, 22, 250, 34]] : [];
+    const tools = frame.isNarrow ? [] : [[frame.width - 135, 22, 260, 34], ...box];
     const dots = seen.length <= FEW ? [...seen].filter((point) => cloud.radiusOf(point)) : [];
-    names.begin([[12 + heading / 2, 18, heading, 14], ...tools], dots.map(placeOf));
+    names.begin([[12 + heading / 2, frame.height - 16, heading, 14], ...tools], dots.map(placeOf));
     const own = points.indexOf(chosen ?? -1);
     if (chosen !== null && data.plane.owner) {
       const y = top[chosen] - Math.max(4, cloud.radiusOf(chosen)) - 17;
@@ -196,11 +205,10 @@ export function map(frame) {
 
   /** The chosen point goes first, and the lasso's after it. */
   function deselect() {
-    if (data.tracks.length) {
-      frame.send({ chosen: null });
-      data = { ...data, chosen: null, tracks: [], spokes: [] };
-      frame.show(data);
-    } else if (data.isLassoed) frame.send({ outline: null });
+    if (data.tracks.length) frame.choose({ chosen: null }, followed(data, null));
+    else if (data.isLassoed) {
+      frame.choose({ outline: null }, { isLassoed: false, lit: data.sought ? data.lit : null });
+    }
   }
 
   /** Bring into sight what a search or a table has just chosen. @param {MapData} before */
@@ -237,21 +245,18 @@ export function map(frame) {
     if (camera.dragged) return;
     if (pointAt(event) < 0) return deselect();
     const chosen = ownerOf(pointAt(event));
-    const { places, corner, unit, stops } = data.plane;
-    const track = stops.map((_, stop) =>
-      corner.map((low, axis) => low + unit * places[2 * (stop * look.tones.length + chosen) + axis])
-    );
-    frame.send({ chosen });
-    data = { ...data, chosen, tracks: [track], spokes: [] };
-    frame.show(data);
+    frame.choose({ chosen }, followed(data, chosen));
   });
   frame.picture.addEventListener("keydown", (event) => event.key === "Escape" && deselect());
   lasso(frame, camera, (corners, isDone) => {
-    drawing = corners; // it stays until the page answers with the points that it holds
-    if (isDone) frame.send({ outline: { stop: player.stop, corners } });
-    if (data) drawMarks();
+    drawing = corners;
+    if (!isDone) return data && drawMarks();
+    const { stop } = player;
+    const held = { lit: caught(data, stop, corners), isLassoed: true, sought: "" };
+    frame.choose({ outline: { stop, corners } }, { ...followed(data, null), ...held });
   });
   camera.tools.prepend(dropper);
+  camera.toolbar.prepend(search.box);
 
   frame.backdrop = () => {
     const { width, height } = frame;
@@ -264,6 +269,7 @@ export function map(frame) {
   return (/** @type {MapData} */ next) => {
     const before = data;
     [data, look, drawing] = [next, toned(next), []];
+    search.show(data);
     dropper.hidden = !data.tracks.length && !data.isLassoed;
     cloud.stack(look.tones, inks(frame, 1, 0));
     const above = data.plane.stops.length > 1 ? 360 : 290;

@@ -3,7 +3,7 @@
 import { html, segments } from "./dom.js";
 
 /**
- * @typedef {object} Texts  `strings` in plane.py packs the lists
+ * @typedef {object} Texts  `strings` in packing.py packs the lists
  * @property {Uint8Array} text  sentences, words or items
  * @property {Uint32Array} textEnds
  * @property {Uint32Array} [line]  a token's text, and its characters there
@@ -21,6 +21,19 @@ const decoder = new TextDecoder();
 export function entry(bytes, ends, at) {
   return at < ends.length ? decoder.decode(bytes.subarray(ends[at - 1] ?? 0, ends[at])) : "";
 }
+
+/** @type {WeakMap<Uint8Array, string[]>} */
+const decoded = new WeakMap();
+
+/** @param {Uint8Array} bytes @param {Uint32Array} ends */
+export function entries(bytes, ends) {
+  const all = decoded.get(bytes) ?? Array.from(ends, (_, at) => entry(bytes, ends, at));
+  decoded.set(bytes, all);
+  return all;
+}
+
+/** As a search compares it. @param {string} words */
+export const plain = (words) => words.toLowerCase().normalize().replaceAll("\u2019", "'");
 
 /** @param {Texts} texts @param {number} point */
 export function thumbnail({ image, imageEnds }, point) {

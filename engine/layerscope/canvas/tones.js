@@ -1,6 +1,7 @@
 // How each point of a map looks. A tone is a class of the legend, faint, plain or lit; or chosen.
 
 import { mixed } from "./dom.js";
+import { isLit } from "./selection.js";
 
 /** @typedef {import("./map.js").MapData} MapData */
 
@@ -11,7 +12,7 @@ export function toned({ plane: { owner }, paint: { codes }, legend, only, lit, c
   const tones = new Uint8Array(codes.length);
   let bright = 0;
   for (let i = 0; i < tones.length; i++) {
-    const isOn = (alone < 0 || codes[i] === alone) && (!lit || lit[i >> 3] >> (i & 7) & 1);
+    const isOn = (alone < 0 || codes[i] === alone) && (!lit || isLit(lit, i));
     const level = !isOn ? 0 : lit ? 2 : 1;
     tones[i] = isOn && owner?.[i] === chosen ? 3 * classes : level * classes + codes[i];
     bright += +isOn;

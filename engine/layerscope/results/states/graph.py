@@ -50,6 +50,10 @@ class Graph:
         """One row, or none if no token takes that step."""
         return self._all[(self._all["source"] == source) & (self._all["target"] == target)]
 
+    def loops(self) -> pd.Series:
+        """By state, how often it follows itself."""
+        return self._all[self._all["source"] == self._all["target"]].set_index("source")["count"]
+
     def titles(self) -> dict[int, str]:
         """A line to find each state by: its name, mark, number and commonest words."""
         rows = self.states[["state", "name", "mark", "top_words"]].itertuples(index=False)
@@ -70,22 +74,23 @@ class Graph:
         merit = sides[0] * sides[1] / self.states["count"] ** 0.5  # or "the" wins by its size
         return self.states.loc[merit.dropna().sort_values(ascending=False).index]
 
-    def before(self, state: int, rank: str = "count") -> pd.DataFrame:
-        """The edges into a state from the others, by `count`, `npmi` or `beyond`."""
+    def before(self, state: int | None, rank: str = "count") -> pd.DataFrame:
+        """The edges into a state, or any, from the others, by `count`, `npmi` or `beyond`."""
         return self._side("target", state, rank)
 
-    def after(self, state: int, rank: str = "count") -> pd.DataFrame:
-        """The edges out of a state to the others, by `count`, `npmi` or `beyond`."""
+    def after(self, state: int | None, rank: str = "count") -> pd.DataFrame:
+        """The edges out of a state, or any, to the others, by `count`, `npmi` or `beyond`."""
         return self._side("source", state, rank)
 
-    def _side(self, end: str, state: int, rank: str) -> pd.DataFrame:
+    def _side(self, end: str, state: int | None, rank: str) -> pd.DataFrame:
         if rank not in ("count", "npmi", "beyond"):
             raise InputError(f"There is no ranking '{rank}'. Use count, npmi or beyond.")
         if rank == "beyond":
             steps.require_expected(self.run)
-        own = self.edges[self.edges[end] == checked(self.run, state)]
+        own = self.edges
+        own = own if state is None else own[own[end] == checked(self.run, state)]
         own = own[own["source"] != own["target"]]
-        own = own.assign(share=own["count"] / own["count"].sum())
+        own = own.assign(share=own["count"] / own.groupby(end)["count"].transform("sum"))
         if rank != "count":
             own = own[own["count"] >= FEWEST_SURPRISING]
         return own.sort_values(rank, ascending=False, kind="stable")

@@ -5,11 +5,12 @@ from typing import Any
 import pandas as pd
 
 from layerscope.results.colours import Legend, coded, painted
+from layerscope.results.library import all_series
 from layerscope.results.states import atlas, grammar, names, tags
+from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.diagram import Diagram
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import Scope
-from pages.widgets import pickers
 
 _REST = {  # the classes that get no colour of their own, and the states that have no class
     "kind": ("Other kinds", "No kind"),
@@ -18,8 +19,10 @@ _REST = {  # the classes that get no colour of their own, and the states that ha
 
 
 def anchor(run: Scope) -> StatesRun | None:
-    """The middle layer of the run's series. Roles keep their colours and places there."""
-    layers = list(series.by_layer.values()) if (series := pickers.series_of(run.id)) else []
+    """The middle layer of the run's longest series. Roles keep their colours and places there."""
+    every = (each for each in all_series(run.workspace.root) if isinstance(each, DepthSeries))
+    holding = (list(each.by_layer.values()) for each in every if run.id in each.labels())
+    layers = max(holding, key=len, default=[])
     return layers[len(layers) // 2] if layers else None
 
 

@@ -1,20 +1,21 @@
-"""The picture of the roles: what it is sent, and what a click in it chooses."""
+"""The picture of the roles, and what it says in words."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import pandas as pd
 
+from layerscope.errors import counted
+from layerscope.results.canvas.packing import Scene
+from layerscope.results.canvas.states import described, nodes
 from layerscope.results.look import in_order
-from layerscope.results.states import names, sentences
+from layerscope.results.states import grammar, names, sentences
 from layerscope.results.states.diagram import END, START, Diagram
 from layerscope.results.states.scope import is_text
-from pages.canvas.mount import Message, mount
-from pages.canvas.states import described, nodes
-from pages.widgets import literal, view
 
 _MOST_STATES = 40  # of an opened role
+_FEWEST_HEADINGS = 3
 
 
 def titles(diagram: Diagram) -> dict[int, str]:
@@ -22,7 +23,26 @@ def titles(diagram: Diagram) -> dict[int, str]:
     return {START: f"a {noun} starts", END: f"a {noun} ends"} | diagram.boxes()["name"].to_dict()
 
 
-def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
+def finding(diagram: Diagram) -> tuple[str, str]:
+    """What the picture shows, and how far that goes."""
+    boxes, run = diagram.boxes().loc[diagram.busiest()], diagram.run
+    # A role that mixes several kinds has no heading, and its first word alone would mislead.
+    headings = [heading for heading, _ in groupby(filter(None, boxes["heading"]))]
+    stops = headings if len(headings) >= _FEWEST_HEADINGS else boxes["words"].str[0]
+    bits = grammar.grammar(run, diagram.roles).bits
+    return (
+        f"The busiest way through a {run.record.nouns.sentence} passes {in_order(stops)}.",
+        f"The {diagram.size} roles were formed without tags, and each token's role tells "
+        f"{bits:.2f} bits about the next.",
+    )
+
+
+def scene(
+    diagram: Diagram,
+    pieces: pd.DataFrame | None = None,
+    role: int | None = None,
+    state: int | None = None,
+) -> Scene:
     """With the `pieces` of a sentence and its `text`, its steps replace the main ones."""
     run, boxes, title = diagram.run, diagram.boxes(), titles(diagram)
     nouns = run.record.nouns
@@ -43,9 +63,9 @@ def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
         }
         for band in bands.itertuples()
     ]
-    facts = boxes["states"].map(lambda count: literal.counted(count, "state"))
-    facts += boxes["tokens"].map(lambda count: f" · {literal.counted(count, 'token')}")
-    tips = [[f"Role {role}: {title[role]}", line] for role, line in facts.items()]
+    facts = boxes["states"].map(lambda count: counted(count, "state"))
+    facts += boxes["tokens"].map(lambda count: f" · {counted(count, 'token')}")
+    tips = [[f"Role {each}: {title[each]}", line] for each, line in facts.items()]
     roles = boxes[["heading", "words", "colour", "column", "row"]].assign(tip=tips)
     if not is_text(run):  # residues are single letters, and mostly stay in their role
         stays = every.query("source == target").set_index("source")["share"]
@@ -53,19 +73,13 @@ def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
         lines = zip(boxes["words"], lengths, strict=True)
         roles["words"] = [[" ".join(own), f"{length:.0f} in a row"] for own, length in lines]
 
-    def chosen(message: Message) -> None:
-        if "state" in message:
-            view.put(scope="around", state=message["state"], edge=None, walk=None)
-        else:
-            view.put(role=message.get("role"), band=message.get("band"))
-
     reading = (
         f"The lines are the steps of this {nouns.sentence}"
         if tokens
         else "Bands are the main steps, thicker if commoner"
     )
     folded = int(diagram.hidden.sum())
-    fold = f" Folded away: {literal.counted(folded, 'role')} of word endings." if folded else ""
+    fold = f" Folded away: {counted(folded, 'role')} of word endings." if folded else ""
     scope = ", validation only" if run.validation else ""
     shown = {
         "title": f"{run.name}: {diagram.size} roles{scope}",
@@ -79,10 +93,10 @@ def show(diagram: Diagram, pieces: pd.DataFrame | None = None) -> None:
         "steps": steps,
         "ends": [title[START], title[END]],
         "tokens": tokens,
-        "opened": _opened(diagram, view.number("role", boxes.index.tolist())),
-        "state": view.number("state", diagram.role.index.tolist()),
+        "opened": None if role is None else opened(diagram)[role],
+        "state": state,
     }
-    mount("grammar", shown, chosen)
+    return Scene("grammar", shown)
 
 
 def _tokens(diagram: Diagram, pieces: pd.DataFrame, title: dict[int, str]) -> list[dict[str, Any]]:
@@ -96,9 +110,14 @@ def _tokens(diagram: Diagram, pieces: pd.DataFrame, title: dict[int, str]) -> li
     ]
 
 
-def _opened(diagram: Diagram, role: int | None) -> dict[str, Any] | None:
-    if role is None:
-        return None
+def opened(diagram: Diagram) -> dict[int, dict[str, Any]]:
+    """By role, what its box holds when it is opened."""
     states, _ = described(diagram.run, "none")
-    own = states[states["state"].map(diagram.role) == role]
-    return {"role": role, "states": nodes(own.head(_MOST_STATES)), "total": len(own)}
+    roles = states["state"].map(diagram.role)
+    found = {role: {"role": role, "states": [], "total": 0} for role in range(diagram.size)}
+    for role, node in zip(roles, nodes(states), strict=True):
+        own: dict[str, Any] = found[role]
+        own["total"] += 1
+        if own["total"] <= _MOST_STATES:
+            own["states"].append(node)
+    return found
