@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
+# One thread each is quicker than sharing threads. The job worker is nice, and must not starve.
+PYTEST := OMP_NUM_THREADS=1 nice $(BIN)/pytest
 DEVICE ?= cuda
 SCALE ?= 1
 GPU_PYTHON ?= $(firstword $(wildcard $(BIN)/python) $(PYTHON))
@@ -8,7 +10,7 @@ GPU_PYTHON_VERSION ?= 3.12
 GPU_WHEELS := msgspec natsort platformdirs sentencex fair-esm conllu biopython xopen isal zlib-ng \
 	backports.zstd icu4py stop-words scikit-network
 
-.PHONY: run setup test lint wheel-check reproduce bench gpu-check gpu-wheels gallery
+.PHONY: run setup test lint wheel-check pin-check reproduce bench gpu-check gpu-wheels gallery
 
 run: setup
 	$(BIN)/layerscope demo
@@ -20,9 +22,9 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet -r requirements.txt
 	touch $@
 
-# One thread each is quicker than sharing threads, and a third process fills the waits of the others.
+# On two cores, a third process fills the waits of the others.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	$(PYTEST) -n 3 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
@@ -34,7 +36,11 @@ lint: setup
 	$(DENO) check --quiet engine/layerscope/canvas
 
 wheel-check: setup
-	$(BIN)/pytest -m packaging
+	$(PYTEST) -m packaging
+
+# After a change of requirements.txt. It downloads every wheel for three systems.
+pin-check: setup
+	$(PYTEST) -m pins tests/test_requirements.py
 
 reproduce: setup
 	$(BIN)/pytest -m "reproduce or not packaging" tests/reproduction tests/geometry

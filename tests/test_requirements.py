@@ -27,7 +27,7 @@ def test_each_dependency_is_pinned_within_its_range():
         assert pinned[needed.name] in needed.specifier, needed
 
 
-@pytest.mark.packaging
+@pytest.mark.pins
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_each_pin_has_a_wheel(system, tmp_path):
     """Whatever --platform says, pip reads markers for this machine. So they are read here, and

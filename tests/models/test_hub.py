@@ -1,45 +1,51 @@
 """Loading by name, against a hub of our own on loopback."""
 
 import json
-import os
 import shutil
 
 import pytest
 from safetensors.torch import load_file, save_file
 
 import layerscope as ls
-from tests.support import corpus, processes, servers
+from layerscope.models import loading
+from tests.support import corpus, servers
+from tests.support.processes import refusal
 
 
 @pytest.fixture
-def hub(tiny, tmp_path):
+def hub(tiny, tmp_path, monkeypatch):
     with servers.hub("lab/toy", main=tiny("bert"), step1=tiny("albert")) as server:
-        plain = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
-        server.env = plain | {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path / "hf")}
+        servers.use_as_hub(server, tmp_path / "hf", monkeypatch)
         yield server
 
 
-def test_revisions_refusals_and_a_hub_that_goes_away(hub, files):
-    def words(model, *more):
-        return "profile", model, files / "toy.csv", "--json", *more
+@pytest.fixture
+def profile(hub, cli, files):
+    return lambda model, *more: cli("profile", model, files / "toy.csv", "--json", *more)
 
-    def profile(*given):
-        return processes.run(*words(*given), env=hub.env)
 
-    busy = processes.start(*words("lab/busy"), env=hub.env)  # the client retries for a while
-    assert "hf auth login" in processes.refusal(profile("lab/gated"))
-    assert "403" in processes.refusal(profile("lab/barred"))
-    assert "layerscope models" in processes.refusal(profile("lab/nothing"))
-    assert "'step9'" in processes.refusal(profile("lab/toy", "--revision", "step9"))
-    early = ls.load(json.loads(profile("lab/toy", "--revision", "step1").stdout)["run"])
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("lab/gated", "hf auth login"),
+        ("lab/barred", "403"),
+        ("lab/nothing", "layerscope models"),
+        ("lab/toy --revision step9", "'step9'"),
+        ("lab/busy", "rate limit"),
+    ],
+)
+def test_what_the_hub_refuses_is_explained(profile, words, named):
+    assert named in refusal(profile(*words.split()))
+
+
+def test_a_revision_that_was_loaded_once_needs_no_hub(hub, profile, monkeypatch):
+    early = ls.load(profile("lab/toy", "--revision", "step1").json["run"])
     assert early.manifest["model"]["revision"] == servers.COMMITS["step1"]
-    said = busy.communicate(timeout=600)[1]
-    assert busy.returncode == 2 and "rate limit" in said and "Traceback" not in said
     hub.shutdown()
     hub.server_close()
-    assert "cannot be reached" in processes.refusal(profile("lab/toy"))
-    offline = profile("lab/toy", "--revision", "step1", "--pool", "last")
-    assert json.loads(offline.stdout)["items"] == 240
+    assert "internet" in refusal(profile("lab/toy"))
+    monkeypatch.setattr(loading, "_last", {})
+    assert profile("lab/toy", "--revision", "step1", "--pool", "last").json["items"] == 240
 
 
 def test_a_tokenizer_with_only_its_added_tokens_is_no_tokenizer(tiny, tmp_path):

@@ -2,7 +2,7 @@
 
 import json
 import os
-import resource
+import re
 import shutil
 import signal
 import subprocess
@@ -10,19 +10,21 @@ import sys
 import time
 from itertools import pairwise
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
 
 import layerscope as ls
 from layerscope.results.library import all_runs
-from tests.support import corpus, processes
-from tests.support.processes import refusal, wait_for
+from tests.support import corpus, forks, processes
+from tests.support.processes import refusal
 
 
 @pytest.fixture(scope="module")
 def long_table(tmp_path_factory):
-    return corpus.write_csv(tmp_path_factory.mktemp("long") / "long.csv", 4000)
+    """Of three shards."""
+    return corpus.write_csv(tmp_path_factory.mktemp("long") / "long.csv", 1100)
 
 
 def written(workspace, pattern):
@@ -31,34 +33,29 @@ def written(workspace, pattern):
     }
 
 
-def interrupt(words, ready, how):
-    process = processes.start(
-        *words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
-    wait_for(ready, pause=0.002)
-    process.send_signal(how)
-    said = process.communicate()[1]
-    assert process.returncode == (130 if how == signal.SIGINT else -9), said
-    assert "Traceback" not in said
+def interrupt(how, pattern, words):
+    ended = forks.Fork(forks.interrupted_command, how, pattern, *words).result()
+    assert ended.returncode == (130 if how == signal.SIGINT else -9), ended.stderr
+    assert "Traceback" not in ended.stderr
     assert all_runs() == ([], [])
 
 
 def test_an_interrupted_profile_resumes(tiny, long_table, workspace, tmp_path, cli):
     words = ["profile", tiny("bert"), long_table, "--json"]
-    interrupt(words, lambda: written(workspace, "vectors-*"), signal.SIGKILL)
+    interrupt(signal.SIGKILL, "vectors-*", words)
     early = written(workspace, "vectors-*")
-    interrupt(words, lambda: written(workspace, "*-neighbours-*"), signal.SIGINT)
+    interrupt(signal.SIGINT, "*-neighbours-*", words)
     assert cli(*words).json == cli(*words, "--workspace", tmp_path / "unbroken").json
-    assert early.items() < written(workspace, "vectors-*").items()
+    assert early and early.items() < written(workspace, "vectors-*").items()
 
 
-def test_interrupted_training_resumes(tiny, files, workspace, tmp_path, cli):
-    words = ["states", tiny("bert"), files / "toy.conllu", "--states", 20, "--epochs", 12, "--json"]
-    interrupt(words, lambda: written(workspace, "checkpoint"), signal.SIGKILL)
-    first = written(workspace, "checkpoint")
-    interrupt(words, lambda: written(workspace, "checkpoint") != first, signal.SIGINT)
+def test_interrupted_training_resumes(tiny, workspace, tmp_path, cli):
+    toy = corpus.write_conllu(tmp_path / "toy.conllu", 100)
+    words = ["states", tiny("bert"), toy, "--states", 20, "--epochs", 4, "--json"]
+    interrupt(signal.SIGKILL, "checkpoint", words)
+    interrupt(signal.SIGINT, "checkpoint", words)
     resumed, unbroken = cli(*words), cli(*words, "--workspace", tmp_path / "unbroken")
-    assert "Epoch 2 of" not in resumed.stderr and "Epoch 12 of" in resumed.stderr
+    assert set(re.findall(r"Epoch (\d)", resumed.stderr)) == {"3", "4"}
     ours, theirs = (
         ls.load(resumed.json["run"]),
         ls.load(unbroken.json["run"], tmp_path / "unbroken"),
@@ -67,33 +64,24 @@ def test_interrupted_training_resumes(tiny, files, workspace, tmp_path, cli):
     assert ours.table("training").equals(theirs.table("training"))
 
 
-def test_processes_share_a_workspace_and_its_work(tiny, long_table, workspace, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    started = [
-        processes.start("profile", tiny("bert"), long_table, "--json", "-k", k) for k in (5, 5, 7)
-    ]
+def test_processes_share_a_workspace_and_its_work(tiny, long_table, workspace):
+    words = ["profile", tiny("bert"), long_table, "--json", "-k"]
+    started = [forks.Fork(forks.command, *words, k) for k in (5, 5, 7)]
     versions = set()
-    while any(process.poll() is None for process in started):
+    while any(each.is_running() for each in started):
         versions |= written(workspace, "*").items()
         time.sleep(0.02)
-    first, twin, other = (json.loads(process.communicate()[0]) for process in started)
+    versions |= written(workspace, "*").items()
+    first, twin, other = (json.loads(each.result().stdout) for each in started)
     assert first == twin and other["k"] == 7
     assert len(all_runs()[0]) == 2
     assert len(versions) == len(written(workspace, "*"))  # no shard was written twice
 
 
 def test_a_disk_that_fills_up(runs, tiny, files, workspace):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    words = [
-        "profile",
-        tiny("bert"),
-        files / "toy.csv",
-        "-k",
-        3,
-    ]  # the arrays are there; the run fails
-    assert "layerscope cache" in refusal(processes.run(*words, preexec_fn=limit_file_size))
+    words = ["profile", tiny("bert"), files / "toy.csv", "-k", 3]  # its arrays are there already
+    full = forks.Fork(forks.command_with_small_files, *words).result()
+    assert "layerscope cache" in refusal(full)
     assert not list(workspace.rglob("*.partial"))
     assert len(all_runs()[0]) == len(runs)
 
@@ -112,33 +100,12 @@ def test_a_read_only_workspace(runs, tiny, files, workspace, require):
         subprocess.run(["chmod", "-R", "u+w", workspace], check=True)
 
 
-SHORT_OF_MEMORY = """
-import resource, sys, numpy, psutil
-from layerscope.models import extraction, identity, loading
-from layerscope.options import ModelOptions
-from tests.support import corpus
-
-model = loading.load(identity.identify(sys.argv[1], ModelOptions()), "text")
-items = model.encoder.encode(corpus.sentences(100))
-ample = extraction.pooled_layers(model, items, "norm", "mean")
-sizes, collate = [], model.encoder.collate
-model.encoder.collate = lambda part: sizes.append(len(part)) or collate(part)
-room = psutil.Process().memory_info().vms + 200_000_000
-resource.setrlimit(resource.RLIMIT_AS, (room, room))
-scarce = extraction.pooled_layers(model, items, "norm", "mean")
-numpy.testing.assert_allclose(scarce, ample, atol=1e-4)
-print(*sizes)
-"""
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 def test_out_of_memory_halves_the_batch(tmp_path):
     from tests.support.tiny_models import build
 
     build("bert", tmp_path, intermediate_size=160_000, num_hidden_layers=1)
-    result = subprocess.run(
-        [sys.executable, "-c", SHORT_OF_MEMORY, tmp_path], capture_output=True, text=True
-    )
+    result = forks.Fork(forks.batches_when_short_of_memory, tmp_path).result()
     assert result.returncode == 0, result.stderr
     sizes = list(map(int, result.stdout.split()))
     failed = [size for size, then in pairwise(sizes) if then == size // 2]
@@ -146,32 +113,30 @@ def test_out_of_memory_halves_the_batch(tmp_path):
 
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(
-    tiny, files, long_table, workspace, tmp_path
+    tiny, files, long_table, tmp_path, cli, model_passes
 ):
     from distributed import Client, LocalCluster
 
+    forks.server()
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
+        dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}),
         LocalCluster(n_workers=2, **settings) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
-        before = set(client.run(os.getpid).values())
-        process = processes.start(
-            "profile", tiny("bert"), long_table, "--json", "--scheduler", cluster.scheduler_address
-        )
-        wait_for(lambda: written(workspace, "vectors-*"), pause=0.002)
-        os.kill(min(before), signal.SIGKILL)
-        assert process.poll() is None, process.communicate()[1]
-        out, said = process.communicate()
-        assert process.returncode == 0, said
-        assert any(client.run(lambda: "transformers" in sys.modules).values())
+        before = client.run(os.getpid)
+        client.run(forks.signal_at, signal.SIGKILL, 1, "*", workers=[min(before)])
+        words = ["profile", tiny("bert"), long_table, "--scheduler", cluster.scheduler_address]
+        found = cli(*words, "--json").json
+        assert not model_passes
+        client.wait_for_workers(2)
+        assert len({*before.values()} & {*client.run(os.getpid).values()}) == 1
 
         def take_another_device():
             from layerscope import tensors
 
             tensors._best_device = lambda: tensors.torch.device("cpu:0")
 
-        client.wait_for_workers(2)
         client.run(take_another_device)
         x = np.random.default_rng(0).normal(size=(2, 30, 3))
         assert ls.import_arrays(x, scheduler=cluster.scheduler_address).record.device == "cpu:0"
@@ -181,7 +146,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(
         )
         assert "cpu:0" in states.record.device
     local = ls.profile(tiny("bert"), long_table, workspace=tmp_path / "local")
-    assert json.loads(out)["run"] == local.id
+    assert found["run"] == local.id
     pd.testing.assert_frame_equal(ls.load(local.id).curves, local.curves, rtol=1e-4)
     assert (
         states.summary()
