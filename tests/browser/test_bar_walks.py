@@ -8,8 +8,9 @@ from layerscope.jobs.queue import Queue
 from layerscope.store.files import locked
 from pages.widgets.shell import PAGES
 from tests.support.browser import arrive, go, query, settle
+from tests.support.shipped import IDS
 
-BERT_BY_LAYER = "5511a10ba673"
+BERT_BY_LAYER = IDS["BERT through all layers"]
 PICTURES = (
     "[data-testid=stVegaLiteChart], [data-testid=stDataFrame], [data-testid=stImage], "
     ".view:not(.bare) .stage, .ls-verdicts"

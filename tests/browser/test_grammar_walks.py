@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 
 from layerscope.results.states.sentences import pieces_of
 from tests.support.browser import arrive, query, settle
+from tests.support.shipped import IDS
 
-BERT_8 = "af7628a6510b"
+BERT_8 = IDS["bert-base-uncased, layer 8, on sotu"]
 _PLACES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
 
 

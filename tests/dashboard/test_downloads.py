@@ -10,8 +10,9 @@ from layerscope.jobs.queue import Queue
 from layerscope.jobs.requests import Profile
 from tests.support import processes, servers
 from tests.support.pages import checked, messages, press, text, visit
+from tests.support.shipped import IDS
 
-ESM2_35M = "9566f394ccaf"
+ESM2_35M = IDS["ESM-2 35M on SCOPe"]
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,9 @@ from layerscope.results.states import atlas as state_map
 from tests.support import corpus, planted
 from tests.support.pages import messages, sent, table_with, visit
 from tests.support.planted import STATE
+from tests.support.shipped import IDS
 
-BERT = "e9f5ec427547"
+BERT = IDS["BERT on 20 Newsgroups, last layer"]
 
 
 def classes(view):

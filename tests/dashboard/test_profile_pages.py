@@ -15,8 +15,10 @@ from layerscope.options import label
 from layerscope.store.workspace import Workspace
 from tests.support.pages import checked, drawn, messages, press, table_with, text, visit
 from tests.support.released import as_released
+from tests.support.shipped import IDS
 
-ESM2_SIZES, ESM2_35M = ["fcd997a76419", "9566f394ccaf", "2356205bbc70"], "9566f394ccaf"
+ESM2_SIZES = [IDS[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M", "150M")]
+ESM2_35M = ESM2_SIZES[1]
 
 
 def cloud(items, width=6):

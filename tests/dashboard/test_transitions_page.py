@@ -7,6 +7,7 @@ from layerscope.results.states.diagram import Diagram
 from tests.support import planted
 from tests.support.pages import checked, messages, sent, table_with, visit
 from tests.support.planted import STATE
+from tests.support.shipped import IDS
 
 
 def words(app):
@@ -53,7 +54,7 @@ def test_a_role_filters_the_word_lists_and_colours_the_map():
 
 
 def test_a_slim_run_and_a_protein_run_have_a_grammar(gallery):
-    for run in ("e9f5ec427547", "ee3a20cfd5b2"):
+    for run in (IDS["BERT on 20 Newsgroups, last layer"], IDS["ESM-2 35M and secondary structure"]):
         first = sent(visit("transitions", states=run, validation=True))["steps"][0]
         band = f"{first['source']},{first['target']}"
         pairs = table_with(visit("transitions", states=run, validation=True, band=band), "words")

@@ -65,7 +65,7 @@ def test_the_gallery_offers_a_run_on_built_in_data(kind, tiny, files, tmp_path, 
 
 
 def test_the_gallery_offers_tagged_proteins_their_own_command(gallery):
-    run = ls.load("ee3a20cfd5b2")
+    run = ls.load("ESM-2 35M and secondary structure")
     with pytest.raises(ls.InputError) as refused:
         run.scope(validation=True).logo(int(run.states()["state"][0]))  # it holds those of all
     assert "ss3=cb513.ss3.fa.gz" in offered(refused.value)

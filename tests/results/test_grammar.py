@@ -18,8 +18,9 @@ from layerscope.results.states.diagram import END, START, Diagram
 from layerscope.store.slim import slim_copy
 from tests.support import planted
 from tests.support.planted import STATE
+from tests.support.shipped import format_1
 
-BERT_8, BERT_9, SLIM = "af7628a6510b", "8c438aa6988a", "e9f5ec427547"
+BERT_8, BERT_9 = (f"bert-base-uncased, layer {layer}, on sotu" for layer in (8, 9))
 
 
 @pytest.fixture
@@ -128,10 +129,10 @@ def test_bert_reads_as_english(gallery):
     assert len(same) > 5 and all(here.loc[a, look].equals(there.loc[b, look]) for a, b in same)
 
 
-def test_an_older_slim_run_has_roles_but_not_the_words_alone(gallery):
-    run = ls.load(SLIM)
+def test_an_older_slim_run_has_roles_but_not_the_words_alone():
+    run = format_1("states-slim")
     assert run.summary()["grammar"]["bits_words_alone"] is None
-    assert run.transitions()["expected"].isna().all() and len(run.grammar().roles) == 24
+    assert run.transitions()["expected"].isna().all() and len(run.grammar(6).roles) == 6
     with pytest.raises(InputError, match="layerscope states"):
         run.constructions(order="beyond")
 

@@ -18,9 +18,11 @@ from layerscope.results.comparison import CONTROLS, varied_label
 from layerscope.results.profile import items, matrices, neighbours
 from layerscope.results.share.figure import Figure, overlay
 from layerscope.results.share.pictures import picture
+from layerscope.store.folder import write_folder
 from tests.support import corpus
+from tests.support.shipped import IDS
 
-ESM2 = ["fcd997a76419", "9566f394ccaf", "49ec95821566"]  # 8M, 35M, and 35M untrained
+ESM2 = [IDS[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M", "150M")]
 
 
 def words(svg):
@@ -41,7 +43,7 @@ def test_plot_draws_the_runs_numbers_and_prints_their_caption(cli, gallery, tmp_
     for title, column in (("ID (TwoNN)", "id"), ("Label overlap", "overlap_label")):
         drawn = own[title].dropna().astype(float).tolist()
         assert drawn == pytest.approx(run.curves_at(5)[column].tolist(), abs=1e-6)
-    assert {"(a)", "(b)", "chance", "ESM-2 8M", "ESM-2 35M untrained"} <= set(words(svg))
+    assert {"(a)", "(b)", "chance", "ESM-2 8M", "ESM-2 150M"} <= set(words(svg))
     facts = ("2,990 items", "k = 5", "mean pooling", run.record.model.revision[:8], "95% interval")
     assert all(fact in said["caption"] for fact in facts) and said["notes"] == []
 
@@ -57,6 +59,11 @@ def test_a_figure_has_the_width_asked_for_and_a_pdf_holds_its_fonts(gallery, wid
 
 
 def test_an_id_without_an_interval_has_its_drift_as_a_band(gallery):
+    new = ls.load(ESM2[0])  # stored below as the first release did
+    tables = {name: new.folder.table(name) for name in new.folder.names()}
+    tables["layers"] = tables["layers"].drop(columns=["id_low", "id_high"], errors="ignore")
+    arrays = {"layer_views": new.folder.arrays("layer_views")}
+    write_folder(new.workspace.run_path(new.id), new.record, tables, arrays)
     panel, curves = overlay(ESM2[0]).panel("id"), ls.load(ESM2[0]).curves
     assert (panel.values["high"] - curves["id"]).tolist() == pytest.approx(curves["id_error"])
     assert "drift" in panel.key() and "95%" not in panel.key() and curves["id_high"].isna().all()
@@ -73,7 +80,7 @@ def test_published_curves_stand_only_beside_what_they_match(gallery):
     crosses = points(picture(chart, "svg").decode()).query("run == 'Valeriani et al. 2023'")
     assert len(crosses) == 13 and crosses["Label overlap"].isna().all()
     assert "k = 10" in chart.usermeta["notes"][0]
-    text = ls.compare("2af39fd5e5e9", published=True)
+    text = ls.compare("GPT-2 on Penn Treebank", published=True)
     assert len(text.usermeta["notes"]) == 1 and "Valeriani" not in text.description
     drawn = overlay(ESM2[0])
     drawn.table["model"] = "pythia-160m"
@@ -89,8 +96,8 @@ def test_published_curves_stand_only_beside_what_they_match(gallery):
         ([ESM2[0], "-k", 7], "no k = 7"),
         ([ESM2[0], "--label", "colour"], "superfamily"),
         ([ESM2[0], "--width", 0], "inches"),
-        (["2ce9b667225a", "-y", "overlap_label"], "--label"),
-        (["e9f5ec427547"], "holds states"),
+        ([IDS["GPT-2 on Penn Treebank"], "-y", "overlap_label"], "--label"),
+        ([IDS["BERT on 20 Newsgroups, last layer"]], "holds states"),
     ],
 )
 def test_plot_refuses_with_a_remedy(cli, gallery, tmp_path, monkeypatch, words, said):
@@ -100,7 +107,7 @@ def test_plot_refuses_with_a_remedy(cli, gallery, tmp_path, monkeypatch, words, 
 
 
 def test_unlike_runs_get_a_note(gallery):
-    notes = ls.compare([ESM2[0], "2ce9b667225a"], "overlap_label").usermeta["notes"]
+    notes = ls.compare([ESM2[0], IDS["GPT-2 on Penn Treebank"]], "overlap_label").usermeta["notes"]
     assert "ptb-1500; scope-remote" in notes[0] and "GPT-2" in notes[1]
 
 
@@ -208,8 +215,8 @@ def test_a_word_is_shown_in_its_sentence(tiny):
 
 
 def test_a_picture_has_the_phases_and_the_warning_of_its_page(gallery):
-    drawn = overlay(["2356205bbc70", "ESM-2 650M on 1,000 of SCOPe"])
-    alone = Figure(drawn, [drawn.panel("id", lead="2356205bbc70")])
+    drawn = overlay([IDS["ESM-2 150M on SCOPe"], "GPT-2 on Penn Treebank"])
+    alone = Figure(drawn, [drawn.panel("id", lead=IDS["ESM-2 150M on SCOPe"])])
     svg = picture(alone.chart(), "svg", alone.caption()).decode()
     words = " ".join(re.findall(r">([^<]+)<", svg))
     assert ">peak<" in svg and ">plateau<" in svg and drawn.warnings()[0] in words

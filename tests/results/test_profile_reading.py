@@ -78,10 +78,10 @@ def test_other_classes_go_by_size(names):
 
 
 def test_previews_share_one_scale_from_zero(gallery):
-    runs = [ls.load("9566f394ccaf"), ls.load("49ec95821566")]  # ESM-2 35M, and its flat control
+    runs = [ls.load("ESM-2 35M on SCOPe"), ls.load("GPT-2 on Penn Treebank")]
     top = figures.highest_id(runs)
     for run in runs:
-        svg = figures.of_profiles([run], ["esm2-35m"], top)
+        svg = figures.of_profiles([run], ["esm2-35m", "gpt2"], top)
         zero, full = map(float, re.findall(r'd="M\d+ (\d+)H', svg))
         points = re.search(r'points="(.*?)"', svg)[1].split()[:-1]
         ids = [(zero - float(point.split(",")[1])) / (zero - full) * top for point in points]
@@ -105,8 +105,8 @@ def test_captions_and_methods_give_the_share_that_was_cut(tiny, gallery):
     cases = {
         ls.profile(tiny("bert"), texts, max_tokens=8): ["25%", "8 tokens"],
         ls.profile(tiny("bert"), texts, unit="word", max_words=3): ["25%", "3 words"],
-        ls.load("d2dd174e0885"): ["6.2%", "64 tokens"],  # 62 of 1,000, as its note says
-        ls.load("af7628a6510b"): ["7.3%", "60 words"],  # 175 of 2,400
+        ls.load("distilgpt2 on sotu"): ["6.2%", "64 tokens"],  # 62 of 1,000, as its note says
+        ls.load("bert-base-uncased, layer 8, on sotu"): ["7.3%", "60 words"],  # 175 of 2,400
     }
     for run, facts in cases.items():
         assert all(fact in captions.caption([run], {}) and fact in methods(run) for fact in facts)
@@ -129,7 +129,7 @@ def test_embeddings_are_in_the_order_of_the_items():
 
 
 def test_the_curves_in_words(gallery):
-    run = ls.load("9566f394ccaf")
+    run = ls.load("ESM-2 35M on SCOPe")
     curves, best = run.curves, run.curves["overlap_label"].idxmax()
     assert f"{curves['id'].max():.1f} at layer 3" in finding(run)
     assert f"layer {best}: {curves['overlap_label'][best]:.0%}" in finding(run)
