@@ -4,11 +4,19 @@ A step tells an older result by what it holds, and leaves a newer one as it is. 
 it at the end of this file. Files on disk never change.
 """
 
+import io
+import json
 import re
 import shlex
+import subprocess
+import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
-from pathlib import PureWindowsPath
+from functools import cache
+from itertools import starmap
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -20,7 +28,9 @@ import pyarrow.parquet as pq
 from layerscope.analysis.curves import trust
 from layerscope.analysis.states import grounding, roles, words_alone
 from layerscope.analysis.states.quality import word_lists
+from layerscope.errors import InputError
 from layerscope.options import ProfileOptions, StatesOptions, unflagged
+from layerscope.store.files import write_bytes
 from layerscope.store.manifest import (
     Figures,
     GroundingManifest,
@@ -32,6 +42,7 @@ from layerscope.store.tables import TABLES
 
 if TYPE_CHECKING:
     from layerscope.store.folder import Folder
+    from layerscope.store.workspace import Workspace
 
 Raw = dict[str, Any]
 
@@ -48,6 +59,9 @@ _SWITCHES = (  # the flags of format 1 that took no value
     "keep_headers", "trust_remote_code", "untrained", "chat", "probe", "dedupe", "restore",
     "shuffle",
 )  # fmt: skip
+_RELEASE = "8bcaeaf7739eb49f8d1ea1aa0717cb624aefa35a"  # the commit of version 0.1.0
+# Its gallery: for each series or lone run, the ids and the hashes that marks are kept under.
+_ITS_GALLERY = Path(__file__).with_name("gallery-0.1.0.json")
 
 
 def manifest(stored: Raw) -> Raw:
@@ -121,6 +135,51 @@ def originals(views: dict[str, np.ndarray]) -> np.ndarray:
     pairs = coo_array((np.ones(len(rows)), (rows, near[rows, ranks])), (size, size))
     group = csgraph.connected_components(pairs, directed=False)[1]
     return np.unique(group, return_index=True)[1][group]
+
+
+@cache
+def adopt_earlier_gallery(workspace: "Workspace", gallery: Path, checkout: Path) -> list[str]:
+    """Runs of the earlier gallery that the user named, marked or put in a series become their own.
+
+    They come from the checkout's history, once, so that they can be deleted. Returns what to tell
+    the user if that fails.
+    """
+    runs, done = workspace.root / "runs", workspace.user.folder / "gallery-0.1.0-adopted"
+    if done.exists() or not (lost := _lost_with_the_gallery(workspace, gallery)):
+        return []
+    command = ["git", "archive", "--format=zip", f"{_RELEASE}:cache/gallery", *lost]
+    try:
+        found = subprocess.run(command, cwd=checkout, capture_output=True, check=True).stdout
+        runs.mkdir(exist_ok=True)
+        with workspace.computing(done.name), TemporaryDirectory(".partial", ".", runs) as scratch:
+            zipfile.ZipFile(io.BytesIO(found)).extractall(scratch)
+            for key in lost:
+                if not (runs / key).exists():
+                    Path(scratch, key).rename(runs / key)
+            write_bytes(done, b"")
+    except (OSError, InputError, subprocess.CalledProcessError):
+        return [
+            "You have names, marks or series on runs of an earlier gallery. To open them, copy "
+            f"these folders from cache/gallery of version 0.1.0 (commit {_RELEASE[:7]}) to {runs}, "
+            f"and start again: {' '.join(key for key in lost if not (runs / key).exists())}"
+        ]
+    return []
+
+
+def _lost_with_the_gallery(workspace: "Workspace", gallery: Path) -> list[str]:
+    """A series comes with all its runs, since marks are carried from layer to layer."""
+    user = workspace.user
+    wanted = {*user.names(), *user.aliases().values()}
+    for path in workspace.root.glob("runs/*/manifest.json"):
+        with suppress(OSError):  # it is being removed
+            wanted |= set(re.findall(r'"run": "(\w+)"', path.read_text(errors="replace")))
+
+    def is_lost(key: str, states: str | None) -> bool:
+        is_used = key in wanted or bool(states and user.marks(states))
+        return is_used and not (workspace.run_path(key).exists() or (gallery / key).exists())
+
+    entries = json.loads(_ITS_GALLERY.read_bytes())
+    return [key for entry in entries if any(starmap(is_lost, entry.items())) for key in entry]
 
 
 def _read_the_command(raw: Raw) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import platformdirs
 
 from layerscope.errors import InputError, listing
-from layerscope.store import folder
+from layerscope.store import folder, upgrade
 from layerscope.store.arrays import Arrays
 from layerscope.store.files import is_locked, locked, size_of, write_bytes, writing
 from layerscope.store.folder import Folder
@@ -56,7 +56,7 @@ class Workspace:
 
     def side_path(self, run: Folder, key: str) -> Path:
         """The gallery is read-only, so what its runs gain lies among the cached arrays."""
-        if self.in_gallery(run.path):
+        if self.in_gallery(run.path) and not run.side_path(key).exists():
             return self.root / "arrays" / run.path.name / "side" / key
         return run.side_path(key)
 
@@ -77,12 +77,18 @@ class Workspace:
 
     def run_paths(self) -> dict[str, Path]:
         """By id. A run that the user computed stands in for its gallery copy."""
+        upgrade.adopt_earlier_gallery(self, gallery_folder(), APP_FOLDER)
         folders = (gallery_folder(), self.root / "runs")
         return {p.name: p for f in folders for p in sorted(f.glob(_HEX * 12)) if p.is_dir()}
 
+    def faults(self) -> list[str]:
+        """A message for whatever the user typed that cannot be shown."""
+        earlier = upgrade.adopt_earlier_gallery(self, gallery_folder(), APP_FOLDER)
+        return self.user.faults() + earlier
+
     def runs(self) -> tuple[list[Folder], list[str]]:
         """The runs that open, and a message for each that does not."""
-        folders, faults = [], self.user.faults()
+        folders, faults = [], self.faults()
         for path in self.run_paths().values():
             try:
                 folders.append(Folder(path))
@@ -100,12 +106,14 @@ class Workspace:
         alias = self.user.aliases().get(run)
         matches = matches or [key for key in paths if key == alias]
         matches = matches or [key for key in paths if run and key.startswith(run)]
-        matches = matches or [key for key, path in paths.items() if _title(path) == run]
+        if not matches:  # by title, the user's own runs come before the gallery's
+            titled = [key for key, path in paths.items() if _title(path) == run]
+            matches = [key for key in titled if not self.in_gallery(paths[key])] or titled
         if len(matches) > 1:
             raise InputError(f"'{run}' fits several runs: {listing(matches)}. Give a whole id.")
         if not matches:
             said = f"There is no run '{run}'. `layerscope runs` lists the runs."
-            raise InputError(" ".join([said, *self.user.faults()]))
+            raise InputError(" ".join([said, *self.faults()]))
         return paths[matches[0]]
 
     def in_gallery(self, path: Path) -> bool:
