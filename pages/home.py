@@ -29,9 +29,7 @@ def _chosen(entries: Sequence[Stored], front: Sequence[str]) -> list[Stored]:
     with middle:
         kind = view.segments("Kind", "kind", _KINDS)
     with right:
-        about = (
-            "Also the earlier examples, and those that only the reproduction of the papers uses."
-        )
+        about = "Also those that only the reproduction of the papers uses."
         everything = (
             not front or view.toggle("All precomputed runs", "outdone", help=about) or words
         )
@@ -49,8 +47,6 @@ def _page_of(entries: Sequence[Stored]) -> Sequence[Stored]:
 
 
 with shell.page("layerscope"):
-    known = jobs.queue().jobs()  # before the runs, so that one which ends meanwhile is watched
-    (entries, faults), front = library.entries(), library.front()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             "See how a transformer arranges your text, proteins or images, layer by layer.",
@@ -62,7 +58,9 @@ with shell.page("layerscope"):
             _importer()
     if "told" in st.session_state:
         literal.message(" ".join(st.session_state.pop("told")))
-    finding_cards.row([each for key in front for each in entries if each.id == key])
+    finding_cards.row()
+    known = jobs.queue().jobs()  # before the runs, so that one which ends meanwhile is watched
+    (entries, faults), front = library.entries(), library.front()
     with st.container():  # one place for any number of rows, so the filter keeps what was typed
         jobs.panel([job for job in known if job.state != "done"])
     for fault in faults:

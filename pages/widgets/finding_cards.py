@@ -1,12 +1,8 @@
 """The findings on top of Home. A whole card is one link."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from layerscope.results.findings import findings
-from layerscope.results.run import Stored
-from pages.widgets import shell
 
 _STYLE = """<style>
 [class*="st-key-finding"] { position: relative; }
@@ -18,13 +14,11 @@ _STYLE = """<style>
 </style>"""
 
 
-def row(entries: Sequence[Stored]) -> None:
-    with shell.guarded():
-        found = findings(entries)
-        st.html(_STYLE)
-        for column, each in zip(st.columns(3), found, strict=False):
-            key = f"finding-{each.page}"
-            with column, st.container(key=key, border=True, height="stretch", gap="xsmall"):
-                st.page_link(f"pages/{each.page}.py", label=each.title, query_params=each.choices)
-                st.image(each.picture, width="stretch")
-                st.text(each.sentence)
+def row() -> None:
+    st.html(_STYLE)
+    for column, each in zip(st.columns(3), findings(), strict=False):
+        key = f"finding-{each.page}"
+        with column, st.container(key=key, border=True, height="stretch", gap="xsmall"):
+            st.page_link(f"pages/{each.page}.py", label=each.title, query_params=each.choices)
+            st.image(each.picture, width="stretch")
+            st.text(each.sentence)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
-from benchmarks import gallery as builder
+from benchmarks.gallery import build as builder
 from layerscope.results import library
 from layerscope.store import quotes
 from layerscope.store.workspace import gallery_folder
@@ -63,13 +63,13 @@ def test_protein_states_ship_their_logos_and_places_but_no_sequence(runs, ship):
         )
 
 
-def test_outdone_entries_leave_the_front_and_strays_the_gallery(tiny, files, ship, tmp_path):
+def test_the_recipe_lists_the_front_and_strays_leave_the_gallery(tiny, files, ship, tmp_path):
     def profile(name, **options):
         return ship(ls.profile(tiny("bert"), files / "toy.csv", limit=30, name=name, **options))
 
     old, _stray = profile("old"), profile("stray", k=7)
     series = profile("two", each={"k": [3, 5]})
-    recipe = 'profile a b --name two\n# Outdone: these\nprofile a b --name "old"\nground old c'
+    recipe = "profile a b --name two\n# Off Home's front: x\nprofile a b --name old\nground old c"
     builder.tidy(builder.lines(recipe), gallery_folder())
     assert library.front() == [series.id]
     assert [each.id for each in library.entries(tmp_path / "elsewhere")[0]] == [series.id, old.id]

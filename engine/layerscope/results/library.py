@@ -81,13 +81,13 @@ def matching(listed: Sequence[Stored], words: str, kind: str | None = None) -> l
 
 
 def front() -> list[str]:
-    """The ids of the gallery's best entries. The others are outdone, and open all the same."""
+    """The ids of the gallery's best entries. The others open all the same."""
     file = gallery_folder() / FRONT
     return file.read_text().split() if file.exists() else []
 
 
 def _everything(place: Workspace) -> tuple[list[Stored], list[str]]:
-    opened, faults = {}, place.user.faults()
+    opened, faults = {}, place.faults()
     for key, path in place.run_paths().items():
         try:
             opened[key] = _open(path, place)

@@ -13,26 +13,34 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 import layerscope as ls
+from benchmarks.gallery.findings import of_the_front
 from benchmarks.timing import data
+from layerscope.api.additions import cross_cka, layer_map
 from layerscope.data import posts
+from layerscope.results.findings import FINDINGS
 from layerscope.results.library import FRONT
+from layerscope.results.profile import islands
+from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, Stored
-from layerscope.results.states import sentences
+from layerscope.results.states import names, sentences
 from layerscope.results.states.run import StatesRun
 from layerscope.store import quotes
-from layerscope.store.folder import Folder, finished, write_folder
+from layerscope.store.folder import Folder, remove, write_folder
 from layerscope.store.manifest import RunManifest, SeriesManifest
 from layerscope.store.slim import slim_copy
 from layerscope.store.thinning import named_columns
 from layerscope.store.workspace import Workspace, gallery_folder
 
-_OUTDONE = "# Outdone"  # the lines after it are left off Home's front
+_BACK = "# Off Home's front"  # begins the second part of the recipe
+_COMPARED = "DistilBERT before and after fine-tuning"  # it shows the views that need vectors
 _SAMPLED_TOKENS = 1000  # of a map that has every token anyway
 _LONGEST_LABEL = 40
 _PLACES = 4096  # across the map; rounded places take half the room
@@ -45,9 +53,9 @@ class Line(NamedTuple):
 
 
 def lines(recipe: str) -> list[Line]:
-    front, _, outdone = recipe.partition(_OUTDONE)
+    front, _, back = recipe.partition(_BACK)
     found = []
-    for part, on_front in ((front, True), ("#" + outdone, False)):
+    for part, on_front in ((front, True), ("#" + back, False)):
         for words in filter(None, (shlex.split(text, comments=True) for text in part.splitlines())):
             name = words[words.index("--name") + 1] if "--name" in words else None
             found.append(Line(words, name, on_front))
@@ -76,19 +84,32 @@ def compute(line: Line) -> Stored:
 
 
 def ship(entry: Stored, gallery: Path) -> None:
-    """A run that is there already keeps its title, by which commands may name it."""
+    """With all that a page would otherwise ask a job for."""
+    if entry.name == _COMPARED:
+        base, tuned = (run.id for run in entry.runs)
+        cross_cka(base, tuned)
+        layer_map(tuned, "all")
     for each in dict.fromkeys([*entry.runs, entry]):
-        earlier = finished(gallery / each.id) if each is not entry else None
-        title = (
-            earlier.record.title if earlier and isinstance(earlier.record, RunManifest) else None
-        )
-        copy = slim_copy(each.folder, gallery, title=title or each.name)
+        if isinstance(each, ProfileRun):
+            islands.make(each)
+        remove(gallery / each.id)
+        copy = slim_copy(each.folder, gallery, title=each.name)
         if isinstance(each, Run):
             _rewrite(copy, _additions(each, copy))
+            for side in copy.sides("islands"):
+                _narrow(side)
         else:  # its runs get no cards of their own, even those that were computed before it
             for member in copy.record_of(SeriesManifest).members:
                 member.own = True
             _rewrite(copy, {})
+
+
+def _narrow(side: Folder) -> None:
+    """Maps and groups in half the room."""
+    narrow = {"places": np.float16, "group": np.int16}
+    (name,) = side.names(".safetensors")
+    arrays = {key: own.astype(narrow.get(key, own.dtype)) for key, own in side.arrays(name).items()}
+    write_folder(side.path, side.record, {}, {name: arrays})
 
 
 def _rewrite(copy: Folder, added: dict[str, pd.DataFrame]) -> None:
@@ -109,6 +130,9 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
         if isinstance(run, StatesRun):
             added["token_places"] = _rounded(run.table("token_places"))
             added["nearest"] = run.table("nearest").round(3)
+            added["names"] = names.reading(run).described.reset_index()  # they are slow to make
+            if run.folder.has("predictions"):  # the text is public, so they need no thinning
+                added["predictions"] = run.table("predictions").round({"probability": 5, "lift": 1})
             sample = copy.table("token_map")
             added["token_map"] = sample.iloc[:: max(1, len(sample) // _SAMPLED_TOKENS)]
     elif isinstance(run, StatesRun) and run.record.data.kind == "protein":
@@ -159,19 +183,18 @@ def tidy(recipe: Sequence[Line], gallery: Path) -> None:
         shutil.rmtree(gallery / id)
 
 
-def main(names: Sequence[str]) -> None:
+def main(titles: Sequence[str]) -> None:
     gallery = gallery_folder()
     recipe = lines((gallery / "recipe.txt").read_text())
-    if unknown := set(names) - {line.name for line in recipe}:
+    if unknown := set(titles) - {line.name for line in recipe}:
         sys.exit(f"The recipe has no entry named {', '.join(map(repr, unknown))}.")
     wanted = False
     for line in recipe:
-        wanted = not names or line.name in names or (wanted and line.name is None)
+        wanted = not titles or line.name in titles or (wanted and line.name is None)
         if wanted:
             print(shlex.join(line.words), flush=True)
             ship(compute(line), gallery)
     tidy(recipe, gallery)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+    with TemporaryDirectory() as newcomer:  # whose workspace shows the copies that ship
+        found = msgspec.json.encode(of_the_front(newcomer))
+    (gallery / FINDINGS).write_bytes(msgspec.json.format(found, indent=1) + b"\n")

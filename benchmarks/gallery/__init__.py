@@ -1,0 +1,1 @@
+"""Builds cache/gallery: slim runs from its recipe, and the findings that Home draws from them."""

@@ -1,0 +1,5 @@
+import sys
+
+from benchmarks.gallery.build import main
+
+main(sys.argv[1:])
