@@ -95,7 +95,7 @@ def _through_depth(found: changes.Diff, layer: int) -> None:
             literal.small("Before and after: the share of its neighbours that are of the class.")
     if len(found.pairs) > 1:
         with right:
-            figures.chart(found.chart(table=found.overlaps), found.overlaps, "agreement")
+            figures.chart(side_by_side.agreement(found), "agreement")
 
 
 def _matrices(run: ProfileRun, other: ProfileRun) -> None:
@@ -115,7 +115,7 @@ def _matrices(run: ProfileRun, other: ProfileRun) -> None:
                 literal.message("There are no two layers to compare in this run.")
             else:
                 subtitle = f"k = {k}" if measure == "overlap" else "all items"
-                figures.chart(matrices.chart(table, measure, run, other, subtitle), table, measure)
+                figures.chart(matrices.view(table, measure, run, other, subtitle), measure)
     if other.id == run.id and len(stored.spread_layers(run)) > 1:
         with st.columns(2)[0], shell.guarded():
             table = matrices.imbalance(run)
@@ -124,8 +124,7 @@ def _matrices(run: ProfileRun, other: ProfileRun) -> None:
                 vectors.offer_measures([run])
             else:
                 subtitle = "from the row's layer to the column's"
-                chart = matrices.chart(table, "imbalance", run, run, subtitle)
-                figures.chart(chart, table, "imbalance")
+                figures.chart(matrices.view(table, "imbalance", run, run, subtitle), "imbalance")
 
 
 with shell.page("Compare"):

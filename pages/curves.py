@@ -9,6 +9,7 @@ from layerscope.results.profile import curves, items, stored
 from layerscope.results.profile.overlay import Overlay
 from layerscope.results.share import pictures
 from layerscope.results.share.figure import Figure, overlay
+from layerscope.results.view import View
 from pages.widgets import (
     bar,
     figures,
@@ -94,14 +95,15 @@ with shell.page("Curves"):
                 panel = drawn.panel(measure, x, published=published, lead=lead.id)
                 columns = 5 if measure == chosen[0] else 3
                 alone = Figure(drawn, [panel], heat)
+                draw = panel.heat_map if heat else partial(panel.chart, 350, columns, marked=True)
                 figures.chart(
-                    panel.heat_map() if heat else panel.chart(350, columns, layer),
-                    drawn.table,
+                    View(drawn.table, draw),
                     measure,
                     click,
                     runs=drawn.runs,
                     printed=alone.chart,
-                    caption=alone.caption(),
+                    caption=alone.caption,
+                    tables=None if heat else panel.marker(layer),
                 )
             if lacking := drawn.lacking(measure):
                 names = ", ".join(drawn.names[run.id] for run in lacking)

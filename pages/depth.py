@@ -24,7 +24,7 @@ def _series(series: DepthSeries) -> None:
     literal.lead(series.finding() or f"The same tokens at {len(series.by_layer)} layers.")
     left, _, right = st.columns([11, 1, 4])  # stacked panels overrun their column by an axis
     with left:
-        state_parts.draw(series.curves(), "depth", runs=[series.runs[0]])
+        figures.chart(series.curves(), "depth", runs=[series.runs[0]])
     with right:
         if any(run.record.chained_from is not None for run in series.runs):
             literal.small(

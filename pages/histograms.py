@@ -6,7 +6,7 @@ from layerscope.results.comparison import display_names
 from layerscope.results.states import tags, views
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import counted, is_text
-from pages.widgets import bar, literal, pickers, shell, state_parts, view
+from pages.widgets import bar, figures, literal, pickers, shell, state_parts, view
 
 
 def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: str) -> None:
@@ -17,7 +17,7 @@ def _column(run: StatesRun, name: str, side: str, noun: str, top: int, tagset: s
             f"No {run.record.nouns.sentence} has two tokens, so there are no transitions."
         )
         return
-    state_parts.draw(
+    figures.chart(
         bars, side, lambda bar: view.put(**{f"bar_{side}": bar["rank"]}), runs=[run], verbatim=True
     )
     if run.record.has_function_words and noun == "state":

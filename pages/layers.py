@@ -49,10 +49,10 @@ def _offer_tsne(run: ProfileRun, maps: atlas.ItemAtlas, layer: int) -> None:
 
 def _evidence(run: ProfileRun, layer: int) -> None:
     literal.small(curves.evidence(run, layer))
-    charts = curves.evidence_charts(run, layer)
-    for column, (name, (chart, table)) in zip(st.columns(2), charts.items(), strict=True):
+    views = curves.evidence_views(run, layer)
+    for column, (name, shown) in zip(st.columns(2), views.items(), strict=True):
         with column:
-            figures.chart(chart, table, name)
+            figures.chart(shown, name)
 
 
 def _near_copies(run: ProfileRun, layer: int) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from layerscope.results import scorecard
 from layerscope.results.look import GREY, PALETTE
 from layerscope.results.share.methods import methods
-from pages.widgets import bar, grounding, literal, shell, state_parts
+from pages.widgets import bar, figures, grounding, literal, shell, state_parts
 from pages.widgets.wording import reworded
 
 _GRADES = {
@@ -41,7 +41,7 @@ with shell.page("Scorecard"):
         bars = {"accuracy": scorecard.accuracies(run), "quality": scorecard.quality(run)}
         for key, each in bars.items():
             if len(each.table):
-                state_parts.draw(each, key)
+                figures.chart(each, key)
     with right:
         cards = "".join(card(*verdict) for verdict in scorecard.verdicts(run))
         st.html(f'{_STYLE}<div class="ls-verdicts">{cards}</div>')
@@ -55,7 +55,7 @@ with shell.page("Scorecard"):
     if recurrence := scorecard.recurrence(run):
         left, right = st.columns(2)
         with left:
-            state_parts.draw(recurrence, "recurrence")
+            figures.chart(recurrence, "recurrence")
         with right:
             literal.title("The states that recur best")
             best = recurrence.table.query("recurs").drop(columns="recurs")
@@ -66,6 +66,6 @@ with shell.page("Scorecard"):
     columns = [*st.columns(2), *st.columns(2)]
     for column, (measure, curve) in zip(columns, scorecard.training(run).items(), strict=True):
         with column:
-            state_parts.draw(curve, measure)
+            figures.chart(curve, measure)
     literal.small(methods(run))
     literal.notes(run.notes)

@@ -82,7 +82,7 @@ def _tags(run: StatesRun, state: int) -> None:
         if number % 3 == 0:
             columns = st.columns(3)
         with columns[number % 3]:
-            state_parts.draw(shares, f"tags{number}")
+            figures.chart(shares, f"tags{number}")
 
 
 def _state(run: StatesRun, state: int) -> None:
@@ -97,7 +97,7 @@ def _state(run: StatesRun, state: int) -> None:
         state_text.predicted(found.head(_MOST_PREDICTED))
     if sentences.has_logos(run):
         with shell.guarded():
-            state_parts.draw(views.logo(run, state), "logo")
+            figures.chart(views.logo(run, state), "logo")
     state_parts.concordance(run, state)
     _judge(run, state)
     with st.container(horizontal=True):
@@ -113,7 +113,7 @@ def _states(run: StatesRun) -> None:
     with right:
         _state(run, state)
     if sentences.has_places(run):
-        state_parts.draw(views.places(run, state), "places")
+        figures.chart(views.places(run, state), "places")
     _tags(run, state)
     left, right = st.columns([5, 7], gap="medium")
     with left:

@@ -48,10 +48,8 @@ def forming(run: ProfileRun, layer: int, label: str | None, *, of_groups: bool) 
         return
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        chart = classes.forming_chart(table, nouns)
         figures.chart(
-            chart,
-            table,
+            classes.forming_view(table, nouns),
             "forming",
             lambda cell: _light(names == cell["class"], layer=cell["layer"]),
         )

@@ -26,7 +26,7 @@ def _flow(series: DepthSeries, flow: Flow, key: str, layer: int) -> None:
     """The diagram, beside the sentences of the clicked branch, or else of the layer's widest."""
     table, (left, right) = flow.table, st.columns([3, 2], gap="medium")
     with left:
-        state_parts.draw(
+        figures.chart(
             flow,
             key,
             lambda bar: view.put(branch=f"{bar['layer']}:{bar['state']}"),
@@ -88,7 +88,7 @@ def sentence(series: DepthSeries) -> None:
     run = series.runs[0]
     if (chosen := choice.chosen(run, series)) is None:
         return
-    state_parts.draw(
+    figures.chart(
         series.grid(chosen),
         "grid",
         lambda cell: _show_family(series, cell["layer"], cell["state"]),
@@ -110,4 +110,4 @@ def look(series: DepthSeries) -> None:
             if each.table.empty:
                 st.caption(literal.worded(f"No frequent word {key}."))
             else:
-                state_parts.draw(each, key, follow, runs=[series.runs[0]])
+                figures.chart(each, key, follow, runs=[series.runs[0]])

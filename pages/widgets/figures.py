@@ -1,40 +1,62 @@
 """Charts with their caption and downloads, and tables whose rows can be clicked."""
 
+import pickle
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 from altair.utils import schemapi
 
 from layerscope.results.library import load
+from layerscope.results.look import with_tables
 from layerscope.results.run import Run, Stored
 from layerscope.results.share import captions, pictures
 from layerscope.results.share.export import safe_csv, verbatim_csv
+from layerscope.results.view import View
 from pages.widgets import literal, view
 
 Row = dict[str, Any]
 Click = Callable[[Row], None]
+Tables = dict[str, pd.DataFrame | pa.Table]
 
 _RUN_CHOICES = ("runs", "grounded", "run", "other", "states", "beside")
 
-schemapi.disable_debug_mode()  # a chart is then validated once, not at every step of its making
+schemapi.disable_debug_mode()  # or a chart is validated at every step of its making
+
+
+def plot(draw: Callable[[], Any], tables: Tables | None = None, **look: Any) -> str:
+    """Shows the chart that `draw` makes, with further `tables` that it names. Returns its caption.
+
+    Altair takes up to half a second to make one, so it is made once for each function and data.
+    """
+    spec, own = _converted(sha256(pickle.dumps(draw)).digest(), draw)
+    st.vega_lite_chart(spec=spec | {"datasets": own | (tables or {})}, width="stretch", **look)
+    return str(spec["description"])
+
+
+@st.cache_resource(max_entries=100, show_spinner=False)
+def _converted(digest: bytes, _draw: Callable[[], Any]) -> tuple[dict[str, Any], Tables]:
+    spec, tables = with_tables(_draw())
+    return spec, {name: pa.Table.from_pandas(table) for name, table in tables.items()}
 
 
 def chart(
-    figure: Any,
-    data: pd.DataFrame,
+    shown: View,
     key: str,
     on_click: Click | None = None,
     *,
     runs: Sequence[Run] = (),
     verbatim: bool = False,
     printed: Callable[[], Any] | None = None,
-    caption: str = "",
+    caption: Callable[[], str] | None = None,
+    tables: Tables | None = None,
 ) -> None:
-    """`data` is what the CSV download holds. `on_click` gets the clicked mark's fields.
+    """Its table is what the CSV download holds. `on_click` gets the clicked mark's fields.
 
     Files name `runs`, by default all that the page has chosen. `printed` draws their figure, if
     that is not the one on the page, and `caption` replaces the usual one.
@@ -46,22 +68,18 @@ def chart(
         if picked and on_click:
             on_click(picked[0])
 
-    if on_click:
-        st.altair_chart(
-            figure, width="stretch", key=state, on_select=clicked, selection_mode="pick"
-        )
-    else:
-        st.altair_chart(figure, width="stretch", key=f"chart:{key}")
+    look = {"key": state, "on_select": clicked, "selection_mode": "pick"} if on_click else {}
+    reading = plot(shown.chart, tables, **{"key": f"chart:{key}"} | look)
     runs, choices = subject(runs)
 
     def picture(form: str) -> bytes:
-        drawn = printed() if printed else figure
-        return pictures.picture(drawn, form, caption or captions.caption(runs, choices))
+        below = caption() if caption else captions.caption(runs, choices)
+        return pictures.picture((printed or shown.chart)(), form, below)
 
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="small"):
-        literal.small(figure.description)
+        literal.small(reading)
         with st.container(horizontal=True, gap="small", width="content"):
-            csv(data, key, runs=runs, verbatim=verbatim)
+            csv(shown.table, key, runs=runs, verbatim=verbatim)
             for form in pictures.FORMATS:
                 _file(form.upper(), partial(picture, form), runs, f"{key}.{form}")
 

@@ -41,7 +41,7 @@ def show(run: StatesRun) -> None:
     cell = table.iloc[int((cells == view.get("cell")).argmax())]
     view.use("cell", cells[cell.name])
 
-    state_parts.draw(found, "aligned", _choose)
+    figures.chart(found, "aligned", _choose)
     chosen = tagged[cell["run_id"]]
     aligned = chosen.groundings()[cell["grounding"]].aligned(cell["tagset"], rule, threshold, least)
     literal.title(f"States aligned with {cell['tags']}: {cell['run']}")

@@ -9,7 +9,6 @@ import streamlit as st
 from layerscope.errors import InputError
 from layerscope.results.states import marks, names, steps
 from layerscope.results.states.run import StatesRun
-from layerscope.results.view import View
 from pages.widgets import figures, literal, pickers, shell, state_text, view
 
 NO_TAGS = "This run has no tags. New run gives some from CoNLL-U, spaCy or a file of tags."
@@ -31,10 +30,6 @@ def choose(row: figures.Row) -> None:
     """A click that shows a state on this page, and scrolls to its heading."""
     view.put(state=row["state"], edge=None)
     st.session_state["scroll"] = time.time_ns()
-
-
-def draw(shown: View, key: str, on_click: figures.Click | None = None, **files: Any) -> None:
-    figures.chart(shown.chart(), shown.table, key, on_click, **files)
 
 
 def opening(run: StatesRun, state: int) -> dict[str, Any]:

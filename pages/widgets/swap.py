@@ -11,7 +11,7 @@ from layerscope.jobs.queue import Job
 from layerscope.jobs.requests import Swap
 from layerscope.results.states import effects, views
 from layerscope.results.states.run import StatesRun
-from pages.widgets import jobs, literal, state_parts, view
+from pages.widgets import figures, jobs, literal, view
 
 _PATIENCE = 3  # seconds: a worker that has the model loaded answers sooner than a page looks again
 _ASKED = "swap asked"
@@ -39,7 +39,7 @@ def show(run: StatesRun, pieces: pd.DataFrame, *, is_typed: bool) -> None:
         text = text[: pieces["end"][at - 1]]
     if (swap := _computed(run, text, at, to)) is not None:
         literal.lead(effects.finding(swap))
-        state_parts.draw(views.swap(swap), "swap", verbatim=True)
+        figures.chart(views.swap(swap), "swap", verbatim=True)
         _continuations(text, swap.attrs["continuations"] or {})
         for note in swap.attrs["notes"]:
             literal.message(note)

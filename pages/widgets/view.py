@@ -156,7 +156,8 @@ def _control(widget: Callable[..., Any], label: str, name: str, value: T, **sett
 
 
 def _chosen(name: str, options: Sequence[T], default: T | None) -> T:
-    chosen = [option for option in options if _text(option) == get(name)]
+    wanted = get(name)
+    chosen = [option for option in options if _text(option) == wanted]
     return (chosen or [option for option in options if option == default] or options)[0]
 
 

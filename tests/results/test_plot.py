@@ -133,7 +133,7 @@ def test_any_character_in_a_name_can_be_drawn(tmp_path):
     run = ls.import_arrays(file, table, label=odd, property=odd + "n")
     chart = ls.compare(run, ["overlap_label", "properties"])
     chart.save(tmp_path / "by-altair.svg")
-    matrix = matrices.chart(matrices.cka(run, run), "cka", run, run, odd)
+    matrix = matrices.view(matrices.cka(run, run), "cka", run, run, odd).chart()
     for drawn in (chart, ls.compare(run, heat_map=True), matrix):
         assert picture(drawn, "pdf", odd).startswith(b"%PDF")
         assert any("a␛[31m" in text for text in words(picture(drawn, "svg").decode()))

@@ -4,7 +4,9 @@ import html
 import json
 import re
 import struct
+from functools import cache
 
+import altair
 import numpy as np
 import pyarrow
 from streamlit.components.v2.component_manager import BidiComponentManager
@@ -37,7 +39,15 @@ def visit(page, draft=None, /, **query):
 def checked(app):
     assert not app.exception, app.exception[0]
     assert app.header
+    for chart in app.get("vega_lite_chart"):
+        _validate(chart.proto.spec)
     return app
+
+
+@cache
+def _validate(spec):
+    """The pages leave this out, for speed."""
+    altair.TopLevelSpec.validate(json.loads(spec))
 
 
 def press(app, label):

@@ -2,6 +2,7 @@
 
 import colorsys
 import re
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ INK = alt.ExprRef("luminance(background) > 0.5 ? '#222' : '#eee'")
 OTHER = "(other)"
 EXPORT_WIDTH = 760
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_CONVERTING = threading.Lock()  # Altair has one data transformer and one theme for all threads
 _COMPACT = {  # Streamlit's theme leaves wide gaps around the axes, at the cost of the plot
     "axis": {"labelPadding": 4, "titlePadding": 8},
     "axisX": {"labelPadding": 4},
@@ -134,5 +136,23 @@ def specification(chart: Any) -> dict[str, Any]:
         return printable(part) if isinstance(part, str) else part
 
     is_free = getattr(chart, "width", None) is alt.Undefined
-    with alt.data_transformers.enable("default", max_rows=None):
+    with _CONVERTING, alt.data_transformers.enable("default", max_rows=None):
         return dict(mended((chart.properties(width=EXPORT_WIDTH) if is_free else chart).to_dict()))
+
+
+def with_tables(chart: Any) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """Vega-Lite for a page, and the tables that it names. Validating it would take longer than
+    all the rest, so that is left to the tests."""
+    tables: dict[str, pd.DataFrame] = {}
+
+    def named(data: Any) -> Any:
+        if not isinstance(data, pd.DataFrame):
+            return data
+        name = next((n for n, each in tables.items() if each is data), f"table_{len(tables)}")
+        tables[name] = data
+        return {"name": name}
+
+    with _CONVERTING, alt.theme.enable("none"):
+        alt.data_transformers.register("named", named)
+        with alt.data_transformers.enable("named"):
+            return chart.to_dict(validate=False), tables

@@ -209,12 +209,12 @@ class Diff:
             "notes": self.notes,
         }
 
-    def chart(self, inches: float | None = None, table: pd.DataFrame | None = None) -> Any:
-        """The curves, or a `table` of them; with a width in `inches`, as a figure for a paper."""
+    def chart(self, inches: float | None = None) -> Any:
+        """The curves; with a width in `inches`, as a figure for a paper."""
         from layerscope.charts import items as charts  # Altair is slow to import
 
         names = display_names([self.a, self.b])
-        chart = charts.changes(self.curves if table is None else table, names[self.a.id], inches)
+        chart = charts.changes(self.curves, names[self.a.id], inches)
         if inches is not None:
             chart.usermeta = chart.usermeta | {"notes": self.notes}
             chart.description += " " + captions.caption([self.a, self.b], {})

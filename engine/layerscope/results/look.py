@@ -1,6 +1,6 @@
 """The colours and the wording of the charts, for a front end that draws views of its own."""
 
-from layerscope.charts.style import CONTENT, FUNCTION, GREY, MARKED, PALETTE, sampled
+from layerscope.charts.style import CONTENT, FUNCTION, GREY, MARKED, PALETTE, sampled, with_tables
 from layerscope.script import context, direction, in_order
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "direction",
     "in_order",
     "sampled",
+    "with_tables",
 ]

@@ -1,17 +1,20 @@
 """A comparison as two maps with one selection. Rows are those of the first run throughout."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from layerscope.analysis.items import lists
+from layerscope.charts import items as charts
 from layerscope.results import comparison
 from layerscope.results.changes import Diff
 from layerscope.results.profile import atlas, islands, items, pairing
 from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import cached
+from layerscope.results.view import View
 
 R = TypeVar("R", bound=StoredProfile)
 
@@ -106,6 +109,12 @@ def flat(found: Diff, layer: int) -> pd.DataFrame:
         return table.assign(**{side: table[side].str.join(" ") for side in ("before", "after")})
 
     return cached(found.a, ("flat", found.b.id, layer, found.pairs[layer]), make)
+
+
+def agreement(found: Diff) -> View:
+    """The overlap at each pair of layers."""
+    table, name = found.overlaps, comparison.display_names([found.a, found.b])[found.a.id]
+    return View(table, partial(charts.changes, table, name, None))
 
 
 def _content_first(table: pd.DataFrame) -> pd.DataFrame:

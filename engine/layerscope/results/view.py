@@ -9,7 +9,10 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class View:
-    """A table and its chart, which a notebook draws."""
+    """A table and its chart, which a notebook draws.
+
+    `chart` is a function with plain data bound to it, so a page can tell when it is the same.
+    """
 
     table: pd.DataFrame
     chart: Callable[[], Any]

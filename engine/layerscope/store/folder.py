@@ -4,10 +4,12 @@ A run is such a folder. So is each later result, under the run's `side/`.
 """
 
 import json
+import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -155,15 +157,26 @@ class Folder:
 
     def sides(self, kind: str | None = None) -> list["Folder"]:
         """A damaged one counts as not computed: asking for it again computes it."""
-        found = []
-        for path in self.side_paths():
-            with suppress(DamagedError):
-                found.append(Folder(path))
+        found = filter(None, map(finished, self.side_paths()))
         return [side for side in found if kind in (None, side.record.kind)]
 
 
 def finished(path: Path) -> Folder | None:
     """The result at `path`, unless it is missing or damaged and so has to be computed."""
+    try:
+        return _verified(path, written(path))
+    except OSError:
+        return None
+
+
+def written(path: Path) -> frozenset[tuple[str, int, int]]:
+    """Its files' names, sizes and times. While they stay, a folder need not be read again."""
+    files = [(each.name, each.stat()) for each in os.scandir(path) if each.is_file()]
+    return frozenset((name, stat.st_size, stat.st_mtime_ns) for name, stat in files)
+
+
+@lru_cache(maxsize=1024)
+def _verified(path: Path, files: object) -> Folder | None:
     try:
         folder = Folder(path)
         folder.verify()

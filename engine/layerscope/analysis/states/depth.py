@@ -49,34 +49,35 @@ def branched(states: pd.DataFrame) -> pd.DataFrame:
 def flow(branches: pd.DataFrame, tags: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each branch (`layer`, `state`), from left to right, and one for each link from it
     to a branch at the next layer (`next_layer`, `next`). Both have a `count` and a `tag`."""
-    places = _places(branches, tags)
-    nodes = pd.concat(
-        _tagged(pd.DataFrame({"layer": layer, "place": places[layer], "state": own}), tags)
-        for layer, own in branches.items()
-    )
-    steps = (
-        pd.DataFrame({"layer": a, "state": branches[a], "next_layer": b, "next": branches[b]})
-        for a, b in pairwise(branches.columns)
-    )
-    links = pd.concat((_tagged(step, tags) for step in steps), ignore_index=True)
-    return nodes.drop(columns="place").reset_index(drop=True), links
+    size = len(branches)
+    steps = branches.melt(var_name="layer", value_name="state").astype({"layer": int})
+    steps["tag"] = tags.array.take(np.tile(np.arange(size), branches.shape[1]))
+    nodes = _tagged(steps.assign(place=_places(steps, tags))[["layer", "place", "state", "tag"]])
+    later = steps[size:].reset_index(drop=True)
+    links = steps[:-size].assign(next_layer=later["layer"], next=later["state"])
+    return nodes.drop(columns="place"), _tagged(links)
 
 
-def _tagged(keys: pd.DataFrame, tags: pd.Series) -> pd.DataFrame:
-    """Each distinct row's `count`, its commonest `tag` and that tag's `tag_share`."""
-    by, table = keys.columns.tolist(), keys.assign(tag=tags).value_counts().reset_index(name="own")
+def _tagged(rows: pd.DataFrame) -> pd.DataFrame:
+    """For rows alike but for their `tag`: their `count`, the commonest `tag`, its `tag_share`."""
+    by = rows.columns.drop("tag").tolist()
+    table = rows[[*by, "tag"]].value_counts().reset_index(name="own")
     table["count"] = table.groupby(by)["own"].transform("sum")
     table["tag_share"] = table.pop("own") / table["count"]
-    return table.drop_duplicates(by).sort_values(by)
+    return table.drop_duplicates(by).sort_values(by, ignore_index=True)
 
 
-def _places(branches: pd.DataFrame, tags: pd.Series) -> pd.DataFrame:
-    """Puts each branch amid its tokens and each token amid its branches, so few links cross."""
+def _places(steps: pd.DataFrame, tags: pd.Series) -> pd.Series:
+    """Puts each branch amid its tokens and each token amid its branches, so few links cross.
+
+    `steps` has the `state` of every token at one `layer`, then at the next.
+    """
     token = tags.map(tags.value_counts().rank(method="first", ascending=False)).astype(float)
+    branch, layers = steps.groupby(["layer", "state"]).ngroup(), len(steps) // len(tags)
     for _ in range(6):
-        places = branches.apply(lambda own: token.groupby(own).transform("mean"))  # noqa: B023
-        token = places.rank().mean(axis=1)
-    return places.mask(branches == OTHER, np.inf)
+        places = pd.Series(np.tile(token, layers)).groupby(branch).transform("mean")
+        token = pd.DataFrame(places.to_numpy().reshape(layers, -1).T).rank().mean(axis=1)
+    return places.mask(steps["state"] == OTHER, np.inf)
 
 
 def _frequent(words: pd.Series) -> pd.Series:

@@ -32,6 +32,7 @@ _GUIDES = {  # column: its name, its dashes, and their picture in the legend
     "chance": ("chance", [1, 3], "M-1.4-.2h.4v.4h-.4zM-.2-.2h.4v.4h-.4zM1-.2h.4v.4H1z"),
 }
 _PARTS = ("low", "high", "band", "chance")  # `band` names what lies between the first two
+_MARKER = "marker"
 _NEUTRAL, _MOST_ENTRIES = "#777777", 12
 
 
@@ -79,7 +80,7 @@ class Curves:
             lines.append("The dotted line is chance.")
         if self.measure.name == "id" and self.table["id_error"].isna().all():
             lines.append("No drift is known: so few points give one scale only.")
-        if self._shading is not None:
+        if len(self._phases):
             lines.append(f"Shaded are the phases of {self._of_lead()['run'].iloc[0]}.")
         return " ".join(lines + self._crosses())
 
@@ -87,8 +88,9 @@ class Curves:
         return self.table[self.table["run_id"] == self.lead]
 
     @cached_property
-    def _shading(self) -> Any:
-        return _phases(self._of_lead(), self.x) if self.lead and self.measure.name == "id" else None
+    def _phases(self) -> pd.DataFrame:
+        is_shaded = self.lead and self.measure.name == "id"
+        return _stretches(self._of_lead(), self.x) if is_shaded else pd.DataFrame()
 
     def _crosses(self) -> list[str]:
         return [f"Crosses: {each.source} ({each.about})." for each in self.published]
@@ -134,7 +136,8 @@ class Curves:
             alt.Shape("run:N", scale=forms, legend=key, title=None),
             tooltip=self._tips("low", "high"),
         )
-        return [*([] if self._shading is None else [self._shading]), *layers, points]
+        shading = [_shading(self._phases, self.x)] if len(self._phases) else []
+        return [*shading, *layers, points]
 
     def _up(self, column: str) -> Any:
         """From zero, unless chance is there to be the floor."""
@@ -171,15 +174,20 @@ class Curves:
             )
         )
 
-    def chart(self, height: int = 320, columns: int = 3, layer: int | None = None) -> Any:
-        """For a page, with a line at this `layer` of the leading run."""
+    def marker(self, layer: int) -> dict[str, pd.DataFrame]:
+        """The table that puts a chart's upright line at this layer of the leading run."""
+        own = self._of_lead()
+        return {_MARKER: own.loc[own["layer"] == layer, [self.x]]}
+
+    def chart(self, height: int = 320, columns: int = 3, *, marked: bool = False) -> Any:
+        """For a page. If `marked`, it takes a `marker`, which moves without a new chart."""
         longest = max(map(len, self.colours))
         columns = max(1, min(columns, 24 * columns // (longest + 4)))  # 24 letters to a column
         legend = style.legend(columns).to_dict()
         *layers, points = self.marks(self.extras(), legend, 70)
-        own = self._of_lead()
-        if len(at := own.loc[own["layer"] == layer, [self.x]]):
-            layers.insert(0, alt.Chart(at).mark_rule(color=style.GREY).encode(self.along()))
+        if marked:
+            rule = alt.Chart(alt.NamedData(_MARKER)).mark_rule(color=style.GREY)
+            layers.insert(0, rule.encode(self.along()))
         chart = joined([*layers, points.add_params(style.click("run_id", "layer"))])
         rows = -(-(min(len(self.colours), _MOST_ENTRIES) + len(self.extras())) // columns)
         reading = f"{self.measure.meaning} {self.key()}".strip()
@@ -193,7 +201,7 @@ class Curves:
 
 
 def joined(layers: Sequence[Any]) -> Any:
-    return alt.layer(*layers).resolve_scale(color="independent", shape="independent")
+    return alt.layer(*layers, resolve={"scale": {"color": "independent", "shape": "independent"}})
 
 
 def _thinned(names: list[str]) -> list[str]:
@@ -204,9 +212,9 @@ def _thinned(names: list[str]) -> list[str]:
     return [names[place] for place in places] + names[-2:]
 
 
-def _phases(curves: pd.DataFrame, x: str) -> Any:
+def _stretches(curves: pd.DataFrame, x: str) -> pd.DataFrame:
     if (phases := find_phases(curves)).peak is None:
-        return None
+        return pd.DataFrame()
     places = curves.set_index("layer", drop=False)[x]
     before, after = ((places + 0.48 * (places.shift(n) - places)).fillna(places) for n in (1, -1))
     stretches = {"peak": (phases.peak,) * 2, "plateau": phases.plateau, "ascent": phases.ascent}
@@ -215,7 +223,11 @@ def _phases(curves: pd.DataFrame, x: str) -> Any:
         for name, span in stretches.items()
         if span
     ]
-    base = alt.Chart(pd.DataFrame(rows)).encode(alt.X(f"{x}:Q", title=DEPTHS[x]))
+    return pd.DataFrame(rows)
+
+
+def _shading(stretches: pd.DataFrame, x: str) -> Any:
+    base = alt.Chart(stretches).encode(alt.X(f"{x}:Q", title=DEPTHS[x]))
     words = base.mark_text(align="left", baseline="top", dx=3, dy=3, color=style.GREY, y=0)
     shade = base.mark_rect(color=style.GREY, opacity=0.12).encode(x2="end:Q")
     return shade + words.encode(text="phase:N")

@@ -54,7 +54,7 @@ def curves(table: pd.DataFrame, nouns: Nouns) -> Any:
         _panel(data[data["panel"] == name], name, colours, methods, layers, name == names[-1])
         for name in names
     ]
-    chart = alt.vconcat(*panels, spacing=6).resolve_scale(color="independent")
+    chart = alt.vconcat(*panels, spacing=6, resolve={"scale": {"color": "independent"}})
     reading = "Read down a layer to see what its geometry and its states do together."
     if "Steering" in names:
         reading += " Steering rises partly because less of the model is left to disagree."

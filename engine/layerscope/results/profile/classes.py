@@ -1,6 +1,6 @@
 """A label against the neighbours: when its classes form, which are confused, and its suspects."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, counted
 from layerscope.results.profile import curves, groups, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.view import View
 
 _POOLED = 3  # layers
 _TELLING = 0.2  # of the way from chance to 1, which a label's overlap must surely have gone
@@ -103,9 +104,9 @@ def groups_forming(run: StoredProfile, layer: int) -> pd.DataFrame:
     return classes.by_forming(table.assign(**{"class": names[table["class"]]}))
 
 
-def forming_chart(table: pd.DataFrame, noun: str) -> Any:
+def forming_view(table: pd.DataFrame, noun: str) -> View:
     from layerscope.charts import items as charts  # Altair is slow to import
 
     sizes = table.groupby("class")["queries"].max()
     shown = table[table["class"].isin(sizes.nlargest(_MOST_CLASSES).index)]
-    return charts.forming(shown, noun, len(sizes))
+    return View(table, partial(charts.forming, shown, noun, len(sizes)))

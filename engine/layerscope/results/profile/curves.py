@@ -1,6 +1,6 @@
 """A profile's curves at any stored k and label, and the evidence behind one layer's numbers."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from layerscope.measures import registry
 from layerscope.results.profile import stored
 from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import cached
+from layerscope.results.view import View
 
 _COLUMNS = ["layer", "depth", *(name for name in registry() if name != "properties")]
 
@@ -86,12 +87,12 @@ def evidence(run: StoredProfile, layer: int) -> str:
     return findings.of_a_layer(row)
 
 
-def evidence_charts(run: StoredProfile, layer: int) -> dict[str, tuple[Any, pd.DataFrame]]:
-    """The layer's ID by scale, and its TwoNN fit: each chart with its table."""
+def evidence_views(run: StoredProfile, layer: int) -> dict[str, View]:
+    """The layer's ID by scale, and its TwoNN fit."""
     from layerscope.charts.curves import layers as charts  # Altair is slow to import
 
     own, scales, fit = (stored.rows_of(run, name, layer) for name in ("layers", "scales", "fit"))
     return {
-        "scales": (charts.scales(scales, int(own["points"].item())), scales),
-        "fit": (charts.fit(fit, own["id_full"].item()), fit),
+        "scales": View(scales, partial(charts.scales, scales, int(own["points"].item()))),
+        "fit": View(fit, partial(charts.fit, fit, own["id_full"].item())),
     }

@@ -1,6 +1,6 @@
 """Layer against layer, within one profile or between two: tables of `layer`, `other`, a value."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from layerscope.results.comparison import display_names
 from layerscope.results.profile import items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
 from layerscope.results.run import cached
+from layerscope.results.view import View
 from layerscope.store.folder import finished
 
 
@@ -55,10 +56,11 @@ def imbalance(run: StoredProfile) -> pd.DataFrame | None:
     return run.table("imbalance") if stored.holds(run, "imbalance") else None
 
 
-def chart(
+def view(
     table: pd.DataFrame, measure: str, run: StoredProfile, other: StoredProfile, subtitle: str
-) -> Any:
+) -> View:
     from layerscope.charts import matrices  # Altair is slow to import
 
     names = display_names([run, other])
-    return matrices.layers(table, measure, names[run.id], names[other.id], subtitle)
+    titles = names[run.id], names[other.id], subtitle
+    return View(table, partial(matrices.layers, table, measure, *titles))

@@ -146,7 +146,8 @@ class Overlay:
         if x not in DEPTHS:
             raise InputError(f"There is no axis '{x}'. Use {listing(DEPTHS)}.")
         table = upgrade.drift_as_band(self.table)
-        return Curves(table, self.measures[measure], self.colours, x, beside, lead)
+        entry = replace(self.measures[measure], function=None, evidence=None)  # plain data only
+        return Curves(table, entry, self.colours, x, beside, lead)
 
     def warnings(self, panels: Sequence[Curves] = ()) -> list[str]:
         """What a reader of the figure would not see by itself."""

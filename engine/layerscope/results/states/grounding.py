@@ -52,6 +52,11 @@ class Grounding:
         titles = {name: self.title(name) for name in self.tagsets}
         return table.assign(share=share, tagset=table["tagset"].map(titles))
 
+    @cached_property
+    def tags_of_states(self) -> dict[str, pd.Series]:
+        """By a tag set's title, the tag of each state that aligns by the usual rule."""
+        return {self.title(n): self.aligned(n).set_index("state")["tag"] for n in self.tagsets}
+
     def aligned(
         self,
         tagset: str,

@@ -84,7 +84,9 @@ def _marked(run: Scope) -> pd.DataFrame:
         table = run.table("names").set_index("state")
     else:
         table = cached(run.scope(), ("described", *_tagging(run)), lambda: reading(run).described)
-    marks = pd.DataFrame.from_dict(run.marks(), "index", "str", ["category", "name"])
+    if not (own := run.marks()):
+        return table.assign(mark="")
+    marks = pd.DataFrame.from_dict(own, "index", "str", ["category", "name"])
     marks = marks.reindex(table.index).fillna("")
     given = {c: table[c].mask(marks["name"] != "", marks["name"]) for c in ("name", "label")}
     return table.assign(**given, mark=marks["category"])

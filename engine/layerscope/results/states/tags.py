@@ -27,11 +27,7 @@ def main(run: Scope) -> pd.DataFrame:
 
 def aligned(run: Scope) -> dict[str, pd.Series]:
     """By tag set, the tag of each state that aligns with one."""
-    return {
-        each.title(name): each.aligned(name).set_index("state")["tag"]
-        for each in run.groundings()
-        for name in each.tagsets
-    }
+    return {name: tags for each in run.groundings() for name, tags in each.tags_of_states.items()}
 
 
 def split(run: Scope, tagset: str, rows: pd.DataFrame) -> pd.DataFrame:
