@@ -51,14 +51,21 @@ class Corpus:
         return self.load(0).shape[1]
 
     def _vectors(self, shard: int) -> Tensor:
-        x = torch.from_numpy(self.load(shard)).to(self.device)
+        return torch.from_numpy(self.load(shard)).to(self.device)
+
+    def _seen(self, shard: Tensor, rows: Tensor) -> Tensor:
+        """These rows [...] of a shard, as [..., D].
+
+        A few at a time: the allocator reuses small blocks, and maps a shard's worth afresh.
+        """
+        x = functional.embedding(rows, shard)
         if self.mean is None:
             return x
-        x = x - self.mean
+        x -= self.mean
         if self.huge_mean is not None:
             gap = self.huge_mean - self.mean
-            x -= (x @ gap > gap @ gap / 2)[:, None] * gap
-        return functional.normalize(x, dim=1)
+            x -= (x @ gap > gap @ gap / 2)[..., None] * gap
+        return functional.normalize(x, dim=-1, out=x)
 
     def blocks(
         self, wanted: np.ndarray, weights: np.ndarray | None = None
@@ -70,7 +77,7 @@ class Corpus:
             if len(rows):
                 vectors = self._vectors(shard)
                 for part in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
-                    block = vectors[torch.from_numpy(part).to(self.device)]
+                    block = self._seen(vectors, torch.from_numpy(part).to(self.device))
                     if weights is not None:
                         block *= torch.from_numpy(weights[tokens[part], None]).to(block)
                     yield tokens[part], block
@@ -165,4 +172,4 @@ class Corpus:
                     real,
                 )
                 places, tokens, mask = (sent(part, self.device) for part in parts)
-                yield Batch(functional.embedding(places, vectors), tokens, mask)
+                yield Batch(self._seen(vectors, places), tokens, mask)
