@@ -7,8 +7,7 @@ import torch
 from layerscope.induction.corpus import Corpus, ranges
 from layerscope.induction.decoder import Decoder
 from layerscope.induction.kmeans import kmeans
-from layerscope.induction.lexicon import by_word
-from layerscope.induction.recipe import Recipe
+from layerscope.induction.recipe import RECIPES, Recipe
 from layerscope.induction.training import Trainer, decode
 
 CPU = torch.device("cpu")
@@ -61,15 +60,17 @@ def test_states_follow_words_that_share_their_pieces():
     vectors = (vectors - vectors.mean(0)).astype("f4")
     corpus = Corpus(np.full(500, 6), [np.arange(500)], lambda _: vectors, CPU, torch.zeros(12))
     sentences, tokens = everything(corpus)
-    recipe = Recipe(hidden=16, state_rate=0.03, decoder_rate=0.01, batch_tokens=300)
+    start = kmeans(corpus, tokens, 12, 0)
+    quick = Recipe(hidden=16, state_rate=0.03, decoder_rate=0.01, batch_tokens=300)
 
-    def after_training(targets):
-        trainer = Trainer(corpus, targets, sentences, kmeans(corpus, tokens, 12, 0), recipe, 0)
+    def after_training(by_word):
+        recipe = replace(quick, by_word=by_word)
+        trainer = Trainer(corpus, pieces, sentences, start, recipe, 0, words=words)
         for epoch in range(1, recipe.epochs + 1):
             trainer.train(epoch)
         return purity(words, decode(corpus, sentences, trainer.states.data, 20, 1))
 
-    assert after_training(pieces) < 0.95 < after_training(by_word(pieces, words))
+    assert after_training(False) < 0.95 < after_training(RECIPES["balanced"].by_word)
 
 
 def test_kmeans_finds_plain_clusters():

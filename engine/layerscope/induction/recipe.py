@@ -19,7 +19,7 @@ class Recipe:
     batch_tokens: int = 600
     spherical: bool = True  # centred unit vectors and unit states, started from k-means
     revive: bool = True  # let dead states split busy ones
-    by_word: bool = False  # a piece counts as another piece in each word that it is part of
+    by_word: bool = False  # the decoder tells a piece's uses in different words apart
     vocabulary: int = 1500  # the decoder knows at most this many pieces, each seen twice
     hidden: int = 200
     classes: int = 0  # of the other pieces, which the decoder tells apart; 0: they are one word

@@ -15,7 +15,7 @@ from layerscope.induction.corpus import Batch, Corpus
 from layerscope.induction.decoder import Decoder
 from layerscope.induction.inference import lattice
 from layerscope.induction.kmeans import draw
-from layerscope.induction.lexicon import decoder_words, token_weights
+from layerscope.induction.lexicon import by_word, decoder_words, token_weights
 from layerscope.induction.recipe import Recipe
 from layerscope.induction.viterbi import Viterbi
 from layerscope.tensors import generator, seeded
@@ -56,17 +56,19 @@ class Trainer:
         recipe: Recipe,
         seed: int,
         endings: np.ndarray | None = None,  # [tokens] a number for each last letter
+        words: np.ndarray | None = None,  # [tokens] a number for each word
     ) -> None:
         self.corpus, self.training, self.recipe, self.seed = corpus, training, recipe, seed
         self.is_training = np.repeat(training, corpus.lengths)
-        words = decoder_words(corpus, pieces, self.is_training, recipe, seed, endings)
-        self.words = torch.from_numpy(words).to(corpus.device)
+        told = by_word(pieces, words) if recipe.by_word and words is not None else pieces
+        targets = decoder_words(corpus, told, self.is_training, recipe, seed, endings)
+        self.targets = torch.from_numpy(targets).to(corpus.device)
         weights = token_weights(pieces, self.is_training, recipe.tempering)
         self.weights = torch.from_numpy(weights).to(corpus.device)
         with seeded(seed):
             scale = 16.0 if recipe.spherical else 1.0  # unit vectors have small entries
             decoder = Decoder(
-                start.shape[1], len(start), int(words.max()) + 1, recipe.hidden, scale
+                start.shape[1], len(start), int(targets.max()) + 1, recipe.hidden, scale
             )
             start = start if recipe.spherical else 0.01 * torch.randn(start.shape)
         self.state_rate = recipe.state_rate * _caution(start, recipe.room)
@@ -80,7 +82,7 @@ class Trainer:
         """The batch's log p(x | z), log p(z) and H(q) [3], and its states [B, T]."""
         chain, index = lattice(self.states, batch.vectors, batch.real, self.recipe, noise)
         sample = chain.sample(noise)
-        words, prior = self.decoder(self.states, index, sample, self.words[batch.tokens])
+        words, prior = self.decoder(self.states, index, sample, self.targets[batch.tokens])
         weights = self.weights[batch.tokens] * batch.real
         terms = [(words * weights).sum(), (prior * weights).sum(), chain.entropy().sum()]
         return torch.stack(terms), index.gather(2, sample.argmax(2, keepdim=True))[..., 0]

@@ -15,7 +15,6 @@ from layerscope.analysis.states.counts import count_tables
 from layerscope.data.sentences import language_code
 from layerscope.errors import InputError, listing
 from layerscope.induction.corpus import Corpus
-from layerscope.induction.lexicon import by_word
 from layerscope.models.kinds import is_masked
 from layerscope.options import StatesOptions, TaggingOptions
 from layerscope.pipelines.machine import estimate
@@ -70,10 +69,9 @@ def compute_states(plan: StatesPlan) -> Folder:
         corpus, control = _vectors(source, layer, is_training, options)
 
     with record.timing("train"), full_precision():
-        ids = source.pieces.ids
         model, curves = fit(
             corpus,
-            by_word(ids, word_numbers(pieces, words)) if plan.recipe.by_word else ids,
+            source.pieces.ids,
             ~held_out,
             count,
             plan.recipe,
@@ -82,6 +80,7 @@ def compute_states(plan: StatesPlan) -> Folder:
             assess=lambda states: _assess(words, states),
             select=options.select,
             endings=pd.factorize(pieces["piece"].str[-1:].str.lower())[0],
+            words=word_numbers(pieces, words),
             previous=previous,
         )
     with record.timing("decode"), progress.step("Decoding and counting"), full_precision():

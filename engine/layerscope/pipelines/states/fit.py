@@ -70,13 +70,14 @@ def fit(
     assess: Callable[[np.ndarray], dict[str, float]],
     select: str,
     endings: np.ndarray,
+    words: np.ndarray,
     previous: np.ndarray | None = None,
 ) -> tuple[StateModel, pd.DataFrame]:
     """The best model by the validation figure `select`, and a row for each epoch and split.
 
     `assess` turns the decoded validation tokens into further figures. `endings` [tokens] numbers
-    the pieces' last letters. `previous` [tokens] holds the states at another layer, whose numbers
-    these take over.
+    the pieces' last letters, and `words` [tokens] their words. `previous` [tokens] holds the states
+    at another layer, whose numbers these take over.
     """
     is_training = np.repeat(training, corpus.lengths)
 
@@ -98,7 +99,7 @@ def fit(
     arrays.ensure("start", start)
     model = StateModel.of(read("start"), recipe)
     first = torch.from_numpy(model.states)
-    trainer = Trainer(model.view(corpus), pieces, training, first, recipe, seed, endings)
+    trainer = Trainer(model.view(corpus), pieces, training, first, recipe, seed, endings, words)
     history: list[dict[str, Any]] = []
     with arrays.lock("checkpoint"):
         if arrays.has("checkpoint"):
