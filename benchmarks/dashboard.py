@@ -4,10 +4,9 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,13 @@ import psutil
 
 import layerscope as ls
 from benchmarks.timing import main, medians, race
+from layerscope.results.library import all_runs, all_series, profile_run
+from layerscope.results.profile import islands
 from tests.support.browser import chromium, dots, marks, serving, settle
 
+Targets = Callable[[Any], Iterator[tuple[Any, str]]]  # of a page: points, each with a name
+
+_CHART = "[data-testid=stVegaLiteChart] .marks"
 _ONE_CHART = """
 import altair, pandas, streamlit
 table = pandas.DataFrame({"x": range(13), "y": range(13)})
@@ -25,14 +29,14 @@ streamlit.header("One chart")
 streamlit.altair_chart(chart.add_params(altair.selection_point()), on_select="rerun")
 """
 # From the click until the script has run and the page has painted.
-_STOPWATCH = """() => { window.answered = new Promise(done => {
+_STOPWATCH = """() => { window.answered = new Promise((done, fail) => {
   const app = document.querySelector('[data-test-script-state]');
   addEventListener('pointerdown', ({timeStamp}) => new MutationObserver((_, watcher) => {
     if (app.dataset.testScriptState != 'notRunning') return;
     watcher.disconnect();
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)));
   }).observe(app, {attributeFilter: ['data-test-script-state']}), {once: true, capture: true});
-  setTimeout(() => done(null), 20000);
+  setTimeout(() => fail('The click had no answer'), 30000);
 }); }"""
 # Milliseconds from each of 60 events on the map until the next frame is done.
 _FRAMES = """async (picture, kind) => {
@@ -55,20 +59,31 @@ def _states() -> str:
     return ls.induce_states("minilm", "sotu", limit=6500, layer=1, states=500, epochs=1).id
 
 
-@cache
-def _views() -> dict[str, tuple[str, str]]:
-    """Each page's address, and the tooltip or the selector of what is clicked there."""
-    profile, states = ls.profile("minilm", "sotu", limit=10_000), _states()
-    profile.map(0)  # else a worker would make the maps and groups while the clicks are timed
-    profile.groups(0)
-    views = {
-        "curves": (f"runs={profile.id}", r"layer\s+(\d+)"),
-        "layers": (f"run={profile.id}", r"(.+)"),
-        "state_map": (f"states={states}", r"(.+)"),
-        "transitions": (f"states={states}&scope=around", "[data-state]"),
-        "histograms": (f"states={states}", r"rank\s+(\d+)"),
-    }
-    return {page: (f"/{page}?{query}", what) for page, (query, what) in views.items()}
+def _profile() -> str:
+    """The gallery's largest."""
+    shipped = (run for run in all_runs()[0] if run.in_gallery and run.kind == "profile")
+    run = profile_run(max(shipped, key=lambda each: each.record.data.items))
+    islands.make(run)  # else a worker would make its maps while the clicks are timed
+    return run.id
+
+
+def _scenes() -> list[tuple[str, Targets]]:
+    """An address, and what is clicked there: the page's main picture or list."""
+    profile, states = f"run={_profile()}", f"states={_states()}"
+    chains = (each for each in all_series() if each.in_gallery and each.record.of == "depth")
+    chain = max(chains, key=lambda each: len(each.runs))
+    layer = f"states={chain.runs[-1].id}"
+    return [
+        (f"/curves?{profile}", _stops),
+        (f"/layers?{profile}", partial(_found, dots, r"(.+)")),
+        (f"/compare?{profile}", _rows),
+        (f"/state_map?{states}", partial(_found, dots, r"(.+)")),
+        (f"/states?{states}", _rows),
+        (f"/transitions?{states}&scope=around", partial(_middles, "[data-state]:not(.centre)")),
+        (f"/histograms?{states}", partial(_found, marks, r"rank\s+(\d+)")),
+        (f"/context?{layer}", partial(_found, partial(marks, chart=1), r"(layer\s+\d+)")),
+        (f"/training?{layer}", partial(_found, partial(marks, chart=2), r"tags\s+(\S+)")),
+    ]
 
 
 @contextmanager
@@ -81,48 +96,75 @@ def _one_chart() -> Iterator[tuple[object, ...]]:
         yield sys.executable, "-m", "streamlit", "run", script, *local, quiet, "--server.port"
 
 
-def _targets(page: Any, name: str, what: str) -> Iterator[tuple[Any, str]]:
-    if name == "transitions":
-        for node in page.locator(f"{what}:not(.centre)").all()[::-1]:
-            box = node.bounding_box()
-            middle = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-            yield middle, node.get_attribute("data-state")
-    else:
-        found = (dots if name in ("layers", "state_map") else marks)(page, what)
-        yield from ((point, match[1]) for point, match in islice(found, 200))
+def _found(search: Any, pattern: str, page: Any) -> Iterator[tuple[Any, str]]:
+    return ((point, match[1]) for point, match in search(page, pattern))
 
 
-def _clicks(page: Any, name: str, what: str) -> list[float]:
-    """Five clicks on different marks."""
+def _middles(selector: str, page: Any) -> Iterator[tuple[Any, str]]:
+    for node in page.locator(selector).all()[::-1]:
+        box = node.bounding_box()
+        yield (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2), node.text_content()
+
+
+def _stops(page: Any) -> Iterator[tuple[Any, str]]:
+    box = page.locator(".st-key-slider").get_by_role("slider").bounding_box()
+    for share in (0.3, 0.9, 0.5, 0.7):
+        yield (box["x"] + share * box["width"], box["y"] + box["height"] / 2), str(share)
+
+
+def _rows(page: Any) -> Iterator[tuple[Any, str]]:
+    (table := page.get_by_test_id("stDataFrame").first).scroll_into_view_if_needed()
+    box = table.bounding_box()
+    for row in range(1, 9):
+        yield (box["x"] + 30, box["y"] + 35 * (row + 1.5)), str(row)
+
+
+def _click(page: Any, point: Any) -> float:
+    page.mouse.move(*point, steps=2)
+    page.wait_for_timeout(300)  # a table takes clicks only once it has seen the pointer
+    page.evaluate(_STOPWATCH)
+    page.mouse.click(*point)
+    span = page.evaluate("window.answered")
+    settle(page)
+    return float(span) / 1000
+
+
+def _clicks(page: Any, targets: Targets) -> list[float]:
+    """Three, on different marks."""
     spans, seen = [], set()
-    for _ in range(5):
-        before = page.url
-        point, key = next(each for each in _targets(page, name, what) if each[1] not in seen)
+    for _ in range(3):
+        point, key = next(each for each in targets(page) if each[1] not in seen)
         seen.add(key)
-        page.evaluate(_STOPWATCH)
-        page.mouse.click(*point)
-        if span := page.evaluate("window.answered"):
-            spans.append(span / 1000)
-        settle(page)
-        if page.url.partition("?")[0] != before.partition("?")[0]:
-            page.goto(before)
-            settle(page)
+        spans.append(_click(page, point))
     return spans
 
 
+def _summary(spans: list[float]) -> str:
+    return f"{len(spans)} clicks: median {statistics.median(spans):.2f} s, worst {max(spans):.2f} s"
+
+
 def clicks() -> None:
-    paths = [path for path, _ in _views().values()]
+    scenes = _scenes()
     with chromium() as browser, serving() as server:
         page, spans = browser.new_page(viewport=_VIEWPORT), []
-        for name, (path, what) in _views().items():
+        for path, targets in scenes:
+            start = time.perf_counter()
             page.goto(server.url + path)
+            page.wait_for_selector("h2")
+            page.wait_for_selector('[data-test-script-state="notRunning"]')
+            opening = time.perf_counter() - start
             settle(page)
-            spans += (own := _clicks(page, name, what))
-            print(name, *(f"{span:.2f}" for span in own), flush=True)
-        print(f"{len(spans)} clicks: median {statistics.median(spans):.2f}, worst {max(spans):.2f}")
+            spans += (own := _clicks(page, targets))
+            print(f"{path}: first opened in {opening:.1f} s;", *(f"{n:.2f}" for n in own))
+        print(f"Within a page, {_summary(spans)}", flush=True)
+        links = list(_middles("[data-testid=stSidebarNavLink]", page))[::-1]
+        for _ in range(2):  # the first round reads the runs that these pages open on
+            opened = [_click(page, point) for point, _ in links]
+        print(f"In the menu, {_summary(opened)};", *(f"{n:.2f}" for n in opened))
+        print(f"All {_summary(spans + opened)}")
         alone = psutil.Process(server.pid).memory_info().rss
-        viewers = [browser.new_page() for _ in range(9)]
-        for viewer, path in zip(viewers, 2 * paths, strict=False):
+        viewers = [browser.new_page() for _ in scenes]
+        for viewer, (path, _) in zip(viewers, scenes, strict=True):
             viewer.goto(server.url + path)
         for viewer in viewers:
             settle(viewer)
@@ -130,14 +172,14 @@ def clicks() -> None:
         print(f"Server memory: {alone / 1e6:.0f} MB with one, {crowd / 1e6:.0f} MB with ten")
     with chromium() as browser, _one_chart() as peer, serving(*peer) as server:
         page = browser.new_page(viewport=_VIEWPORT)
-        [reload] = race(lambda: _open_chart(page, server.url), rounds=7)
-        click = statistics.median(_clicks(page, "one chart", r"x\s+(\d+)"))
+        [reload] = race(lambda: _open(page, server.url, _CHART))
+        click = statistics.median(_clicks(page, partial(_found, marks, r"x\s+(\d+)")))
         print(f"A one-chart app: a click {click:.2f}, a reload {reload:.2f}")
 
 
-def _open_chart(page: Any, url: str) -> None:
+def _open(page: Any, url: str, picture: str) -> None:
     page.goto(url)
-    page.wait_for_selector("[data-testid=stVegaLiteChart] .marks")
+    page.locator(picture).first.evaluate("() => new Promise(requestAnimationFrame)")
 
 
 def canvas() -> None:
@@ -160,23 +202,26 @@ def canvas() -> None:
             print(f"{name}: median {spans[30]:.0f} ms, 95th percentile {spans[56]:.0f} ms")
 
 
-def _cold_start(browser: Any, path: str, *command: object) -> float:
+def _cold_start(browser: Any, path: str, picture: str, *command: object) -> float:
     page, start = browser.new_page(viewport=_VIEWPORT), time.perf_counter()
     with serving(*command) as server:
-        _open_chart(page, server.url + path)
+        _open(page, server.url + path, picture)
         span = time.perf_counter() - start
     page.close()
     return span
 
 
 def start() -> None:
-    path = _views()["curves"][0]
+    """From the command, with nothing in the browser's cache."""
     with chromium() as browser, _one_chart() as peer:
-        ours, plain = medians(
-            lambda: _cold_start(browser, path),
-            lambda: _cold_start(browser, "/", *peer),
+        home, curves, plain = medians(
+            lambda: _cold_start(browser, "/", '[class*="st-key-finding"] img'),
+            lambda: _cold_start(browser, "/curves", _CHART),
+            lambda: _cold_start(browser, "/", _CHART, *peer),
         )
-    print(f"Cold start: curves {ours:.1f} s, a one-chart app {plain:.1f} s")
+    print(f"To the first picture of a one-chart app: {plain:.1f} s")
+    for name, span in (("Home", home), ("a link to Curves", curves)):
+        print(f"Of {name}: {span:.1f} s, {span / plain:.2f} times as long")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from typer.main import get_command
 
 import layerscope as ls
 from layerscope.cli.command import app
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from tests.support import corpus
 
 PAGES = {page.stem: page for page in (APP_FOLDER / "README.md", *APP_FOLDER.glob("docs/*.md"))}

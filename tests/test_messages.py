@@ -11,7 +11,7 @@ from typer.main import get_command
 import layerscope as ls
 from layerscope.cli.command import app
 from layerscope.errors import worded
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from pages.widgets.wording import reworded
 
 FLAG = r"(?<![\w-])(?:--[a-z][a-z-]*|-k\b)"

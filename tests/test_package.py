@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from playwright.sync_api import expect
 
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from tests.support import browser
 
 pytestmark = pytest.mark.packaging

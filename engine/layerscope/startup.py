@@ -1,8 +1,13 @@
-"""What our own processes set before they import anything large. A caller's is left alone."""
+"""What our own processes know and set before any large import. A caller's is left alone."""
 
 import ctypes
 import gc
 import platform
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+IS_INSTALLED = (_PACKAGE / "_app").is_dir() and _PACKAGE.parent.name != "engine"
+APP_FOLDER = _PACKAGE / "_app" if IS_INSTALLED else _PACKAGE.parents[1]
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's numbers for these settings
 

@@ -6,8 +6,9 @@ import streamlit as st
 
 from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Import, NewRun, OfModel
+from layerscope.results import previews
 from layerscope.results.library import load
-from pages.widgets import draft, literal, run_card, shell, view
+from pages.widgets import draft, figures, literal, run_card, shell, view
 from pages.widgets.wording import reworded
 
 _SHOWN = 6
@@ -103,8 +104,17 @@ def _row(job: Job) -> None:
             steps = f": {job.done:,} of {job.total:,}" if job.total > 1 else ""
             st.progress(min(1.0, job.done / max(1, job.total)))
             literal.small(f"{job.stage}{steps}{eta}")
+            _curves(job)
         if job.message:
             literal.message(reworded(job.message))
+
+
+def _curves(job: Job) -> None:
+    if job.points:
+        curves = previews.of_points(job.points).values()
+        for column, curve in zip(st.columns(2), curves, strict=False):
+            with column:
+                figures.plot(curve.chart)
 
 
 def _buttons(job: Job) -> None:

@@ -12,6 +12,7 @@ from layerscope.errors import InputError
 from layerscope.jobs import requests
 from layerscope.options import ALLOW_WRITES, LOOPBACK
 from layerscope.results.commands import LackingError
+from layerscope.results.library import listed_once
 from pages.widgets import draft, literal, view
 from pages.widgets.wording import reworded
 
@@ -79,7 +80,7 @@ def page(title: str) -> Iterator[None]:
     st.html(_HISTORY, unsafe_allow_javascript=True)
     st.header(title, anchor=False)
     st.session_state.update(bar={}, offers=0, nouns=None)
-    with guarded():
+    with guarded(), listed_once():
         yield
     view.publish(title)
 

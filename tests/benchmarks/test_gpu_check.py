@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.gpu import check
 from benchmarks.gpu.stages import STAGES, Bench, Stage
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 
 
 @pytest.fixture

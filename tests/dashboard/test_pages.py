@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from layerscope.results.library import all_runs
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from pages.widgets.shell import url
 from tests.support.pages import EVERY, GEOMETRY, STATES, messages, shows_data, visit
 
@@ -47,13 +47,16 @@ def test_browsing_imports_neither_torch_nor_transformers(runs):
     script = """
 import json, sys
 from tests.support.pages import EVERY, visit
+visit("")
+at_home = list(sys.modules)
 for page in EVERY:
     visit(page)
-print(json.dumps(list(sys.modules)))
+print(json.dumps([at_home, list(sys.modules)]))
 """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(APP_FOLDER)
     )
     assert done.returncode == 0, done.stderr
-    modules = set(json.loads(done.stdout))
+    at_home, modules = map(set, json.loads(done.stdout))
+    assert not {"networkx", "scipy.linalg", "sklearn"} & at_home  # each would delay the start
     assert "altair" in modules and not {"torch", "transformers"} & modules

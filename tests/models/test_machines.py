@@ -14,7 +14,7 @@ from layerscope.cli import serve
 from layerscope.errors import InputError, is_out_of_memory
 from layerscope.options import ALLOW_WRITES
 from layerscope.pipelines.machine import tasks
-from layerscope.store import files, workspace
+from layerscope.store import files
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_on_windows_the_command_waits_for_the_server(tmp_path, monkeypatch, cli)
     monkeypatch.setenv(ALLOW_WRITES, "")  # so that it is restored
     monkeypatch.setattr(os, "execv", lambda *_: pytest.fail("execv does not wait on Windows"))
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(workspace, "APP_FOLDER", tmp_path / "Program Files")
+    monkeypatch.setattr(serve, "APP_FOLDER", tmp_path / "Program Files")
     monkeypatch.setattr(serve, "sys", SimpleNamespace(platform="win32", executable=sys.executable))
     assert cli("app", "--no-browser").returncode == 7
     assert (tmp_path / "got").read_text() == str(tmp_path / "Program Files" / "app.py")

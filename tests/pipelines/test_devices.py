@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from layerscope import tensors
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from tests.support import device_runs
 
 

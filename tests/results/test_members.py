@@ -5,7 +5,7 @@ import re
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.profile.series import ProfileSeries
 from layerscope.results.states.series import SeedSeries, StatesSeries
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from tests.support import planted
 
 DOCS = "\n".join((APP_FOLDER / f"docs/{page}.md").read_text() for page in ("commands", "states"))

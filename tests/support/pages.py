@@ -13,7 +13,7 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from pages.widgets.shell import PAGES, url
 
 GEOMETRY, STATES = ([url(file) for file in PAGES[group]] for group in ("Geometry", "States"))

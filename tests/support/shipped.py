@@ -3,7 +3,7 @@
 import json
 
 from layerscope.results.library import imported
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 
 IDS = {  # of the gallery, by title, which outlasts a rebuild
     json.loads(path.read_bytes())["title"]: path.parent.name

@@ -13,6 +13,7 @@ from layerscope.cli import output
 from layerscope.cli.command import WorkspacePath, command
 from layerscope.errors import InputError
 from layerscope.options import ALLOW_WRITES, LOOPBACK
+from layerscope.startup import APP_FOLDER
 
 Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")
@@ -71,13 +72,12 @@ def _require_free(host: str, port: int | None) -> None:
 def _become_server(
     port: int | None, host: str, no_browser: bool, allow_writes: bool, workspace: str | None
 ) -> None:
-    from layerscope.store.workspace import APP_FOLDER, Workspace
-
     flags = [f"--server.address={host}", "--browser.gatherUsageStats=false"]
     flags += [f"--server.port={port}"] if port else []
     flags += ["--server.headless=true"] if no_browser else []
     flags += ["--server.allowedHosts=*"] if host not in LOOPBACK else []
-    os.environ["LAYERSCOPE_WORKSPACE"] = str(Workspace.locate(workspace).root)
+    if workspace:
+        os.environ["LAYERSCOPE_WORKSPACE"] = workspace
     os.environ[ALLOW_WRITES] = "1" if allow_writes else ""
     script = str(APP_FOLDER / "app.py")
     line = [sys.executable, "-P", "-m", "streamlit", "run", script, *flags]

@@ -13,6 +13,7 @@ from msgspec import DecodeError, Struct, json, structs, to_builtins
 
 from layerscope.errors import InputError
 from layerscope.jobs.requests import AnyRequest
+from layerscope.progress import Point
 from layerscope.store.files import digest, is_locked, locked, patiently, write_json, writing
 from layerscope.store.workspace import Workspace
 
@@ -28,6 +29,7 @@ class Job(Struct):
     done: int = 0
     total: int = 1
     ends_at: float | None = None  # when the stage should be over
+    points: list[Point] = []  # of a profile's curves, as far as they are measured
     message: str = ""
     run: str | None = None
 

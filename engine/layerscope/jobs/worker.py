@@ -57,17 +57,17 @@ def _settle(queue: Queue, job: Job, *, was: str = "running", **changes: Any) -> 
 def _run(queue: Queue, job: Job) -> None:
     if not _settle(queue, job, was="queued", state="running", stage="Starting"):
         return
-    over = threading.Event()
+    over, reporter = threading.Event(), _Reporter(queue, job)
     watcher = threading.Thread(target=_watch, args=(queue, job, over), daemon=True)
     watcher.start()
     try:
         try:
-            with progress.listen(_Reporter(queue, job)):
+            with progress.listen(reporter.stage, reporter.point):
                 made = job.request.execute(queue.workspace.root)
         finally:
             over.set()
             watcher.join()
-        _settle(queue, job, state="done", **made._asdict())
+        _settle(queue, job, state="done", points=[], **made._asdict())
         if isinstance(job.request, Islands | Swap):  # nobody needs these in the list of jobs
             queue.forget(job.id)
         if made.run:
@@ -112,8 +112,13 @@ class _Reporter:
         self.queue, self.job = queue, job
         self.started: dict[str, float] = {}
         self.written = ("", 0.0)
+        self.points: dict[tuple[str, int], progress.Point] = {}
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
+    def point(self, point: progress.Point) -> None:
+        self.points[point.part, point.layer] = point
+        _settle(self.queue, self.job, points=list(self.points.values()))
+
+    def stage(self, stage: str, done: int, total: int) -> None:
         now = time.time()
         if done == 0 or stage not in self.started:
             self.started[stage] = now

@@ -1,9 +1,9 @@
 """Opens runs and series by id or name."""
 
-import os
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -16,12 +16,15 @@ from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.series import SeedSeries, StatesSeries
 from layerscope.store.bundle import read_bundle
-from layerscope.store.folder import DamagedError, Folder
+from layerscope.store.folder import DamagedError, Folder, written
 from layerscope.store.manifest import SeriesManifest
 from layerscope.store.workspace import Workspace, gallery_folder
 
+Listing = tuple[list[Stored], list[str]]  # and a message for each that is damaged
+
 FRONT = "front.txt"  # in the gallery: the ids that Home shows, in order
 _KINDS: dict[str, type[ProfileRun | StatesRun]] = {"profile": ProfileRun, "states": StatesRun}
+_lister: ContextVar[Callable[[Workspace], Listing]] = ContextVar("lister")
 
 
 def load(run: str, workspace: str | Path | None = None) -> ProfileRun | StatesRun | Series:
@@ -86,7 +89,21 @@ def front() -> list[str]:
     return file.read_text().split() if file.exists() else []
 
 
-def _everything(place: Workspace) -> tuple[list[Stored], list[str]]:
+@contextmanager
+def listed_once() -> Iterator[None]:
+    """Within this block a workspace is listed only once, however often its runs are asked for."""
+    token = _lister.set(cache(_listed))
+    try:
+        yield
+    finally:
+        _lister.reset(token)
+
+
+def _everything(place: Workspace) -> Listing:
+    return _lister.get(_listed)(place)
+
+
+def _listed(place: Workspace) -> Listing:
     opened, faults = {}, place.faults()
     for key, path in place.run_paths().items():
         try:
@@ -109,11 +126,10 @@ def _everything(place: Workspace) -> tuple[list[Stored], list[str]]:
 def _open(path: Path, workspace: Workspace) -> ProfileRun | StatesRun | Folder:
     """A run, or the folder of a series. It is read and verified again only if a file changed."""
     try:
-        files = [(each.name, each.stat()) for each in os.scandir(path) if each.is_file()]
+        files = written(path)
     except OSError as error:  # it is being removed
         raise DamagedError(path, "its folder is unreadable") from error
-    written = frozenset((name, stat.st_size, stat.st_mtime_ns) for name, stat in files)
-    return _shared(path, workspace, written, frozenset(path.glob("side/measure-*")))
+    return _shared(path, workspace, files, frozenset(path.glob("side/measure-*")))
 
 
 @lru_cache(maxsize=4096)

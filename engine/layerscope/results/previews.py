@@ -1,14 +1,19 @@
 """Previews of runs, for their cards."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from layerscope.charts import previews, style
+from layerscope.charts.curves import growing
+from layerscope.progress import Point
 from layerscope.results import comparison
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run, cached
 from layerscope.results.states.run import StatesRun
+from layerscope.results.view import View
 
 
 def highest_id(runs: Sequence[Run]) -> float:
@@ -25,6 +30,14 @@ def of_profiles(runs: Sequence[ProfileRun], models: Sequence[str], top: float) -
         style.GREY if comparison.is_control(r) else c for r, c in zip(runs, colours, strict=True)
     ]
     return previews.curves([run.table("layers")["id"] for run in runs], greyed, top)
+
+
+def of_points(points: Sequence[Point]) -> dict[str, View]:
+    """By measure, the curves of a running profile. Those without a point yet are left out."""
+    table = pd.DataFrame(points, columns=Point._fields).astype({"id": float, "overlap": float})
+    table["part"] = [style.printable(part) for part in table["part"]]
+    begun = (measure for measure in growing.TITLES if table[measure].notna().any())
+    return {measure: View(table, partial(growing.curve, table, measure)) for measure in begun}
 
 
 def of_states(run: StatesRun) -> str:

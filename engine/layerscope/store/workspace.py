@@ -13,6 +13,7 @@ from typing import Any
 import platformdirs
 
 from layerscope.errors import InputError, listing
+from layerscope.startup import APP_FOLDER, IS_INSTALLED
 from layerscope.store import folder, upgrade
 from layerscope.store.arrays import Arrays
 from layerscope.store.files import is_locked, locked, size_of, write_bytes, writing
@@ -20,10 +21,7 @@ from layerscope.store.folder import Folder
 from layerscope.store.manifest import RunManifest, SeriesManifest, StatesManifest
 from layerscope.store.user import UserData
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 _HEX = "[0-9a-f]"  # other folders may be the user's own, and are never listed or removed
-_INSTALLED = (_PACKAGE / "_app").is_dir() and _PACKAGE.parent.name != "engine"
-APP_FOLDER = _PACKAGE / "_app" if _INSTALLED else _PACKAGE.parents[1]
 
 
 def gallery_folder() -> Path:
@@ -36,7 +34,9 @@ class Workspace:
 
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Workspace":
-        default = platformdirs.user_data_path("layerscope") if _INSTALLED else APP_FOLDER / "cache"
+        default = (
+            platformdirs.user_data_path("layerscope") if IS_INSTALLED else APP_FOLDER / "cache"
+        )
         root = Path(given or os.environ.get("LAYERSCOPE_WORKSPACE") or default)
         return cls(root.expanduser().resolve())
 

@@ -1,6 +1,7 @@
 """The directed network of transitions between decoded states."""
 
-import networkx as nx
+from typing import Any
+
 import pandas as pd
 
 EDGE_TYPES = (
@@ -39,7 +40,9 @@ def among(transitions: pd.DataFrame, states: pd.Series, most: int) -> pd.DataFra
     return transitions[inside & (transitions["source"] != transitions["target"])].head(most)
 
 
-def graph(transitions: pd.DataFrame) -> nx.DiGraph:
+def graph(transitions: pd.DataFrame) -> Any:
+    import networkx as nx  # slow to import
+
     network = nx.DiGraph()
     columns = (transitions[name].tolist() for name in ("source", "target", "count"))
     network.add_weighted_edges_from(zip(*columns, strict=True))
@@ -48,6 +51,8 @@ def graph(transitions: pd.DataFrame) -> nx.DiGraph:
 
 def hubs(transitions: pd.DataFrame) -> pd.DataFrame:
     """For each state: its distinct `neighbours` on either side, and its `pagerank`."""
+    import networkx as nx
+
     network = graph(transitions)
     ranks = nx.pagerank(network)
     rows = [(s, len(set(nx.all_neighbors(network, s)) - {s}), ranks[s]) for s in sorted(network)]

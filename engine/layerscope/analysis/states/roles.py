@@ -11,8 +11,6 @@ algorithm (Kneser and Ney 1993) then moves single states. Nothing is drawn at ra
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.cluster import hierarchy, vq
-from scipy.sparse.linalg import svds
 
 _SMALL_GROUPS = 96
 _DIRECTIONS = 50
@@ -67,6 +65,9 @@ def _gain(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _small_groups(counts: sparse.csr_array, largest: np.ndarray, groups: int) -> np.ndarray:
     """Ward's clusters of the square roots of each state's outgoing and incoming shares."""
+    from scipy.cluster import hierarchy, vq  # slow to import
+    from scipy.sparse.linalg import svds
+
     if len(largest) <= groups:
         return np.arange(len(largest))
     sides = [sparse.diags_array(1 / np.maximum(c.sum(axis=1), 1)) @ c for c in (counts, counts.T)]

@@ -189,7 +189,7 @@ def _run_members(
     failures: list[tuple[Varied, Exception]] = []
     for number, (varied, plan) in enumerate(series.members, 1):
         try:
-            with progress.part(f"Run {number} of {len(series.members)}"):
+            with progress.part(f"Run {number} of {len(series.members)} ({_in_words(varied)})"):
                 done.append((plan, execute(plan)))
         except (InputError, MemoryError, RuntimeError) as error:
             if not isinstance(error, InputError) and not is_out_of_memory(error):
@@ -224,7 +224,11 @@ def _stated(options: ComputeOptions, name: str, values: list[Any]) -> list[Any]:
 
 def _skipped(varied: Varied, error: BaseException) -> str:
     cause = error if isinstance(error, InputError) else "Out of memory."
-    return f"Skipped {', '.join(f'{name} {value}' for name, value in varied.items())}: {cause}"
+    return f"Skipped {_in_words(varied)}: {cause}"
+
+
+def _in_words(varied: Varied) -> str:
+    return ", ".join(f"{name} {value}" for name, value in varied.items())
 
 
 def _title(series: SeriesPlan[P]) -> str:
