@@ -101,3 +101,11 @@ def test_states_on_ewt_beat_their_baselines_and_controls(shared):
         # Training narrows the gap between the control and layer 0; see docs/states.md.
         start = [run["baselines"]["kmeans"][tags]["aligned_min5"] for run in ordered]
         assert start[1] < min(start[2:]) / 1.5
+
+
+@pytest.mark.reproduce
+@pytest.mark.parametrize("language", ["zh", "ar"])
+def test_states_beat_the_word_where_most_words_are_cut(shared, language):
+    treebank = shared / f"data/ud/{language}_pud-ud-test.conllu.gz"
+    found = ls.induce_states("bert-base-multilingual-cased", treebank).summary()
+    assert found["grounding"]["upos"]["accuracy"] > found["baselines"]["word"]["upos"]["accuracy"]
