@@ -17,6 +17,7 @@ from layerscope.errors import InputError, first_line
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _ONEDNN = torch.backends.mkldnn.is_available() and "AVX512" in get_cpu_capability()
+QUICK_BF16 = _ONEDNN and bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # twice float32
 _WORTH_ONEDNN = 20_000_000  # multiplications; below this, set-up costs more than it saves
 _HUGE = 5  # in median lengths
 
@@ -66,9 +67,15 @@ def cast(module: nn.Module, dtype: torch.dtype) -> nn.Module:
     return module
 
 
-def sent(array: np.ndarray, device: torch.device) -> Tensor:
+def sent(array: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """A copy that does not wait for the device's queue. MPS would read the array too late."""
-    return torch.from_numpy(array).to(device, non_blocking=device.type != "mps")
+    x = array if isinstance(array, Tensor) else torch.from_numpy(array)
+    return x.to(device, non_blocking=device.type != "mps")
+
+
+def count_to(size: int) -> Tensor:
+    """On the host, whatever the caller has made the default device."""
+    return torch.arange(size, device="cpu")
 
 
 def generator(seed: int, device: torch.device) -> torch.Generator:
@@ -115,7 +122,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """
     if weight.dim() != 2 or not suits_onednn(x, len(weight)):
         return functional.linear(x, weight, bias)
-    if not torch.is_grad_enabled():
+    learning = any(each is not None and each.requires_grad for each in (x, weight, bias))
+    if not (learning and torch.is_grad_enabled()):
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     out = torch.mkldnn_convolution(
         _pixels(x), weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1

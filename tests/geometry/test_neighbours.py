@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from layerscope.geometry import neighbours, search
-from layerscope.geometry.backends import STRIP, by_symmetry
+from layerscope.geometry import neighbours, search, symmetric
+from layerscope.geometry.backends import STRIP
 from layerscope.geometry.neighbours import Space, Streamed
-from layerscope.geometry.search import Search
+from layerscope.geometry.search import Search, coarse_score
+from layerscope.geometry.symmetric import by_symmetry
 
 backends = pytest.mark.parametrize("backend", ["torch", "faiss"])
 
@@ -63,13 +64,75 @@ def test_the_symmetric_search_equals_brute_force(size, layout):
     points, (index, distance) = torch.from_numpy(x).float(), brute_force(x, 12)
     assert Space(points).search(12).index.tolist() == index.tolist()
     # A second search could hide poor candidates, so they are checked too.
-    found, rough = by_symmetry(torch.arange(size), points.__getitem__, 12, 2 * STRIP)
+    found, seeming, _ = by_symmetry(
+        torch.arange(size), points.__getitem__, 12, 2 * STRIP, torch.float32
+    )
+    error = 4e-6 * float(points.square().sum(1).max())
+    np.testing.assert_allclose(seeming, distance**2, rtol=0, atol=error)
     squares = (points[found] - points[:, None]).square().sum(2)
-    norms = points.square().sum(1)
-    assert (
-        (rough + norms[:, None] - squares).abs() <= 2e-6 * (norms[:, None] + norms[found])
-    ).all()
-    np.testing.assert_allclose(squares.sort().values, distance**2, rtol=1e-6)
+    assert ((seeming - squares).abs() <= error)[seeming < seeming[:, -1:]].all()
+
+
+def hard(layout, size=1100, width=40):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(size, width))
+    if layout == "rounding one way":  # halfway between two bfloat16, and to the even one
+        x = random.choice([-1, 1], x.shape) * (1 + 2**-8 * random.choice([0.999, 1.001], (size, 1)))
+    elif layout == "lengths far apart":
+        x *= np.exp(3 * random.normal(size=(size, 1)))
+    elif layout == "two huge dimensions":
+        x[:, :2] *= 40
+    elif layout == "tight clusters":
+        x = x[np.arange(size) % 9] + 1e-2 * x
+    elif layout == "nearly equal distances":
+        x[1:] /= np.linalg.norm(x[1:], axis=1, keepdims=True) * random.uniform(
+            1, 1.001, (size - 1, 1)
+        )
+        x[0] = 0
+    elif layout == "copies":
+        x = x[np.arange(size) % 1050].round()
+    elif layout == "underflow":
+        x *= 1e-19
+    return x.astype("f4")
+
+
+HARD = ["plain", "rounding one way", "lengths far apart", "two huge dimensions", "tight clusters"]
+HARD += ["nearly equal distances", "copies", "underflow"]
+
+
+@pytest.mark.parametrize("layout", HARD)
+def test_no_score_in_bfloat16_exceeds_its_bound(layout, monkeypatch):
+    monkeypatch.setattr(symmetric, "_SIGMAS", 99)
+    x = torch.from_numpy(hard(layout))
+    found, seeming, lengths = by_symmetry(
+        torch.arange(len(x)), x.__getitem__, 1000, 2 * STRIP, torch.bfloat16
+    )
+    true = torch.from_numpy(cdist(x, x)).gather(1, found)
+    real = seeming < seeming[:, -1:]
+    assert (seeming <= coarse_score(lengths[:, None], true, x.shape[1]))[real].all()
+    assert layout == "underflow" or (seeming > 1.002 * true**2)[real].any(), "nothing was rounded"
+
+
+@pytest.mark.parametrize("layout", HARD)
+def test_a_first_pass_in_bfloat16_changes_nothing(layout, monkeypatch):
+    x = hard(layout)
+    plain = Space(torch.from_numpy(x)).search(8)
+    monkeypatch.setattr(Search, "_coarse", lambda self, given, _: given._replace(coarse=14))
+    monkeypatch.setattr(symmetric, "_PENDING", 0)
+    index, distance = Space(torch.from_numpy(x)).search(8)
+    assert torch.equal(index, plain.index) and torch.equal(distance, plain.distance)
+    np.testing.assert_allclose(distance, brute_force(x, 8)[1], rtol=1e-5)
+
+
+@pytest.mark.parametrize(("layout", "pays"), [("plain", True), ("tight clusters", False)])
+def test_that_pass_is_taken_only_where_few_rows_are_searched_again(layout, pays, monkeypatch):
+    passes, attempt = [], Search._attempt
+    monkeypatch.setattr(search, "QUICK_BF16", True)
+    monkeypatch.setattr(search, "_COARSE_FROM", (0, 0))
+    monkeypatch.setattr(Search, "_attempt", lambda *args: passes.append(args[1]) or attempt(*args))
+    Space(torch.from_numpy(hard(layout, 3000, 16))).search(10)
+    assert bool(passes[0].coarse) == pays
+    assert not pays or sum(len(each.rows) for each in passes[1:]) < 0.03 * 3000
 
 
 @backends
@@ -106,9 +169,9 @@ LAYOUTS = ["far clusters", "one huge dimension", "mostly one point", "ten of eac
 def test_awkward_data_is_exact_and_measures_few_candidates(layout, monkeypatch):
     x, measured, measure = awkward(layout), [], Search._measure
 
-    def counting(self, queries, candidates, valid):
-        measured.append(candidates.numel())
-        return measure(self, queries, candidates, valid)
+    def counting(self, queries, candidates, wanted):
+        measured.append(int(wanted.sum()))
+        return measure(self, queries, candidates, wanted)
 
     monkeypatch.setattr(Search, "_measure", counting)
     monkeypatch.setattr(search, "_MOST_STRIPS", 1)  # several tiles

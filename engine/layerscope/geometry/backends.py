@@ -3,7 +3,6 @@
 A back end takes centred queries [Q, D] and points [M, D], a count C <= M and the groups of
 both, [Q, G] and [M, G]. It returns the indices [Q, C] of the nearest-seeming points that share no
 group with the query, and |y|^2 - 2 x.y for each [Q, C]; that is infinite where there are too few.
-`by_symmetry` gives the same for all points among themselves, with half the product.
 """
 
 import logging
@@ -15,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from layerscope.errors import import_extra
-from layerscope.tensors import generator, linear
+from layerscope.tensors import linear
 
 Candidates = tuple[Tensor, Tensor]
 
@@ -51,59 +50,11 @@ def _bar(scores: Tensor, own: Tensor, groups: Tensor, by_group: Tensor) -> None:
     scores.scatter_add_(1, by_group[places.clamp_max(len(groups) - 1)], bars)
 
 
-def by_symmetry(
-    members: Tensor, fetch: Callable[[Tensor], Tensor], count: int, tile: int
-) -> Candidates:
-    """Each strip meets only the points up to its own end, and the earlier ones read it by column.
-
-    `fetch` gives the centred points of some members [M], at most a tile of whole strips at once.
-    Needs more than `count` points in the first strip.
-    """
-    # In sorted data, a whole strip can beat every earlier list; in shuffled data few points do.
-    size, device = len(members), members.device
-    order = torch.randperm(size, generator=generator(0, device), device=device)
-    found = members.new_empty(size, count)
-    rough = torch.empty(found.shape, device=device)  # whole squared distances, which are symmetric
-    lengths = rough.new_empty(size)
-    for first in range(0, size, tile):
-        held = fetch(members[order[first : first + tile]])
-        padded, squares = _padded(held)
-        for start in range(first, size, STRIP):
-            own, before = slice(start, start + STRIP), min(start - first, len(held))
-            x = held[before:][:STRIP] if before < len(held) else fetch(members[order[own]])
-            lengths[own] = torch.linalg.vector_norm(x, dim=1).square()
-            scores = linear(-2 * x, padded[: before + STRIP], squares[: before + STRIP])
-            scores += lengths[own, None]  # [strip, points up to its end]
-            scores.diagonal(before).fill_(torch.inf)
-            index, values = _smallest(scores, count)
-            new = (first + index).clamp_max(size - 1), values
-            found[own], rough[own] = merged((found[own], rough[own]), new) if first else new
-            if before:
-                earlier = slice(first, first + before)
-                _admit(found[earlier], rough[earlier], scores[:, :before], start)
-    back = order.argsort()
-    return order[found[back]], (rough - lengths[:, None])[back]
-
-
 def merged(first: Candidates, second: Candidates) -> Candidates:
     """The best of two lists, as many as the first has."""
     found, rough = (torch.cat(both, 1) for both in zip(first, second, strict=True))
     rough, place = rough.topk(first[0].shape[1], largest=False, sorted=False)
     return found.gather(1, place), rough
-
-
-def _admit(found: Tensor, rough: Tensor, scores: Tensor, start: int) -> None:
-    """Update the lists [M, C] with scores [strip, M]. Few of those beat a list's worst."""
-    newcomer, point = (scores < rough.amax(1)).nonzero(as_tuple=True)
-    if not len(point):
-        return
-    point, order = point.sort(stable=True)
-    newcomer = newcomer[order]
-    slot = torch.arange(len(point), device=point.device) - torch.searchsorted(point, point)
-    values = rough.new_full((len(rough), int(slot.max()) + 1), torch.inf)
-    index = found.new_zeros(values.shape)
-    values[point, slot], index[point, slot] = scores[newcomer, point], start + newcomer
-    found[:], rough[:] = merged((found, rough), (index, values))
 
 
 def _padded(points: Tensor) -> tuple[Tensor, Tensor]:

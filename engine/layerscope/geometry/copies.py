@@ -7,6 +7,7 @@ A group too large for that test shows as a clump, far smaller than its distance 
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from torch import Tensor
 
 from layerscope.geometry.estimators import FEWEST_POINTS, gride
 from layerscope.geometry.neighbours import BLOCK, Neighbours, Points
-from layerscope.tensors import full_precision
+from layerscope.tensors import count_to, full_precision
 
 REACH = 32  # neighbours that the tests read
 _RANK = 16
@@ -41,13 +42,14 @@ class Copies(NamedTuple):
 
     def firsts(self, size: int, *, near: bool) -> np.ndarray:
         """For each point [N], the first of its group."""
-        return _firsts(size, (torch.cat(self) if near else self.exact).cpu().numpy())
+        return _firsts(size, (torch.cat(self) if near else self.exact).numpy())
 
 
 def find(points: Points, known: Neighbours) -> Copies:
-    exact = _within(points, known, points.everyone(), _round_off(points))
+    sample, apart = _sample(points)
+    exact = _within(points, known, points.everyone(), _round_off(points, sample, apart))
     kept, near = without(points.everyone(), exact), exact[:0]
-    for test in (_clumps, _unlikely):
+    for test in (partial(_clumps, apart=apart), _unlikely):
         pairs = test(points, known, kept)
         # If only a handful of groups would be left, those are the data's clusters.
         if len(rest := without(kept, pairs)) >= FEWEST_POINTS:
@@ -97,13 +99,12 @@ def _sample(points: Points) -> tuple[Tensor, Tensor]:
     return sample, apart[apart > _LAST_DIGITS * torch.finfo(local.dtype).eps * local.norm(dim=1)]
 
 
-def _round_off(points: Points) -> Tensor:
+def _round_off(points: Points, sample: Tensor, apart: Tensor) -> Tensor:
     """A radius [N] within round-off of each point's norm, and far below random distances."""
-    sample, apart = _sample(points)
     # Doubles lose next to nothing to an offset, so their norm is taken from their middle.
     middle = sample.median(0).values if (doubles := sample.dtype == torch.float64) else 0
     norms = torch.cat([block.sub_(middle).norm(dim=1) for block in points.blocks()])
-    radius = _ROUND_OFF * norms.float().to(points.device)
+    radius = _ROUND_OFF * norms.float().cpu()
     # The median would be a distance between clusters, where those lie far apart.
     short = 0.01 if doubles else 0.25
     return radius.clamp_max(_APART * float(apart.quantile(short))) if len(apart) else radius
@@ -112,7 +113,7 @@ def _round_off(points: Points) -> Tensor:
 def _within(points: Points, known: Neighbours, kept: Tensor, radius: Tensor) -> Tensor:
     """Each kept point that has an earlier one within its radius [N], with that one [n, 2]."""
     if points.is_sampled:
-        return _within_by_grids(points, kept.cpu().numpy(), radius)
+        return _within_by_grids(points, kept.numpy(), radius)
     pairs = kept.new_empty(0, 2)
     while True:
         near = points.narrow(known, min(8, known.index.shape[1]), kept)
@@ -139,21 +140,20 @@ def _within_by_grids(points: Points, kept: np.ndarray, radius: Tensor) -> Tensor
             @ random.integers(2**63, size=_SKETCH, dtype="u8")
         )
         _, firsts, cell = np.unique(keys, return_index=True, return_inverse=True)
-        pairs = torch.from_numpy(np.column_stack([kept, kept[firsts[cell]]])).to(points.device)
+        pairs = torch.from_numpy(np.column_stack([kept, kept[firsts[cell]]]))
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
         found.append(pairs[_gaps(points, pairs) <= radius[pairs[:, 0]]])
-        kept = np.setdiff1d(kept, found[-1][:, 0].cpu().numpy(), assume_unique=True)
+        kept = np.setdiff1d(kept, found[-1][:, 0].numpy(), assume_unique=True)
     return torch.cat(found)
 
 
-def _clumps(points: Points, known: Neighbours, kept: Tensor) -> Tensor:
+def _clumps(points: Points, known: Neighbours, kept: Tensor, apart: Tensor) -> Tensor:
     """Each later point of a clump with its first [n, 2], however many they are."""
-    apart = _sample(points)[1]
     radius = _CLUMP * float(apart.quantile(0.25)) if len(apart) else 0
     if not (points.narrow(known, _FEWEST_IN_CLUMP - 1, kept).distance[:, -1] < radius).any():
         return kept.new_empty(0, 2)
     close = _within(points, known, kept, known.distance.new_full([points.size], radius))
-    firsts = torch.from_numpy(_firsts(points.size, close.cpu().numpy())).to(kept.device)
+    firsts = torch.from_numpy(_firsts(points.size, close.numpy()))
     pairs = torch.stack([close[:, 0], firsts[close[:, 0]]], 1)
     pairs = pairs[firsts.bincount()[pairs[:, 1]] >= _FEWEST_IN_CLUMP]
     if not len(pairs):
@@ -195,7 +195,7 @@ def widest(points: Points, known: Neighbours, kept: Tensor) -> Neighbours:
 def _gaps(points: Points, pairs: Tensor) -> Tensor:
     """The distances [n] within pairs [n, 2]."""
     both = map(points.gather, pairs.split(max(1, BLOCK // 4 // points.width)))
-    return torch.cat([(x[:, 0] - x[:, 1]).norm(dim=1) for x in both]).float().to(points.device)
+    return torch.cat([(x[:, 0] - x[:, 1]).norm(dim=1) for x in both]).float().cpu()
 
 
 def _near_radius(distance: Tensor, dimension: float) -> Tensor:
@@ -206,7 +206,7 @@ def _near_radius(distance: Tensor, dimension: float) -> Tensor:
     """
     reach = distance[:, _RANK - 1]
     chances = (_RANK * (distance[:, 0] / reach) ** dimension).sort().values
-    passed = chances <= _FALSE * torch.arange(1, len(reach) + 1, device=reach.device) / len(reach)
+    passed = chances <= _FALSE * (count_to(len(reach)) + 1) / len(reach)
     level = _FALSE * (int(passed.nonzero().max()) + 1 if passed.any() else 0) / len(reach)
     return reach * (level / _RANK) ** (1 / dimension)
 
@@ -233,9 +233,9 @@ def _within_lists(points: Points, queries: Tensor, near: Neighbours, radius: Ten
         x = points.gather(some)  # [queries, list, D]
         x = (x - x[:, :1]).float().to(points.device)  # about the query, a product keeps its digits
         with full_precision():
-            close = torch.cdist(x, x) <= reach[:, None, None]
+            close = torch.cdist(x, x).cpu() <= reach[:, None, None]
         query, copy, original = (close & (some[:, :, None] > some[:, None])).nonzero(as_tuple=True)
         pairs.append(torch.stack([some[query, copy], some[query, original]], 1))
     found = torch.cat(pairs)
     found = found[~torch.isin(found[:, 0], queries)]
-    return found[np.unique(found[:, 0].cpu().numpy(), return_index=True)[1]]
+    return found[np.unique(found[:, 0].numpy(), return_index=True)[1]]

@@ -72,7 +72,7 @@ def estimate(
     found = deduped = _estimate(points, known, rest, size, kept_fraction, seed)
     if len(near) and not dedupe:
         found = _estimate(points, known, kept, len(kept), kept_fraction, seed)
-    pairs = near.cpu().numpy()
+    pairs = near.numpy()
     return replace(found, id_deduped=deduped.id, near_copies=len(kept) - size, pairs=pairs)
 
 
@@ -87,7 +87,7 @@ def _estimate(
     influences, shared = [], 0.0
     for parts in (m for m in (1, 2, 4, 8) if m == 1 or size // m >= FEWEST_IN_SUBSET):
         order = random.permutation(len(kept)) if parts > 1 else np.arange(len(kept))
-        subsets = kept[torch.from_numpy(order).to(kept.device)].tensor_split(parts)
+        subsets = kept[torch.from_numpy(order)].tensor_split(parts)
         mean, influence, nearest = _scale(points, known, subsets, kept_fraction)
         if math.isfinite(mean):
             found.scales[size // parts] = mean
@@ -115,8 +115,8 @@ def _scale(
     for subset in subsets:
         members = subset.sort().values
         index, distance = points.narrow(known, 2, members)
-        fits.append(rows := points.asked(members).cpu().numpy())
-        ratios[rows], nearest[rows] = log_ratios(distance), index[:, 0].cpu().numpy()
+        fits.append(rows := points.asked(members).numpy())
+        ratios[rows], nearest[rows] = log_ratios(distance), index[:, 0].numpy()
     if points.is_sampled:  # a subset's few queries would fit badly alone
         fits = [np.concatenate(fits)]
     slopes, influence = [], np.zeros(points.size)

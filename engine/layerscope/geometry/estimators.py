@@ -15,7 +15,7 @@ FEWEST_POINTS = 20
 
 def log_ratios(distance: Tensor, n: int = 1) -> np.ndarray:
     """From distances [N, 2n+] to log r(2n) / r(n), [N]."""
-    return (distance[:, 2 * n - 1] / distance[:, n - 1]).log().cpu().numpy().astype(float)
+    return (distance[:, 2 * n - 1] / distance[:, n - 1]).log().numpy().astype(float)
 
 
 def fit_points(log_mu: np.ndarray) -> np.ndarray:

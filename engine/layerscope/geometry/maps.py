@@ -47,8 +47,8 @@ def embed(points: Tensor, method: str, seed: int, start: np.ndarray | None = Non
     k = 3 * perplexity + 1 if method == "tsne" else min(14, size - 2)
     found = Space(points).search(k)
     # Both libraries expect each point as its own first neighbour.
-    index = np.column_stack([np.arange(size), found.index.cpu().numpy()])
-    distance = np.column_stack([np.zeros(size, np.float32), found.distance.cpu().numpy()])
+    index = np.column_stack([np.arange(size), found.index.numpy()])
+    distance = np.column_stack([np.zeros(size, np.float32), found.distance.numpy()])
     first = start + np.random.default_rng(seed).normal(0, 1e-3, start.shape).astype(np.float32)
     if method == "umap":
         return aligned(_umap(points.cpu().numpy(), index, distance, first, seed), start)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from layerscope.geometry.search import Neighbours as Neighbours
 from layerscope.geometry.search import Search, twins
+from layerscope.tensors import count_to, sent
 
 BLOCK = 1 << 25  # floats of a layer at once
 
@@ -37,7 +38,10 @@ def _placed(x: Tensor, device: torch.device) -> Tensor:
 
 
 class Points(ABC):
-    """N points of width D. Those whose neighbours are listed are the queries."""
+    """N points of width D. Those whose neighbours are listed are the queries.
+
+    The vectors go to the device. All indices, lists and groups are on the host.
+    """
 
     size: int
     width: int
@@ -62,7 +66,7 @@ class Points(ABC):
         return len(self.queries) < self.size
 
     def everyone(self) -> Tensor:
-        return torch.arange(self.size, device=self.device)
+        return count_to(self.size)
 
     def first(self) -> Tensor:
         return self.rows(self.everyone()[:1])[0]
@@ -76,9 +80,9 @@ class Points(ABC):
 
     def gather(self, index: Tensor) -> Tensor:
         """The points [..., D] of indices [...] in any order."""
-        rows, places = np.unique(index.cpu().numpy(), return_inverse=True)
+        rows, places = np.unique(index.numpy(), return_inverse=True)
         x = self.rows(torch.from_numpy(rows))
-        return x[torch.from_numpy(places).view(index.shape).to(x.device)]
+        return x[sent(places.reshape(index.shape), x.device)]
 
     def asked(self, members: Tensor) -> Tensor:
         """The queries among members."""
@@ -86,7 +90,7 @@ class Points(ABC):
 
     def _mask(self, members: Tensor) -> Tensor:
         """[N + 1]: the extra last entry answers for index -1."""
-        mask = torch.zeros(self.size + 1, dtype=torch.bool, device=members.device)
+        mask = torch.zeros(self.size + 1, dtype=torch.bool, device="cpu")
         return mask.index_fill_(0, members, True)
 
     def narrow(
@@ -109,7 +113,7 @@ class Points(ABC):
                 allowed &= column[index] != column[asked, None]
         if allowed[:, :k].all():
             return Neighbours(index[:, :k], known.distance[listed, :k])
-        ranks = torch.arange(1, k + 1, device=index.device).repeat(len(index), 1)
+        ranks = (count_to(k) + 1).repeat(len(index), 1)
         first = torch.searchsorted(allowed.cumsum(1), ranks)  # where the nth allowed one is
         # A list that ends in -1 holds all that there are, and its last place fills up the new one.
         short = (first[:, -1] == index.shape[1]) & (index[:, -1] >= 0)
@@ -125,7 +129,8 @@ class Space(Points):
 
     def __init__(self, points: Tensor, backend: str = "torch", doubles: Tensor | None = None):
         self.points, self.backend = points, backend
-        self.exact = points if doubles is None else doubles  # where float32 would lose digits
+        # Doubles are given where float32 would lose digits.
+        self.exact = (points if doubles is None else doubles).contiguous()
         self.size, self.width = points.shape
         self.device = points.device
         self.queries = self.everyone()
@@ -139,11 +144,11 @@ class Space(Points):
         return cls(as_points(x, device), backend, doubles)
 
     def rows(self, index: Tensor) -> Tensor:
-        return self.exact.index_select(0, index.to(self.exact.device))
+        return self.exact.index_select(0, sent(index, self.exact.device))
 
     @cached_property
     def _twins(self) -> Tensor | None:
-        return twins(self.exact, self.device)
+        return twins(self.exact)
 
     def search(
         self,
@@ -177,17 +182,17 @@ class Streamed(Points):
         backend: str = "torch",
     ) -> "Streamed":
         asked = torch.from_numpy(np.arange(size) if queries is None else queries)
-        return cls(read, size, read(np.arange(1)).shape[1], device, asked.to(device), backend)
+        return cls(read, size, read(np.arange(1)).shape[1], device, asked, backend)
 
     @cached_property
     def _dtype(self) -> torch.dtype:
         if self.read(np.arange(1)).dtype != np.float64:
             return torch.float32
-        blocks = (torch.from_numpy(self.read(some.cpu().numpy())) for some in self.spans())
+        blocks = (torch.from_numpy(self.read(some.numpy())) for some in self.spans())
         return torch.float64 if any(map(_has_more_digits, blocks)) else torch.float32
 
     def rows(self, index: Tensor) -> Tensor:
-        x = torch.from_numpy(self.read(index.cpu().numpy()))
+        x = torch.from_numpy(self.read(index.numpy()))
         return _placed(x.to(self._dtype), self.device)
 
     def search(
@@ -205,12 +210,12 @@ class Streamed(Points):
     def _search(
         self, k: int, queries: Tensor, blocks: tuple[Tensor, ...], groups: Tensor | None
     ) -> Neighbours:
-        best = Neighbours.empty(len(queries), k, self.device)
+        best = Neighbours.empty(len(queries), k)
         for block in blocks:
-            rows = torch.from_numpy(np.union1d(queries.cpu(), block.cpu())).to(self.device)
+            rows = torch.from_numpy(np.union1d(queries, block))
             x, own = self.rows(rows), None if groups is None else groups[rows]
             asked, pool = (torch.searchsorted(rows, some) for some in (queries, block))
-            found = Search(x, k, self.backend, own).run(asked, pool, twins(x, self.device))
+            found = Search(x, k, self.backend, own).run(asked, pool, twins(x))
             # Earlier blocks come first, so ties still break by index.
             distance, order = torch.cat([best.distance, found.distance], 1).sort(stable=True)
             index = torch.cat([best.index, rows[found.index]], 1).gather(1, order[:, :k])

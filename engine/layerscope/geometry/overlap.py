@@ -24,7 +24,7 @@ def between_layers(a: Tensor, b: Tensor, ks: Sequence[int]) -> np.ndarray:
     bits = a.shape[1].bit_length()
     ranks = np.tile(np.arange(a.shape[1]), 2)
     # Sorted, a common neighbour stands twice in a row, the second time with its later rank.
-    keys = np.sort(torch.cat([a, b], 1).cpu().numpy() << bits | ranks)
+    keys = np.sort(torch.cat([a, b], 1).numpy() << bits | ranks)
     query, place = np.nonzero((keys[:, 1:] ^ keys[:, :-1]) < 1 << bits)
     later = keys[query, place + 1] & (1 << bits) - 1
     counts = np.bincount(later * len(a) + query, minlength=a.numel()).reshape(-1, len(a))
@@ -39,12 +39,12 @@ def with_labels(
     members = (labels >= 0).nonzero()[:, 0]
     if not len(asked := points.asked(members)):
         return None
-    own, places = labels[members].cpu().numpy(), torch.searchsorted(members, asked).cpu().numpy()
-    columns = (members if groups is None else groups[members]).view(len(members), -1).T.cpu()
+    own, places = labels[members].numpy(), torch.searchsorted(members, asked).numpy()
+    columns = (members if groups is None else groups[members]).view(len(members), -1).T
     relatives, candidates = (_strangers(key, columns.numpy())[places] for key in (own, 0 * own))
     if not relatives.any():
         return None
-    is_query = torch.from_numpy(relatives > 0).to(asked.device)
+    is_query = torch.from_numpy(relatives > 0)
     index = points.narrow(known, known.index.shape[1], members, groups).index[is_query]
     same = (labels[index] == labels[asked[is_query], None]) & (index >= 0)
     chance = np.mean(relatives[relatives > 0] / candidates[relatives > 0])
@@ -55,9 +55,9 @@ def with_values(
     points: Points, known: Neighbours, values: np.ndarray, groups: Tensor | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """From values [N], NaN for none, to the queries' own [Q] and their neighbours' means [Q, K]."""
-    members = torch.from_numpy(np.flatnonzero(~np.isnan(values))).to(points.device)
-    index = points.narrow(known, known.index.shape[1], members, groups).index.cpu().numpy()
-    own, index = (x[index[:, 0] >= 0] for x in (values[points.asked(members).cpu().numpy()], index))
+    members = torch.from_numpy(np.flatnonzero(~np.isnan(values)))
+    index = points.narrow(known, known.index.shape[1], members, groups).index.numpy()
+    own, index = (x[index[:, 0] >= 0] for x in (values[points.asked(members).numpy()], index))
     return own, np.where(index >= 0, values[index], 0).cumsum(1) / (index >= 0).cumsum(1)
 
 

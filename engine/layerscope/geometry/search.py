@@ -2,7 +2,10 @@
 
 A back end proposes candidates from |x - y|^2 = |x|^2 - 2 x.y + |y|^2, which is fast but loses
 digits. Their distances are then recomputed by subtraction. Where rounding could have hidden a
-nearer point, the query is searched again: about a nearer centre, or with more candidates.
+nearer point, the query is searched again: with more digits, about a nearer centre, or with more
+candidates.
+
+Only the vectors lie on a device. Indices and lists stay on the host, so choices cost no wait.
 """
 
 from collections.abc import Iterator
@@ -14,9 +17,11 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from layerscope.geometry.backends import BACKENDS, STRIP, by_symmetry, merged
-from layerscope.tensors import full_precision
+from layerscope.geometry.backends import BACKENDS, STRIP, merged
+from layerscope.geometry.symmetric import by_symmetry
+from layerscope.tensors import QUICK_BF16, count_to, full_precision, sent
 
 _SPARE = 4
 _ROUNDING = 2e-6  # bound on a product's error, relative to |x|^2 + |y|^2
@@ -25,6 +30,9 @@ _PROPOSED = 1 << 22  # candidates at once
 _TILE = 1 << 25  # centred floats at once: no second copy of a large layer is made
 _MOST_STRIPS = 16  # in a tile
 _GATHERED = 1 << 20  # floats subtracted at once on a CPU: in its cache, yet worth waking a thread
+_COARSE_FROM = (4 * STRIP, 256)  # points and width, below which a pass in bfloat16 cannot pay
+_TRIED = 32  # queries that show how many candidates that pass needs
+_SAVED = 150  # points on which it saves the cost of one more candidate
 
 
 class Neighbours(NamedTuple):
@@ -34,8 +42,8 @@ class Neighbours(NamedTuple):
     distance: Tensor  # [queries, k]
 
     @classmethod
-    def empty(cls, queries: int, k: int, device: torch.device) -> "Neighbours":
-        return cls(*(torch.full((queries, k), fill, device=device) for fill in (-1, torch.inf)))
+    def empty(cls, queries: int, k: int) -> "Neighbours":
+        return cls(*(torch.full((queries, k), fill, device="cpu") for fill in (-1, torch.inf)))
 
 
 class _Pass(NamedTuple):
@@ -43,6 +51,7 @@ class _Pass(NamedTuple):
     pool: Tensor  # [M] ascending indices, with all the neighbours of those
     centre: Tensor  # [D]
     candidates: int
+    coarse: int = 0  # if the product is to be in bfloat16, the candidates for that
 
 
 def rounding(length: Tensor, distance: Tensor) -> Tensor:
@@ -50,21 +59,37 @@ def rounding(length: Tensor, distance: Tensor) -> Tensor:
     return _ROUNDING * (length.square() + (length + distance).square())
 
 
-def twins(points: Tensor, device: torch.device) -> Tensor | None:
+def coarse_score(length: Tensor, distance: Tensor, width: int) -> Tensor:
+    """The most that a product in bfloat16 can give for the square of that distance.
+
+    With u = 2^-8, rounding moves a point by at most u times its length, and the other point's
+    length is at most the query's plus the distance. The rounded points' products are exact. They
+    and the squared lengths are summed in float32, which errs by at most 2^-24 of the summed sizes
+    at each step, or by 2^-126 on underflow; splitting the squares loses 2^-16 of them. Last, the
+    sum is rounded, by at most u of itself.
+    """
+    both, u = 1.02 * (2 * length + distance), 2.0**-8  # the length given is a rounded point's
+    steps = 4 * (width + 4)  # of the product, the squares and the measured distance, with room
+    sums = (steps * 2.0**-24 + 2.0**-16) * both.square() + steps * 2.0**-126
+    return (1 + u) * ((distance + u * both).square() + sums)
+
+
+def twins(points: Tensor) -> Tensor | None:
     """A number [N] that only identical points [N, D] share; None if none do."""
     direction = torch.from_numpy(np.random.default_rng(0).normal(size=points.shape[1]))
-    keys, order = (points @ direction.to(points)).sort()
+    keys, order = (points @ sent(direction.to(points.dtype), points.device)).cpu().sort()
     repeats = torch.zeros_like(keys, dtype=torch.bool)
-    for some in (keys[1:] == keys[:-1]).nonzero()[:, 0].split(STRIP):
-        repeats[some + 1] = (points[order[some]] == points[order[some + 1]]).all(1)
-    return (~repeats).cumsum(0)[order.argsort()].to(device) if repeats.any() else None
+    for some in filter(len, (keys[1:] == keys[:-1]).nonzero()[:, 0].split(STRIP)):
+        earlier, later = (points[sent(order[each], points.device)] for each in (some, some + 1))
+        repeats[some + 1] = (earlier == later).all(1).cpu()
+    return (~repeats).cumsum(0)[order.argsort()] if repeats.any() else None
 
 
 def _first_few(among: Tensor, most: int, *columns: Tensor) -> Tensor:
     """Of the points among [M] that agree in all columns [N], the first few."""
-    keys = [column[among].cpu().numpy() for column in columns]
+    keys = [column[among].numpy() for column in columns]
     earlier = pd.Series(keys[0]).groupby(keys).cumcount().to_numpy()
-    return among[torch.from_numpy(earlier < most).to(among.device)]
+    return among[torch.from_numpy(earlier < most)]
 
 
 @dataclass(frozen=True)
@@ -75,17 +100,17 @@ class Search:
     groups: Tensor | None  # [N] or [N, G]; points that share a group are never neighbours
 
     def run(self, queries: Tensor, among: Tensor, twins: Tensor | None) -> Neighbours:
-        result = Neighbours.empty(len(queries), self.k, queries.device)
+        result = Neighbours.empty(len(queries), self.k)
         if not len(queries) or not len(among):
             return result
-        work = self._first_passes(queries, among, twins)
         with full_precision():
+            work = [self._coarse(one, queries) for one in self._first_passes(queries, among, twins)]
             while work:
                 work += self._attempt(work.pop(), queries, result)
         return result
 
     def _first_passes(self, queries: Tensor, among: Tensor, twins: Tensor | None) -> list[_Pass]:
-        rows, count = torch.arange(len(queries), device=queries.device), self.k + _SPARE
+        rows, count = count_to(len(queries)), self.k + _SPARE
         parts = [rows]
         if twins is not None:
             pool = self._without_surplus(among, twins)
@@ -94,7 +119,7 @@ class Search:
                 parts = [rows[inside := torch.isin(queries, pool)], rows[~inside]]
             among = pool
         # A median is not pulled away by an outlier, and of two clusters it serves one.
-        some = torch.linspace(0, len(among) - 1, 33, device=among.device).long()
+        some = torch.linspace(0, len(among) - 1, 33, device="cpu").long()
         centre = self._take(among[some]).median(0).values
         return [_Pass(part, among, centre, count) for part in parts if len(part)]
 
@@ -110,38 +135,69 @@ class Search:
         among = _first_few(_first_few(among, 2 * self.k, twins, first), 2 * self.k, twins, second)
         return _first_few(among, 5 * self.k, twins)  # each of its two groups bars at most 2k
 
+    def _is_symmetric(self, given: _Pass, queries: Tensor, count: int) -> bool:
+        is_plain = self.groups is None and self.backend == "torch"
+        is_large = count < STRIP < len(given.pool)
+        return is_plain and is_large and torch.equal(queries[given.rows], given.pool)
+
+    def _coarse(self, given: _Pass, queries: Tensor) -> _Pass:
+        """The pass in bfloat16, if a few queries show that its error lets in few candidates."""
+        size, width = len(given.pool), self.points.shape[1]
+        most = given.candidates + size // _SAVED
+        is_large = size >= _COARSE_FROM[0] and width >= _COARSE_FROM[1]
+        can_pay = QUICK_BF16 and self.points.is_cpu and is_large
+        if not (can_pay and self._is_symmetric(given, queries, most)):
+            return given
+        tried = given._replace(rows=given.rows[:: size // _TRIED])
+        _, _, seeming, own = next(self._proposals(tried, queries, most))
+        highest = coarse_score(own, seeming[:, self.k - 1].sqrt(), width)
+        needed = (seeming <= highest[:, None]).sum(1).float().quantile(0.9)
+        count = int(needed + (needed - self.k) / 2) + _SPARE
+        return given._replace(coarse=count) if count <= most else given
+
     def _groups_of(self, index: Tensor) -> Tensor:
         """[M, G]. Without groups, each point is its own."""
-        return (index if self.groups is None else self.groups[index]).view(len(index), -1)
+        groups = index if self.groups is None else self.groups[index]
+        return sent(groups.view(len(index), -1), self.points.device)
 
     def _take(self, index: Tensor) -> Tensor:
-        return self.points.index_select(0, index.to(self.points.device))
+        return self.points.index_select(0, sent(index, self.points.device))
 
     def _centred(self, centre: Tensor, index: Tensor) -> Tensor:
-        return self._take(index).sub_(centre).float().to(index.device)
+        return self._take(index).sub_(centre).float()
 
     def _distances(self, centre: Tensor, index: Tensor) -> Tensor:
         parts = (self._centred(centre, some) for some in index.split(STRIP))
-        return torch.cat([torch.linalg.vector_norm(part, dim=1) for part in parts])
+        return torch.cat([torch.linalg.vector_norm(part, dim=1) for part in parts]).cpu()
 
     def _attempt(self, given: _Pass, queries: Tensor, result: Neighbours) -> list[_Pass]:
         """Fills in the rows that are sure, and returns the passes for the others."""
-        pool, count = given.pool, min(given.candidates, len(given.pool))
+        pool, count = given.pool, min(given.coarse or given.candidates, len(given.pool))
         unsure, k = [], min(self.k, count)
-        for rows, found, rough in self._proposals(given, queries, count):
-            own = self._distances(given.centre, queries[rows])
-            seeming, order = (rough + own[:, None].square()).sort(1)  # squared distances
-            kth = seeming[:, k - 1].clamp_min(0)
-            error = rounding(own, kth.sqrt())
-            could_be = seeming.isfinite() & (seeming <= (kth + 2 * error)[:, None])
-            sure = ~could_be[:, -1] | (count == len(pool))  # no point left out seems nearer
-            unsure.append([part[~sure] for part in (rows, own, (kth + 2 * error).sqrt())])
-            if sure.any():
-                needed = order[sure, : max(k, int(could_be[sure].sum(1).max()))]
-                found, rough = found[sure].gather(1, needed), rough[sure].gather(1, needed)
-                best = self._measure(queries[rows[sure]], pool[found], rough.isfinite())
-                result.index[rows[sure], :k], result.distance[rows[sure], :k] = best
+
+        def highest(own: Tensor, distance: Tensor) -> Tensor:
+            """[R, 1]: the most that a point within a distance [R] can seem to lie at, squared."""
+            if given.coarse:
+                return coarse_score(own, distance, self.points.shape[1])[:, None]
+            return (distance.square() + 2 * rounding(own, distance))[:, None]
+
+        for rows, found, seeming, own in self._proposals(given, queries, count):
+            asked, found, real = queries[rows], pool[found], seeming.isfinite()
+            has_all = ~real[:, -1:] | (count == len(pool))
+            reach = highest(own, seeming[:, k - 1].sqrt())
+            hopeful, first = has_all | (seeming[:, -1:] > reach), count_to(count) < k
+            distance = self._measure(asked, found, real & hopeful & first)
+            # The k that seem nearest are measured, and so bound the distance of the true k.
+            could_be = real & (seeming <= highest(own, distance[:, :k].amax(1)))
+            sure = has_all | ~could_be[:, -1:]  # no point left out can be nearer
+            distance = distance.minimum(self._measure(asked, found, could_be & sure & ~first))
+            sure = sure[:, 0]
+            best = _nearest(found[sure], distance[sure], k)
+            result.index[rows[sure], :k], result.distance[rows[sure], :k] = best
+            unsure.append([part[~sure] for part in (rows, own, reach[:, 0].sqrt())])
         rows, own, reach = map(torch.cat, zip(*unsure, strict=True))
+        if given.coarse:
+            return [given._replace(rows=rows, coarse=0)] if len(rows) else []
         far = own > _FAR * reach
         again = list(self._nearer_centres(given, queries, rows[far], own[far], reach[far]))
         return again if far.all() else [*again, _Pass(rows[~far], pool, given.centre, 4 * count)]
@@ -160,13 +216,14 @@ class Search:
             rows, own, reach = rows[~near], own[~near], reach[~near]
 
     def _proposals(self, given: _Pass, queries: Tensor, count: int) -> Iterator[tuple[Tensor, ...]]:
-        """Some rows at a time, with their candidates' places in the pool and scores [R, C]."""
+        """Some rows [R] at a time, their candidates' places in the pool [R, C], the squared
+        distances at which those seem to lie, ascending, and the rows' distances from the centre."""
         pool, fetch = given.pool, partial(self._centred, given.centre)
         tile = STRIP * min(max(1, _TILE // STRIP // self.points.shape[1]), _MOST_STRIPS)
         step = max(1, _PROPOSED // count)
-        is_plain = self.groups is None and self.backend == "torch" and count < STRIP < len(pool)
-        if is_plain and torch.equal(queries[given.rows], pool):
-            everything = (given.rows, *by_symmetry(pool, fetch, count, tile))
+        if self._is_symmetric(given, queries, count):
+            dtype = torch.bfloat16 if given.coarse else torch.float32
+            everything = (given.rows, *by_symmetry(pool, fetch, count, tile, dtype))
             yield from zip(*(part.split(step) for part in everything), strict=True)
             return
         tile = max(tile, count)
@@ -180,24 +237,31 @@ class Search:
                 found, rough = BACKENDS[self.backend](x, fetch(some), wanted, own, groups)
                 return first + found, rough
 
-            yield rows, *reduce(merged, map(propose, range(0, len(pool), tile)))
+            found, rough = reduce(merged, map(propose, range(0, len(pool), tile)))
+            own = torch.linalg.vector_norm(x, dim=1)
+            seeming, order = (rough + own[:, None].square()).clamp_min(0).sort(1)
+            yield rows, found.gather(1, order).cpu(), seeming.cpu(), own.cpu()
 
-    def _measure(self, queries: Tensor, candidates: Tensor, valid: Tensor) -> Neighbours:
-        """The k nearest of candidates [Q, C], by subtraction."""
-        candidates, order = candidates.sort(1)
-        points, device = self.points, candidates.device
-        budget = _GATHERED if points.is_cpu else _GATHERED << 7
-        step = max(1, budget // (candidates.shape[1] * points.shape[1]))
-        # One buffer for all steps, since fresh memory can cost more than the arithmetic.
-        parts, buffer = [], points.new_empty(candidates[:step].numel(), points.shape[1])
-        for rows, columns in zip(
-            *(t.to(points.device).split(step) for t in (queries, candidates)), strict=True
-        ):
-            others = torch.index_select(points, 0, columns.flatten(), out=buffer[: columns.numel()])
-            others = others.view(*columns.shape, -1).sub_(points[rows, None])
-            parts.append(torch.linalg.vector_norm(others, dim=2))
-        barred = ~valid.gather(1, order).to(points.device)
-        distance, order = torch.cat(parts).masked_fill(barred, torch.inf).sort(dim=1, stable=True)
-        distance, order = distance.float().to(device), order.to(device)
-        index = candidates.gather(1, order).masked_fill(distance.isinf(), -1)
-        return Neighbours(index[:, : self.k], distance[:, : self.k])
+    def _measure(self, queries: Tensor, candidates: Tensor, wanted: Tensor) -> Tensor:
+        """Distances to the candidates [Q, C] that are wanted, by subtraction; else infinity."""
+        points, distance = self.points, torch.full(wanted.shape, torch.inf, device="cpu")
+        row, column = wanted.nonzero(as_tuple=True)
+        if not len(row):
+            return distance
+        pairs = sent(torch.stack([candidates[row, column], queries[row]], 1), points.device)
+        step = max(1, (_GATHERED if points.is_cpu else _GATHERED << 7) // points.shape[1])
+        signs = points.new_ones(pairs[:step].shape)
+        signs[:, 1].neg_()
+        # A bag of two with these signs gathers and subtracts in one pass over memory.
+        bag = partial(functional.embedding_bag, weight=points, mode="sum")
+        gaps = (bag(some, per_sample_weights=signs[: len(some)]) for some in pairs.split(step))
+        lengths = torch.cat([torch.linalg.vector_norm(each, dim=1) for each in gaps])
+        return distance.index_put_((row, column), lengths.float().cpu())
+
+
+def _nearest(candidates: Tensor, distance: Tensor, k: int) -> Neighbours:
+    """Of candidates [Q, C]. Positive floats sort as their bits do, so one key breaks ties too."""
+    keys = (distance.view(torch.int32).long() << 32) + candidates
+    keys = torch.from_numpy(np.sort(keys.numpy())[:, :k])
+    distance = (keys >> 32).int().view(torch.float32)
+    return Neighbours((keys & 0xFFFFFFFF).masked_fill(distance.isinf(), -1), distance)

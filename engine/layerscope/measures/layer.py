@@ -149,7 +149,7 @@ class Layer:
         columns = [] if stack.families is None else [stack.families]
         if stack.repeated:
             columns.append(stack.originals)
-        return torch.from_numpy(np.column_stack(columns)).to(self.device) if columns else None
+        return torch.from_numpy(np.column_stack(columns)) if columns else None
 
     @cached_property
     def coincide(self) -> bool:
@@ -168,23 +168,23 @@ class Layer:
     def neighbours(self) -> Neighbours:  # [queries, reach]
         def search() -> dict[str, np.ndarray]:
             index, distance = self.points.search(self.stack.reach)
-            return {"index": index.int().cpu().numpy(), "distance": distance.cpu().numpy()}
+            return {"index": index.int().numpy(), "distance": distance.numpy()}
 
         what = f"neighbours-{self.place}-{self.stack.reach}"
         index, distance = map(
             torch.from_numpy, self.stack.cached(what, search, *Neighbours._fields)
         )
-        return Neighbours(index.to(self.device).long(), distance.to(self.device))
+        return Neighbours(index.long(), distance)
 
     @cached_property
     def repeats(self) -> copies.Copies:
         def find() -> dict[str, np.ndarray]:
             found = copies.find(self.points, self.neighbours)
-            return {name: pairs.cpu().numpy() for name, pairs in found._asdict().items()}
+            return {name: pairs.numpy() for name, pairs in found._asdict().items()}
 
         what = f"copies-{self.place}-{self.stack.reach}"
         pairs = self.stack.cached(what, find, *copies.Copies._fields)
-        return copies.Copies(*(torch.from_numpy(each).to(self.device) for each in pairs))
+        return copies.Copies(*map(torch.from_numpy, pairs))
 
     @property
     def firsts(self) -> np.ndarray:
@@ -205,7 +205,7 @@ class Layer:
         return self.stored.narrow(self.neighbours, self.stack.reach, everyone, self.groups)
 
     def with_labels(self, column: str) -> overlap.LabelOverlap | None:
-        labels = torch.from_numpy(self.stack.classes[column][0]).to(self.device)
+        labels = torch.from_numpy(self.stack.classes[column][0])
         return overlap.with_labels(self.stored, self._strangers, labels, self.groups)
 
     def predicted(self, column: str) -> tuple[np.ndarray, np.ndarray]:

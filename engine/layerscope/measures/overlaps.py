@@ -43,8 +43,8 @@ def _rows(layer: "Layer", columns: list[str]) -> Iterator[tuple[list[Any], list[
     found = {name: each for name in columns if (each := layer.with_labels(name))}
     if not found:
         return
-    shares = [each.shares.cpu().numpy() for each in found.values()]  # each [Q, reach]
-    asked = [each.queries.cpu().numpy() for each in found.values()]
+    shares = [each.shares.numpy() for each in found.values()]  # each [Q, reach]
+    asked = [each.queries.numpy() for each in found.values()]
     copies = [stack.originals[queries] for queries in asked] if stack.repeated else None
     figures = {k: mean_with_interval([each[:, k - 1] for each in shares], k, copies) for k in ks}
     for place, (name, each) in enumerate(found.items()):

@@ -55,7 +55,7 @@ def overlap(x: Any, y: Any, k: int = 10, *, dedupe: bool = True, device: str = "
     known = space.search(max(k, min(copies.REACH, space.size - 1)))
     firsts = copies.find(space, known).firsts(space.size, near=dedupe)
     codes = pd.factorize(np.array(y.tolist() if hasattr(y, "tolist") else y, object))[0]
-    labels, groups = (torch.from_numpy(each).to(space.device) for each in (codes, firsts))
+    labels, groups = map(torch.from_numpy, (codes, firsts))
     found = with_labels(space, space.narrow(known, k, space.everyone(), groups), labels, groups)
     if found is None:
         raise InputError(

@@ -48,7 +48,7 @@ def nearest(
     space = Space.of(both, choose_device(chosen.device), chosen.neighbors)
     items, questions = torch.tensor_split(space.everyone(), [len(stored)])
     k = min(chosen.k, len(stored))
-    index, distance = (part.cpu().numpy() for part in space.search(k, questions, items))
+    index, distance = (part.numpy() for part in space.search(k, questions, items))
     hits = {
         "query": np.array(new.dataset.ids).repeat(k),
         "rank": np.tile(np.arange(1, k + 1), len(index)),

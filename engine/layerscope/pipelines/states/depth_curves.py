@@ -88,7 +88,7 @@ def _measured(
 
     def numbered(column: str) -> Tensor:
         codes = pd.factorize(words[column].mask(words[column] == ""))[0]
-        return torch.from_numpy(codes).to(vectors.device)
+        return torch.from_numpy(codes)
 
     nearest = type(known)(*(part[:, :_K] for part in known))
     for tagset in tagsets:

@@ -1,0 +1,135 @@
+"""Candidate neighbours of all points among themselves, from half of the matrix product.
+
+Each strip of points meets only the points up to its own end, and the earlier ones read it by
+column. A point's first scores set it a limit that enough of them are below. From then on only
+the few scores below their limits are kept, and those are sorted at the end.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from layerscope.geometry.backends import STRIP
+from layerscope.tensors import linear
+
+_BITS = {torch.float32: torch.int32, torch.bfloat16: torch.int16}
+_FOLDS = 256
+_SIGMAS = 3
+_PENDING = 6  # times the lists' size, before they are sorted early
+
+
+def by_symmetry(
+    members: Tensor, fetch: Callable[[Tensor], Tensor], count: int, tile: int, dtype: torch.dtype
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Places among the members [M, C], their squared distances [M, C] and all lengths [M].
+
+    The distances ascend, and no point that is left out seems nearer than the last. Those that
+    tie with the last may have any place, and in bfloat16 may stand for no point at all. `fetch`
+    gives the centred points of some members, at most a tile of whole strips at once. Needs
+    C < STRIP < M.
+    """
+    # In sorted data, a whole strip can beat every earlier limit; in shuffled data few points do.
+    order = torch.from_numpy(np.random.default_rng(0).permutation(size := len(members)))
+    lists, squares = None, []
+    for first in range(0, size, tile):
+        held = _lifted(fetch(members[order[first : first + tile]]), dtype)
+        lists = lists or _Lists(size, count, held)
+        for start in range(first, size, STRIP):
+            before = min(start - first, len(held))
+            x = held[before:][:STRIP]
+            if not len(x):
+                x = _lifted(fetch(members[order[start : start + STRIP]]), dtype)
+            turned = torch.cat([-2 * x[:, :-4], x[:, -2:], x[:, -4:-2]], 1)
+            scores = linear(turned, held[: before + STRIP])  # [strip, points up to its end]
+            scores.diagonal(before).fill_(torch.inf)
+            if not first:
+                squares.append(x[:, -2:].float().sum(1))
+                lists.set_limits(scores, start)
+            lists.admit(scores, start, first, before)
+    assert lists
+    found, rough = (part.cpu() for part in lists.settle())
+    back, lengths = order.argsort(), torch.cat(squares).sqrt().cpu()
+    return order[found[back]], rough.view(dtype)[back].float().clamp_min(0), lengths[back]
+
+
+def _lifted(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """[x, 1, 1, |x|^2 in two parts], so that one product is a distance, and is rounded last."""
+    lifted = x.new_ones(len(x), x.shape[1] + 4, dtype=dtype)
+    lifted[:, :-4] = x
+    parts = lifted[:, :-4].split(STRIP)
+    square = torch.cat([torch.linalg.vector_norm(part.float(), dim=1) for part in parts]).square()
+    lifted[:, -2] = square
+    lifted[:, -1] = square - lifted[:, -2]
+    return lifted
+
+
+class _Lists:
+    """Scores are held as their bits: positive floats sort as those do, and much faster."""
+
+    def __init__(self, size: int, count: int, like: Tensor) -> None:
+        self.count, self.bits = count, _BITS[like.dtype]
+        self.limits = like.new_full([size], torch.inf).view(self.bits)
+        self.keys: list[Tensor] = []  # each score, below its point's number
+        self.others: list[Tensor] = []
+
+    def set_limits(self, scores: Tensor, start: int) -> None:
+        """If C folds of a row have their minima below a limit, so have C of its scores."""
+        rank = self.count
+        if scores.dtype == torch.bfloat16:  # the later points will most likely make up the rest
+            expected = self.count * scores.shape[1] / len(self.limits)
+            rank = min(rank, int(expected + _SIGMAS * expected**0.5))
+        folds = _FOLDS if 2 * self.count < _FOLDS else STRIP
+        whole = scores.view(self.bits)[:, : scores.shape[1] // folds * folds]
+        minima = whole.unflatten(1, (-1, folds)).amin(1)
+        self.limits[start : start + STRIP] = _kth(minima, rank)
+
+    def admit(self, scores: Tensor, start: int, first: int, before: int) -> None:
+        """Rows count from `start` and columns from `first`. Those `before` read their column."""
+        scores = scores.view(self.bits)
+        row, column, values = _below(scores, self.limits[start : start + STRIP, None])
+        self._add(start + row, first + column, values)
+        if before:
+            row, column, values = _below(scores[:, :before], self.limits[first : first + before])
+            self._add(first + column, start + row, values)
+        if sum(map(len, self.keys)) > _PENDING * self.count * len(self.limits):
+            found, values = self.settle()
+            self.limits = values[:, -1].clone()
+            self._add(self._points().repeat(1, self.count), found, values)
+
+    def _points(self) -> Tensor:
+        return torch.arange(len(self.limits), device=self.limits.device)[:, None]
+
+    def _add(self, points: Tensor, others: Tensor, values: Tensor) -> None:
+        self.keys.append(((points << 32) + values).flatten())
+        self.others.append(others.flatten())
+
+    def settle(self) -> tuple[Tensor, Tensor]:
+        """Takes out each point's best [N, C] and their scores. Its limit fills up a short list."""
+        points = self._points()
+        self._add(points[-1:] + 1, points[:1], self.limits[:1])  # so that every list has an end
+        keys, order = torch.cat(self.keys).sort()
+        others, self.keys, self.others = torch.cat(self.others), [], []
+        starts = torch.searchsorted(keys, (points << 32) - (1 << 31))
+        places = (starts + torch.arange(self.count, device=keys.device)).clamp_max(len(keys) - 1)
+        values = (keys[places] - (points << 32)).minimum(self.limits[:, None])
+        return others[order[places]], values.to(self.bits)
+
+
+def _kth(values: Tensor, rank: int) -> Tensor:
+    """Of each row, counting from 0. On a CPU, NumPy is several times faster at this."""
+    if values.is_cpu:
+        return torch.from_numpy(np.partition(values.int().numpy(), rank)[:, rank])
+    return values.kthvalue(rank + 1).values
+
+
+def _below(values: Tensor, limits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The row, column and value of each that is below its limit; likewise by NumPy on a CPU."""
+    if values.is_cpu:
+        places = torch.from_numpy(np.flatnonzero(values.numpy() < limits.numpy()))
+        row = places // values.shape[1]
+        column = places - row * values.shape[1]
+    else:
+        row, column = (values < limits).nonzero(as_tuple=True)
+    return row, column, values[row, column]
