@@ -15,11 +15,18 @@ _POLL_SECONDS = 5
 
 
 def run_tasks(
-    tasks: Sequence[Callable[[], T]], stage: str, scheduler: str | None = None
+    tasks: Sequence[Callable[[], T]],
+    stage: str,
+    scheduler: str | None = None,
+    on_result: Callable[[int, T], None] = lambda *_: None,  # gets each as it comes, with its place
 ) -> list[T]:
     """The results, in order. A task may run twice: Dask repeats those of a worker that died."""
     if scheduler is None or not tasks:
-        return [task() for task in progress.track(tasks, stage)]
+        results = []
+        for place, task in enumerate(progress.track(tasks, stage)):
+            results.append(task())
+            on_result(place, results[-1])
+        return results
     distributed = import_extra("distributed", "dask")
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -40,7 +47,7 @@ def run_tasks(
             for future in [each for each in pending if each.done()]:
                 pending.remove(future)
                 try:
-                    future.result()  # a failure ends the run at once
+                    on_result(futures.index(future), future.result())  # a failure ends the run
                 except distributed.KilledWorker as error:
                     raise InputError(
                         "One task killed several workers, most likely for lack of memory. "

@@ -1,22 +1,25 @@
-"""The tasks of a profile: each layer alone, then each against the later ones."""
+"""The tasks of a profile: each layer's ID, its overlap with the labels, and then the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from layerscope import progress
 from layerscope.geometry import maps, overlap
 from layerscope.geometry.bootstrap import mean_with_interval
 from layerscope.geometry.moments import cka
-from layerscope.measures import Measure, registry
+from layerscope.measures import Measure, dimension, registry
 from layerscope.measures.layer import Layer, Stack
 from layerscope.pipelines.machine.tasks import run_tasks
 
+T = TypeVar("T")
 Tables = dict[str, pd.DataFrame]
 
 _STORED_NEIGHBOURS = 10
+_WITH_LABELS = "overlap_label"
 _PAIRS = ["other", "k", "overlap", "low", "high"]
 
 
@@ -28,14 +31,34 @@ class Measured(NamedTuple):
 
 
 def measure_all(stack: Stack) -> Measured:
-    scheduler, places = stack.options.scheduler, range(len(stack.numbers))
-    tasks = [partial(_whole_layer, stack, place) for place in places]
-    done = run_tasks(tasks, "Measuring layers", scheduler)
-    parts, flats, nearest, devices = zip(*done, strict=True)
-    comparisons = [partial(_against_others, stack, place) for place in places]
-    compared, originals = zip(*run_tasks(comparisons, "Comparing layers", scheduler), strict=True)
-    alone, across = _stacked(stack, parts), _stacked(stack, compared)
-    tables = _joined(alone, across) | {"cka": _normalised(alone["cka"], across["cka"])}
+    """The two curves that a running profile shows come first, and all else after them."""
+    ids: dict[int, float | None] = {}
+
+    def stage(title: str, work: Callable[[Stack, int], T], *on_result: Any) -> list[T]:
+        tasks = [partial(work, stack, place) for place in range(len(stack.numbers))]
+        return run_tasks(tasks, title, stack.options.scheduler, *on_result)
+
+    def show(place: int, shared: float | None = None) -> None:
+        number, last = stack.numbers[place], stack.numbers[-1]
+        progress.point(progress.Point("", number, last, ids[place], shared))
+
+    def show_id(place: int, tables: Tables) -> None:
+        [value] = tables["layers"]["id"]
+        ids[place] = None if np.isnan(value) else float(value)
+        show(place)
+
+    def show_overlap(place: int, result: tuple[Tables, ...]) -> None:
+        rows = result[0]["label_overlap"]
+        for value in rows["overlap"][
+            (rows["label"] == stack.label) & (rows["k"] == stack.options.k)
+        ]:
+            show(place, float(value))
+
+    first = _stacked(stack, stage("Measuring layers", _dimension, show_id))
+    labelled, originals = zip(*stage("Comparing with labels", _labels, show_overlap), strict=True)
+    parts, flats, nearest, devices = zip(*stage("Comparing layers", _the_rest), strict=True)
+    tables = _joined(first, _stacked(stack, parts)) | _stacked(stack, labelled)
+    tables |= {"cka": _normalised(tables["cka"]), "layers": _in_order(tables["layers"])}
     aligned: list[np.ndarray] = []
     for flat in flats:
         aligned.append(maps.aligned(flat, aligned[-1] if aligned else None))
@@ -54,8 +77,8 @@ def measure_some(stack: Stack, names: Sequence[str]) -> Tables:
     return _joined(stage("Measuring layers", False), stage("Comparing layers", True))
 
 
-def _joined(alone: Tables, across: Tables) -> Tables:
-    return alone | across | {"layers": alone["layers"].merge(across["layers"], on="layer")}
+def _joined(first: Tables, later: Tables) -> Tables:
+    return first | later | {"layers": first["layers"].merge(later["layers"], on="layer")}
 
 
 def _stacked(stack: Stack, parts: Sequence[Tables]) -> Tables:
@@ -85,44 +108,45 @@ def _some_of_layer(stack: Stack, place: int, names: Sequence[str]) -> Tables:
     return _measures(Layer(stack, place), map(registry().__getitem__, names))
 
 
-def _whole_layer(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarray, str]:
-    """Its tables, map [N, 2], nearest neighbours [N, 10] (-1 for no query) and device."""
-    layer, own = Layer(stack, place), []
-    flat, variance = np.zeros((stack.size, 2), np.float32), 0.0
-    nearest = np.full((stack.size, min(_STORED_NEIGHBOURS, stack.reach)), -1, np.int32)
-    if not layer.coincide:
-        flat, variance = layer.moments.principal_map()
-        own = [(layer.number, layer.moments.alignment(layer.moments))]
-        nearest[stack.queries] = layer.neighbours.index[:, :_STORED_NEIGHBOURS].cpu().numpy()
-    tables = _measures(
-        layer,
-        (each for each in registry().values() if not each.is_across),
-        width=layer.stored.width,
-        coincide=layer.coincide,
-        points=layer.dimension.points,
-        map_variance=variance,
-    )
-    tables["cka"] = pd.DataFrame(own, columns=["other", "cka"])
-    return tables, flat, nearest, str(layer.device)
+def _dimension(stack: Stack, place: int) -> Tables:
+    layer = Layer(stack, place)
+    facts = {"width": layer.stored.width, "coincide": layer.coincide}
+    return _measures(layer, dimension.MEASURES, **facts, points=layer.dimension.points)
 
 
-def _against_others(stack: Stack, place: int) -> tuple[Tables, np.ndarray]:
-    """Overlap and unnormalised CKA with each later layer, and the measures across layers.
+def _labels(stack: Stack, place: int) -> tuple[Tables, np.ndarray]:
+    """The first of each item's copies comes along, since a client may lack the device for them."""
+    tables = _measures(stack.layer(place), [registry()[_WITH_LABELS]])
+    del tables["layers"]
+    return tables, stack.originals.astype(np.int32)
 
-    The first of each item's copies comes along, since a client may lack the device to find them.
+
+def _the_rest(stack: Stack, place: int) -> tuple[Tables, np.ndarray, np.ndarray, str]:
+    """Its tables, map [N, 2], nearest neighbours [N, 10] (-1 for no query) and device.
+
+    Among the tables are the overlap and the unnormalised CKA with each later layer.
     """
     layer = stack.layer(place)
-    later = [] if layer.coincide else [other for other in stack.spread if other > place]
+    onwards = [] if layer.coincide else [other for other in stack.spread if other >= place]
+    flat, variance = np.zeros((stack.size, 2), np.float32), 0.0
+    nearest = np.full((stack.size, min(_STORED_NEIGHBOURS, stack.reach)), -1, np.int32)
 
     def align() -> dict[str, np.ndarray]:
-        others = (stack.layer(other).moments for other in later)
+        others = (stack.layer(other).moments for other in onwards[1:])
         return {"with": np.array([layer.moments.alignment(other) for other in others])}
 
     [alignments] = stack.cached(f"products-{place}", align, "with")
-    tables = _measures(layer, (each for each in registry().values() if each.is_across))
-    tables["layer_overlap"] = _overlaps(layer, later)
-    tables["cka"] = pd.DataFrame({"other": [stack.numbers[n] for n in later], "cka": alignments})
-    return tables, stack.originals.astype(np.int32)
+    if not layer.coincide:
+        flat, variance = layer.moments.principal_map()
+        alignments = np.insert(alignments, 0, layer.moments.alignment(layer.moments))
+        nearest[stack.queries] = layer.neighbours.index[:, :_STORED_NEIGHBOURS].numpy()
+    done = {_WITH_LABELS, *(each.name for each in dimension.MEASURES)}
+    left = (each for name, each in registry().items() if name not in done)
+    tables = _measures(layer, left, map_variance=variance)
+    tables["layer_overlap"] = _overlaps(layer, onwards[1:])
+    tables["cka"] = pd.DataFrame({"other": [stack.numbers[n] for n in onwards], "cka": alignments})
+    vars(layer).pop("moments", None)  # they are large, and the later layers do not look back
+    return tables, flat, nearest, str(layer.device)
 
 
 def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:
@@ -139,10 +163,15 @@ def _overlaps(layer: Layer, places: list[int]) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(_PAIRS, columns, strict=True)))
 
 
-def _normalised(own: pd.DataFrame, between: pd.DataFrame) -> pd.DataFrame:
+def _in_order(layers: pd.DataFrame) -> pd.DataFrame:
+    """The measures of a layer alone, then its facts, then the measures across layers."""
+    across = [name for name, each in registry().items() if each.is_across and each.function]
+    last = ["width", "coincide", "points", "map_variance", *across]
+    return layers[[*layers.columns.drop(last), *last]]
+
+
+def _normalised(table: pd.DataFrame) -> pd.DataFrame:
     """CKA from each layer's alignment with itself, and with the others."""
-    table = pd.concat([own, between]) if len(between) else own
-    table = table.sort_values(["layer", "other"], ignore_index=True)
-    squares = dict(zip(own["layer"], own["cka"], strict=True))
+    squares = {a: value for a, b, value in table.itertuples(index=False) if a == b}
     values = [cka(v, squares[a], squares[b]) for a, b, v in table.itertuples(index=False)]
     return table.assign(cka=values)
