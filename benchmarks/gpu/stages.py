@@ -1,5 +1,7 @@
 """Each stage of the engine on generated data and random weights. Nothing is downloaded."""
 
+import shutil
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -43,7 +45,7 @@ class Bench:
 
     def prepare(self) -> None:
         corpus.write_csv(self.folder / "text.csv", self.size(400, 30))
-        corpus.write_conllu(self.folder / "text.conllu", self.size(1500, 200))
+        corpus.write_conllu(self.folder / "text.conllu", self.size(1500, 60))
         corpus.write_fasta(self.folder / "p.fa", self.size(200, 30))
         corpus.write_images(self.folder / "png", self.size(120, 12))
         transformers.logging.set_verbosity_error()
@@ -83,7 +85,7 @@ def extraction(family: str, dtype: str, bench: Bench, device: str) -> Values:
 def search(backend: str, bench: Bench, device: str) -> Values:
     space = Space.of(bench.cloud(bench.size(20_000, 1200)), torch.device(device), backend)
     found = space.search(30)
-    return {"neighbours": found.index.cpu(), "distances": found.distance.cpu()}
+    return {"neighbours": found.index, "distances": found.distance.cpu()}
 
 
 def measures(bench: Bench, device: str) -> Values:
@@ -129,10 +131,24 @@ def decoder(bench: Bench, device: str) -> Values:
 def training(bench: Bench, device: str) -> Values:
     """The devices draw other random numbers, so only what training reaches can agree."""
     model, data = str(bench.folder / "bert"), bench.folder / "text.conllu"
-    chain = ls.induce_states(model, data, layer="1,2", states=80, epochs=2, **bench.afresh(device))
+    sized = {"states": bench.size(80, 12), **bench.afresh(device)}
+    chain = ls.induce_states(model, data, layer="1,2", epochs=2, **sized)
     first, chained = (run.summary()["grounding"]["upos"]["accuracy"] for run in chain.runs)
     seconds = sum(run.record.timings["train"] for run in chain.runs)
     return {"accuracy": first, "chained": chained, SECONDS: seconds}
+
+
+def swap(bench: Bench, device: str) -> Values:
+    """Both devices swap in a copy of one run."""
+    trained, here = bench.folder / "trained", bench.afresh(device)
+    model, data = str(bench.folder / "gpt2"), bench.folder / "text.conllu"
+    small = {"layer": 1, "states": 12, "epochs": 1, "limit": 60}
+    run = ls.induce_states(model, data, device=device, workspace=trained, **small)
+    shutil.copytree(trained, here["workspace"], dirs_exist_ok=True)
+    start = time.perf_counter()
+    table = ls.swap(run.id, corpus.sentences(1)[0], at=2, to="none", **here)
+    likeliest = {way: table[way].nlargest(5).to_numpy() for way in ("before", "after", "control")}
+    return likeliest | {SECONDS: time.perf_counter() - start}
 
 
 def viterbi(bench: Bench, device: str) -> Values:
@@ -151,5 +167,6 @@ STAGES = {
     "CRF": Stage(crf, _NEAR_TIES),
     "decoder": Stage(decoder, _TF32),
     "training": Stage(training, 0.05),
+    "swap": Stage(swap, _ROUNDING),
     "Viterbi": Stage(viterbi, _NEAR_TIES),
 }

@@ -8,6 +8,7 @@ import torch
 
 from benchmarks.gpu import check
 from benchmarks.gpu.stages import STAGES, Bench, Stage
+from benchmarks.gpu.watch import watching
 from layerscope.startup import APP_FOLDER
 
 
@@ -24,11 +25,23 @@ def product(device, factor=1.0):
     return {"": np.array([factor, np.nan])}
 
 
-def test_every_stage_runs_and_is_seen_at_work(capsys):
-    assert check.main(["--device", "cpu", "--scale", "0"]) == 0
+def test_every_stage_is_seen_at_work_and_gives_numbers(tmp_path):
+    bench = Bench(tmp_path, 0)
+    bench.prepare()
+    for name, stage in STAGES.items():
+        with watching() as seen:
+            values = stage.work(bench, "cpu")
+        assert seen and values, name
+        assert not any(check.difference(value, value) for value in values.values()), name
+
+
+def test_the_table_has_a_row_for_each_stage(capsys, monkeypatch):
+    monkeypatch.setattr(Bench, "prepare", lambda _: None)  # these stages read no file
+    skipped = [name for name in STAGES if name not in ("CRF", "Viterbi")]
+    assert check.main(["--device", "cpu", "--scale", "0", "--skip", *skipped]) == 0
     rows = capsys.readouterr().out.splitlines()[2:-1]
-    assert all(row.endswith("  ok") for row in rows)
-    assert {row[:32].split(":")[0].strip() for row in rows} == set(STAGES)
+    results = {row[:32].split(":")[0].strip(): row.split()[-1] for row in rows}
+    assert results == {name: "skipped" if name in skipped else "ok" for name in STAGES}
 
 
 def test_the_target_installs_nothing():

@@ -13,17 +13,23 @@ from tests.support import device_runs
 
 
 def test_a_second_device_gives_the_same_results(tiny, files, tmp_path):
-    inputs = [*map(tiny, ("bert", "vit", "esm2")), files]
+    inputs = [files, *map(tiny, device_runs.FAMILIES)]
     command = [sys.executable, "-m", device_runs.__name__, tmp_path / "guest", *inputs]
     visit = json.loads(subprocess.check_output(command, cwd=APP_FOLDER))
     with torch.device("meta"):  # where a tensor made without a device would land, and fail
-        expected = device_runs.figures("cpu", tmp_path / "host", *inputs)
+        expected = dict(device_runs.figures("cpu", tmp_path / "host", *inputs))
     for name, values in expected.items():
         np.testing.assert_allclose(visit["figures"][name], values, 1e-3, 1e-5, err_msg=name)
-    assert "refusal" in visit, "the guest took vectors that were left on the host"
+    assert "device" in visit.get("refusal", ""), "the guest took vectors left on the host"
+
+    # A search waits twice for each strip, and for its lists. An import adds short searches of
+    # subsets, and the measures.
+    waits = visit["waits"]
+    assert 0 < len(waits["search"]) <= 2 * device_runs.STRIPS + 8
+    assert len(waits["import"]) < 220
 
     # Training waits when it takes a shard and when an epoch ends, and never within a step.
-    training = {callers[0] for callers in visit["waits"] if "Trainer.train" in callers}
+    training = {callers[0] for callers in waits["chain"] if "Trainer.train" in callers}
     at_the_end = {"Trainer._report", "Trainer._revive", "draw", "Corpus.blocks", "Corpus.gather"}
     assert {"Corpus._vectors"} <= training <= {"Corpus._vectors", *at_the_end}
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -9,45 +10,66 @@ import numpy as np
 import torch
 
 import layerscope as ls
+from layerscope.geometry.backends import STRIP
+from layerscope.geometry.neighbours import Space
 from layerscope.induction.corpus import Corpus
+from layerscope.startup import collect_seldom
 from tests.support import corpus
 
+FAMILIES = ("bert", "gpt2", "vit", "esm2")
+STRIPS = 3  # of the cloud
 
-def figures(device, workspace, bert, vit, esm2, files):
+
+def cloud():
+    points = np.random.default_rng(0).normal(size=(2, (STRIPS - 1) * STRIP + 50, 8)).astype("f4")
+    points[:, :50] = points[:, 50:100] + 1e-4
+    return points
+
+
+def figures(device, workspace, files, bert, gpt2, vit, esm2):
+    """Yields the name and the numbers of each run in turn."""
     here, files = {"device": device, "workspace": workspace}, Path(files)
-    small = {"epochs": 2, "states": 24, "limit": 80, **here}
+
+    def curves(run):
+        return run.curves.select_dtypes("number").to_numpy(float).ravel().tolist()
+
+    def scores(run):
+        return [tags["accuracy"] for tags in run.summary()["grounding"].values()]
+
+    def swapped(run, text):
+        table = ls.swap(run, text, at=2, to="none", **here).sort_values("piece")
+        return table[["before", "after", "control"]].to_numpy().ravel().tolist()
+
+    yield "import", curves(ls.import_arrays(cloud(), **here))
+    yield "queries", curves(ls.import_arrays(cloud()[:, :600], queries=200, **here))
+    yield "text", curves(ls.profile(bert, files / "toy.csv", probe=True, limit=40, **here))
+    yield "images", curves(ls.profile(vit, files / "images", **here))
     proteins = {"exclude_same": "family", "label": "superfamily", "neighbors": "faiss"}
-    cloud = np.random.default_rng(0).normal(size=(2, 2500, 8)).astype("f4")  # of several strips
-    cloud[:, :50] = cloud[:, 50:100] + 1e-4
-    profiles = {
-        "import": ls.import_arrays(cloud, **here),
-        "queries": ls.import_arrays(cloud, queries=200, **here),
-        "text": ls.profile(bert, files / "toy.csv", probe=True, **here),
-        "images": ls.profile(vit, files / "images", **here),
-        "proteins": ls.profile(esm2, files / "toy.fa", **proteins, **here),
-    }
-    chain = ls.induce_states(bert, files / "toy.conllu", layer="1,2", **small)
-    control = ls.induce_states(
-        bert, files / "toy.conllu", control="random", candidates=4, samples=2, **small
-    )
+    yield "proteins", curves(ls.profile(esm2, files / "toy.fa", **proteins, **here))
+
+    train = partial(ls.induce_states, data=files / "toy.conllu", states=12, limit=60, **here)
+    first, chained = train(bert, layer="1,2", epochs=2).runs
+    yield "chain", scores(chained)
+    yield "control", scores(train(bert, control="random", candidates=4, samples=2, epochs=1))
     other = corpus.write_conllu(Path(workspace) / "other.conllu", 30, seed=5)
-    scored = {"chain": chain.runs[1], "control": control}
-    scored["ground"] = ls.ground(chain.runs[0], other, **here)
-    curves = {name: run.curves.select_dtypes("number") for name, run in profiles.items()}
-    return {name: own.to_numpy(float).ravel().tolist() for name, own in curves.items()} | {
-        name: [tags["accuracy"] for tags in each.summary()["grounding"].values()]
-        for name, each in scored.items()
-    }
+    yield "ground", scores(ls.ground(first, other, **here))
+    [text] = corpus.sentences(1)
+    yield "masked swap", swapped(first, f"{text} [MASK] the")
+    yield "causal swap", swapped(train(gpt2, layer=1, epochs=1), text)
 
 
-def _visit(workspace, bert, vit, esm2, files):
+def _visit(workspace, files, bert, *others):
     from tests.support import guest
 
     def left_on_the_host(self, shard):
         return torch.from_numpy(self.load(shard))
 
+    found = {"figures": {}, "waits": {}}
     with guest.visiting() as waits:
-        found = {"figures": figures("guest", workspace, bert, vit, esm2, files), "waits": waits[:]}
+        Space.of(cloud()[0], guest.DEVICE).search(30)
+        found["waits"]["search"], waits[:] = waits[:], []
+        for name, values in figures("guest", workspace, files, bert, *others):
+            found["figures"][name], found["waits"][name], waits[:] = values, waits[:], []
         with patch.object(Corpus, "_vectors", left_on_the_host):
             try:
                 ls.induce_states(bert, corpus.sentences(60), device="guest", workspace=workspace)
@@ -57,4 +79,5 @@ def _visit(workspace, bert, vit, esm2, files):
 
 
 if __name__ == "__main__":
+    collect_seldom()
     print(json.dumps(_visit(*sys.argv[1:])))

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch.utils._device import _device_constructors
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
 _setup_privateuseone_for_python_backend("guest")
@@ -57,6 +56,17 @@ def _is_guest(device):
     return device is not None and torch.device(device).type == "guest"
 
 
+def _inner(x):
+    return x.inner if isinstance(x, OnGuest) else x
+
+
+def _mapped(change, value):
+    """As torch's `tree_map`, which would take longer than all the arithmetic."""
+    if isinstance(value, (list, tuple)):
+        return type(value)([_mapped(change, each) for each in value])
+    return change(value) if isinstance(value, torch.Tensor) else value
+
+
 class _Guest(TorchDispatchMode):
     def __init__(self):
         super().__init__()
@@ -64,7 +74,7 @@ class _Guest(TorchDispatchMode):
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), func.overloadpacket.__name__
-        tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
+        _mapped((tensors := []).append, (args, *kwargs.values()))
         guests, target = [x for x in tensors if isinstance(x, OnGuest)], kwargs.get("device")
         arrives = _is_guest(target) or (target is None and bool(guests))
         if (noise := kwargs.get("generator")) and (noise._cdata in self.generators) != arrives:
@@ -74,15 +84,16 @@ class _Guest(TorchDispatchMode):
         self._check(name, args, kwargs, tensors, arrives)
         if target is not None:
             kwargs["device"] = CPU
-        args, kwargs = tree_map(lambda x: x.inner if isinstance(x, OnGuest) else x, (args, kwargs))
-        given = {id(getattr(x, "inner", x)): x for x in tensors if func._schema.is_mutable}
+        args, values = _mapped(_inner, (args, list(kwargs.values())))
+        kwargs = dict(zip(kwargs, values, strict=True))
+        given = {id(_inner(x)): x for x in tensors if func._schema.is_mutable}
 
         def wrapped(x):
             if id(x) in given:
                 return given[id(x)]
-            return OnGuest(x) if arrives and isinstance(x, torch.Tensor) else x
+            return OnGuest(x) if arrives else x
 
-        return tree_map(wrapped, func(*args, **kwargs))
+        return _mapped(wrapped, func(*args, **kwargs))
 
     def _check(self, name, args, kwargs, tensors, arrives):
         hosts = [x for x in tensors if not isinstance(x, OnGuest) and x.dim()]
@@ -114,7 +125,7 @@ def _callers():
 @contextmanager
 def visiting():
     """Yields the waits for the host. What is patched here goes round torch's dispatcher."""
-    mode, make, item = _Guest(), torch.Generator, torch.Tensor.__getitem__
+    mode, make = _Guest(), torch.Generator
 
     class Generator(make):
         def __new__(cls, device="cpu"):
@@ -131,12 +142,14 @@ def visiting():
 
         return created
 
-    def indexed(self, index):
-        parts = index if isinstance(index, tuple) else (index,)
-        listed = (list, np.ndarray)
-        return item(
-            self, tuple(torch.tensor(x, device=CPU) if isinstance(x, listed) else x for x in parts)
-        )
+    def indexing(method):
+        def indexed(self, index, *value):
+            parts = index if isinstance(index, tuple) else (index,)
+            listed = (list, np.ndarray)
+            made = (torch.tensor(x, device=CPU) if isinstance(x, listed) else x for x in parts)
+            return method(self, tuple(made), *value)
+
+        return indexed
 
     def lstm(self, x):
         """The fused cell has no kernel for the CPU."""
@@ -154,7 +167,8 @@ def visiting():
             (torch, "Generator", Generator),
             (torch, "tensor", made_on_the_host(torch.tensor)),
             (torch, "as_tensor", made_on_the_host(torch.as_tensor)),
-            (OnGuest, "__getitem__", indexed),
+            (OnGuest, "__getitem__", indexing(torch.Tensor.__getitem__)),
+            (OnGuest, "__setitem__", indexing(torch.Tensor.__setitem__)),
             (torch.nn.LSTM, "forward", lstm),
         ):
             stack.enter_context(patch.object(owner, name, stand_in))
