@@ -1,7 +1,7 @@
 """DADApy's side of the comparisons. It runs in an environment of its own (`make .venv-dadapy`).
 
 dadapy_peer.py values       prints tests/geometry/dadapy_values.json
-dadapy_peer.py X.npy        prints the seconds for the ID at 4 scales and 30 neighbours
+dadapy_peer.py X.npy        prints the seconds for all layers' ID at 4 scales and 30 neighbours
 """
 
 import json
@@ -43,11 +43,12 @@ def imbalances(first: np.ndarray, second: np.ndarray) -> list[float]:
 
 
 def seconds(path: str) -> float:
-    x = np.load(path)
+    layers = np.load(path)
     start = time.perf_counter()
-    data = Data(x, maxk=30, n_jobs=os.cpu_count())
-    data.compute_distances(30)
-    data.return_id_scaling_2NN(n_min=len(x) // 8 - 1)
+    for x in layers:
+        data = Data(x, maxk=30, n_jobs=os.cpu_count())
+        data.compute_distances(30)
+        data.return_id_scaling_2NN(n_min=len(x) // 8 - 1)
     return time.perf_counter() - start
 
 

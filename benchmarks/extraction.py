@@ -11,12 +11,13 @@ import transformers
 
 import layerscope as ls
 from benchmarks.products import best_rate, share_in_products
-from benchmarks.timing import command, data, main, race
+from benchmarks.timing import command, data, main, medians, race, seconds
 from layerscope.models.extraction import pooled_layers
 from layerscope.models.identity import identify
 from layerscope.models.loading import load
 from layerscope.options import ModelOptions
 from layerscope.pipelines.inputs.check import checked
+from layerscope.startup import reuse_memory
 
 _REFERENCES = {"esm2-8m": "scope-remote.fa", "bert-base-uncased": "sst2-dev.csv"}
 
@@ -38,10 +39,11 @@ def _speed(name: str, size: int) -> None:
     def pooled() -> None:
         pooled_layers(model, model.encoder.encode(dataset.items), "norm", "mean")
 
-    ours, theirs = race(pooled, plain)
+    ours, best = medians(partial(seconds, pooled), best_rate)
+    theirs = seconds(plain)
     tokens = sum(item.length for item in model.encoder.encode(dataset.items))
     weights = sum(p.numel() for block in model.stack.blocks for p in block.parameters())
-    useful, best, share = 2 * weights * tokens / ours, best_rate(), share_in_products(pooled)
+    useful, share = 2 * weights * tokens / ours, share_in_products(pooled)
     print(
         f"{name}: {tokens / ours:,.0f} tokens/s; plain {tokens / theirs:,.0f}; "
         f"{theirs / ours:.1f}x; {useful / 1e9:.0f} GFLOP/s, {useful / best:.0%} of the best product"
@@ -78,4 +80,5 @@ def commands() -> None:
 
 
 if __name__ == "__main__":
+    reuse_memory()  # as the commands do
     main(speed, bfloat16, commands)

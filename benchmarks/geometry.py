@@ -2,9 +2,12 @@
 
 import os
 import subprocess
+import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -12,19 +15,16 @@ import pandas as pd
 import layerscope as ls
 from benchmarks.products import best_rate
 from benchmarks.timing import command, main, medians, points, race, seconds
-from layerscope.geometry import dimension
+from layerscope.geometry import dimension, search
 from layerscope.geometry.neighbours import Space
+from layerscope.startup import reuse_memory
 from layerscope.tensors import choose_device
 
 _CPU = choose_device("cpu")
-_FEWER_MEASURES = """
-from layerscope import measures
-measures.FILES = [n for n in measures.FILES if n not in ("anisotropy", "spectrum", "imbalance")]
-"""
 
 
 def _dadapy(x: np.ndarray) -> float:
-    """Seconds for its ID at 4 scales and 30 neighbours."""
+    """Seconds for its ID at 4 scales and 30 neighbours, in all of the layers [L, N, D]."""
     # Some machines pin OpenBLAS to an old kernel, which would slow the peer unfairly.
     free = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS")}
     with tempfile.TemporaryDirectory() as scratch:
@@ -42,7 +42,7 @@ def _least(layers: int, size: int, width: int, *, with_cka: bool) -> str:
     work = layers * size**2 * width
     if with_cka:
         work += layers * (layers + 1) * size * width**2
-    return f"  Its products alone, at this machine's best rate: {work / best_rate():.2f} s"
+    return f"  Its products alone, at this machine's best float32 rate: {work / best_rate():.2f} s"
 
 
 def layer() -> None:
@@ -58,11 +58,12 @@ def layer() -> None:
         index.search(x, 31)
 
     x = points()
-    own, peer = medians(partial(seconds, ours), partial(_dadapy, x), rounds=5)
+    own, peer = medians(partial(seconds, ours), partial(_dadapy, x[None]), rounds=3)
     print(f"ID and 30 neighbours: {own:.2f} s; DADApy {peer:.2f} s; {peer / own:.1f}x")
     print(_least(1, *x.shape, with_cka=False))
-    own, peer = race(partial(_search, x, 30), by_faiss, rounds=5)
-    print(f"Search alone: {own:.2f} s; faiss {peer:.2f} s; {peer / own:.1f}x")
+    alone = partial(_search, x, 30)
+    own, full, peer = race(alone, patch.object(search, "QUICK_BF16", False)(alone), by_faiss)
+    print(f"Search alone: {own:.2f} s; in float32 only {full:.2f} s; faiss {peer:.2f} s")
 
 
 def stack() -> None:
@@ -73,14 +74,17 @@ def stack() -> None:
         np.save(file := Path(scratch, "x.npy"), layers)
         items = Path(scratch, "items.csv")
         pd.DataFrame({"label": base[:, :50].argmax(1)}).to_csv(items, index=False)
-        own, fewer = (
-            command("import", file, "--items", items, "--no-dedupe", first=first).seconds
-            for first in ("", _FEWER_MEASURES)
-        )
-    peer = sum(map(_dadapy, layers))
-    print(f"import of 13 layers: {own:.1f} s; DADApy {peer:.1f} s; {peer / own:.1f}x")
+        words = ["import", file, "--items", items, "--no-dedupe", "--workspace", f"{scratch}/w"]
+        line, start = [sys.executable, "-m", "layerscope", *map(str, words)], time.perf_counter()
+        with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+            said = process.stderr or ()
+            first, *_, curves = (time.perf_counter() - start for s in said if b": ID " in s)
+        whole = time.perf_counter() - start
+    peer = _dadapy(layers)
+    print(f"import of 13 layers: first point {first:.1f} s; DADApy {peer:.1f} s in all")
+    print(f"  Curves of ID and label overlap: {curves:.1f} s; {peer / curves:.1f}x")
+    print(f"  The whole run: {whole:.1f} s; {peer / whole:.1f}x")
     print(_least(*layers.shape, with_cka=True))
-    print(f"With only the ID and overlaps: {fewer:.1f} s; the rest adds {own / fewer - 1:.0%}")
 
 
 def awkward() -> None:
@@ -110,4 +114,5 @@ def deep() -> None:
 
 
 if __name__ == "__main__":
+    reuse_memory()  # as the commands do
     main(layer, stack, awkward, deep)

@@ -6,16 +6,21 @@ import torch
 from torch.profiler import ProfilerActivity, profile
 
 from benchmarks.timing import race, seconds
-from layerscope import tensors
+from layerscope.models.products import FastProducts
 
 _PRODUCTS = ("aten::addmm", "aten::mm", "mkldnn::_linear_pointwise")
 
 
+@torch.no_grad()
 def best_rate() -> float:
     """FLOP/s in float32, at a shape of BERT's, by the quicker of torch's route and ours."""
-    x, weight = torch.randn(1024, 768), torch.randn(3072, 768)
-    spans = race(lambda: x @ weight.T, lambda: tensors.linear(x, weight), rounds=31)
-    return 2 * x.numel() * len(weight) / min(spans)
+    x, layer, products = torch.randn(1024, 768), torch.nn.Linear(768, 3072), FastProducts()
+
+    def ours() -> None:
+        with products:
+            layer(x)
+
+    return 2 * x.numel() * layer.out_features / min(race(lambda: layer(x), ours, rounds=15))
 
 
 def share_in_products(work: Callable[[], object]) -> float:

@@ -51,14 +51,13 @@ class Finished(NamedTuple):
         return f"{self.seconds:.1f} s, peak {self.peak:.2f} GB"
 
 
-def command(*words: object, workspace: Path | None = None, first: str = "") -> Finished:
-    """A whole `layerscope` command, by default in an empty workspace, after the code `first`."""
+def command(*words: object, workspace: Path | None = None) -> Finished:
+    """A whole `layerscope` command, by default in an empty workspace."""
     with tempfile.TemporaryDirectory() as scratch:
         line = [*map(str, words), "--json", "--workspace", str(workspace or scratch)]
-        program = f"{first}\nfrom layerscope.cli import main\nmain()"
         start = time.perf_counter()
         with subprocess.Popen(
-            [sys.executable, "-c", program, *line], stdout=subprocess.PIPE
+            [sys.executable, "-m", "layerscope", *line], stdout=subprocess.PIPE
         ) as process:
             result = json.loads(process.stdout.read() if process.stdout else b"")
             peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1e6
