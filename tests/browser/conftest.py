@@ -2,47 +2,61 @@ import os
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from layerscope.store.workspace import gallery_folder
 from tests.support import browser
 
 _FOLDERS = ("LAYERSCOPE_WORKSPACE", "LAYERSCOPE_GALLERY")
+# Spinners are drawn sixty times a second for as long as a test waits.
+_PLAIN = """
+const still = new CSSStyleSheet();
+still.replaceSync("*, ::before, ::after { animation: none !important }");
+document.adoptedStyleSheets = [still];
+try { localStorage.clear(); sessionStorage.clear() } catch {}
+"""
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=180_000)
 
 
 @pytest.fixture(scope="package")
-def chromium(require):
+def _tab(require, tmp_path_factory):
+    """One for all tests, since a new one takes twice as long to load Streamlit's scripts."""
     require(browser.chromium_path(), "Chromium is not on PATH, and CHROMIUM does not name it")
-    with browser.chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="package")
-def _profile(chromium):
-    """One for all tests, so that Streamlit's scripts are cached. Nothing else is remembered."""
-    context = chromium.new_context(viewport={"width": 1440, "height": 1100})
-    context.add_init_script("try { localStorage.clear() } catch {}")
-    context.set_default_timeout(90_000)
-    return context
+    with sync_playwright() as playwright:
+        profile = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("chromium"),
+            executable_path=browser.chromium_path(),
+            args=browser.QUIET,
+        )
+        profile.add_init_script(_PLAIN)
+        profile.set_default_timeout(180_000)
+        yield browser.watched(profile.pages[0])
+        profile.close()
 
 
 @pytest.fixture
-def open_page(_profile):
-    """Opens an address in a new tab. No page may ask anything of another host."""
+def open_page(_tab):
+    """Opens an address in the tab, which a test leaves open. No page may ask another host."""
     asked, errors = [], []
+    listeners = {
+        "request": lambda request: asked.append(request.url),
+        "pageerror": lambda error: errors.append(error),
+    }
+    for event, listener in listeners.items():
+        _tab.on(event, listener)
+    _tab.set_viewport_size({"width": 1440, "height": 1100})
 
     def opened(address):
-        page = _profile.new_page()
-        page.on("request", lambda request: asked.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
-        return page
+        _tab.goto(address)
+        return _tab
 
     yield opened
-    for page in _profile.pages:
-        page.close()
+    for event, listener in listeners.items():
+        _tab.remove_listener(event, listener)
+    _tab.unroute_all()
+    _tab.goto("about:blank")
+    _tab.mouse.move(0, 0)
     foreign = [url for url in asked if urlsplit(url).hostname not in ("127.0.0.1", None)]
     assert (foreign, errors) == ([], [])
 

@@ -7,7 +7,7 @@ import layerscope as ls
 from layerscope.jobs.queue import Queue
 from layerscope.store.files import locked
 from pages.widgets.shell import PAGES
-from tests.support.browser import arrive, go, query, settle
+from tests.support.browser import arrive, control, go, query, settle
 from tests.support.shipped import IDS
 
 BERT_BY_LAYER = IDS["BERT through all layers"]
@@ -33,7 +33,7 @@ def test_every_page_opens_on_a_sentence_and_its_picture(gallery, app, open_page)
     tops = {}
     for title in [each for each in titles if each != "New run"]:
         go(page, title)
-        expect(page.locator("h2")).to_have_text("layerscope" if title == "Home" else title)
+        expect(page.locator("h2")).to_have_text(["layerscope" if title == "Home" else title])
         settle(page)
         boxes = (
             each.bounding_box() for each in page.get_by_test_id("stMain").locator(PICTURES).all()
@@ -53,13 +53,13 @@ def test_the_slider_follows_a_state_and_the_choices_follow_the_reader(gallery, a
     heir = str(there.table("pieces")["state"][held].mode()[0])
     page = open_page(f"{app}/states?states={here.id}&state={state}&validation=True")
     settle(page)
-    page.get_by_role("slider", name="Layer").press("ArrowLeft")
+    control(page, "slider", "Layer").press("ArrowLeft")
     arrive(page, states=there.id, state=heir)
     go(page, "Transitions")
     arrive(page, states=there.id, state=heir, validation="True")
-    expect(page.get_by_role("slider", name="Layer")).to_have_attribute("aria-valuetext", "Layer 7")
+    expect(control(page, "slider", "Layer")).to_have_attribute("aria-valuetext", "Layer 7")
     page.go_back()
     page.go_back()
     arrive(page, states=here.id, state=str(state))
-    expect(page.get_by_role("slider", name="Layer")).to_have_attribute("aria-valuetext", "Layer 8")
+    expect(control(page, "slider", "Layer")).to_have_attribute("aria-valuetext", "Layer 8")
     assert query(page)["validation"] == "True"

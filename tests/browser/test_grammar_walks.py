@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from layerscope.results.states.sentences import pieces_of
-from tests.support.browser import arrive, query, settle
+from tests.support.browser import arrive, control, press, query, settle
 from tests.support.shipped import IDS
 
 BERT_8 = IDS["bert-base-uncased, layer 8, on sotu"]
@@ -24,7 +24,7 @@ def test_the_grammar_can_be_read_and_opened(app, open_page):
     page.set_viewport_size({"width": 1440, "height": 900})
     for roles, key in (("48", None), ("8", "Home")):
         if key:
-            page.get_by_role("slider", name="Roles").press(key)
+            control(page, "slider", "Roles").press(key)
         arrive(page, roles=roles)
         boxes = page.locator(".card rect").evaluate_all(_PLACES)
         assert 0.8 * int(roles) < len(boxes) <= int(roles)
@@ -44,13 +44,13 @@ def test_the_grammar_can_be_read_and_opened(app, open_page):
     number = state.get_attribute("data-state")
     state.click()
     arrive(page, scope="around", state=number)
-    expect(page.locator(".centre")).to_contain_text("the")
+    expect(page.locator(".centre")).to_contain_text(["the"])
 
 
 def test_a_typed_sentence_is_decoded_by_the_worker_and_lit(runs, app, open_page):
     run = runs["last"]
     page = open_page(f"{app}/transitions?scope=sentence&states={run.id}&typed=the+fox+watches")
-    page.get_by_role("button", name="Decode it").click()
+    press(page, "Decode it")
     expect(page.locator(".token").nth(1)).to_have_text("fox")
     expect(page.locator(".card", has_text="2 fox")).to_have_attribute("opacity", "1")
     pieces = pieces_of(run, "the fox watches")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import arrive, cells, click_mark, click_row, go, query, settle
+from tests.support.browser import arrive, cells, click_mark, click_row, go, query, settle, shown
 from tests.support.planted_items import topics, vectors
 
 
@@ -15,7 +15,7 @@ def test_from_a_class_to_its_island_and_to_what_moved(app, open_page):
     page.get_by_test_id("stVegaLiteChart").first.scroll_into_view_if_needed()
     topic, layer = click_mark(page, r"class\s+(\w+)\s+layer\s+([12])").groups()
     arrive(page, layer=layer)
-    expect(page.get_by_text("30 items selected")).to_be_visible()
+    shown(page, "30 items selected")
     expect(page.locator(".stage")).to_be_in_viewport()
     assert cells(page, 1)[:2] == [topic, "30"]
 

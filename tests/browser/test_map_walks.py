@@ -14,17 +14,21 @@ import layerscope as ls
 from layerscope.api.additions import layer_map
 from layerscope.results.profile.atlas import atlas_of
 from layerscope.results.profile.items import thumbnails
-from tests.support import planted, processes
+from tests.support import planted
 from tests.support.browser import (
     STREAMLIT,
     arrive,
     cells,
     click_row,
+    control,
     dots,
+    press,
     query,
     serving,
     settle,
+    shown,
     tooltips,
+    until,
 )
 from tests.support.planted import STATE
 
@@ -58,7 +62,7 @@ def middle(element):
 
 
 def lasso(page, centre, reach):
-    page.get_by_role("button", name="Lasso").click()
+    press(page, "Lasso")
     page.mouse.move(*centre - reach)
     page.mouse.down()
     for corner in ((1, -1), (1, 1), (-1, 1)):
@@ -104,7 +108,7 @@ def test_the_state_map(app, open_page):
     assert len(calls) == before and not page.locator("img[src=x]").count()
 
     page.mouse.click(point[0] + 30, point[1])
-    expect(page.get_by_text(f"State {STATE['month']}:")).to_be_visible()
+    shown(page, f"State {STATE['month']}:")
     settle(page)
     assert cells(page)[:2] == [HOSTILE, str((table["piece"] == HOSTILE).sum())]
     zoom = query(page)["zoom"]
@@ -116,45 +120,45 @@ def test_the_state_map(app, open_page):
     assert HOSTILE in drawing.itertext() and run.id in "".join(drawing.itertext())
     assert Image.open(saved(page, "PNG")).width == 2 * int(drawing.get("width"))
 
-    page.get_by_role("button", name="Fit").click()
+    press(page, "Fit")
     expect(name(page, "the")).to_be_visible()
     lasso(page, middle(name(page, HOSTILE)) + np.array([0, 20]), 65)  # its name lies above it
-    expect(page.get_by_text("60 tokens in 1 state")).to_be_visible()
+    shown(page, "60 tokens in 1 state")
     assert cells(page, 2)[:2] == ["upos", "PROPN"] and not len(painted(page, ORANGE))
     held = pd.read_csv(saved(page, "CSV", "body"))
     assert held["piece"].tolist() == table.loc[table["role"] == "month", "piece"].tolist()
 
     click_row(page, 0)
-    expect(page.get_by_text(f"State {STATE['month']}:")).to_be_visible()
-    expect(page.get_by_text("60 tokens in 1 state")).to_be_visible()
+    shown(page, f"State {STATE['month']}:")
+    shown(page, "60 tokens in 1 state")
 
     page.mouse.move(*middle(name(page, HOSTILE)))
     page.mouse.wheel(0, -1100)
     page.wait_for_url("**zoom=**")
     before = len(calls)
-    page.get_by_role("textbox", name="Find").fill("like")
+    control(page, "textbox", "Find").fill("like")
     expect(page.locator(".names text[font-weight]").get_by_text("like")).to_have_count(2)
     assert len(calls) == before
     page.keyboard.press("Enter")
     arrive(page, word="like")
     expect(page.locator(".names text[font-weight]")).to_have_text(["like", "like"])
     for left in ({"lasso"}, set()):
-        page.get_by_role("button", name="Deselect").click()
+        press(page, "Deselect")
         page.wait_for_url(lambda _, left=left: {"state", "word", "lasso"} & {*query(page)} == left)
         settle(page)
-    page.get_by_role("button", name="Content words").click()
+    press(page, "Content words")
     settle(page)
     assert query(page)["only"] == "Content words"
     assert len(painted(page, BLUE)) > 500 and not len(painted(page, ORANGE))
     stage = page.locator(".stage")
     lasso(page, middle(stage), np.array([stage.bounding_box()[s] for s in SIDES]) / 2 - 3)
     content = (~run.table("pieces")["function"]).sum()
-    expect(page.get_by_text(f"{content:,} tokens in")).to_be_visible()
+    shown(page, f"{content:,} tokens in")
 
     for width, least in ((900, 560), (390, 290)):
         page.set_viewport_size({"width": width, "height": 800})
-        page.wait_for_timeout(700)
-        assert least < stage.bounding_box()["width"] < width
+        settle(page)
+        until(page, lambda least=least, most=width: least < stage.bounding_box()["width"] < most)
     tools = page.locator(".tools").bounding_box()
     assert tools["y"] + tools["height"] <= stage.bounding_box()["y"]
 
@@ -166,11 +170,11 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     page, calls = opened(open_page, f"{app}/layers?layer=2&map=pca")
     odd = middle(name(page, HOSTILE))
     lasso(page, painted(page, ORANGE).mean(0), 90)
-    expect(page.get_by_text("100 items selected")).to_be_visible()
+    shown(page, "100 items selected")
     assert cells(page, 1)[:2] == [HOSTILE, "100"]
     tight, before = painted(page, ORANGE).std(0).sum(), len(calls)
 
-    track = page.get_by_role("slider").bounding_box()
+    track = control(page, "slider").bounding_box()
     page.mouse.move(track["x"] + track["width"] - 8, track["y"] + 8)
     page.mouse.down()
     page.mouse.move(track["x"], track["y"] + 8, steps=8)
@@ -179,16 +183,16 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     assert len(calls) == before and not name(page, HOSTILE).count()
     page.mouse.up()
     arrive(page, layer="0")
-    expect(page.get_by_text(f"ID {run.curves['id'][0]:.2f} from")).to_be_visible()
+    shown(page, f"ID {run.curves['id'][0]:.2f} from")
 
-    page.get_by_role("button", name="Play").click()
+    press(page, "Play")
     arrive(page, layer="2")
-    expect(page.locator(".view .heading")).to_contain_text("PCA of layer 2")
+    expect(page.locator(".view .heading")).to_contain_text(["PCA of layer 2"])
     np.testing.assert_allclose(middle(name(page, HOSTILE)), odd, atol=1)
 
     layer_map(run, "all")  # every dot moves
     page.goto(page.url.replace("map=pca", "map=tsne"))
-    expect(page.locator(".view .heading")).to_contain_text("t-SNE")
+    expect(page.locator(".view .heading")).to_contain_text(["t-SNE"])
     settle(page)
     click_row(page, 0)
     arrive(page, item="200")
@@ -205,9 +209,7 @@ def test_every_dot_shows_and_answers_as_itself_among_captions(app, open_page):
     page.route("**/main.js", lambda route: held.append(route))
     page.goto(f"{app}/layers?map=pca")
     expect(page.locator(".ls-loading")).to_be_visible()
-    while not held:
-        page.wait_for_timeout(100)
-    held[0].continue_()
+    until(page, lambda: held)[0].continue_()
     settle(page)
     expect(page.locator(".ls-loading")).to_be_hidden()
 
@@ -235,40 +237,40 @@ def test_an_image_shows_itself(runs, app, open_page):
     assert tooltip.locator("img").get_attribute("src") == thumbnails(run, [row])[0]
 
 
-def test_walking_the_graph_and_sharing_the_link(open_page):
+def test_walking_the_graph_and_sharing_the_link(app, open_page):
     run = planted.run(planted.tokens().replace({"piece": {"june": HOSTILE}}))
-    with serving(port=(port := processes.free_port())) as server:
-        page, _ = opened(open_page, f"{server.url}/transitions?scope=around&state={STATE['left']}")
+    page, _ = opened(open_page, f"{app}/transitions?scope=around&state={STATE['left']}")
 
-        def click(selector):
-            page.locator(selector).first.click()
-            settle(page)
-
-        click(f"[data-state='{STATE['in']}']")
-        assert middle(page.locator(f"[data-state='{STATE['left']}']"))[0] < 600
-        click(f"[data-edge='{STATE['in']}-{STATE['month']}'] text")
-        assert cells(page)[0] == f"in {HOSTILE}"
-        click(f"[data-state='{STATE['month']}']")
-        expect(page.locator(".step")).to_have_text(["left", "in", HOSTILE])
-        expect(page.locator(".ls-line mark").first).to_have_text(f"left in {HOSTILE}")
-        assert "edge" not in query(page) and not page.locator("img[src=x]").count()
-        link, shown = page.url, cells(page)
-
-        click("button:has-text('Top states')")
-        click_row(page, 0, table=-1)  # a hub, far down the page
-        expect(page.locator(".centre")).to_be_in_viewport()
-        assert int(query(page)["state"]) == run.states().nlargest(1, "neighbours")["state"].item()
-
-        click("button:has-text('Constructions')")
-        page.locator(".pill").first.press("Enter")
+    def click(selector):
+        page.locator(selector).first.click()
         settle(page)
-        first = run.constructions(wordy=True)["states"][0]
-        assert query(page)["walk"] == ",".join(map(str, first))
-        page.close()
-    with serving(*STREAMLIT, port=port, cwd=run.workspace.root) as server:
+
+    click(f"[data-state='{STATE['in']}']")
+    assert middle(page.locator(f"[data-state='{STATE['left']}']"))[0] < 600
+    click(f"[data-edge='{STATE['in']}-{STATE['month']}'] text")
+    assert cells(page)[0] == f"in {HOSTILE}"
+    click(f"[data-state='{STATE['month']}']")
+    expect(page.locator(".step")).to_have_text(["left", "in", HOSTILE])
+    expect(page.locator(".ls-line mark").first).to_have_text(f"left in {HOSTILE}")
+    assert "edge" not in query(page) and not page.locator("img[src=x]").count()
+    link, listed = page.url, cells(page)
+
+    click("button:has-text('Top states')")
+    click_row(page, 0, table=-1)  # a hub, far down the page
+    expect(page.locator(".centre")).to_be_in_viewport()
+    assert int(query(page)["state"]) == run.states().nlargest(1, "neighbours")["state"].item()
+
+    click("button:has-text('Constructions')")
+    page.locator(".pill").first.press("Enter")
+    settle(page)
+    first = run.constructions(wordy=True)["states"][0]
+    assert query(page)["walk"] == ",".join(map(str, first))
+
+    with serving(*STREAMLIT, cwd=run.workspace.root) as server:
         sockets = psutil.Process(server.pid).net_connections()
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-        page = open_page(link)
+        page = open_page(link := link.replace(app, server.url))
         settle(page)
-        assert (page.url, cells(page)) == (link, shown)
+        assert (page.url, cells(page)) == (link, listed)
         expect(page.get_by_test_id("stSidebarNav")).to_contain_text("Geometry")
+        assert page.get_by_test_id("stSidebar").bounding_box()["width"] == 230

@@ -9,7 +9,18 @@ from playwright.sync_api import expect
 import layerscope as ls
 from layerscope.results.glossary import TERMS
 from tests.support import corpus
-from tests.support.browser import arrive, cells, click_dot, click_mark, click_row, go, query, settle
+from tests.support.browser import (
+    arrive,
+    cells,
+    click_dot,
+    click_mark,
+    click_row,
+    go,
+    press,
+    query,
+    settle,
+    shown,
+)
 
 
 def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
@@ -32,7 +43,7 @@ def test_from_a_curve_to_the_items_behind_it(runs, app, open_page):
     assert Image.open(saved["PNG"]).width > 900
 
     layer = click_mark(page, r"tiny-gpt2.*\s+layer\s+(\d)")[1]
-    expect(page.locator("h2")).to_have_text("Layer explorer")
+    expect(page.locator("h2")).to_have_text(["Layer explorer"])
     settle(page)
     assert (query(page)["run"], query(page)["layer"]) == (gpt2.id, layer)
     item = int(click_dot(page, r"^(\d+)\n")[1]) - 1
@@ -50,13 +61,11 @@ def test_from_a_curve_of_words_to_the_states_of_a_layer(runs, tiny, files, app, 
     page = open_page(f"{app}/curves?runs={words.id}&y=id")
     settle(page)
     click_mark(page, r"layer\s+3")
-    expect(page.locator("h2")).to_have_text("Word lists")
+    expect(page.locator("h2")).to_have_text(["Word lists"])
     settle(page)
     assert query(page)["states"] == runs["last"].id
-    page.get_by_role("button", name="Curves").click()
+    press(page, "Curves")
     arrive(page, run=words.id, layer="3")
     click_mark(page, r"layer\s+2")
-    page.get_by_role("button", name="Compute all layers").click()
-    expect(
-        page.get_by_text(re.compile(r"layerscope states .*toy.conllu --layer all"))
-    ).to_be_visible()
+    press(page, "Compute all layers")
+    shown(page, re.compile(r"layerscope states .*toy.conllu --layer all"))

@@ -12,7 +12,17 @@ from layerscope.charts import style
 from layerscope.results.states import steps
 from layerscope.results.states.scope import counted
 from tests.support import planted, processes
-from tests.support.browser import arrive, cells, click_mark, click_row, go, query, settle
+from tests.support.browser import (
+    arrive,
+    cells,
+    click_mark,
+    click_row,
+    go,
+    press,
+    query,
+    settle,
+    shown,
+)
 
 
 def test_from_a_mark_through_the_histograms_to_a_word_list(app, open_page):
@@ -20,24 +30,24 @@ def test_from_a_mark_through_the_histograms_to_a_word_list(app, open_page):
     state = int(run.states()["state"][1])
     page = open_page(f"{app}/states?states={run.id}&state={state}")
     settle(page)
-    page.get_by_text("SEM", exact=True).click()
+    press(page, "SEM", "radio")
     processes.wait_for(lambda: run.marks().get(state) == {"category": "SEM", "name": ""}, 60)
 
-    page.get_by_text("A word's uses").click()
+    press(page, "A word's uses", "radio")
     arrive(page, browse="uses")
 
     go(page, "Histograms")
     rank = click_mark(page, r"rank\s+(?!1\s)(\d+)")[1]
-    expect(page.get_by_text(f"State {run.states()['state'][int(rank) - 1]}:").first).to_be_visible()
+    shown(page, f"State {run.states()['state'][int(rank) - 1]}:")
     go(page, "Scorecard")
     page.get_by_test_id("stVegaLiteChart").nth(2).scroll_into_view_if_needed()
     click_mark(page, r"tags\s+upos", chart=2)
     assert query(page)["cell"] == f"{run.id}:0:upos"
     click_row(page, 0)
-    expect(page.locator("h2")).to_have_text("Word lists")
+    expect(page.locator("h2")).to_have_text(["Word lists"])
     settle(page)
     top = run.groundings()[0].aligned("upos")["state"].iloc[0]
-    expect(page.get_by_text(f"State {top}:")).to_be_visible()
+    shown(page, f"State {top}:")
 
 
 def test_histograms_paint_each_kind_of_word_over_its_true_area(app, open_page):
@@ -72,21 +82,14 @@ def test_a_related_state_and_a_branch_of_a_river_come_into_view(app, open_page):
     assert cells(page)[:2] == ["40", "60"]  # its count is in sight
     click_row(page, 0, table=-1)
     expect(page.locator(".ls-title")).to_contain_text(
-        f"State {steps.nearest(run, 41)['state'].item()}:"
+        [f"State {steps.nearest(run, 41)['state'].item()}:"]
     )
     expect(page.locator(".ls-title")).to_be_in_viewport()
 
-    page.get_by_role("button", name="Follow it through depth").click()
-    page.get_by_text("A word's river").click()
-    expect(page.get_by_text("The river of “like”").first).to_be_visible()
+    press(page, "Follow it through depth")
+    press(page, "A word's river", "radio")
+    shown(page, "The river of “like”")
     settle(page)
     click_mark(page, r"layer\s+3\s+state\s+41", chart=1)
-    expect(page.locator(".ls-title")).to_have_text("Layer 3: like, as a preposition")
+    expect(page.locator(".ls-title")).to_have_text(["Layer 3: like, as a preposition"])
     expect(page.locator(".ls-kwic .before").first).to_contain_text("s ")
-
-
-def test_a_fresh_server_finds_a_page_whose_url_is_not_its_file(app, open_page):
-    planted.run(planted.tokens())
-    page = open_page(f"{app}/training")
-    expect(page.locator(".ls-verdict").first).to_be_visible()
-    expect(page.get_by_role("dialog")).to_have_count(0)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import layerscope as ls
 from tests.support import corpus
-from tests.support.browser import click_row, go, settle
+from tests.support.browser import click_row, control, go, settle
 from tests.support.pages import GEOMETRY, STATES
 
 ODD = "$x$ ** :red[a] <img src=x> ![](x) </script>"
@@ -52,17 +52,17 @@ def test_back_undoes_one_step_at_a_time(runs, app, open_page):
         return page.url, page.locator("h2, .ls-title, .ls-small").all_inner_texts()
 
     def choose_run():
-        page.get_by_role("combobox", name="Run").fill("gpt2")
+        control(page, "combobox", "Run").fill("gpt2")
         page.get_by_role("option").first.click()
 
     def find_item():
-        page.get_by_role("textbox", name="Find an item").fill("otter")
+        control(page, "textbox", "Find an item").fill("otter")
         page.keyboard.press("Enter")
 
     for step in (
         find_item,
         lambda: click_row(page, 0),
-        lambda: page.get_by_role("slider").press("ArrowLeft"),
+        lambda: control(page, "slider").press("ArrowLeft"),
         choose_run,
         lambda: go(page, "Histograms"),
         lambda: go(page, "Scorecard"),

@@ -1,4 +1,8 @@
-"""The real app in headless Chromium. The dashboard benchmark uses this too."""
+"""The real app in headless Chromium. The dashboard benchmark uses this too.
+
+While a script runs, its old elements stand beside the new ones, and Playwright fails at once on
+a locator that matches twice. So use `control`, `press` and `shown`, and give `expect` a list.
+"""
 
 import io
 import os
@@ -8,10 +12,13 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from layerscope.store.workspace import APP_FOLDER
 from tests.support import processes
@@ -27,6 +34,17 @@ QUIET = [
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+_CHART_TIPS = """points => points.map(point => {
+  const [clientX, clientY] = point ?? [];
+  const under = point && document.elementFromPoint(clientX, clientY);
+  const tell = (kind) =>
+    under?.dispatchEvent(new PointerEvent(kind, { clientX, clientY, bubbles: true }));
+  tell("pointermove");
+  const tip = document.querySelector("#vg-tooltip-element.visible")?.innerText ?? "";
+  tell("pointerout");
+  return tip;
+})"""
+_scripts = WeakKeyDictionary()  # of the pages that are watched
 
 
 def chromium_path():
@@ -58,11 +76,53 @@ def serving(*command, port=None, **settings):
         server.wait()
 
 
+class _Script:
+    """What the messages tell. The page itself looks idle until the server has answered."""
+
+    def __init__(self, socket):
+        self.is_asked = self.is_running = False
+        socket.on("framesent", lambda frame: self._sent(BackMsg.FromString(frame)))
+        socket.on("framereceived", lambda frame: self._received(ForwardMsg.FromString(frame)))
+
+    def _sent(self, message):
+        # A fragment that has gone meanwhile gets no answer.
+        if message.HasField("rerun_script") and not message.rerun_script.fragment_id:
+            self.is_asked = True
+
+    def _received(self, message):
+        if message.HasField("new_session") and not message.metadata.run.fragment_ids:
+            self.is_asked, self.is_running = False, True
+        elif message.HasField("script_finished"):
+            self.is_running &= message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+
+def watched(page):
+    """Lets `settle` wait for a slow server too."""
+    page.on("websocket", lambda socket: _scripts.update({page: _Script(socket)}))
+    return page
+
+
+def _is_busy(page):
+    script = _scripts.get(page)
+    return script and (script.is_asked or script.is_running)
+
+
+def until(page, condition):
+    """As `wait_for`, while the page's events come in."""
+    return processes.wait_for(lambda: condition() or page.wait_for_timeout(50), pause=0)
+
+
+def _outlast_delays(page):
+    """Widgets hold back a change for up to 200 ms. A page's timers keep their order under load."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 250)))")
+
+
 def settle(page):
     """Wait until the script has run and its charts are drawn."""
     page.wait_for_selector("h2")
     for _ in range(2):
-        page.wait_for_timeout(300)
+        _outlast_delays(page)
+        until(page, lambda: not _is_busy(page))
         page.wait_for_selector('[data-test-script-state="notRunning"]')
     page.wait_for_function(
         """[...document.querySelectorAll('[data-testid=stVegaLiteChart]')]
@@ -71,6 +131,22 @@ def settle(page):
     assert not page.get_by_test_id("stException").count()
     if page.locator('[class*="st-key-canvas"]').count():
         page.wait_for_selector(".stage > svg g g, .stage > svg text", state="attached")
+
+
+def control(within, role, name=None, **settings):
+    """The one visible control of this role and name, once there is just one."""
+    found = within.get_by_role(role, name=name, **settings)
+    expect(found).to_have_count(1)
+    return found.first
+
+
+def press(within, name, role="button", **settings):
+    control(within, role, name, **settings).click()
+
+
+def shown(page, text):
+    """Wait until the text can be seen, however often it stands on the page."""
+    page.get_by_text(text).filter(visible=True).first.wait_for()
 
 
 def arrive(page, **choices):
@@ -95,13 +171,13 @@ def marks(page, pattern, chart=0):
     box = element.bounding_box()
     ink = abs(pixels - pixels[0, 0]).sum(2) > 90
     solid = ink[1:-1, 1:-1] & ink[:-2, 1:-1] & ink[2:, 1:-1] & ink[1:-1, :-2] & ink[1:-1, 2:]
-    for y, x in np.random.default_rng(0).permutation(np.argwhere(solid))[:400]:
-        point = (box["x"] + x + 1.5, box["y"] + y + 1.5)
-        page.mouse.move(*point)
-        page.wait_for_timeout(30)
-        tip = page.evaluate("document.querySelector('#vg-tooltip-element.visible')?.innerText")
-        if match := re.search(pattern, tip or ""):
-            yield point, match
+    found = np.random.default_rng(0).permutation(np.argwhere(solid))[:400, ::-1]
+    points = (found + np.array([box["x"], box["y"]]) + 1.5).tolist()
+    for point, tip in zip(points, page.evaluate(_CHART_TIPS, points), strict=True):
+        if re.search(pattern, tip):
+            page.mouse.move(*point)  # a real pointer, which takes a frame for each point
+            if match := re.search(pattern, page.evaluate(_CHART_TIPS, [None])[0]):
+                yield point, match
 
 
 def dots(page, pattern):
@@ -150,7 +226,7 @@ def click_row(page, row, table=0):
     box = element.bounding_box()
     point = (box["x"] + 30, box["y"] + 35 * (row + 1.5))
     page.mouse.move(*point, steps=5)
-    page.wait_for_timeout(300)  # the grid takes clicks only once it has seen the pointer
+    _outlast_delays(page)  # the grid takes clicks only once it has seen the pointer
     page.mouse.click(*point)
     settle(page)
 
