@@ -6,6 +6,7 @@ import pytest
 
 import layerscope as ls
 from layerscope.results.library import all_runs
+from tests.support import corpus
 from tests.support.processes import refusal
 
 
@@ -34,6 +35,13 @@ def test_json_keys_stay(runs, cli, files):
         {"label": 2, "opener": 4},
     )
     assert len(check["preview"]) == 5
+
+
+def test_check_names_the_label_that_a_profile_takes(cli, tiny, tmp_path):
+    rows = [f"{text},{'ab'[n % 2]}" for n, text in enumerate(corpus.sentences(24))]
+    (file := tmp_path / "topics.csv").write_text("\n".join(["text,Topic", *rows]))
+    assert cli("check", file, "--json").json["label"] == "Topic"
+    assert cli("profile", tiny("bert"), file, "--json").json["label"] == "Topic"
 
 
 def test_a_runs_command_gives_that_run(cli, tiny, files):

@@ -136,7 +136,7 @@ LABEL, UD, NCBI = {"label": 3}, {"upos": 7, "deprel": 8}, {"gene": 3, "protein":
 def test_items(cases, file, items, first, columns, note):
     found = reading(checked(cases / file))
     assert (found["items"], found["preview"][0], found["columns"]) == (items, first, columns)
-    assert found["label"] == ("label" if columns.get("label") else None)
+    assert found["label"] == next((name for name in ("label", "group") if columns.get(name)), None)
     assert found["kind"] == ("protein" if first == PROTEIN else "text")
     assert note in " ".join(found["notes"])
 

@@ -15,6 +15,18 @@ from layerscope.options import ReadOptions
 _WORD = re.compile(r"[^\W_]+")
 
 
+def label_of(dataset: Dataset, properties: Sequence[str] = ()) -> str | None:
+    """The data's own, or else the only column with several classes, some of which items share."""
+    quantities = set(map(dataset.column, properties))
+    usable = [
+        name
+        for name, values in dataset.columns.items()
+        if name not in quantities
+        and 1 < len(set(values) - {None}) < len(values) - values.count(None)
+    ]
+    return dataset.label or (usable[0] if len(usable) == 1 else None)
+
+
 def join(dataset: Dataset, table: Table, options: ReadOptions) -> None:
     """Add the table's columns, matched on id. Without an id column, its first column is one."""
     key = id_column(table, options) or next(iter(table), None)

@@ -7,6 +7,7 @@ from layerscope import catalog
 from layerscope.analysis.states.verdicts import suggested_layer
 from layerscope.data import builtin, read, words
 from layerscope.data.dataset import Dataset
+from layerscope.data.labels import label_of
 from layerscope.induction.recipe import RECIPES
 from layerscope.jobs.requests import Conditions, Import, ModelRequest, Profile, States
 from layerscope.models.identity import identify
@@ -15,7 +16,6 @@ from layerscope.pipelines.inputs import check
 from layerscope.pipelines.inputs.data import GivenData
 from layerscope.pipelines.inputs.vectors import given_vectors
 from layerscope.pipelines.machine.estimate import forecast
-from layerscope.pipelines.profile.plan import label_of
 from layerscope.pipelines.runs.series import models_of
 from layerscope.pipelines.states.chain import is_chain
 from layerscope.pipelines.vectors import sentences
@@ -50,8 +50,7 @@ def value_counts(found: Dataset) -> dict[str, int]:
 
 def label(found: Dataset, properties: list[str]) -> str | None:
     """The one that a profile would take."""
-    known = [name for name in properties if name in found.columns]
-    return label_of(found, ProfileOptions.of({"property": known}))
+    return label_of(found, [name for name in properties if name in found.columns])
 
 
 def short_names(kind: str) -> list[str]:

@@ -81,7 +81,9 @@ def of_a_layer(row: pd.Series) -> str:
         said += ". No drift is known: so few points give one scale only."
     else:
         said += f", the mean over scales, with a drift of ± {row['id_error']:.2f}."
-    said += f" Copies removed: {row['duplicates']:,}."
+    if row["id_deduped"] == row["id"]:
+        return f"{said} Copies and near-copies left out: {row['duplicates']:,}."
+    said += f" Copies left out: {row['duplicates']:,}."
     if pd.notna(row["id_deduped"]):
         said += f" Near-copies: {row['near_copies']:,.0f}; ID without them {row['id_deduped']:.2f}."
     return said

@@ -3,6 +3,7 @@
 from typing import Any
 
 from layerscope.data.dataset import Dataset
+from layerscope.data.labels import label_of
 from layerscope.data.read import holds_vectors, read
 from layerscope.options import ReadOptions
 from layerscope.pipelines.inputs.vectors import given_vectors
@@ -40,7 +41,7 @@ def reading(dataset: Dataset) -> dict[str, Any]:
     return {
         "kind": dataset.kind,
         "items": len(dataset),
-        "label": dataset.label,
+        "label": label_of(dataset),
         "columns": columns,
         "preview": dataset.items[:_PREVIEW],
         "notes": dataset.notes,

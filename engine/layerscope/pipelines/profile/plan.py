@@ -7,6 +7,7 @@ import numpy as np
 
 from layerscope import catalog
 from layerscope.data.dataset import Dataset
+from layerscope.data.labels import label_of
 from layerscope.data.numeric import as_numbers
 from layerscope.errors import InputError
 from layerscope.models.identity import identify
@@ -89,20 +90,8 @@ def check(dataset: Dataset, options: GeometryOptions) -> None:
         )
     for name in map(dataset.column, options.property):
         as_numbers(dataset.columns[name], name, dataset.ids)
-    if options.probe and not label_of(dataset, options):
+    if options.probe and not label_of(dataset, options.property):
         raise InputError("--probe predicts a label. Name its column with --label, or drop --probe.")
-
-
-def label_of(dataset: Dataset, options: GeometryOptions) -> str | None:
-    """The data's own, or else the only column with several classes, some of which items share."""
-    quantities = set(map(dataset.column, options.property))
-    usable = [
-        name
-        for name, values in dataset.columns.items()
-        if name not in quantities
-        and 1 < len(set(values) - {None}) < len(values) - values.count(None)
-    ]
-    return dataset.label or (usable[0] if len(usable) == 1 else None)
 
 
 def _plan(

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from layerscope.data.dataset import Dataset
+from layerscope.data.labels import label_of
 from layerscope.measures import registry
 from layerscope.options import Each, ProfileOptions
 from layerscope.pipelines.inputs.data import GivenData
@@ -15,7 +16,6 @@ from layerscope.pipelines.profile.notes import profile_notes
 from layerscope.pipelines.profile.plan import (
     ProfilePlan,
     check,
-    label_of,
     plan_profile,
 )
 from layerscope.pipelines.runs.plan import Made, run_alone
@@ -58,7 +58,7 @@ def _compute(plan: ProfilePlan) -> Folder:
     from layerscope.measures.layer import Stack
     from layerscope.pipelines.profile.measuring import measure_all
 
-    columns, label = dataset.columns, label_of(dataset, options)
+    columns, label = dataset.columns, label_of(dataset, options.property)
     stack = Stack(vectors, layers, len(dataset), columns, label, options, plan.version)
     with record.timing("measure"):
         tables, views, repeated, device = measure_all(stack)
