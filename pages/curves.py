@@ -2,6 +2,7 @@
 
 import shlex
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -47,7 +48,14 @@ def _for_a_paper(figure: Figure) -> None:
     def picture(form: str) -> bytes:
         return pictures.picture(figure.chart(), form, " ".join(figure.drawn.warnings()))
 
-    with st.expander("The figure for a paper", icon=":material/picture_as_pdf:"):
+    look: dict[str, Any] = {
+        "icon": ":material/picture_as_pdf:",
+        "key": "paper",
+        "on_change": "rerun",
+    }
+    if not (place := st.expander("The figure for a paper", **look)).open:
+        return
+    with place:
         st.caption("These panels at a column's width, their caption, and their command.")
         with st.container(horizontal=True):
             for form in pictures.FORMATS:

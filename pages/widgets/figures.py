@@ -12,7 +12,7 @@ import pyarrow as pa
 import streamlit as st
 from altair.utils import schemapi
 
-from layerscope.results.library import load
+from layerscope.results.library import all_runs
 from layerscope.results.look import with_tables
 from layerscope.results.run import Run, Stored
 from layerscope.results.share import captions, pictures
@@ -99,7 +99,8 @@ def subject(runs: Sequence[Run] = ()) -> tuple[Sequence[Run], dict[str, str]]:
     """The runs that the page has chosen so far, unless some are given, and its other choices."""
     choices = {n: value for n, value in view.used().items() if n not in ("zoom", "lasso")}
     ids = [run for name in _RUN_CHOICES for run in choices.pop(name, "").split(",") if run]
-    return runs or [run for key in dict.fromkeys(ids) for run in load(key).runs], choices
+    known = {run.id: run for run in all_runs()[0]}
+    return runs or [known[key] for key in dict.fromkeys(ids) if key in known], choices
 
 
 def _file(

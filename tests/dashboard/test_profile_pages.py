@@ -134,7 +134,8 @@ def test_a_series_is_overlaid_from_its_link(tiny, files):
     assert app.multiselect("control:runs").value == [run.id for run in series.runs]
     cells = drawn(app, "Intrinsic dimension", "start").query("run == 'max tokens 4'")
     assert cells["value"].tolist() == pytest.approx(series.runs[1].curves["id"].tolist())
-    assert app.code[1].value.startswith(f"layerscope plot {series.id} -y id")
+    app.session_state["paper"] = True  # its expander
+    assert checked(app.run()).code[1].value.startswith(f"layerscope plot {series.id} -y id")
     assert visit("curves").selectbox("control:series").value == series.id
     checked(app.multiselect("control:runs").unselect(series.runs[0].id).run())
     assert app.selectbox("control:series").value == ""

@@ -1,5 +1,6 @@
 """Several runs side by side: their names, their models' order, and how their set-ups differ."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ def display_names(runs: Sequence[Run]) -> dict[str, str]:
     """By id. Runs of one name are told apart by the options in which they differ."""
     names = {run.id: run.name for run in runs}
     shown, paths = dict(names), options.names(is_path=True)
-    for name in set(names.values()):
+    for name in (name for name, count in Counter(names.values()).items() if count > 1):
         twins = [run for run in runs if names[run.id] == name]
         own = [_made_by(run) | settings(run) for run in twins]
         differing = [key for key in _differing(own) if key not in paths]

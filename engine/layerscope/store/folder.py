@@ -124,7 +124,7 @@ class Folder:
         return [file.removesuffix(suffix) for file in self.record.files if file.endswith(suffix)]
 
     def has(self, name: str) -> bool:
-        return any(Path(file).stem == name for file in self.record.files)
+        return any(file.rpartition(".")[0] == name for file in self.record.files)
 
     def table(self, name: str, whole: quotes.Tables | None = None) -> pd.DataFrame:
         """A quoted table is restored from the others, which `whole` gives if they are at hand."""

@@ -9,6 +9,7 @@ from layerscope.data.dataset import find_column
 from layerscope.errors import InputError, counted
 from layerscope.results.profile import curves, groups, items, neighbours, stored
 from layerscope.results.profile.stored import StoredProfile
+from layerscope.results.run import cached
 from layerscope.results.view import View
 
 _POOLED = 3  # layers
@@ -40,9 +41,13 @@ def telling_layers(run: StoredProfile, label: str) -> list[int]:
 
 def suspects(run: StoredProfile, label: str | None = None) -> pd.DataFrame:
     """Indexed by row. `attrs["notes"]` says from which layers, or why there can be none."""
+    label = column(run, label)
+    return cached(run, ("suspects", label), partial(_suspects, run, label)).copy()
+
+
+def _suspects(run: StoredProfile, label: str) -> pd.DataFrame:
     from layerscope.analysis.items import classes  # SciPy is slow to import
 
-    label = column(run, label)
     codes, names = pd.factorize(run.table("labels")[label])
     layers = telling_layers(run, label)
     near = np.hstack([np.full((len(codes), 0), -1), *(_distinct(run, n) for n in layers)])
@@ -93,6 +98,10 @@ def class_ks(run: StoredProfile) -> list[int]:
 
 def groups_forming(run: StoredProfile, layer: int) -> pd.DataFrame:
     """As `forming`, for the groups of one layer."""
+    return cached(run, ("groups forming", layer), partial(_groups_forming, run, layer))
+
+
+def _groups_forming(run: StoredProfile, layer: int) -> pd.DataFrame:
     from layerscope.analysis.items import classes
 
     codes, names = pd.factorize(groups.titles(run, layer))

@@ -88,6 +88,10 @@ class Overlay:
             found[name] = replace(entry, name=name, title=title)
         return found
 
+    @cached_property
+    def _banded(self) -> pd.DataFrame:
+        return upgrade.drift_as_band(self.table)
+
     def holds(self, measure: str) -> bool:
         return bool(self.table[measure].notna().any())
 
@@ -145,9 +149,8 @@ class Overlay:
         x = x or ("layer" if len(depths) == 1 else "depth")
         if x not in DEPTHS:
             raise InputError(f"There is no axis '{x}'. Use {listing(DEPTHS)}.")
-        table = upgrade.drift_as_band(self.table)
         entry = replace(self.measures[measure], function=None, evidence=None)  # plain data only
-        return Curves(table, entry, self.colours, x, beside, lead)
+        return Curves(self._banded, entry, self.colours, x, beside, lead)
 
     def warnings(self, panels: Sequence[Curves] = ()) -> list[str]:
         """What a reader of the figure would not see by itself."""

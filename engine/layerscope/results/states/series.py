@@ -1,6 +1,7 @@
 """States runs side by side, by their scores."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from layerscope.analysis.states.verdicts import accuracies
 from layerscope.errors import InputError
 from layerscope.results import comparison
-from layerscope.results.run import records
+from layerscope.results.run import cached, records
 from layerscope.results.series import Series
 from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
@@ -54,7 +55,8 @@ def grounding_table(
     names, tables = comparison.display_names(runs), []
     for run in runs:
         for place, grounding in enumerate(run.groundings()):
-            table = grounding.table(rule, threshold, min_count)
+            make = partial(grounding.table, rule, threshold, min_count)
+            table = cached(run, ("Table 1", grounding.folder.path, *make.args), make)
             tags = table["tagset"].map(grounding.title)
             about = {"run": names[run.id], "run_id": run.id, "grounding": place, "tags": tags}
             source, active = grounding.record.tags, grounding.record.active_states
