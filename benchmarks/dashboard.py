@@ -82,7 +82,7 @@ def _scenes() -> list[tuple[str, Targets]]:
         (f"/transitions?{states}&scope=around", partial(_middles, "[data-state]:not(.centre)")),
         (f"/histograms?{states}", partial(_found, marks, r"rank\s+(\d+)")),
         (f"/context?{layer}", partial(_found, partial(marks, chart=1), r"(layer\s+\d+)")),
-        (f"/training?{layer}", partial(_found, partial(marks, chart=2), r"tags\s+(\S+)")),
+        (f"/training?{layer}&{profile}", partial(_found, partial(marks, chart=2), r"tags\s+(\S+)")),
     ]
 
 
@@ -157,6 +157,7 @@ def clicks() -> None:
             spans += (own := _clicks(page, targets))
             print(f"{path}: first opened in {opening:.1f} s;", *(f"{n:.2f}" for n in own))
         print(f"Within a page, {_summary(spans)}", flush=True)
+        # The last address names the profile too. Another would start a job for its maps.
         links = list(_middles("[data-testid=stSidebarNavLink]", page))[::-1]
         for _ in range(2):  # the first round reads the runs that these pages open on
             opened = [_click(page, point) for point, _ in links]

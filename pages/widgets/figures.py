@@ -1,5 +1,6 @@
 """Charts with their caption and downloads, and tables whose rows can be clicked."""
 
+import io
 import pickle
 import re
 from collections.abc import Callable, Sequence
@@ -34,9 +35,16 @@ def plot(draw: Callable[[], Any], tables: Tables | None = None, **look: Any) -> 
 
     Altair takes up to half a second to make one, so it is made once for each function and data.
     """
-    spec, own = _converted(sha256(pickle.dumps(draw)).digest(), draw)
+    spec, own = _converted(_digest(draw), draw)
     st.vega_lite_chart(spec=spec | {"datasets": own | (tables or {})}, width="stretch", **look)
     return str(spec["description"])
+
+
+def _digest(draw: Callable[[], Any]) -> bytes:
+    pickler = pickle.Pickler(content := io.BytesIO())
+    pickler.fast = True  # or the bytes would also depend on which equal values are one object
+    pickler.dump(draw)
+    return sha256(content.getvalue()).digest()
 
 
 @st.cache_resource(max_entries=100, show_spinner=False)

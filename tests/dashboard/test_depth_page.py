@@ -6,7 +6,9 @@ import pytest
 
 import layerscope as ls
 from layerscope.jobs.requests import Sentence
+from layerscope.results.look import with_tables
 from layerscope.results.states.sentences import pieces_of
+from pages.widgets import figures
 from tests.support import corpus, planted
 from tests.support.pages import checked, drawn, messages, shows_data, table_with, text, visit
 
@@ -31,6 +33,17 @@ def test_it_opens_on_the_word_that_splits_most(series):
     assert re.search(r"line\D+41\D+3\D+4", text(family))
     look = visit("context", along="look")
     assert drawn(look, "Unlike words that merge", "words")["words"].tolist() == ["june + march"]
+
+
+def test_a_chart_is_made_again_only_when_what_it_shows_changes(series, monkeypatch):
+    visit("context", word="like")
+    made = []
+    monkeypatch.setattr(figures, "with_tables", lambda c: made.append(c) or with_tables(c))
+    visit("context", word="like", branch="3:41")
+    assert not made
+    series.at(3).mark(41, name="akin to")
+    bars = drawn(visit("context", word="like"), "The river of “like”", "name")
+    assert len(made) == 1 and "akin to" in set(bars["name"])
 
 
 def test_a_name_is_carried_along_a_line(series):
