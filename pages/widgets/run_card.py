@@ -15,7 +15,8 @@ from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.share import export
 from layerscope.results.share.methods import methods
-from layerscope.results.share.report import report
+from layerscope.results.share.report import contents, report
+from layerscope.results.share.report.chapter import has_text
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from pages.widgets import draft, figures, literal, overlaid, shell, view
@@ -65,11 +66,8 @@ def _buttons(entry: Stored) -> None:
     with st.container(horizontal=True):
         if entry.runs and st.button("Open", key=f"open:{entry.id}"):
             show(entry)
-        if entry.runs:
-            about = "One HTML file with its charts, tables and methods, which opens offline"
-            file = figures.file_name([entry], "report.html")
-            look = {"key": f"report:{entry.id}", "type": "tertiary", "help": about}
-            figures.download("Report", lambda: report(entry.runs).encode(), file, **look)
+        if entry.runs and st.button("Report", key=f"report:{entry.id}", type="tertiary"):
+            st.session_state["reported"] = entry.id
         if st.button("Manage", key=f"manage:{entry.id}", type="tertiary"):
             st.session_state["managed"] = entry.id
 
@@ -91,7 +89,10 @@ def show(entry: Stored) -> NoReturn:
 def dialog(entries: Sequence[Stored]) -> None:
     """Drawn on every rerun until it is closed."""
     for entry in entries:
-        if entry.id == st.session_state.get("managed"):
+        if entry.id == st.session_state.get("reported"):
+            view.hold()
+            st.dialog("A report to send", on_dismiss=_close)(_report)(entry)
+        elif entry.id == st.session_state.get("managed"):
             view.hold()
             noun = "series" if isinstance(entry, Series) else "run"
             st.dialog(f"Manage this {noun}", width="medium", on_dismiss=_close)(_manage)(
@@ -101,6 +102,19 @@ def dialog(entries: Sequence[Stored]) -> None:
 
 def _close() -> None:
     st.session_state.pop("managed", None)
+    st.session_state.pop("reported", None)
+
+
+def _report(entry: Stored) -> None:
+    literal.small("One HTML file in which anyone can explore this, offline. It may take a minute.")
+    with_text = st.checkbox("With the text", disabled=not any(map(has_text, entry.runs)))
+    literal.message(contents([entry], with_text=with_text))
+    figures.download(
+        "Download the report",
+        lambda: report([entry], with_text=with_text).encode(),
+        figures.file_name([entry], "report.html"),
+        type="primary",
+    )
 
 
 def _manage(entry: Stored, noun: str) -> None:

@@ -59,10 +59,14 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, app, open_page):
     press(page, "Rename")
     expect(page.locator(".ls-title")).to_have_text(["Renamed"])
     settle(page)
+    press(page, "Report")
     with page.expect_download() as download:
-        press(page, "Report")
+        press(page, "Download the report")
     assert download.value.suggested_filename == "Renamed-report.html"
     assert "Renamed" in download.value.path().read_text()
+    control(page, "dialog").get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
     press(page, "Manage")
     with page.expect_download() as download:
         press(page, "Export", exact=True)

@@ -11,7 +11,7 @@ from tests.support.pages import GEOMETRY, STATES
 ODD = "$x$ ** :red[a] <img src=x> ![](x) </script>"
 
 
-def test_users_text_stays_text_on_every_page_and_in_the_report(tiny, app, open_page, cli, tmp_path):
+def test_users_text_stays_text_on_every_page(tiny, app, open_page, tmp_path):
     texts = [f"{ODD} {text}" for text in corpus.sentences(60)]
     frame = pd.DataFrame({"text": texts, "id": texts, ODD: [ODD, "plain"] * 30})
     profile = ls.profile(tiny("gpt2"), frame, label=ODD, name=ODD)
@@ -33,13 +33,6 @@ def test_users_text_stays_text_on_every_page_and_in_the_report(tiny, app, open_p
         assert not page.locator(interpreted).count(), name
         values = page.locator("input").evaluate_all("all => all.map(each => each.value).join()")
         assert ODD in page.get_by_test_id("stMain").inner_text() + values, name
-
-    cli("report", profile.id, states[1].id, "-o", tmp_path / "report.html")
-    report = open_page((tmp_path / "report.html").as_uri())
-    expect(report.locator("figure .marks")).to_have_count(report.locator("figure").count())
-    assert report.locator("figure").count() == 12 and not report.locator(interpreted).count()
-    assert ODD in report.inner_text("body") and "TwoNN estimate" in report.inner_text("body")
-    assert "click" not in " ".join(report.locator("figcaption").all_inner_texts())
 
 
 def test_back_undoes_one_step_at_a_time(runs, app, open_page):

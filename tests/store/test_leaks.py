@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import zipfile
 
@@ -16,7 +17,7 @@ from layerscope.results.share.methods import methods
 from layerscope.results.share.report import report
 from tests.store import planted
 from tests.store.conftest import RELEASE
-from tests.support import corpus
+from tests.support import corpus, reports
 
 
 @pytest.fixture(scope="module", params=["today", "8bcaeaf"])
@@ -54,8 +55,7 @@ def leaks(texts):
     return {name: texts[name][max(at - 60, 0) : at + 40] for name, at in places.items() if at >= 0}
 
 
-def test_no_marker_leaves(place, monkeypatch):
-    monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: "")  # its letters spell anything
+def test_no_marker_leaves(place):
     entries, faults = library.entries(place)
     assert len(entries) > 9 and not faults
     for entry in entries:
@@ -67,7 +67,27 @@ def test_no_marker_leaves(place, monkeypatch):
         sent["caption"] = captions.caption(entry.runs, {})
         sent["methods"] = " ".join(map(methods, entry.runs))
         assert not leaks(sent), entry.name
-    assert not leaks({"report": report([run for entry in entries for run in entry.runs])})
+
+
+@pytest.mark.parametrize(
+    ("place", "names"),
+    [("today", ["profile", "words", "validations"]), ("8bcaeaf", ["images", "import", "layers"])],
+    indirect=["place"],
+    scope="module",
+)
+def test_no_marker_is_in_a_report(place, names):
+    held = reports.text(report([ls.load(name, place) for name in names]))
+    assert '"cat"' in held and not leaks({"report": held})
+
+
+@pytest.mark.parametrize("place", ["today"], indirect=True)
+def test_a_report_with_text_adds_no_path_and_no_other_column(place):
+    entries = [ls.load(name, place) for name in ("profile", "listed images", "states")]
+    held = reports.text(report(entries, with_text=True))
+    assert "data:image/jpeg" in held
+    found = set(re.findall(r"zqx[a-z]*", re.sub(r"base64,[\w+/=]*?(?=data:|\")", "", held)))
+    assert found == {"zqx", "zqxthrice", "zqxagain", "zqxgarbled"} and "@example" not in held
+    assert ".png" not in held
 
 
 @pytest.fixture

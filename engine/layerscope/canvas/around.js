@@ -57,16 +57,17 @@ function trail(frame, { trail, step, trailNote }) {
 
 /** @param {Frame} frame */
 export function around(frame) {
-  frame.least = 800;
   return (/** @type {Around} */ data) => {
-    const { width, muted } = frame;
+    const { width, muted, isNarrow } = frame;
     const { nodes, sides } = data, centre = nodes[data.centre];
-    const column = clamp(0.2 * width, 120, 200);
-    const core = clamp(0.17 * width, 110, 170);
-    const level = 0.52 * ((width - core) / 2 - column); // the stretch of an edge that has its label
+    // On a phone the bands have no room for their word pairs, which stand above the states.
+    const column = isNarrow ? 0.29 * width : clamp(0.2 * width, 120, 200);
+    const core = isNarrow ? 0.22 * width : clamp(0.17 * width, 110, 170);
+    const level = isNarrow ? 0 : 0.52 * ((width - core) / 2 - column); // where an edge has its label
+    const [size, large] = isNarrow ? [11, 12] : [13, 17];
     const all = sides.flatMap((side) => side.rows);
-    const box = (/** @type {Row} */ row) => measured(nodes[row.other].name, 13, column);
-    const pitch = Math.max(42, ...all.map((row) => box(row).height + 6));
+    const box = (/** @type {Row} */ row) => measured(nodes[row.other].name, size, column);
+    const pitch = Math.max(42, ...all.map((row) => box(row).height + 6)) + (isNarrow ? 14 : 0);
     const tall = Math.max(4, ...sides.map((side) => side.rows.length)) * pitch;
     const middle = TOP + tall / 2;
 
@@ -87,10 +88,13 @@ export function around(frame) {
         const d = `M ${x(column)} ${y} L ${bend([x(column + level), y], end)}`;
         joint += thick + 1;
         const isMarked = row.edge === data.edge;
-        const above = y - thick / 2 - 8;
-        const [left, right] = [x(column + 8), x(column + level - 2)].sort((a, b) => a - b);
+        const shape = { ...box(row), width: column };
+        shape.height = Math.max(28, shape.height);
+        const above = y - (isNarrow ? shape.height : thick) / 2 - 8;
+        const span = isNarrow ? [2, column] : [column + 8, column + level - 2];
+        const [left, right] = span.map(x).sort((a, b) => a - b);
         const times = row.pair && `×${counted(row.pairCount)}`;
-        const pair = shortened(row.pair, right - left - widthOf(times, 11) - 4, 13);
+        const pair = shortened(row.pair, right - left - widthOf(times, 11) - 4, size);
         // The band's own figure lies on the band, apart from the pair and its count.
         const badge = widthOf(row.figure, 11, true) + 8;
         const spot = x(column + level + badge / 2);
@@ -106,8 +110,8 @@ export function around(frame) {
             "stroke-width": thick,
             opacity: isMarked || row.walked ? 0.95 : 0.42,
           }),
-          text(pair, left, above, 13, { "font-style": "italic" }),
-          text(times, left + widthOf(pair, 13) + 4, above, 11, { fill: muted }),
+          text(pair, left, above, size, { "font-style": "italic" }),
+          text(times, left + widthOf(pair, size) + 4, above, 11, { fill: muted }),
           svg("rect", {
             x: spot - badge / 2,
             y: y - 8,
@@ -119,8 +123,6 @@ export function around(frame) {
           }),
           text(row.figure, spot, y, 11, { "font-weight": 700, "text-anchor": "middle" }),
         );
-        const shape = { ...box(row), width: column };
-        shape.height = Math.max(28, shape.height);
         const message = { state: row.other, side };
         return svg(
           "g",
@@ -133,12 +135,16 @@ export function around(frame) {
       return [
         heading(frame, index ? "comes after" : "comes before", x(column / 2), 12),
         ...edges,
-        text(rest, x(0), below, 12, { fill: muted, "text-anchor": index ? "end" : "start" }),
+        text(isNarrow ? rest.split(", ")[0] : rest, x(0), below, 12, {
+          fill: muted,
+          "text-anchor": index ? "end" : "start",
+        }),
       ];
     });
 
-    const name = wrapped(centre.name, core - 16, 17, true);
-    const written = 21 * name.length + 16 * data.facts.length + 4;
+    const name = wrapped(centre.name, core - (isNarrow ? 6 : 16), large, true), leading = large + 4;
+    const facts = data.facts.flatMap((line) => wrapped(line, core - 6, size - 1));
+    const written = leading * name.length + 16 * facts.length + 4;
     const height = Math.max(written + 28, ...stacks.map((stack) => stack + 20));
     const top = middle - written / 2;
     const hub = svg(
@@ -155,16 +161,17 @@ export function around(frame) {
         "stroke-width": 2,
       }),
       ...name.map((line, row) =>
-        text(line, width / 2, top + 21 * row + 10, 17, { "font-weight": 700 })
+        text(line, width / 2, top + leading * (row + 0.5), large, { "font-weight": 700 })
       ),
-      ...data.facts.map((line, row) =>
-        text(line, width / 2, top + 21 * name.length + 16 * row + 12, 12, { fill: muted })
+      ...facts.map((line, row) =>
+        text(line, width / 2, top + leading * name.length + 16 * row + 12, size - 1, {
+          fill: muted,
+        })
       ),
     );
     const shift = data.trail.length ? 34 : 0; // the trail stands between the headings, and a little above them
     const graph = svg("g", { transform: `translate(0 ${shift})` }, ...drawn, hub);
     frame.resize(shift + TOP + tall + 18);
     frame.picture.replaceChildren(trail(frame, data), graph);
-    frame.stage.scrollLeft = (width - frame.stage.clientWidth) / 2;
   };
 }

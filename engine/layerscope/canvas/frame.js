@@ -78,14 +78,14 @@ export class Frame {
     this.root.remove();
   }
 
-  /** @param {Shown} data */
+  /** @param {Shown & Record<string, any>} data */
   show(data) {
     const isAsked = this.data && this.data.asked !== data.asked;
     this.data = data;
     this.#room = this.root.clientWidth;
     if (!this.#room) return;
     this.width = this.isNarrow ? Math.max(this.#room, this.least) : this.#room;
-    this.stage.classList.toggle("wide", this.width > this.#room);
+    const isWide = this.stage.classList.toggle("wide", this.width > this.#room);
     this.root.classList.toggle("narrow", this.isNarrow);
     const style = getComputedStyle(this.root);
     this.paper = style.getPropertyValue("--st-background-color");
@@ -93,7 +93,8 @@ export class Frame {
     this.muted = mixed(this.ink, this.paper, 0.68);
     this.picture.setAttribute("fill", this.ink);
     this.picture.setAttribute("aria-label", data.title);
-    this.caption.replaceChildren(`${data.caption} `, html("span", { class: "how" }, data.how));
+    const how = isWide ? `Swipe sideways for the rest. ${data.how}` : data.how;
+    this.caption.replaceChildren(`${data.caption} `, html("span", { class: "how" }, how));
     this.legend.replaceChildren(...data.legend.map((swatch) => this.#entry(swatch)));
     this.draw(data);
     this.host.toggleAttribute("data-drawn", true); // the page's placeholder goes

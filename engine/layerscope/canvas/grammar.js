@@ -199,7 +199,7 @@ function focus(picture, role) {
 
 /** @param {Frame} frame */
 export function grammar(frame) {
-  frame.least = 0.9 * LEAST_WIDTH;
+  frame.least = 0.8 * LEAST_WIDTH;
   frame.picture.addEventListener("pointerover", ({ target }) => {
     const box = /** @type {Element} */ (target).closest("[data-role]");
     focus(frame.picture, box?.getAttribute("data-role"));

@@ -48,7 +48,7 @@ export class Player {
       const step = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
       if (!step) return;
       event.preventDefault();
-      this.#settle(clamp(this.#goal + step, 0, this.#stops.length - 1));
+      this.#settle(clamp(this.#goal + step, 0, this.#stops.length - 1), REST);
     });
     frame.closed.addEventListener("abort", () => this.#halt());
   }
@@ -129,9 +129,9 @@ export class Player {
   }
 
   /** Come to rest on a layer, and only then let the rest of the page follow. @param {number} stop */
-  #settle(stop) {
+  #settle(stop, wait = 0) {
     this.#travel(stop, GLIDING / 2);
-    this.#rest = setTimeout(() => stop !== this.#told && this.rested(this.#told = stop), REST);
+    this.#rest = setTimeout(() => stop !== this.#told && this.rested(this.#told = stop), wait);
   }
 
   #toggle() {

@@ -58,8 +58,13 @@ async function doubled(drawing) {
 /** @param {import("./frame.js").Frame} frame @param {string} form `svg` or `png` */
 export async function save(frame, form) {
   const drawing = figure(frame);
-  const href = URL.createObjectURL(form === "png" ? await doubled(drawing) : drawing);
   const name = frame.data.title.toLowerCase().match(/[\p{L}\p{N}]+/gu).join("-").slice(0, 100);
-  html("a", { href, download: `${name}.${form}` }).click();
+  download(form === "png" ? await doubled(drawing) : drawing, `${name}.${form}`);
+}
+
+/** @param {Blob} content @param {string} name */
+export function download(content, name) {
+  const href = URL.createObjectURL(content);
+  html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -55,7 +55,9 @@ def _row(entry: "Stored") -> dict[str, Any]:
 @command("show")
 def show(
     run: RunName,
-    state: Annotated[int | None, typer.Option(help="List this state's words.")] = None,
+    state: Annotated[
+        int | None, typer.Option(help="Print this state's name, words, sentences and neighbours.")
+    ] = None,
     layer: Annotated[
         str | None, typer.Option(help="List this layer's groups. Default: the suggested layer's.")
     ] = None,
@@ -63,9 +65,8 @@ def show(
     json: Json = False,
 ) -> None:
     """Print the results of a run or a series."""
-    from layerscope.cli.summaries import print_profile, print_result
+    from layerscope.cli.summaries import print_profile, print_result, print_state
     from layerscope.results.library import profile_run, states_run
-    from layerscope.results.run import records
 
     found = layerscope.load(run, workspace)
     if state is not None and layer is not None:
@@ -74,10 +75,8 @@ def show(
         print_profile(profile_run(found), layer, json)
     elif state is None:
         print_result(found, json)
-    elif json:
-        output.print_json({"state": state, "words": records(states_run(found).words(state))})
     else:
-        output.print_table(records(states_run(found).words(state)))
+        print_state(states_run(found), state, json)
 
 
 @command("diff")
@@ -131,20 +130,25 @@ def report(
     out: Annotated[Path, typer.Option("-o", "--output", help="File to write.")] = Path(
         "report.html"
     ),
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Add the items' text, thumbnails and sentences.")
+    ] = False,
     workspace: WorkspacePath = None,
 ) -> None:
-    """Write one self-contained HTML file with charts, tables and methods."""
-    from layerscope.results.share.report import report
-    from layerscope.store.files import write_bytes
+    """Write one HTML file in which anyone can explore these runs, offline."""
+    from layerscope.results.share.report import contents, report
+    from layerscope.store.files import readable_size, write_bytes
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(
             f"A report is HTML, so '{out.name}' must end in .html or .htm. "
             "For a figure as .pdf, .svg or .png, use `layerscope plot`."
         )
-    found = {run.id: run for name in runs for run in layerscope.load(name, workspace).runs}
-    write_bytes(out, report(list(found.values())).encode())
-    output.tell(f"Wrote {out}")
+    found = [layerscope.load(name, workspace) for name in runs]
+    with output.progress_bars():
+        page = report(found, with_text=with_text).encode()
+    write_bytes(out, page)
+    output.tell(f"Wrote {out} ({readable_size(len(page))}). {contents(found, with_text=with_text)}")
 
 
 @command("rename")

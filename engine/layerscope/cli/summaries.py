@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from layerscope import script
 from layerscope.cli.output import print_json, print_notes, print_table, tell
+from layerscope.errors import counted
 from layerscope.measures import registry
 from layerscope.results.profile import groups, islands, stored
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored, records
 from layerscope.results.series import Series, extent
 from layerscope.results.states.grounding import Grounding
+from layerscope.results.states.portrait import portrait
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.series import StatesSeries
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from layerscope.results.changes import Diff
 
 _SHOWN, _NEAREST = 10, 3  # rows of a list, and neighbours in a row
+_CONTEXT = 50  # characters on either side of a token
 
 
 def print_result(result: Stored | Grounding, as_json: bool, remarks: Sequence[str] = ()) -> None:
@@ -59,6 +63,38 @@ def print_profile(run: ProfileRun, layer: str | None, as_json: bool) -> None:
     if suspects is not None:
         tell(f"\n{suspects.attrs['notes'][0]}")
         print_table(first or [])
+
+
+def print_state(run: StatesRun, state: int, as_json: bool) -> None:
+    found, say = portrait(run, state), run.record.nouns.say
+    if as_json:
+        print_json(found)
+        return
+    if not found["count"]:
+        tell(f"No token takes state {state}.")
+        return
+    facts = [say(found["kind"]), counted(found["count"], "token"), found["mark"]]
+    tell(f"State {state}: {found['name']} ({', '.join(filter(None, facts))})")
+    tell(f"Role {found['role']}: {found['role_name']}")
+    quotes = []
+    for row in found["sentences"] or []:
+        text, start, end = row["text"], row["start"], row["end"]
+        quote = f"[{text[start:end]}]".join(script.context(text, start, end, _CONTEXT))
+        quotes.append({"kind": row["group"], "text": " ".join(quote.split())})
+    tell(say("\nIts words: ") + "  ".join(f"{w['piece']} ({w['count']:,})" for w in found["words"]))
+    tables = {
+        say("Its sentences"): quotes,
+        "What comes before it": found["before"],
+        "What comes after it": found["after"],
+        "The nearest states": found["nearest"],
+        "What the model expects next": (found["predictions"] or [])[:_SHOWN],
+    }
+    for title, rows in tables.items():
+        if rows:
+            tell(f"\n{title}")
+            print_table(rows)
+    if found["sentences"] is None:
+        print_notes([say("This copy holds no sentences, and lists only the words seen in three.")])
 
 
 def print_diff(found: "Diff", as_json: bool) -> None:

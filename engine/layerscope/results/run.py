@@ -71,6 +71,12 @@ class Stored:
     def chart(self) -> Any:
         raise NotImplementedError
 
+    def view(self, *, with_text: bool = False) -> Any:
+        """Its report, for a notebook to show inline. A saved notebook keeps what it shows."""
+        from layerscope.results.share import report  # it reads every kind of run
+
+        return report.Inline(report.report([self], with_text=with_text))
+
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.name}>"
 
@@ -132,7 +138,7 @@ def arrays_of(run: Run, name: str) -> dict[str, np.ndarray]:
 
 def sendable(run: R) -> R:
     """Its slim copy. What is drawn from that can hold no item's text and no path."""
-    if run.in_gallery:
+    if run.in_gallery and not run.record.quoted:
         return run
     scratch = tempfile.mkdtemp()
     slim = type(run)(slim_copy(run.folder, Path(scratch)), run.workspace)
