@@ -14,10 +14,11 @@ from hypothesis import HealthCheck, settings
 import layerscope as ls
 from layerscope.api.runs import induce_conditions
 from layerscope.cli import main
-from layerscope.startup import collect_seldom
+from layerscope.startup import collect_seldom, reuse_memory
 from tests.support import corpus, processes
 
 collect_seldom()
+reuse_memory()
 settings.register_profile(
     "seeded",
     derandomize=True,

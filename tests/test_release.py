@@ -18,6 +18,7 @@ from streamlit import config
 import layerscope as ls
 from layerscope import options
 from layerscope.cli.command import app
+from layerscope.jobs.queue import Queue
 from tests.support import corpus
 from tests.support.pages import at
 
@@ -175,7 +176,8 @@ def test_runs_keep_what_the_docs_name(cli):
 
 
 @pytest.mark.parametrize("link", FACE["links"], ids=lambda link: link["page"])
-def test_a_link_opens_the_view_that_it_names(cli, gallery, link):
+def test_a_link_opens_the_view_that_it_names(cli, gallery, link, monkeypatch):
+    monkeypatch.setattr(Queue, "start_worker", lambda _: None)  # a page may ask for its maps
     for name in ("profile", "states"):
         import_stored(cli, name)
     now = opened(link["page"], link["query"])

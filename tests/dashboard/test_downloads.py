@@ -1,9 +1,6 @@
 """What New run fetches, from a hub and a site of our own on loopback."""
 
-import os
-
 import pytest
-from huggingface_hub import constants
 
 import layerscope as ls
 from layerscope.jobs.queue import Queue
@@ -17,20 +14,8 @@ ESM2_35M = IDS["ESM-2 35M on SCOPe"]
 
 @pytest.fixture(autouse=True)
 def hub(tiny, tmp_path, monkeypatch):
-    """For this process, which has read its environment already, and for a worker."""
     with servers.hub("facebook/esm2_t12_35M_UR50D", main=tiny("esm2")) as server:
-        for name in [name for name in os.environ if name.startswith("HF_")]:
-            monkeypatch.delenv(name)
-        monkeypatch.setenv("HF_ENDPOINT", server.url)
-        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
-        settings = {
-            "ENDPOINT": server.url,
-            "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
-            "HF_HUB_CACHE": str(tmp_path / "hf" / "hub"),
-            "HF_HUB_OFFLINE": False,
-        }
-        for name, value in settings.items():
-            monkeypatch.setattr(constants, name, value)
+        servers.use_as_hub(server, tmp_path / "hf", monkeypatch)
         yield
 
 

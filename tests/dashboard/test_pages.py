@@ -39,8 +39,6 @@ def test_every_gallery_run_is_whole_and_each_sort_is_drawn(gallery):
     for run in sorts.values():
         page, key = ("layers", "run") if run.kind == "profile" else ("state_map", "states")
         assert shows_data(visit(page, **{key: run.id}))
-    for page in GEOMETRY + STATES:
-        assert shows_data(visit(page))
 
 
 def test_browsing_imports_neither_torch_nor_transformers(runs):

@@ -60,9 +60,7 @@ def test_a_computed_run_places_every_token_and_a_slim_copy_a_sample(runs, tmp_pa
     np.testing.assert_allclose(middles, states[["x", "y"]], atol=1e-4)
     assert len(state_map.tokens(run.scope(validation=True))) == run.record.tokens.validation
     slim = slim_copy(run.folder, tmp_path)
-    assert (
-        not slim.folder.has("token_places") and slim.table("token_map")["x"].is_monotonic_increasing
-    )
+    assert not slim.has("token_places") and slim.table("token_map")["x"].is_monotonic_increasing
 
 
 @given(SEEDS)

@@ -2,8 +2,10 @@
 
 import json
 import random
+import shutil
 import zipfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
@@ -43,6 +45,7 @@ _FRAMES = [
     "who left in month .",
     "who can ' t stop do ing .",
 ]
+_MADE = TemporaryDirectory()  # many tests plant the same run
 _FUNCTION = ("PRON", "ADP", "DET", "AUX", "PART", "PUNCT")
 
 
@@ -72,6 +75,17 @@ def residues(chains=80):
 
 def run(table, layer=2, seed=0, kind="text", **options):
     """Stores the table's `state`s as a run of this test's workspace."""
+    key = digest([table["state"].tolist(), layer, seed])
+    made = Path(_MADE.name, digest([table.to_csv(), layer, seed, kind, options])) / key[:12]
+    if not made.exists():
+        _write(made, table, key, layer, seed, kind, options)
+    path = Workspace.locate().run_path(key[:12])
+    shutil.rmtree(path, ignore_errors=True)
+    shutil.copytree(made, path, copy_function=shutil.copy)
+    return ls.load(key[:12])
+
+
+def _write(path, table, key, layer, seed, kind, options):
     is_text, tagset = kind == "text", "upos" if kind == "text" else "ss3"
     glued = table["piece"].str.match(r"-\w|'|t$") | (not is_text)
     glued |= table["sentence"] != table["sentence"].shift()
@@ -111,7 +125,6 @@ def run(table, layer=2, seed=0, kind="text", **options):
         .first()
         .assign(text=written.groupby(table["sentence"]).sum()),
     }
-    key = digest([table["state"].tolist(), layer, seed])
     manifest = _released_manifest()
     manifest["options"] |= {"seed": seed, **options}
     manifest |= {
@@ -123,9 +136,7 @@ def run(table, layer=2, seed=0, kind="text", **options):
         "states_hash": key[:16],
         "scores": scores,
     }
-    path = Workspace.locate().run_path(key[:12])
     write_folder(path, msgspec.convert(manifest, StatesManifest), tables)
-    return ls.load(key[:12])
 
 
 def series(tables):
