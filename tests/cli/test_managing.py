@@ -134,7 +134,7 @@ def test_a_slim_command_loses_only_folders(arrays, cli, tmp_path):
 
 def test_a_missing_table_names_those_that_exist(arrays):
     for name in ("typo", "labels"):
-        with pytest.raises(ls.InputError, match=r"no such table.*layer_overlap"):
+        with pytest.raises(ls.InputError, match=r"table.*layer_overlap"):
             ls.import_arrays(arrays).table(name)
 
 

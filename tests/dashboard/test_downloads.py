@@ -1,5 +1,7 @@
 """What New run fetches, from a hub and a site of our own on loopback."""
 
+import re
+
 import pytest
 
 import layerscope as ls
@@ -30,7 +32,7 @@ def test_a_precomputed_run_is_set_up_downloaded_and_computed(files, tmp_path, mo
         assert app.header[0].value == "New run" and "FASTA" in messages(app)
         publish("scope40", (files / "toy.fa").read_bytes())
         checked(app.switch_page("pages/new_run.py").run())
-        assert "60 items of kind protein" in text(app)
+        assert re.search(r"60 items[^.]*protein", text(app))
         press(app, "Start")
         processes.wait_for(lambda: not jobs()[0].active, 300)
     (job,) = jobs()

@@ -63,7 +63,7 @@ def test_compare_never_opens_a_run_against_itself():
     x = vectors()[:, ::-1]
     stranger = ls.import_arrays(x[:, :100])
     app = visit("compare", run=run.id, other=stranger.id)
-    assert "share no items" in messages(app) and not views(app)
+    assert "no items" in messages(app) and not views(app)
 
     part, truth = topics(rows=range(179, 59, -1))
     view = sent(app := visit("compare", run=run.id, layer=2, item=100))

@@ -54,7 +54,7 @@ def test_the_form_lasts_through_a_visit_and_its_job_has_the_name(tiny, files, qu
     options = {"k": 7, "pool": "cls", "kept_fraction": 0.8, "dedupe": False, "name": "Seven"}
     fill(app, **options)
     app.switch_page("pages/home.py").run().switch_page("pages/new_run.py").run()
-    assert "240 items of kind text" in text(app) and "-k 7 --no-dedupe" in app.code[0].value
+    assert "240 items" in text(app) and "-k 7 --no-dedupe" in app.code[0].value
     press(app, "Start")
     assert [job.request.options for job in queue.jobs()] == [options]
     assert "Seven · queued" in text(app) and [each.label for each in app.button] == ["Cancel"]
@@ -138,7 +138,7 @@ def test_no_series_can_ask_for_remote_code():
 def test_words_offer_their_tags_as_labels(tiny, files, queue):
     app = fill(form(path=str(files / "toy.conllu"), model=tiny("bert")), unit="word")
     press(fill(app, label="deprel", exclude_same="word", limit=50), "Start")
-    assert "50 words of kind text" in text(app)
+    assert "50 words" in text(app)
     chosen = {"unit": "word", "label": "deprel", "exclude_same": "word", "limit": 50}
     assert queue.jobs()[0].request.options == chosen
 

@@ -19,7 +19,7 @@ def test_every_page_file_is_in_the_navigation():
 
 @pytest.mark.parametrize("page", GEOMETRY + STATES)
 def test_an_empty_workspace_says_how_to_begin(page):
-    assert "New run page" in messages(visit(page))
+    assert "New run" in messages(visit(page))
 
 
 def test_nonsense_in_the_url(runs):

@@ -65,7 +65,7 @@ def test_tags_join_on_id(read, tmp_path, name, content):
     (tmp_path / name).write_text(content)
     tagged = with_tags(read("p.fa", FASTA), [f"ss={tmp_path / name}"], ReadOptions(), tmp_path)
     assert [words.tags["ss"] for words in tagged.words] == [[*"CHHC"], [*"--hHEE"], ["", ""]]
-    assert tagged.notes == ["Found no 'ss' tags for 1 item."]
+    assert [("'ss'" in note, " 1 item" in note) for note in tagged.notes] == [(True, True)]
 
 
 @pytest.mark.parametrize(

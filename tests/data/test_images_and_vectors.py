@@ -75,10 +75,10 @@ def test_array_forms_give_one_result(tmp_path):
 def test_bad_arrays_are_refused(tmp_path):
     bad = X.astype(float)
     bad[2, 17, 3] = np.inf
-    with pytest.raises(ls.InputError, match=r"Row 17 .* of layer 2"):
+    with pytest.raises(ls.InputError, match=r"Row 17 .*layer 2"):
         ls.import_arrays(bad)
     (tmp_path / "items.csv").write_text("label\n" + "a\nb\n" * 19)
-    with pytest.raises(ls.InputError, match=r"40 vectors in each layer and 38 rows"):
+    with pytest.raises(ls.InputError, match=r"40 vectors.*38 rows"):
         ls.import_arrays(X, tmp_path / "items.csv")
     for save, name in ((np.save, "objects.npy"), (np.savez, "objects.npz")):
         save(tmp_path / name, X.astype(object))

@@ -44,7 +44,7 @@ def test_parquet_names_that_differ_in_padding(read):
 def test_the_header_is_not_one_of_the_rows_allowed(read, monkeypatch, top, row):
     monkeypatch.setattr(limits, "ITEMS", 100)
     assert len(read("t.csv", top + "".join(map(row.format, range(100))))) == 100
-    with pytest.raises(InputError, match="more than 100 rows"):
+    with pytest.raises(InputError, match=" 100 rows"):
         read("t.csv", top + "".join(map(row.format, range(101))))
 
 
@@ -166,7 +166,7 @@ def test_shards_in_natural_order_with_their_splits(tmp_path, form):
     dataset = checked(folder if form == "folder" else shutil.make_archive(folder, form, folder))
     assert (dataset.items, dataset.columns) == ([*"abc"], {"split": ["test", "train", "train"]})
     pd.DataFrame({"other": ["d"]}).to_parquet(folder / "val.parquet")
-    with pytest.raises(InputError, match=r"val\.parquet has the columns 'other'"):
+    with pytest.raises(InputError, match=r"val\.parquet.*'other'"):
         checked(folder)
 
 

@@ -118,7 +118,7 @@ def test_column_files(read, gap):
 def test_parallel_token_and_label_files(read, tmp_path):
     (tmp_path / "x_labels.txt").write_text("N/A b,a\n")
     assert read("x_tokens.txt", "in Ohio\n").words[0].tags == {"concept": ["", "a\tb"]}
-    with pytest.raises(InputError, match="Line 1 has 3 tokens and 2 labels"):
+    with pytest.raises(InputError, match=r"Line 1\b.*3 tokens.*2 labels"):
         read("x_tokens.txt", "in old Ohio\n")
 
 

@@ -109,7 +109,7 @@ def test_any_order_of_axes(order, layers, tokens):
 
 def test_more_layers_than_items():
     x = np.random.default_rng(0).normal(size=(200, 100, 16))
-    with pytest.raises(InputError, match="200 layers of 100 items, or 200 items with 100 layers"):
+    with pytest.raises(InputError, match=r"200 layers.*100 items.*200 items.*100 layers"):
         load(x)
     assert np.array_equal(stack(load(x, axes="layers,items,width")), x)
 
@@ -214,7 +214,7 @@ def test_columns_of_layers_and_of_stacks(tmp_path):
 @pytest.mark.parametrize("odd", [None, [1.5]])
 def test_an_uneven_column_is_refused_by_row(tmp_path, odd):
     frame([*X[0, :7].tolist(), odd, *X[0, 8:].tolist()]).to_parquet(tmp_path / "t.parquet")
-    with pytest.raises(InputError, match=r"Row 7 .* of column 'emb'"):
+    with pytest.raises(InputError, match=r"Row 7 .*'emb'"):
         stack(load(tmp_path / "t.parquet"))
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -66,8 +67,7 @@ def test_warnings_on_drift_and_small_samples():
     notes = " ".join(
         ls.import_arrays([noisy_circle, random.normal(size=(2000, 40)), sphere(3, 2000)]).notes
     )
-    assert "Layer 0: the ID differs more than twofold" in notes
-    assert "1: the sample is small" in notes
+    assert re.search(r"\b0: [^.]*scales", notes) and re.search(r"\b1: [^.]*sample", notes)
     assert "2:" not in notes
 
 

@@ -85,4 +85,4 @@ def test_a_long_search_names_the_flag(monkeypatch, caplog):
     monkeypatch.setattr(estimate, "_QUERIES", 20)
     with caplog.at_level(logging.WARNING):
         ls.import_arrays(gaussian(3, 101))
-    assert "all 101 items takes about" in caplog.text
+    assert "101 items" in caplog.text

@@ -1,5 +1,6 @@
 """What the model is shown of an item: a conversation in its template, or a window."""
 
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -52,7 +53,7 @@ def test_the_mean_is_over_the_turns_and_last_is_where_the_answer_is_predicted(tm
         question + "a fox",
         "abthe fox",
     ]
-    assert "last turn in 1 item." in notes(model, [question, turns(question, "a fox")])
+    assert re.search(r"\b1 item\b.*--pool last", notes(model, [question, turns(question, "a fox")]))
 
 
 @given(st.lists(st.text("ab .\n\\é<|>🦦", max_size=12), min_size=1, max_size=4))
@@ -75,7 +76,7 @@ def test_a_typed_marker_stays_text_and_gets_a_note(tiny):
         assert own_text(model.encoder, item) == typed
         assert not set(model.encoder.markers) & {item.inputs[place] for place in item.real}
         said = notes(model, [typed, "a fox"])
-        assert "markers of a chat template in 1 item" in said
+        assert re.search(r"template.*\b1 item\b", said)
         assert ("--chat" in said) != chat
 
 

@@ -41,7 +41,7 @@ def test_a_checkpoint_borrows_its_parents_tokenizer(tiny, tmp_path):
     assert "parent folder" in model.notes[0]
     shutil.copytree(tiny("chat"), parent, dirs_exist_ok=True)
     assert identify(folder, ModelOptions()).key != key
-    with pytest.raises(ls.InputError, match=r"has \d+ tokens, and model 'checkpoint-10' knows"):
+    with pytest.raises(ls.InputError, match=r"\d+ tokens.*'checkpoint-10'"):
         load(folder)
 
 

@@ -83,7 +83,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
             return open, (str(tmp_path / "touched"), "w")
 
     torch.save({"model": Touch()}, tmp_path / "odd.pt")
-    with pytest.raises(ls.InputError, match="could run code"):
+    with pytest.raises(ls.InputError, match=r"odd\.pt.*pickl"):
         ls.profile(tmp_path / "odd.pt", corpus.proteins(24))
     assert not (tmp_path / "touched").exists()
 

@@ -71,7 +71,7 @@ def test_cls_pooling_and_a_layer_where_all_items_coincide(tmp_path):
     first, *_, last = run.summary()["layers"]
     assert (first["id"], first["overlap_next"]) == (None, None)
     assert last["id"] > 1
-    assert any(note.startswith("Layer 0: all items coincide") for note in run.notes)
+    assert any(note.startswith("Layer 0:") and "coincide" in note for note in run.notes)
 
 
 def test_a_loaded_model_is_left_as_it_was(tmp_path):

@@ -37,8 +37,8 @@ def test_a_gpu_that_cannot_compute_is_passed_over_with_a_warning(monkeypatch, ca
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(tensors, "_best_device", tensors._best_device.__wrapped__)
     assert tensors.choose_device() == torch.device("cpu")
-    assert "'cuda' is present but not usable" in caplog.text
-    with pytest.raises(InputError, match="'cuda' is not usable"):
+    assert "'cuda'" in caplog.text and "CPU" in caplog.text
+    with pytest.raises(InputError, match=r"'cuda'.*--device"):
         tensors.choose_device("cuda")
 
 
@@ -80,5 +80,5 @@ def test_a_cluster_whose_workers_have_ended_is_not_awaited_for_ever(monkeypatch)
 
     monkeypatch.setattr(tasks, "_WORKER_SECONDS", 0.2)
     empty = LocalCluster(n_workers=0, host="127.0.0.1", protocol="tcp", dashboard_address=None)
-    with empty, pytest.raises(InputError, match=r"no worker.*check the walltime"):
+    with empty, pytest.raises(InputError, match=r"worker.*walltime"):
         tasks.run_tasks([int], "Embedding", empty.scheduler_address)

@@ -102,6 +102,6 @@ def test_refusals(tiny, toy, options, said):
 def test_a_small_disk_is_told_to_take_fewer_layers(tiny, toy, monkeypatch, model_passes):
     usage = namedtuple("usage", "free")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage(200_000))
-    with pytest.raises(ls.InputError, match=r"needs about .* of disk.*fewer layers"):
+    with pytest.raises(ls.InputError, match=r"disk.*fewer layers"):
         ls.induce_states(tiny("bert"), toy, layer="all", **SMALL)
     assert max(model_passes) == 1

@@ -92,7 +92,7 @@ def test_search_by_image_and_by_sequence(runs, tiny, files):
 def test_what_cannot_fit_is_refused_before_the_work(tiny, tmp_path):
     config = json.loads(Path(tiny("bert"), "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(config | {"hidden_size": 400_000}))
-    with pytest.raises(ls.InputError, match="GB of memory"):
+    with pytest.raises(ls.InputError, match=r"\d GB.* memory"):
         ls.profile(tmp_path, corpus.sentences(30))
-    with pytest.raises(ls.InputError, match="GB of disk"):
+    with pytest.raises(ls.InputError, match=r"\d GB.* disk"):
         estimate.require(1e18, 0, tmp_path / "not yet there")

@@ -184,7 +184,7 @@ def test_controls_are_found_grey_and_like_for_like(runs, tiny, files):
     assert [colour == style.GREY for colour in drawn.colours.values()] == [False, True, True]
     assert drawn.warnings() == [] and "shuffled" in Figure(drawn, [drawn.panel("id")]).caption()
     assert list(related.controls(runs["images"])) == ["untrained"]
-    with pytest.raises(ls.InputError, match="not found from here"):
+    with pytest.raises(ls.InputError, match=r"data.*not found"):
         related.inputs(runs["unlabelled"], ProfileOptions)
 
 

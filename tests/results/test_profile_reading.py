@@ -124,7 +124,7 @@ def test_embeddings_are_in_the_order_of_the_items():
     run = ls.import_arrays(x, pd.DataFrame({"id": [f"n{n}" for n in range(90)]}), limit=40)
     rows = run.items()["id"].str[1:].astype(int)
     assert np.array_equal(run.embeddings("last"), x[1, rows])
-    with pytest.raises(ls.InputError, match="Use 0 to 1, or last"):
+    with pytest.raises(ls.InputError, match=r"\b0\b.*\b1\b.*last"):
         run.embeddings(2)
 
 
@@ -157,4 +157,4 @@ def test_a_released_run_gets_the_near_copy_warning_and_no_false_drift():
     layer = run.summary()["layers"][0]
     assert (layer["id_error"], layer["near_copies"], layer["id_deduped"]) == (None, None, None)
     gained = ls.measure(run)
-    assert f"{gained.curves['id_deduped'][0]:.1f} without the 40 items" in gained.notes[-1]
+    assert all(n in gained.notes[-1] for n in (f"{gained.curves['id_deduped'][0]:.1f} ", " 40 "))
