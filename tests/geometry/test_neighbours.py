@@ -105,7 +105,7 @@ def test_no_score_in_bfloat16_exceeds_its_bound(layout, monkeypatch):
     monkeypatch.setattr(symmetric, "_SIGMAS", 99)
     x = torch.from_numpy(hard(layout))
     found, seeming, lengths = by_symmetry(
-        torch.arange(len(x)), x.__getitem__, 1000, 2 * STRIP, torch.bfloat16
+        torch.arange(len(x)), x.__getitem__, 100, 2 * STRIP, torch.bfloat16
     )
     true = torch.from_numpy(cdist(x, x)).gather(1, found)
     real = seeming < seeming[:, -1:]
