@@ -54,7 +54,10 @@ def test_exact_where_the_product_loses_digits(backend, layout):
 
 @pytest.mark.parametrize("size", [STRIP + 1, 2 * STRIP, 3 * STRIP + 7])
 @pytest.mark.parametrize("layout", ["shuffled", "sorted", "separate strips", "many copies"])
-def test_the_symmetric_search_equals_brute_force(size, layout):
+def test_the_symmetric_search_equals_brute_force(size, layout, monkeypatch):
+    if size % 2:  # the lists are sorted after every strip
+        monkeypatch.setattr(symmetric, "_PENDING", 0)
+        monkeypatch.setattr(symmetric, "_GROWTH", 0)
     # Small integers make every distance exact, so the indices must match.
     x = np.random.default_rng(size).integers(0, 3 if layout == "many copies" else 30, (size, 4))
     if layout == "sorted":
@@ -118,7 +121,7 @@ def test_a_first_pass_in_bfloat16_changes_nothing(layout, monkeypatch):
     x = hard(layout)
     plain = Space(torch.from_numpy(x)).search(8)
     monkeypatch.setattr(Search, "_coarse", lambda self, given, _: given._replace(coarse=14))
-    monkeypatch.setattr(symmetric, "_PENDING", 0)
+    monkeypatch.setattr(search, "_MOST_STRIPS", 1)  # two tiles
     index, distance = Space(torch.from_numpy(x)).search(8)
     assert torch.equal(index, plain.index) and torch.equal(distance, plain.distance)
     np.testing.assert_allclose(distance, brute_force(x, 8)[1], rtol=1e-5)

@@ -1,23 +1,22 @@
 """Work stays on its device, gives the CPU's results there, and seldom waits for the host."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import torch
 
 from layerscope import tensors
-from layerscope.startup import APP_FOLDER
-from tests.support import device_runs
+from tests.support import device_runs, forks
 
 
 def test_a_second_device_gives_the_same_results(tiny, files, tmp_path):
     inputs = [files, *map(tiny, device_runs.FAMILIES)]
-    command = [sys.executable, "-m", device_runs.__name__, tmp_path / "guest", *inputs]
-    visit = json.loads(subprocess.check_output(command, cwd=APP_FOLDER))
+    guest = forks.Fork(device_runs.visit, tmp_path / "guest", *inputs)
     with torch.device("meta"):  # where a tensor made without a device would land, and fail
         expected = dict(device_runs.figures("cpu", tmp_path / "host", *inputs))
+    ended = guest.result()
+    assert ended.returncode == 0, ended.stderr
+    visit = json.loads(ended.stdout)
     for name, values in expected.items():
         np.testing.assert_allclose(visit["figures"][name], values, 1e-3, 1e-5, err_msg=name)
     assert "device" in visit.get("refusal", ""), "the guest took vectors left on the host"

@@ -1,7 +1,6 @@
-"""Every kind of run on one device. As a program, it does them on the guest and prints JSON."""
+"""Every kind of run on one device. `visit` does them on the guest, and prints JSON."""
 
 import json
-import sys
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -13,7 +12,6 @@ import layerscope as ls
 from layerscope.geometry.backends import STRIP
 from layerscope.geometry.neighbours import Space
 from layerscope.induction.corpus import Corpus
-from layerscope.startup import collect_seldom
 from tests.support import corpus
 
 FAMILIES = ("bert", "gpt2", "vit", "esm2")
@@ -58,7 +56,7 @@ def figures(device, workspace, files, bert, gpt2, vit, esm2):
     yield "causal swap", swapped(train(gpt2, layer=1, epochs=1), text)
 
 
-def _visit(workspace, files, bert, *others):
+def visit(workspace, files, bert, *others):
     from tests.support import guest
 
     def left_on_the_host(self, shard):
@@ -75,9 +73,4 @@ def _visit(workspace, files, bert, *others):
                 ls.induce_states(bert, corpus.sentences(60), device="guest", workspace=workspace)
             except RuntimeError as error:
                 found["refusal"] = str(error)
-    return found
-
-
-if __name__ == "__main__":
-    collect_seldom()
-    print(json.dumps(_visit(*sys.argv[1:])))
+    print(json.dumps(found))

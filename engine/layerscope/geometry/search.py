@@ -143,7 +143,7 @@ class Search:
     def _coarse(self, given: _Pass, queries: Tensor) -> _Pass:
         """The pass in bfloat16, if a few queries show that its error lets in few candidates."""
         size, width = len(given.pool), self.points.shape[1]
-        most = given.candidates + size // _SAVED
+        most = given.candidates + min(size // _SAVED, 2 * given.candidates)
         is_large = size >= _COARSE_FROM[0] and width >= _COARSE_FROM[1]
         can_pay = QUICK_BF16 and self.points.is_cpu and is_large
         if not (can_pay and self._is_symmetric(given, queries, most)):

@@ -16,8 +16,9 @@ from layerscope.tensors import linear
 
 _BITS = {torch.float32: torch.int32, torch.bfloat16: torch.int16}
 _FOLDS = 256
-_SIGMAS = 3
-_PENDING = 6  # times the lists' size, before they are sorted early
+_SIGMAS = 3  # of room in a guessed limit
+_PENDING = 1 << 22  # scores, and
+_GROWTH = 2  # times the lists' size, beyond which they are sorted early to save memory
 
 
 def by_symmetry(
@@ -93,7 +94,7 @@ class _Lists:
         if before:
             row, column, values = _below(scores[:, :before], self.limits[first : first + before])
             self._add(first + column, start + row, values)
-        if sum(map(len, self.keys)) > _PENDING * self.count * len(self.limits):
+        if sum(map(len, self.keys)) > max(_PENDING, _GROWTH * self.count * len(self.limits)):
             found, values = self.settle()
             self.limits = values[:, -1].clone()
             self._add(self._points().repeat(1, self.count), found, values)
@@ -103,14 +104,14 @@ class _Lists:
 
     def _add(self, points: Tensor, others: Tensor, values: Tensor) -> None:
         self.keys.append(((points << 32) + values).flatten())
-        self.others.append(others.flatten())
+        self.others.append(others.flatten().int())
 
     def settle(self) -> tuple[Tensor, Tensor]:
         """Takes out each point's best [N, C] and their scores. Its limit fills up a short list."""
         points = self._points()
         self._add(points[-1:] + 1, points[:1], self.limits[:1])  # so that every list has an end
-        keys, order = torch.cat(self.keys).sort()
-        others, self.keys, self.others = torch.cat(self.others), [], []
+        keys, others, self.keys, self.others = torch.cat(self.keys), torch.cat(self.others), [], []
+        keys, order = keys.sort()
         starts = torch.searchsorted(keys, (points << 32) - (1 << 31))
         places = (starts + torch.arange(self.count, device=keys.device)).clamp_max(len(keys) - 1)
         values = (keys[places] - (points << 32)).minimum(self.limits[:, None])
