@@ -5,17 +5,19 @@ from layerscope.jobs.queue import Job, Queue
 from layerscope.jobs.requests import Profile, States
 from layerscope.results.library import all_series
 
-_SAMPLE = {"limit": 1500}
-_CONTROLLED = _SAMPLE | {"each": {"shuffle": [False, True]}}
-_WORDS = {"unit": "word", "limit": 2000, "label": "word"}
+_CONTROLLED = {"limit": 1000, "each": {"shuffle": [False, True]}}
+_WORDS = {"unit": "word", "limit": 800, "label": "word"}
 
 JOBS = [
     Job("Demo: MiniLM and its shuffled control", Profile("minilm", "sotu", options=_CONTROLLED)),
     Job("Demo: MiniLM's words in context", Profile("minilm", "sotu", options=_WORDS)),
-    Job("Demo: DistilGPT-2's states", States("distilgpt2", "sotu", options=_SAMPLE | {"layer": 3})),
+    Job(
+        "Demo: DistilGPT-2's states",
+        States("distilgpt2", "sotu", options={"limit": 600, "layer": 3}),
+    ),
     Job(
         "Demo: MiniLM's states by layer",
-        States("minilm", "sotu", options={"limit": 900, "layer": "all"}),
+        States("minilm", "sotu", options={"limit": 450, "layer": "all"}),
     ),
 ]
 
