@@ -32,7 +32,7 @@ def main(folder: Path) -> None:
                 time.sleep(1)
             say(job.title)
         wait_for(lambda: not any(job.active for job in queue.jobs()), 600, pause=1)
-        say("The profiles' maps and groups")
+        say("All, with the maps and groups")
     print(f"Jobs of a second start: {start_demo(queue)}")
     stop_workers(queue.workspace.root)
 

@@ -47,6 +47,8 @@ _STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stToolbar"] { pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
 .stApp:has([data-testid="stExpandSidebarButton"]) h2 { padding-left: 1.2rem; }
+/* A chart's own toolbar would cover the downloads of the chart above. */
+.stElementToolbar:has([aria-label^="Show data"]) { margin-top: 2.4rem; }
 .st-key-bar > :has(> .st-key-slider) { min-width: 12rem; }
 [data-testid="stElementContainer"]:has(#history) { display: none; }
 </style>"""

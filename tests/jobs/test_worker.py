@@ -8,8 +8,9 @@ import pytest
 import layerscope as ls
 from layerscope.jobs import demo
 from layerscope.jobs.queue import Job, Queue
-from layerscope.jobs.requests import LayerMap, Profile, States
-from layerscope.store.files import digest
+from layerscope.jobs.requests import Islands, LayerMap, Profile, States
+from layerscope.jobs.worker import _next
+from layerscope.store.files import digest, locked
 from layerscope.store.workspace import Workspace
 from tests.support import processes
 from tests.support.processes import wait_for
@@ -69,6 +70,16 @@ def test_a_cancel_while_torch_is_imported_spoils_no_later_job(tiny, queue, monke
 def test_a_request_is_checked_when_it_is_made(options, said):
     with pytest.raises(ls.InputError, match=said):
         Profile("minilm", "sotu", options=options)
+
+
+def test_a_finished_runs_maps_do_not_wait_for_other_runs(queue):
+    first, second = (Job("run", Profile("minilm", "sotu", options={"k": k})) for k in (5, 6))
+    with locked(queue.worker_lock):
+        for job in (first, second, maps := Job("maps", Islands("0" * 12))):
+            queue.submit(job)
+        assert _next(queue).id == maps.id
+        queue.cancel(maps.id)
+        assert _next(queue).id == first.id
 
 
 def test_damaged_and_forged_jobs_are_passed_over(queue):

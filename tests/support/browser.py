@@ -20,7 +20,7 @@ from playwright.sync_api import expect, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from layerscope.store.workspace import APP_FOLDER
+from layerscope.startup import APP_FOLDER
 from tests.support import processes
 
 STREAMLIT = (

@@ -41,7 +41,9 @@ def work(queue: Queue, idle_seconds: float = _IDLE_SECONDS) -> None:
 
 
 def _next(queue: Queue) -> Job | None:
-    return next((job for job in queue.jobs() if job.state == "queued"), None)
+    """The oldest, but maps first: they complete a run that may be on view already."""
+    waiting = (job for job in queue.jobs() if job.state == "queued")
+    return min(waiting, key=lambda job: not isinstance(job.request, Islands), default=None)
 
 
 def _settle(queue: Queue, job: Job, *, was: str = "running", **changes: Any) -> bool:
