@@ -61,9 +61,14 @@ def layer() -> None:
     own, peer = medians(partial(seconds, ours), partial(_dadapy, x[None]), rounds=3)
     print(f"ID and 30 neighbours: {own:.2f} s; DADApy {peer:.2f} s; {peer / own:.1f}x")
     print(_least(1, *x.shape, with_cka=False))
-    alone = partial(_search, x, 30)
-    own, full, peer = race(alone, patch.object(search, "QUICK_BF16", False)(alone), by_faiss)
-    print(f"Search alone: {own:.2f} s; in float32 only {full:.2f} s; faiss {peer:.2f} s")
+    own, peer = race(partial(_search, x, 30), by_faiss)
+    print(f"Search alone: {own:.2f} s; faiss {peer:.2f} s; {peer / own:.1f}x")
+
+
+def coarse() -> None:
+    work = partial(_search, points(), 30)
+    own, full = race(work, patch.object(search, "QUICK_BF16", False)(work), rounds=11)
+    print(f"Search: {own:.2f} s; without the pass in bfloat16 {full:.2f} s; {full / own:.2f}x")
 
 
 def stack() -> None:
@@ -115,4 +120,4 @@ def deep() -> None:
 
 if __name__ == "__main__":
     reuse_memory()  # as the commands do
-    main(layer, stack, awkward, deep)
+    main(layer, coarse, stack, awkward, deep)
