@@ -1,7 +1,8 @@
-"""The order of a label's classes."""
+"""Classes of items: their order, and how two divisions into classes match."""
 
 import re
 
+import numpy as np
 import pandas as pd
 
 # A number, perhaps with more after it: 3, -0.5, 1790-1860, 1990s, 5 stars. Not 1.2.3 or 1abc2.
@@ -20,3 +21,13 @@ def ordered(values: pd.Series) -> list[str] | None:
 def in_order(values: pd.Series) -> list[str]:
     """Ordered classes from low to high; any others from the largest down."""
     return ordered(values) or values.value_counts().index.tolist()
+
+
+def best_matches(ours: np.ndarray, theirs: np.ndarray, count: int) -> np.ndarray:
+    """[count]: for each of our classes [N], the highest Jaccard index with one of theirs [N]."""
+    size = int(theirs.max()) + 1
+    pairs, shared = np.unique(ours.astype(np.int64) * size + theirs, return_counts=True)
+    a, b = np.divmod(pairs, size)
+    best = np.zeros(count)
+    np.maximum.at(best, a, shared / (np.bincount(ours)[a] + np.bincount(theirs)[b] - shared))
+    return best

@@ -19,6 +19,7 @@ from layerscope.store.folder import DamagedError, Folder, finished, staging, wri
 from layerscope.store.manifest import RunId, RunManifest, SeriesManifest, StatesManifest
 from layerscope.store.slim import slim_copy
 from layerscope.store.tables import TABLES
+from layerscope.store.user import Mark
 from layerscope.store.workspace import Workspace
 
 _ABOUT = "bundle.json"
@@ -31,15 +32,10 @@ _MOST_BYTES = 20 << 30
 _MOST_JSON_BYTES = 64 << 20
 
 
-class _Mark(msgspec.Struct):
-    category: str
-    name: str
-
-
 class _About(msgspec.Struct):
     run: RunId
     name: str | None
-    marks: dict[int, _Mark]
+    marks: dict[int, Mark]
 
 
 def is_bundle(path: Path) -> bool:
@@ -86,8 +82,7 @@ def _members(run: Folder, workspace: Workspace) -> list[Folder]:
 def _about(run: Folder, workspace: Workspace) -> bytes:
     record, user = run.record, workspace.user
     marks = user.marks(record.states_hash) if isinstance(record, StatesManifest) else {}
-    name = user.names().get(run.path.name)
-    about = _About(run.path.name, name, msgspec.convert(marks, dict[int, _Mark]))
+    about = _About(run.path.name, user.names().get(run.path.name), marks)
     return msgspec.json.format(msgspec.json.encode(about), indent=1)
 
 
@@ -214,9 +209,9 @@ def _merge_user_data(about: _About, run: Folder, workspace: Workspace, is_new: b
     return notes
 
 
-def _merge_marks(marks: dict[int, _Mark], states_hash: str, workspace: Workspace) -> list[str]:
-    own = msgspec.convert(workspace.user.marks(states_hash), dict[int, _Mark])
+def _merge_marks(marks: dict[int, Mark], states_hash: str, workspace: Workspace) -> list[str]:
+    own = workspace.user.marks(states_hash)
     for state in marks.keys() - own.keys():
-        workspace.user.mark(states_hash, state, marks[state].category, marks[state].name)
+        workspace.user.mark(states_hash, state, **marks[state])
     differing = sum(marks[state] != own[state] for state in marks.keys() & own.keys())
     return [f"Kept your own marks on {counted(differing, 'state')}."] if differing else []

@@ -17,7 +17,7 @@ CATEGORIES = ("LEX", "SYN", "SEM", "not interpretable")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-class _Mark(TypedDict):
+class Mark(TypedDict):
     category: str
     name: str
 
@@ -102,7 +102,7 @@ class UserData:
                 found.append(f"{error} Until then, the names or marks in it are left out.")
         return found
 
-    def marks(self, states_hash: str) -> dict[int, dict[str, str]]:
+    def marks(self, states_hash: str) -> dict[int, Any]:
         """By the hash of the state matrix, since state 17 differs between trainings."""
         return {int(state): mark for state, mark in self._readable(f"marks-{states_hash}").items()}
 
@@ -122,7 +122,7 @@ class UserData:
         return self.folder / Path(f"{name}.json").name
 
     def _read(self, name: str) -> dict[str, Any]:
-        kind: Any = dict[int, _Mark] if name.startswith("marks") else dict[str, str]
+        kind: Any = dict[int, Mark] if name.startswith("marks") else dict[str, str]
         try:
             entries = msgspec.convert(
                 json.loads(self._path(name).read_bytes()), kind, str_keys=True

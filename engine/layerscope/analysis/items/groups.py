@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
+from layerscope.analysis.classes import best_matches
 from layerscope.analysis.items import lists
 
 _REPEATS, _PART = 5, 0.8
@@ -41,7 +42,7 @@ def _recurring(near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for _ in range(_REPEATS):
         rows = np.sort(random.permutation(len(near))[: round(_PART * len(near))])
         again = _communities(lists.among(near, rows))
-        matches.append(_best_matches(found[rows], again, found.max() + 1))
+        matches.append(best_matches(found[rows], again, found.max() + 1))
     return found, np.mean(matches, 0)
 
 
@@ -59,15 +60,6 @@ def _communities(near: np.ndarray) -> np.ndarray:
         shuffle_nodes=True, random_state=0, return_probs=False, return_aggregate=False
     )
     return np.asarray(louvain.fit_predict(csr_matrix(graph.maximum(graph.T))))
-
-
-def _best_matches(ours: np.ndarray, theirs: np.ndarray, count: int) -> np.ndarray:
-    """[count]: for each of our groups, the highest Jaccard index with one of theirs."""
-    pairs, shared = np.unique(ours * len(theirs) + theirs, return_counts=True)
-    a, b = np.divmod(pairs, len(theirs))
-    best = np.zeros(count)
-    np.maximum.at(best, a, shared / (np.bincount(ours)[a] + np.bincount(theirs)[b] - shared))
-    return best
 
 
 def central(near: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ states for each method, and a column `tag:NAME` for each tag set. A tag is missi
 sentence has no such tags, empty for "no label", and tab-joined where a word has several.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 
 THRESHOLD = 0.9
 RULES = ("occurrence", "word")
+_METHODS = ("state", "kmeans")
 _TYPICAL = 0.9
 _SLACK = 1e-9  # so that 9 of 10 is 90%
 
@@ -65,10 +65,8 @@ def aligned(
     return table[(table["share"] >= bar) & table["tag"].notna() & (table["count"] >= min_count)]
 
 
-def scores(
-    table: pd.DataFrame, rule: str = "occurrence", threshold: float = THRESHOLD
-) -> dict[str, Any]:
-    passing = aligned(table, rule, threshold)
+def _scores(table: pd.DataFrame) -> dict[str, Any]:
+    passing = aligned(table, "occurrence")
     return {
         "aligned": len(passing),
         "aligned_min5": int((passing["count"] >= 5).sum()),
@@ -101,11 +99,9 @@ def _fit_and_test(words: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.Data
     return test[half], test[~half], True
 
 
-def ground(
-    words: pd.DataFrame, seed: int, methods: Sequence[str] = ("state", "kmeans")
-) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+def ground(words: pd.DataFrame, seed: int) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The tables `alignment` and `state_tags`, and the scores that `--json` prints."""
-    summary: dict[str, Any] = {method: {} for method in (*methods, "word")}
+    summary: dict[str, Any] = {method: {} for method in (*_METHODS, "word")}
     alignments, state_tags, halved = [], [], []
     for tagset in tagsets(words):
         tagged = words.assign(tag=words[f"tag:{tagset}"]).dropna(subset="tag")
@@ -114,13 +110,12 @@ def ground(
         if is_halved:
             halved.append(tagset)
         summary["word"][tagset] = _accuracies(fit, test, "word")
-        for method in methods:
+        for method in _METHODS:
             tables = {r: alignment(held_out.assign(state=held_out[method]), r) for r in RULES}
             alignments += [
                 t.assign(tagset=tagset, method=method, rule=r) for r, t in tables.items()
             ]
-            found = scores(tables["occurrence"])
-            summary[method][tagset] = found | _accuracies(fit, test, method)
+            summary[method][tagset] = _scores(tables["occurrence"]) | _accuracies(fit, test, method)
         state_tags.append(_counts(held_out, "state", "tag").assign(tagset=tagset))
     baselines = {name: summary[name] for name in summary if name != "state"}
     result = {"grounding": summary["state"], "baselines": baselines, "halved": halved}

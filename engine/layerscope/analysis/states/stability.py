@@ -6,18 +6,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from layerscope.analysis.classes import best_matches
+
 RECURS = 0.5  # the Jaccard index from which two states are partners
-
-
-def _best_jaccard(own: np.ndarray, other: np.ndarray) -> pd.Series:
-    shared = pd.DataFrame({"state": own, "other": other}).value_counts()
-    ours, theirs = (shared.groupby(side).transform("sum") for side in ("state", "other"))
-    return (shared / (ours + theirs - shared)).groupby("state").max()
 
 
 def recurrence(own: np.ndarray, others: Sequence[np.ndarray]) -> pd.Series:
     """Each occupied state's Jaccard index with its best partner, in the seed where it is worst."""
-    return pd.concat([_best_jaccard(own, other) for other in others], axis=1).min(axis=1)
+    worst = np.min([best_matches(own, other, int(own.max()) + 1) for other in others], axis=0)
+    return pd.Series(worst).rename_axis("state").loc[np.unique(own)]
 
 
 def stability(seeds: Sequence[np.ndarray]) -> dict[str, float]:
