@@ -14,6 +14,7 @@ from layerscope.results.profile.run import ProfileRun
 from pages.canvas import items as canvas
 from pages.canvas import lasso, plane
 from pages.widgets import bar, figures, item_panel, literal, pickers, shell, vectors, view
+from pages.widgets.wording import reworded
 
 _MENU: dict[str, Any] = {"label_visibility": "collapsed", "width": 380}
 
@@ -144,6 +145,6 @@ with shell.page("Compare"):
         vectors.ask_for_islands([run, other])
         _moved(found, layer, item, held)
         _through_depth(found, layer)
-        literal.notes(found.notes)
+        literal.notes([*map(reworded, found.notes)])
     if run.record.items_hash == other.record.items_hash:
         _matrices(run, other)

@@ -10,6 +10,7 @@ from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from layerscope.results.states.scope import is_text
 from pages.widgets import bar, depth, figures, literal, pickers, shell, state_parts, view
+from pages.widgets.wording import reworded
 
 _PAIR = "pair"
 _VIEWS = {
@@ -35,7 +36,7 @@ def _series(series: DepthSeries) -> None:
             )
         elif "id" not in set(series.curves().table["measure"]):
             literal.small("Computing all layers adds the curves of the ID and the overlap.")
-        literal.notes(series.notes)
+        literal.notes([*map(reworded, series.notes)])
     titles = {key: literal.worded(title) for key, (title, _) in _VIEWS.items()}
     along = view.segments("Follow", "along", titles)
     _VIEWS[along][1](series)

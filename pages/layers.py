@@ -18,6 +18,7 @@ from layerscope.results.profile.run import ProfileRun
 from pages.canvas import class_panel, lasso, plane
 from pages.canvas import items as canvas
 from pages.widgets import bar, figures, item_panel, literal, shell, vectors, view
+from pages.widgets.wording import reworded
 
 
 def _colours(run: ProfileRun, layer: int, label: str | None) -> tuple[colouring.Colouring, bool]:
@@ -103,4 +104,4 @@ with shell.page("Layer explorer"):
     with shell.guarded():
         _evidence(run, layer)
         _near_copies(run, layer)
-    literal.notes(run.notes, expanded=True)
+    literal.notes([*map(reworded, run.notes)], expanded=True)

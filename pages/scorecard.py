@@ -68,4 +68,4 @@ with shell.page("Scorecard"):
         with column:
             figures.chart(curve, measure)
     literal.small(methods(run))
-    literal.notes(run.notes)
+    literal.notes([*map(reworded, run.notes)])

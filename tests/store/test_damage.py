@@ -139,6 +139,17 @@ def test_a_setting_that_only_some_versions_wrote_is_no_damage(released):
     assert Recipe(**ls.load("states").record.recipe)
 
 
+@pytest.mark.parametrize(
+    ("name", "word"), [("profile", '"norm"'), ("states", '"kappa"'), ("states", '"accuracy"')]
+)
+def test_a_lost_word_in_a_run_without_checksums_is_damage(released, name, word):
+    path = ls.load(name).folder.path
+    manifest = path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(word, word.upper()))
+    with pytest.raises(DamagedError):
+        Folder(path)
+
+
 def test_a_series_of_an_earlier_version_is_not_said_to_come_back(released):
     series = ls.load("seeds")
     _, notes = series.workspace.remove(series.runs[0].id)

@@ -1,4 +1,4 @@
-"""Parts of a map: which points are drawn, and which lie in a lasso or spell a word."""
+"""Parts of a map: which points are drawn, and which lie in a lasso."""
 
 from collections.abc import Sequence
 
@@ -77,14 +77,6 @@ def inside(points: np.ndarray, outline: np.ndarray) -> np.ndarray:
             odd ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
     within[within] = odd
     return within
-
-
-def spelt(pieces: pd.Series, sentence: pd.Series, wanted: Sequence[str]) -> np.ndarray:
-    """The rows of the pieces that stand together as `wanted` in one sentence."""
-    found = sentence == sentence.shift(1 - len(wanted))
-    for step, piece in enumerate(wanted):
-        found &= (pieces == piece).shift(-step, fill_value=False)
-    return (np.flatnonzero(found)[:, None] + np.arange(len(wanted))).ravel()
 
 
 def tag_shares(tags: pd.DataFrame, most: int = 5) -> pd.DataFrame:

@@ -50,38 +50,28 @@ def sampled(shown: int, total: int, noun: str) -> str:
     return f"{shown:,} of {total:,} {noun}" if shown < total else f"{total:,} {noun}"
 
 
-def click(*fields: str, start: dict[str, Any] | None = None) -> Any:
-    """The selection that pages read; it begins on `start`."""
-    value = [start] if start else alt.Undefined
-    return alt.selection_point(
-        "pick", value, fields=list(fields), toggle=False, clear=False, empty=False
-    )
+def click(*fields: str) -> Any:
+    """The selection that pages read."""
+    return alt.selection_point("pick", fields=list(fields), toggle=False, clear=False, empty=False)
 
 
 def zoom() -> Any:
     return alt.selection_interval("zoom", bind="scales")
 
 
-def plane(x: str, y: str, name: str, within: pd.DataFrame | None = None) -> dict[str, Any]:
-    """The axes of a map, whose numbers mean nothing. `within` fixes their range."""
-
-    def scale(column: str) -> Any:
-        if within is None:
-            return alt.Scale(zero=False, nice=False, padding=16)
-        low, high = float(within[column].min()), float(within[column].max())
-        margin = 0.04 * (high - low) or 1
-        return alt.Scale(domain=[low - margin, high + margin], nice=False)
-
+def plane(name: str) -> dict[str, Any]:
+    """The axes of a map, whose numbers mean nothing."""
+    scale = alt.Scale(zero=False, nice=False, padding=16)
     axis = alt.Axis(labels=False, ticks=False, grid=False, domain=False)
     return {
-        "x": alt.X(f"{x}:Q", title=f"{name} 1", axis=axis, scale=scale(x)),
-        "y": alt.Y(f"{y}:Q", title=f"{name} 2", axis=axis, scale=scale(y)),
+        "x": alt.X("x:Q", title=f"{name} 1", axis=axis, scale=scale),
+        "y": alt.Y("y:Q", title=f"{name} 2", axis=axis, scale=scale),
     }
 
 
-def grouped(values: pd.Series, chosen: Sequence[str] = ()) -> tuple[pd.Series, Any]:
-    """Colour the chosen values, or else the commonest; the rest share grey."""
-    kept = list(chosen or values.value_counts().index)[: len(PALETTE)]
+def grouped(values: pd.Series) -> tuple[pd.Series, Any]:
+    """Colour the commonest values; the rest share grey."""
+    kept = list(values.value_counts().index)[: len(PALETTE)]
     groups = values.where(values.isin(kept), OTHER)
     rest = [OTHER] if (groups == OTHER).any() else []
     return groups, alt.Scale(domain=kept + rest, range=[*PALETTE[: len(kept)], GREY])

@@ -46,14 +46,14 @@ if TYPE_CHECKING:
 
 Raw = dict[str, Any]
 
-# The taps, pools, kinds of data, settings and figures that were known before there were checksums.
-_WORDS = """
-norm output mean cls last text protein dna image vectors
-epochs kappa gamma prior_weight beta candidates samples state_rate decoder_rate anneal batch_tokens
-spherical revive vocabulary hidden classes tempering ending anchor
-aligned aligned_min5 coverage accuracy accuracy_tagged
-states kmeans word one_word catch_all cosine loss_recovered
-"""
+_FIGURES = ("one_word", "catch_all", "cosine", "loss_recovered", "steering")
+_QUALITY = {
+    "states": _FIGURES,
+    "kmeans": _FIGURES,
+    "word": ["loss_recovered"],
+    "random": ["steering"],
+}
+_FIRST_RECIPE = "epochs kappa gamma prior_weight beta candidates samples vocabulary spherical"
 _ONE_PLACE = 1e-4  # on a map of unit spread
 _SWITCHES = (  # the flags of format 1 that took no value
     "keep_headers", "trust_remote_code", "untrained", "chat", "probe", "dedupe", "restore",
@@ -80,21 +80,17 @@ def table(folder: "Folder", name: str, stored: pd.DataFrame) -> pd.DataFrame:
 
 
 def check_manifest(raw: Raw) -> None:
-    """A result without checksums is judged by what every version wrote. These three raise."""
+    """A result without checksums has to hold what every version wrote. These three raise."""
     needed = {name for name, each in TABLES.items() if each.needed_by == raw["kind"]}
     if not needed <= {file.partition(".")[0] for file in raw["files"]}:
         raise ValueError("a table is not listed")
-    scores = raw.get("scores", {})
-    by_tags = [scores.get("grounding", {}), *scores.get("baselines", {}).values()]
-    words = [raw.get("tap"), raw.get("pool"), raw.get("data", {}).get("kind")]
-    words += [
-        *raw.get("recipe", ()),
-        *(n for own in by_tags for each in own.values() for n in each),
-    ]
-    for method, figures in (raw.get("quality") or {}).items():
-        words += [method, *figures]
-    if not set(words) <= {None, *_WORDS.split()}:
-        raise ValueError("a word is misspelt")
+    msgspec.convert({name: raw[name] for name in ("tap", "pool") if raw.get(name)}, ProfileOptions)
+    if "recipe" in raw and not raw["recipe"].keys() >= set(_FIRST_RECIPE.split()):
+        raise ValueError("a setting is missing")
+    if scores := raw.get("scores"):
+        for figures in (scores["grounding"], *scores["baselines"].values()):
+            if not all("accuracy" in figures[tagset] for tagset in scores["grounding"]):
+                raise ValueError("a score is missing")
 
 
 def check_table(parquet: pq.ParquetFile, table: pa.Table) -> None:
@@ -289,21 +285,12 @@ def scores(folder: "Folder", record: StatesManifest | GroundingManifest) -> Scor
 
 def quality(folder: "Folder", record: StatesManifest) -> Figures:
     """Every figure of today. Those that a run is too old for are None."""
-    found = deepcopy(record.quality) or _from_word_lists(folder)
-    for method in ("states", "kmeans", "random"):
-        found[method] = found.get(method, {}) | {"steering": found.get(method, {}).get("steering")}
-    return found
-
-
-def _from_word_lists(folder: "Folder") -> Figures:
-    """For a states run from before the scorecard."""
-    unknown = dict.fromkeys(["one_word", "catch_all", "cosine", "loss_recovered"])
-    found: Figures = {"states": unknown, "kmeans": unknown, "word": {"loss_recovered": None}}
-    if not folder.is_slim:  # which lacks the rare words
+    found = record.quality or {}
+    if not found and not folder.is_slim:  # from before the scorecard; a slim copy lacks rare words
         words = folder.table("state_words")
         trained = words.assign(count=words["count"] - words["validation_count"])
-        found["states"] = unknown | word_lists(trained)
-    return found
+        found = {"states": {**word_lists(trained)}}
+    return found | {of: dict.fromkeys(own) | found.get(of, {}) for of, own in _QUALITY.items()}
 
 
 def grammar(
@@ -388,6 +375,13 @@ def _place_the_words(folder: "Folder", words: pd.DataFrame) -> pd.DataFrame:
     return words.assign(start=start, end=words["word"].str.len() + start)
 
 
+def _number_the_proteins(folder: "Folder", table: pd.DataFrame) -> pd.DataFrame:
+    """Their ids were once not kept, so they go by their numbers in the sample."""
+    if "id" in table or folder.manifest["data"]["kind"] == "text":
+        return table
+    return table.assign(id=table.index + 1, description="")
+
+
 def _logos_of_all_proteins(_: "Folder", logos: pd.DataFrame) -> pd.DataFrame:
     return logos if "validation" in logos else logos.assign(validation=False)
 
@@ -406,5 +400,6 @@ _TABLE_STEPS: dict[str, list[Callable[["Folder", pd.DataFrame], pd.DataFrame]]] 
     "state_map": [_one_map],
     "transitions": [_expect_from_the_pieces],
     "logos": [_logos_of_all_proteins],
+    "sentences": [_number_the_proteins],
     "words": [_place_the_words],
 }

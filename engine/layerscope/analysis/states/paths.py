@@ -31,12 +31,12 @@ def shared_stretches(
     return found.drop_duplicates("sentence").head(most)
 
 
-def starts(pieces: pd.DataFrame, path: Sequence[int]) -> np.ndarray:
+def starts(pieces: pd.DataFrame, path: Sequence[object], column: str = "state") -> np.ndarray:
     """The rows at which a sentence goes through the whole of `path`."""
-    states, sentence = pieces["state"].to_numpy(), pieces["sentence"].to_numpy()
-    found = np.flatnonzero(states[: max(0, len(states) - len(path) + 1)] == path[0])
-    for step, state in enumerate(path):
-        found = found[(states[found + step] == state) & (sentence[found + step] == sentence[found])]
+    values, sentence = pieces[column].to_numpy(), pieces["sentence"].to_numpy()
+    found = np.flatnonzero(values[: max(0, len(values) - len(path) + 1)] == path[0])
+    for step, value in enumerate(path):
+        found = found[(values[found + step] == value) & (sentence[found + step] == sentence[found])]
     return found
 
 

@@ -38,7 +38,7 @@ def _drawing(
     states: pd.DataFrame, shown: pd.DataFrame, edges: pd.DataFrame, colour: str, method: str
 ) -> Any:
     """A click picks a `state`: that of a circle, or the source of an arc."""
-    axes = style.plane("x", "y", method)
+    axes = style.plane(method)
     rest = alt.Chart(states[["x", "y"]]).mark_circle(size=6, color=style.GREY, opacity=0.3)
     arcs = alt.Chart(_arcs(states, edges)).mark_trail(color="#8A8F98", opacity=0.4)
     tips = [

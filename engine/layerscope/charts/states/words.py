@@ -16,13 +16,9 @@ _LABELLED_STATES = 45
 def circles(
     shown: pd.DataFrame, states: pd.DataFrame, colour: str, axes: dict[str, Any], opacity: float
 ) -> Any:
-    """Some of the `states`. `colour` is `function`, `none`, or a column of categories."""
+    """Some of the `states`. `colour` is `function` or `none`."""
     data = shown[["state", "name", "top_words", "count", "function_share", "x", "y"]]
     paint: Any = style.function_colour() if colour == "function" else alt.value(style.CONTENT)
-    if colour not in ("function", "none"):
-        groups, scale = style.grouped(states[colour].astype("string"))
-        data = data.assign(group=groups.reindex(data.index))
-        paint = alt.Color("group:N", scale=scale, legend=style.legend(6), title=colour)
     most = int(states["count"].max())
     sizes = alt.Scale(type="pow", exponent=0.7, domain=[0, most], range=[14, 500])
     tips = [
@@ -57,7 +53,7 @@ def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> list[Any]:
 
 def state_map(states: pd.DataFrame, tokens: pd.DataFrame, colour: str, method: str) -> Any:
     """States as circles among sampled tokens."""
-    axes = style.plane("x", "y", method)
+    axes = style.plane(method)
     dust = alt.Chart(tokens[["piece", "state", "x", "y"]]).mark_circle(
         size=7, color=style.GREY, opacity=0.45
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from layerscope.analysis import regions
-from layerscope.analysis.states import counts
+from layerscope.analysis.states import counts, paths
 from layerscope.errors import InputError, listing
 from layerscope.results.run import cached
 from layerscope.results.states import grammar, names, sentences, tags, words
@@ -107,7 +107,8 @@ def of_word(run: Scope, text: str) -> np.ndarray:
         found = words.states_of(run, text).set_index(["state", "piece"]).index
         return pd.MultiIndex.from_arrays([drawn["state"], folded]).isin(found)
     corpus = run.table("pieces")
-    return drawn.index.isin(regions.spelt(counts.fold(corpus["piece"]), corpus["sentence"], pieces))
+    starts = paths.starts(corpus.assign(piece=counts.fold(corpus["piece"])), pieces, "piece")
+    return drawn.index.isin((starts[:, None] + np.arange(len(pieces))).ravel())
 
 
 def search(run: Scope, text: str) -> tuple[pd.DataFrame, np.ndarray]:

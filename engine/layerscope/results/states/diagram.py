@@ -11,7 +11,7 @@ from layerscope.analysis.states import counts, naming, traits, whole_words, word
 from layerscope.analysis.states import roles as grouping
 from layerscope.charts import style
 from layerscope.results.run import cached
-from layerscope.results.states import grammar, sentences
+from layerscope.results.states import grammar, names, sentences
 from layerscope.results.states.scope import Scope, counted, decoded, is_text
 
 START, END = word_order.START, word_order.END
@@ -96,8 +96,7 @@ class Diagram:
 
         read = grammar.reading(self.run, self.roles)
         headings = naming.headings(read.traits, read.sizes).map(traits.plural)
-        tagged = (each.folder.path for each in self.run.groundings()[:1])
-        return cached(self.run, ("role boxes", *self._key, *tagged), join)
+        return cached(self.run, ("role boxes", *self._key, *names.tagging(self.run)), join)
 
     def _words(self) -> list[list[str]]:
         """By role. One that mostly starts longer words shows those whole, where it can."""

@@ -58,7 +58,7 @@ def role_of(run: Scope, roles: int = USUAL) -> pd.Series:
 
 def reading(run: Scope, roles: int = USUAL) -> names.Reading:
     """Each role is read as one large state would be."""
-    key = ("roles read", roles, *(each.folder.path for each in run.groundings()[:1]))
+    key = ("roles read", roles, *names.tagging(run))
     return cached(run.scope(), key, lambda: names.read(run.scope(), role_of(run, roles)))
 
 

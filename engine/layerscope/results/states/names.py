@@ -30,10 +30,11 @@ def folded(run: Scope) -> pd.DataFrame:
 
 def reading(run: Scope) -> Reading:
     """By the first tags that the run has."""
-    return cached(run.scope(), ("reading", *_tagging(run)), lambda: read(run.scope()))
+    return cached(run.scope(), ("reading", *tagging(run)), lambda: read(run.scope()))
 
 
-def _tagging(run: Scope) -> list[Path]:
+def tagging(run: Scope) -> list[Path]:
+    """For the key of what depends on those tags, since a run can gain its first later."""
     return [each.folder.path for each in run.groundings()[:1]]
 
 
@@ -83,7 +84,7 @@ def _marked(run: Scope) -> pd.DataFrame:
     if run.folder.has("names"):
         table = run.table("names").set_index("state")
     else:
-        table = cached(run.scope(), ("described", *_tagging(run)), lambda: reading(run).described)
+        table = cached(run.scope(), ("described", *tagging(run)), lambda: reading(run).described)
     if not (own := run.marks()):
         return table.assign(mark="")
     marks = pd.DataFrame.from_dict(own, "index", "str", ["category", "name"])

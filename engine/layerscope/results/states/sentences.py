@@ -39,16 +39,8 @@ def titles(run: Scope) -> pd.Series:
     """What to call each sentence, by its number: its text, or a protein's id and description."""
     if is_text(run):
         return run.table("sentences")["text"]
-    chains = _chains(run)
+    chains = run.table("sentences")
     return (chains["id"].astype("str") + " " + chains["description"]).str.strip()
-
-
-def _chains(run: Scope) -> pd.DataFrame:
-    """An older run kept no ids, so its proteins go by their numbers in its sample."""
-    table = run.table("sentences")
-    if "id" in table:
-        return table
-    return table.assign(id=table.index + 1, description="")
 
 
 def occurrences(run: Scope, sought: str) -> pd.DataFrame:
@@ -222,5 +214,5 @@ def along_chains(run: Scope) -> pd.DataFrame:
     return cached(
         whole,
         "along chains",
-        lambda: residues.along_chains(decoded(whole), run.table("words"), _chains(run)),
+        lambda: residues.along_chains(decoded(whole), run.table("words"), run.table("sentences")),
     )

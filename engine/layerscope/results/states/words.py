@@ -166,7 +166,7 @@ def uses_of(run: Scope, word: str) -> pd.DataFrame:
 def most_uses(run: Scope) -> pd.DataFrame:
     """The words with the most distinct uses, over all sentences."""
     whole, contexts = run.scope(), names.reading(run).contexts
-    key = ("uses", *(each.folder.path for each in run.groundings()[:1]))
+    key = ("uses", *names.tagging(run))
     return cached(whole, key, lambda: uses.most_uses(names.folded(whole), contexts))
 
 
