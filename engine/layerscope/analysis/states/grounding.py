@@ -31,6 +31,8 @@ def _counts(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
 
 def _single_tags(words: pd.DataFrame) -> pd.DataFrame:
     tagged = words[words["tag"] != ""]
+    if not tagged["tag"].str.contains("\t", regex=False).any():
+        return tagged
     return tagged.assign(tag=tagged["tag"].str.split("\t")).explode("tag")
 
 
@@ -85,15 +87,17 @@ def accuracy(fit: pd.DataFrame, test: pd.DataFrame, key: str) -> float | None:
 
 def _accuracies(fit: pd.DataFrame, test: pd.DataFrame, key: str) -> dict[str, float | None]:
     """Where most words have no label, `accuracy` rewards saying so; `accuracy_tagged` does not."""
-    tagged = accuracy(fit[fit["tag"] != ""], test[test["tag"] != ""], key)
-    return {"accuracy": accuracy(fit, test, key), "accuracy_tagged": tagged}
+    of_all = tagged = accuracy(fit, test, key)
+    if (fit["tag"] == "").any() or (test["tag"] == "").any():
+        tagged = accuracy(fit[fit["tag"] != ""], test[test["tag"] != ""], key)
+    return {"accuracy": of_all, "accuracy_tagged": tagged}
 
 
 def _fit_and_test(words: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, bool]:
     fit, test = words[~words["validation"]], words[words["validation"]]
     if not fit.empty:
         return fit, test, False
-    texts = test.groupby("sentence")["word"].agg(" ".join)  # so that copies fall in one half
+    texts = test.groupby("sentence")["word"].agg(tuple)  # so that copies fall in one half
     distinct = np.random.default_rng(seed).permutation(texts.unique())
     half = test["sentence"].map(texts).isin(distinct[: len(distinct) // 2])
     return test[half], test[~half], True
@@ -103,8 +107,11 @@ def ground(words: pd.DataFrame, seed: int) -> tuple[dict[str, pd.DataFrame], dic
     """The tables `alignment` and `state_tags`, and the scores that `--json` prints."""
     summary: dict[str, Any] = {method: {} for method in (*_METHODS, "word")}
     alignments, state_tags, halved = [], [], []
+    numbered = words[["sentence", "validation", *_METHODS]].assign(
+        word=pd.factorize(words["word"], sort=True)[0]  # numbers are counted more quickly than text
+    )
     for tagset in tagsets(words):
-        tagged = words.assign(tag=words[f"tag:{tagset}"]).dropna(subset="tag")
+        tagged = numbered.assign(tag=words[f"tag:{tagset}"]).dropna(subset="tag")
         held_out = tagged[tagged["validation"]]
         fit, test, is_halved = _fit_and_test(tagged, seed)
         if is_halved:
