@@ -34,8 +34,8 @@ def test_every_flag_in_the_engine_exists_and_is_found():
     files = (APP_FOLDER / "engine").rglob("*.py")
     files = [file for file in files if file.parent.name != "cli" and file.name != "errors.py"]
     written = (text for file in files for text in sentences(ast.parse(file.read_text())))
-    messages = [text for text in written if re.search(FLAG, text) and "{\n" not in text]
-    messages = [text for text in messages if "var(--" not in text]  # style sheets
+    prose = (text for text in written if " " in text and "var(--" not in text)  # no style sheet
+    messages = [text for text in prose if re.search(FLAG, text)]
     assert len(messages) > 100
     for text in messages:
         assert set(re.findall(FLAG, text)) <= known, text

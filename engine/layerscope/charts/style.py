@@ -55,20 +55,6 @@ def click(*fields: str) -> Any:
     return alt.selection_point("pick", fields=list(fields), toggle=False, clear=False, empty=False)
 
 
-def zoom() -> Any:
-    return alt.selection_interval("zoom", bind="scales")
-
-
-def plane(name: str) -> dict[str, Any]:
-    """The axes of a map, whose numbers mean nothing."""
-    scale = alt.Scale(zero=False, nice=False, padding=16)
-    axis = alt.Axis(labels=False, ticks=False, grid=False, domain=False)
-    return {
-        "x": alt.X("x:Q", title=f"{name} 1", axis=axis, scale=scale),
-        "y": alt.Y("y:Q", title=f"{name} 2", axis=axis, scale=scale),
-    }
-
-
 def grouped(values: pd.Series) -> tuple[pd.Series, Any]:
     """Colour the commonest values; the rest share grey."""
     kept = list(values.value_counts().index)[: len(PALETTE)]
@@ -93,12 +79,6 @@ def ramp(count: int) -> list[str]:
     places = np.linspace(0, len(stops) - 1, count)
     mixed = np.stack([np.interp(places, range(len(stops)), part) for part in stops.T], axis=1)
     return [f"#{bytes(colour).hex()}" for colour in mixed.round().astype(np.uint8)]
-
-
-def function_colour() -> Any:
-    scale = alt.Scale(domain=[0, 1], range=[CONTENT, FUNCTION], interpolate="rgb")
-    legend = alt.Legend(orient="bottom", values=[0, 0.5, 1], format=".0%", gradientLength=150)
-    return alt.Color("function_share:Q", title="Function words", scale=scale, legend=legend)
 
 
 def legend(columns: int = 5) -> Any:

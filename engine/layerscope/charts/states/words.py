@@ -13,60 +13,62 @@ _MOST_DRAWN = 200
 _LABELLED_STATES = 45
 
 
-def circles(
-    shown: pd.DataFrame, states: pd.DataFrame, colour: str, axes: dict[str, Any], opacity: float
-) -> Any:
-    """Some of the `states`. `colour` is `function` or `none`."""
-    data = shown[["state", "name", "top_words", "count", "function_share", "x", "y"]]
-    paint: Any = style.function_colour() if colour == "function" else alt.value(style.CONTENT)
-    most = int(states["count"].max())
-    sizes = alt.Scale(type="pow", exponent=0.7, domain=[0, most], range=[14, 500])
-    tips = [
-        "state:O",
-        "name:N",
-        alt.Tooltip("count:Q", title="tokens", format=","),
-        alt.Tooltip("top_words:N", title="words"),
-    ]
-    size = alt.Size("count:Q", scale=sizes, legend=None)
-    return (
-        alt.Chart(data)
-        .mark_circle(opacity=opacity, cursor="pointer")
-        .encode(**axes, color=paint, size=size, tooltip=tips)
+def state_map(states: pd.DataFrame, tokens: pd.DataFrame, method: str, *, split: bool) -> Any:
+    """States as circles among sampled tokens; if `split`, in the colour of their function share."""
+    span = alt.Scale(zero=False, nice=False, padding=16)
+    bare = alt.Axis(labels=False, ticks=False, grid=False, domain=False)
+    axes = (
+        alt.X("x:Q", title=f"{method} 1", axis=bare, scale=span),
+        alt.Y("y:Q", title=f"{method} 2", axis=bare, scale=span),
     )
-
-
-def names(states: pd.DataFrame, axes: dict[str, Any], most: int) -> list[Any]:
-    """The `label` beside the commonest states, leaving out any that would cover another."""
-    places = states[["x", "y"]].to_numpy()
-    room = np.ptp(places, axis=0) * [0.06, 0.035] + 1e-9 if len(places) else 0
-    kept: list[int] = []
-    for row in range(min(len(places), 10 * most)):
-        if len(kept) < most and not (abs(places[kept] - places[row]) < room).all(1).any():
-            kept.append(row)
-    text = alt.Chart(states.iloc[kept][["x", "y", "label"]]).encode(**axes, text="label:N")
-    font = {"dy": -12, "fontSize": 12, "fontWeight": "bold"}
-    halo = text.mark_text(
-        **font, stroke=alt.ExprRef("background"), strokeWidth=3, strokeJoin="round"
-    )
-    return [halo, text.mark_text(**font, color=style.INK)]
-
-
-def state_map(states: pd.DataFrame, tokens: pd.DataFrame, colour: str, method: str) -> Any:
-    """States as circles among sampled tokens."""
-    axes = style.plane(method)
     dust = alt.Chart(tokens[["piece", "state", "x", "y"]]).mark_circle(
         size=7, color=style.GREY, opacity=0.45
     )
+    labels = alt.Chart(_labelled(states)[["x", "y", "label"]]).encode(*axes, text="label:N")
+    font = {"dy": -12, "fontSize": 12, "fontWeight": "bold"}
+    halo = {"stroke": alt.ExprRef("background"), "strokeWidth": 3, "strokeJoin": "round"}
     chart = alt.layer(
-        dust.encode(**axes, tooltip=["piece:N", "state:O"]),
-        circles(states, states, colour, axes, 0.75).add_params(style.zoom()),
-        *names(states, axes, _LABELLED_STATES),
+        dust.encode(*axes, tooltip=["piece:N", "state:O"]),
+        _circles(states, split).encode(*axes).add_params(alt.selection_interval(bind="scales")),
+        labels.mark_text(**font, **halo),
+        labels.mark_text(**font, color=style.INK),
     )
     shown = style.sampled(len(tokens), int(states["count"].sum()), "tokens")
     reading = "Circles are states, sized by frequency, among grey tokens; scroll to zoom."
     return style.finish(
         chart, "State map", reading, 620, f"{len(states):,} states and {shown}", canvas=True
     )
+
+
+def _circles(states: pd.DataFrame, split: bool) -> Any:
+    shades = alt.Scale(domain=[0, 1], range=[style.CONTENT, style.FUNCTION], interpolate="rgb")
+    key = alt.Legend(orient="bottom", values=[0, 0.5, 1], format=".0%", gradientLength=150)
+    paint = alt.Color("function_share:Q", title="Function words", scale=shades, legend=key)
+    most = int(states["count"].max())
+    sizes = alt.Scale(type="pow", exponent=0.7, domain=[0, most], range=[14, 500])
+    data = states[["state", "name", "top_words", "count", "function_share", "x", "y"]]
+    return (
+        alt.Chart(data)
+        .mark_circle(opacity=0.75)
+        .encode(
+            color=paint if split else alt.value(style.CONTENT),
+            size=alt.Size("count:Q", scale=sizes, legend=None),
+            tooltip=[
+                *("state:O", "name:N", alt.Tooltip("count:Q", title="tokens", format=",")),
+                alt.Tooltip("top_words:N", title="words"),
+            ],
+        )
+    )
+
+
+def _labelled(states: pd.DataFrame) -> pd.DataFrame:
+    """The commonest states, leaving out any whose label would cover another."""
+    places, kept = states[["x", "y"]].to_numpy(), list[int]()
+    room = np.ptp(places, axis=0) * [0.06, 0.035] + 1e-9
+    for row in range(min(len(places), 10 * _LABELLED_STATES)):
+        if not (abs(places[kept] - places[row]) < room).all(1).any():
+            kept.append(row)
+    return states.iloc[kept[:_LABELLED_STATES]]
 
 
 def histogram(

@@ -7,14 +7,13 @@ import pandas as pd
 
 from layerscope import script
 from layerscope.analysis.states import contrast
-from layerscope.charts.states import proteins, swaps, transitions, words
+from layerscope.charts.states import proteins, swaps, words
 from layerscope.charts.states.swaps import WAYS as WAYS
 from layerscope.results.states import atlas, names, sentences, tags
-from layerscope.results.states.graph import Graph
 from layerscope.results.states.scope import Scope, counted
 from layerscope.results.view import View
 
-_MOST_TOKENS, _MOST_EDGES = 2000, 150
+_MOST_TOKENS = 2000
 
 
 def kinds(run: Scope) -> str:
@@ -28,18 +27,8 @@ def kinds(run: Scope) -> str:
 
 def state_map(run: Scope) -> View:
     states, tokens = names.states(run), atlas.tokens(run).head(_MOST_TOKENS)
-    return View(states, partial(words.state_map, states, tokens, _colour(run), atlas.method(run)))
-
-
-def backbone(run: Scope) -> View:
-    graph, colour = Graph(run), _colour(run)
-    edges = graph.backbone(_MOST_EDGES)
-    draw = partial(transitions.network, graph.states, edges, len(graph.edges))
-    return View(edges, partial(draw, colour, atlas.method(run)))
-
-
-def _colour(run: Scope) -> str:
-    return "function" if run.record.has_function_words else "none"
+    split = run.record.has_function_words
+    return View(states, partial(words.state_map, states, tokens, atlas.method(run), split=split))
 
 
 def frequencies(
