@@ -142,7 +142,7 @@ def swap(bench: Bench, device: str) -> Values:
     """Both devices swap in a copy of one run."""
     trained, here = bench.folder / "trained", bench.afresh(device)
     model, data = str(bench.folder / "gpt2"), bench.folder / "text.conllu"
-    small = {"layer": 1, "states": 12, "epochs": 1, "limit": 60}
+    small: dict[str, Any] = {"layer": 1, "states": 12, "epochs": 1, "limit": 60}
     run = ls.induce_states(model, data, device=device, workspace=trained, **small)
     shutil.copytree(trained, here["workspace"], dirs_exist_ok=True)
     start = time.perf_counter()

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch.backends.cpu import get_cpu_capability
 from torch.nn import functional
-from torch.nn.grad import conv2d_weight
 
 from layerscope.errors import InputError, first_line
 
@@ -129,14 +128,6 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         _pixels(x), weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1
     )
     return out.permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))
-
-
-def cross(x: Tensor, y: Tensor) -> Tensor:
-    """x [N, D] transposed times y [N, E]: the gradient of that convolution's weight, [D, E]."""
-    if not suits_onednn(x, y.shape[1]):
-        return x.T @ y
-    shape = (x.shape[1], y.shape[1], 1, 1)
-    return conv2d_weight(_pixels(y), shape, _pixels(x))[:, :, 0, 0]
 
 
 def suits_onednn(x: Tensor, outputs: int) -> bool:

@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from torch import Tensor
 
 from layerscope.geometry.neighbours import Points
-from layerscope.tensors import cross, full_precision
+from layerscope.tensors import full_precision, linear
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,11 @@ class Moments:
         return first.cpu().double() + total / self.points.size
 
     def _centred(self, index: Tensor) -> Tensor:
+        """[D, M]: in this layout, X'Y is the quickest kind of product."""
         x = self.points.rows(index)
         rounded = self._mean.to(x.dtype)
         x.sub_(rounded.to(x.device)).sub_((self._mean - rounded).to(x))
-        return x.float().to(self.points.device)
+        return x.float().to(self.points.device).T.contiguous()
 
     @cached_property
     def _whole(self) -> Tensor:
@@ -54,7 +55,7 @@ class Moments:
         )
         with full_precision():
             for x, y in zip(*blocks, strict=True):
-                total += cross(x, y).cpu()
+                total += linear(x, y).cpu()
         return total
 
     @cached_property
@@ -63,7 +64,7 @@ class Moments:
         if not self._is_wide:
             return self._product(self)
         with full_precision():
-            return (self._whole @ self._whole.T).cpu().double()
+            return (self._whole.T @ self._whole).cpu().double()
 
     def alignment(self, other: "Moments") -> float:
         """|X'Y|^2."""
@@ -84,7 +85,7 @@ class Moments:
             xy[:, : len(values)] = axes * np.sqrt(values)
         else:
             with full_precision():
-                parts = [x @ torch.from_numpy(axes).to(x) for x in self._blocks()]
+                parts = [x.T @ torch.from_numpy(axes).to(x) for x in self._blocks()]
             xy[:, : len(values)] = torch.cat(parts).cpu().numpy()
         return xy, float(values.sum() / self._square.trace().clamp_min(1e-30))
 
