@@ -78,18 +78,15 @@ def refresh_on_results() -> None:
             _watch(ids, [True for _ in ids], quiet=True)
 
 
-def _states(ids: list[str]) -> list[bool]:
-    return [bool((job := queue().get(each)) and job.active) for each in ids]
-
-
 @st.fragment(run_every=1)
 def _watch(ids: list[str], were_active: list[bool], quiet: bool = False) -> None:
-    if _states(ids) != were_active and not view.is_held():
+    jobs = list(map(queue().get, ids))  # once: a button drawn before the rerun would lose its click
+    if [bool(job and job.active) for job in jobs] != were_active and not view.is_held():
         st.rerun()
     with shell.guarded():
         if shell.may_write():
             queue().wake_worker()  # jobs may have waited through a restart of the machine
-        for job in () if quiet else filter(None, map(queue().get, ids)):
+        for job in () if quiet else filter(None, jobs):
             _row(job)
 
 

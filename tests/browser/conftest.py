@@ -8,10 +8,10 @@ from layerscope.store.workspace import gallery_folder
 from tests.support import browser
 
 _FOLDERS = ("LAYERSCOPE_WORKSPACE", "LAYERSCOPE_GALLERY")
-# Spinners are drawn sixty times a second for as long as a test waits.
+# Spinners and fades are drawn sixty times a second, without a GPU.
 _PLAIN = """
 const still = new CSSStyleSheet();
-still.replaceSync("*, ::before, ::after { animation: none !important }");
+still.replaceSync("* { animation: none !important; transition: none !important }");
 document.adoptedStyleSheets = [still];
 try { localStorage.clear(); sessionStorage.clear() } catch {}
 """

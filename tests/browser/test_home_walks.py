@@ -42,6 +42,8 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, app, open_page):
         shown(page, "Toys · ")
 
     page = open_page(f"{app}/new_run")  # the job outlives the server that queued it
+    control(page, "button", "Open", exact=True)
+    settle(page)
     press(page, "Open", exact=True)
     expect(page.locator("h2")).to_have_text(["Curves"])
     settle(page)
@@ -82,21 +84,21 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, app, open_page):
     expect(page.locator(".ls-title")).to_have_text(["Renamed"])
 
 
-def test_the_dialog_keeps_what_was_typed_when_a_job_ends(runs, app, open_page, request):
+def test_the_dialog_keeps_what_was_typed_when_a_job_ends(runs, app, open_page):
     queue, job = Queue(Workspace.locate()), Job("waiting", Profile("minilm", "sotu"))
     with locked(queue.worker_lock):  # so that the job ends when the test says
         queue.submit(job)
         page = open_page(f"{app}/?filter=images")
-        # A slow browser shows each step of a rerun, and so loses a dialog on the way.
-        slowed = page.context.new_cdp_session(page)
-        request.addfinalizer(slowed.detach)
-        slowed.send("Emulation.setCPUThrottlingRate", {"rate": 3})
         press(page, "Manage")
         name = control(page, "textbox", "Name")
         name.fill("Half a na")
+        # A slow browser shows each step of a rerun, and so loses a dialog on the way.
+        slowed = page.context.new_cdp_session(page)
+        slowed.send("Emulation.setCPUThrottlingRate", {"rate": 3})
         queue.cancel(job.id)
         shown(page, "waiting · cancelled")
         settle(page)
+        slowed.detach()
     expect(name).to_have_value("Half a na")
     page.keyboard.press("Escape")
     press(page, "Dismiss")

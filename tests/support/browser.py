@@ -141,7 +141,10 @@ def control(within, role, name=None, **settings):
 
 
 def press(within, name, role="button", **settings):
-    control(within, role, name, **settings).click()
+    """Only once the script has ended, since a rerun that is under way can swallow a click."""
+    found = control(within, role, name, **settings)
+    until(found.page, lambda: not _is_busy(found.page))
+    found.click()
 
 
 def shown(page, text):
