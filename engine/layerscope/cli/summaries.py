@@ -169,7 +169,7 @@ def _profile(summary: dict[str, Any], device: str) -> None:
     if best:
         heuristic = "a heuristic: the lowest ID after the peak"
         basis = heuristic if best["heuristic"] else f"best overlap with '{summary['label']}'"
-        if best["nn_gain"] is not None:
+        if best["nn_gain"] is not None and best["layer"] != rows[-1]["layer"]:
             basis += f"; 1-NN accuracy {best['nn_gain']:+.3f} over the last layer"
         tell(f"Suggested layer: {best['layer']} ({basis})")
 
@@ -178,7 +178,7 @@ def _layer(row: dict[str, Any]) -> dict[str, Any]:
     """The curves, and what bears on the ID. --json has every figure."""
     interval = row["id_low"] and f"{row['id_low']:.1f}-{row['id_high']:.1f}"
     shown = {"layer": row["layer"], "id": row["id"], "95%": interval, "drift": row["id_error"]}
-    shown["id_deduped"] = row["id_deduped"] if row["near_copies"] else None
+    shown["id_deduped"] = None if row["id_deduped"] == row["id"] else row["id_deduped"]
     for name in (name for name, measure in registry().items() if measure.is_curve):
         shown |= row[name] if isinstance(row.get(name), dict) else {name: row.get(name)}
     return shown
