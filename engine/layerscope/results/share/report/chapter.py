@@ -26,12 +26,12 @@ class Member(Generic[R]):
     """A run of a report."""
 
     run: R
-    slim: R  # gives ids, notes and the command even to a report with text: those may hold paths
+    slim: R  # gives the notes and the command even to a report with text: those may hold paths
     with_text: bool
 
     @property
     def shown(self) -> R:
-        return self.run if self.with_text else self.slim
+        return self.run if self.with_text and has_text(self.run) else self.slim
 
 
 @dataclass

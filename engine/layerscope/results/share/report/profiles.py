@@ -16,6 +16,7 @@ from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Stored, records
 from layerscope.results.share.figure import overlay
 from layerscope.results.share.report.chapter import MAP_HOW, Member, Parts, headed
+from layerscope.store import thinning
 
 # These keep a file near 8 MB. Its runs share them.
 _MOST_PLACES = 160_000  # items times layers
@@ -40,7 +41,7 @@ def chapter(
     members: Sequence[Member[ProfileRun]], _: Sequence[Stored], parts: Parts
 ) -> dict[str, Any]:
     drawn, lead = overlay([each.slim for each in members]), _lead([each.slim for each in members])
-    prepare([lead])
+    prepare([lead])  # a copy lacks the maps that a gallery's run keeps in the workspace
     first, rest = headed(curves.finding(lead))
     places = sum(len(stored.layers(each.run)) for each in members)
     most = int(np.clip(_MOST_PLACES // places, _FEWEST_ITEMS, _MOST_ITEMS))
@@ -69,7 +70,7 @@ def _maps(member: Member[ProfileRun], most: int, sharing: int, parts: Parts) -> 
     point = {row: at for at, row in enumerate(maps.rows.tolist())}
     is_grouped, spread = islands.is_ready(run), stored.spread_layers(run)
     given: dict[str, Any] = {
-        "ids": member.slim.table("items")["id"],
+        "ids": thinning.ids(run.table("items"), run.folder)["id"],
         "text_budget": _MOST_CHARACTERS // sharing,
     }
 
