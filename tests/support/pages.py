@@ -3,11 +3,9 @@
 import html
 import json
 import re
-import struct
 from functools import cache
 
 import altair
-import numpy as np
 import pyarrow
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
@@ -15,6 +13,7 @@ from streamlit.util import calc_hash
 
 from layerscope.startup import APP_FOLDER
 from pages.widgets.shell import PAGES, url
+from tests.support.reports import unpacked
 
 GEOMETRY, STATES = ([url(file) for file in PAGES[group]] for group in ("Geometry", "States"))
 EVERY = [url(file) for group in PAGES.values() for file in group]
@@ -94,9 +93,6 @@ def sent(app):
     """The fields of the page's last view, with those of its parts under their names."""
     parts = {}
     for element in views(app):
-        stamp, length = struct.unpack_from("<II", data := element.proto.bytes)
-        header, at = json.loads(data[8 : 8 + length]), 8 + length
-        parts[stamp] = fields = header["plain"]
-        for name, kind, size in header["arrays"]:
-            fields[name], at = np.frombuffer(data[at : at + size], kind), at + size
+        data = element.proto.bytes
+        parts[int.from_bytes(data[:4], "little")] = fields = unpacked(data)
     return fields | {name: parts[stamp] for name, stamp in fields["parts"].items()}

@@ -271,5 +271,6 @@ export function grammar(frame) {
       svg("g", { transform: `scale(${scale})` }, ...sentence.words, graph),
     );
     focus(frame.picture, null);
+    if (open) frame.stage.scrollLeft = scale * open.x - frame.stage.clientWidth / 2;
   };
 }

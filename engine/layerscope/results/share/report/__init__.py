@@ -1,8 +1,9 @@
 """One HTML file in which runs can be explored, offline. `canvas/report/` is the other end."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 from layerscope.errors import InputError, listing
 from layerscope.results.profile.run import ProfileRun
@@ -19,7 +20,10 @@ def report(entries: Sequence[Stored], *, with_text: bool = False) -> str:
     runs = _runs(entries)
     profiles.prepare([run for run in runs if isinstance(run, ProfileRun)])
     members, parts = [Member(run, sendable(run), with_text) for run in runs], Parts()
-    by_kind = {"profile": profiles.chapter, "states": states.chapter}
+    by_kind: dict[str, Callable[..., dict[str, Any]]] = {
+        "profile": profiles.chapter,
+        "states": states.chapter,
+    }
     chapters = [
         by_kind[kind]([each for each in members if each.run.kind == kind], entries, parts)
         for kind in dict.fromkeys(run.kind for run in runs)

@@ -52,7 +52,7 @@ def chapter(
         ]
     elif runs[1:] and len(table := grounding_table(runs)):
         lead = next(run for run in runs if run.id == found["lead"])
-        found["finding"] = headed(scorecard.finding(lead))[0], f"That is for {names[lead.id]}."
+        found["finding"] = [f"{names[lead.id]}: {headed(scorecard.finding(lead))[0]}"]
         found["charts"] = parts.charts([matrices.grounding(table)], table)
     found["runs"] = [
         {"id": run.id, "name": names[run.id], "part": parts.add(_views(run, len(runs), parts))}
