@@ -10,7 +10,7 @@ GPU_PYTHON_VERSION ?= 3.12
 GPU_WHEELS := msgspec natsort platformdirs sentencex fair-esm conllu biopython xopen isal zlib-ng \
 	backports.zstd icu4py stop-words scikit-network
 
-.PHONY: run setup test lint wheel-check pin-check reproduce bench gpu-check gpu-wheels gallery
+.PHONY: run setup test lint wheel-check pin-check reproduce bench gpu-check gpu-wheels gallery animation
 
 run: setup
 	$(BIN)/layerscope demo
@@ -52,6 +52,7 @@ bench: setup .venv-dadapy
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.dashboard
 	$(BIN)/python -m benchmarks.home
+	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.demo
 
 # It takes the machine's own torch and fetches nothing. SKIP=faiss leaves a stage out.
@@ -68,6 +69,9 @@ gpu-wheels:
 
 gallery: setup
 	$(BIN)/python -m benchmarks.gallery $(ENTRIES)
+
+animation: setup
+	$(BIN)/python -m benchmarks.animation
 
 # DADApy needs an older NumPy than layerscope does.
 .venv-dadapy:
