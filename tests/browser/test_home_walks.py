@@ -42,9 +42,7 @@ def test_from_upload_through_a_job_to_its_result(tiny, files, app, open_page):
         shown(page, "Toys · ")
 
     page = open_page(f"{app}/new_run")  # the job outlives the server that queued it
-    control(page, "button", "Open", exact=True)
-    settle(page)
-    press(page, "Open", exact=True)
+    press(page.locator('[class*="st-key-Open"]'), "Open")  # a select box's arrow has that name too
     expect(page.locator("h2")).to_have_text(["Curves"])
     settle(page)
     (run,) = all_runs()[0]
