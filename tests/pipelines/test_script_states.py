@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
-from layerscope.analysis.states import counts, traits, whole_words
+from layerscope.analysis.states import counts, naming, traits, whole_words
 from layerscope.pipelines.vectors.piece_tables import word_numbers
 from layerscope.results.profile import items
 from layerscope.results.states import sentences
@@ -150,6 +150,15 @@ def test_traits_follow_unicode(piece, trait):
     tags = pd.DataFrame(columns=["state", "tag", "count", "tagset"], dtype="str")
     shares = traits.trait_shares(words, sizes, steps, tags.astype({"count": int}), True, False)
     assert shares.columns[shares.iloc[0] > 0].tolist() == ([trait] if trait else [])
+
+
+def test_modals_that_only_their_tag_tells_are_named_by_their_words():
+    pieces = {"state": [0, 0, 1, 1], "piece": ["要", "须", "can", "to"], "count": [6, 4, 6, 4]}
+    words, sizes = counts.folded(pd.DataFrame(pieces)), pd.Series([10, 10])
+    own = pd.DataFrame({"modal": [0.9, 0.6], traits.ENDING: 0.0, traits.START: 0.0})
+    around = {"phrase": ["as a modal"], "side": "own", "share": 0.9, "by_place": False}
+    found = naming.describe(sizes, words, own, pd.DataFrame({"state": 0, **around}))["name"]
+    assert found.tolist() == ["modals: 要, 须", "modals: can"]
 
 
 def test_a_clitic_is_shown_with_its_host():

@@ -36,7 +36,9 @@ def describe(
     `traits.trait_shares` and `contexts` from `uses.contexts`.
     """
     kind, typical, heading = kinds(sizes, words), by_typicality(words, sizes), headings(own, sizes)
-    fitting = typical[~traits.belies(typical["piece"], typical["state"].map(heading))]
+    stray = traits.belies(typical["piece"], typical["state"].map(heading))
+    # The lists are English, and a tag can give the same heading in any language.
+    fitting = typical[~stray | stray.groupby(typical["state"]).transform("all")]
     leading = fitting.drop_duplicates(["state", "shown"]).groupby("state").head(3)
     label = leading.groupby("state")["shown"].first().reindex(sizes.index, fill_value=RARE)
     listed = counts.joined(leading["shown"], leading["state"]).reindex(sizes.index, fill_value=RARE)
