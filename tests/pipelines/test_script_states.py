@@ -7,7 +7,8 @@ import layerscope as ls
 from layerscope.analysis.states import counts, naming, traits, whole_words
 from layerscope.pipelines.vectors.piece_tables import word_numbers
 from layerscope.results.profile import items
-from layerscope.results.states import sentences
+from layerscope.results.states import grammar, sentences
+from layerscope.results.states.diagram import Diagram
 from layerscope.store import quotes, upgrade
 from layerscope.store.slim import slim_copy
 from tests.support import corpus, scripts
@@ -62,6 +63,14 @@ def test_a_piece_belongs_to_the_first_word_that_it_overlaps(mixed):
     found = pd.Series(words["word"].unique()).reindex(word_numbers(pieces, words))
     assert found.fillna("").tolist() == own.reindex(pieces.index, fill_value="").tolist()
     assert found.isna().any()  # indentation
+
+
+def test_a_box_of_whole_words_is_not_headed_as_their_starts(mixed, monkeypatch):
+    read = grammar.reading(mixed, 8)
+    starting = read._replace(traits=read.traits.assign(**{traits.START: 1.0}))
+    monkeypatch.setattr(grammar, "reading", lambda *_: starting)
+    cut, whole = (set(Diagram(mixed, 8, folded).boxes()["heading"]) for folded in (False, True))
+    assert traits.plural(traits.START) in cut - whole
 
 
 def test_a_concordance_holds_whole_words(mixed):

@@ -54,6 +54,11 @@ class Diagram:
         return bool(self.hidden.any()) and not self.run.folder.has("pieces")
 
     @property
+    def _spells_out(self) -> bool:
+        """Whether a box of word starts shows whole words, and so is headed by what those are."""
+        return self.folded and self.run.folder.has("pieces")
+
+    @property
     def _key(self) -> tuple[int, bool, str]:
         return self.roles, self.folded, (self.anchor or self.run).id
 
@@ -95,7 +100,8 @@ class Diagram:
             return table.join(self._places(), how="inner")
 
         read = grammar.reading(self.run, self.roles)
-        headings = naming.headings(read.traits, read.sizes).map(traits.plural)
+        own = read.traits.assign(**{traits.START: 0.0}) if self._spells_out else read.traits
+        headings = naming.headings(own, read.sizes).map(traits.plural)
         return cached(self.run, ("role boxes", *self._key, *names.tagging(self.run)), join)
 
     def _words(self) -> list[list[str]]:
@@ -106,7 +112,7 @@ class Diagram:
         words = words[words["typical"] >= _LEAST_TYPICAL * best]
         listed = words.groupby("state")["shown"].agg(list).to_dict()
         starts = read.traits.index[read.traits[traits.START] > _MANY_STARTS]
-        if self.folded and len(starts) and whole.folder.has("pieces"):
+        if self._spells_out and len(starts):
             own = self.shown(whole.table("pieces")).query("role in @starts")
             start, end = whole_words.bounds(own, whole.table("words"))
             spelt = sentences.spanned(sentences.with_text(whole, own.assign(start=start, end=end)))
