@@ -107,7 +107,8 @@ class Diagram:
     def _words(self) -> list[list[str]]:
         """By role. One that mostly starts longer words shows those whole, where it can."""
         read, whole = grammar.reading(self.run, self.roles), self.run.scope()
-        words = naming.by_typicality(read.words, read.sizes).groupby("state").head(_WORDS)
+        words = naming.by_typicality(read.words, read.sizes).drop_duplicates(["state", "shown"])
+        words = words.groupby("state").head(_WORDS)
         best = words.groupby("state")["typical"].transform("max")
         words = words[words["typical"] >= _LEAST_TYPICAL * best]
         listed = words.groupby("state")["shown"].agg(list).to_dict()
