@@ -11,6 +11,7 @@ from sklearn.metrics import mutual_info_score
 import layerscope as ls
 from layerscope.analysis.states import words_alone
 from layerscope.errors import InputError
+from layerscope.results.canvas.grammar import scene
 from layerscope.results.scorecard import verdicts
 from layerscope.results.share.export import graphml
 from layerscope.results.states import sentences
@@ -76,6 +77,16 @@ def test_word_endings_are_folded_into_their_words(run):
     assert set(folded.word_pairs(do, stop)["words"]) == {"walking .", "talking .", "singing ."}
     path = folded.shown(sentences.path_of(run, 3))
     assert "".join(sentences.spanned(path)) == path["text"].iloc[0].replace(" ", "")
+
+
+def test_a_word_that_starts_in_a_folded_role_does_not_join_the_word_before(run):
+    pieces = sentences.path_of(run, 3)
+    plain = scene(Diagram(run), pieces).shown
+    states = pieces["state"].mask(pieces.index == pieces.index[1], STATE["ing"])
+    odd = scene(Diagram(run), pieces.assign(state=states)).shown
+    assert [each["word"] for each in odd["tokens"]] == [each["word"] for each in plain["tokens"]]
+    first, _, third = (each["role"] for each in plain["tokens"][:3])
+    assert (first, third) in {(step["source"], step["target"]) for step in odd["steps"]}
 
 
 def test_every_band_has_its_own_sentences(run):

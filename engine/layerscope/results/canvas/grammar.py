@@ -50,7 +50,7 @@ def scene(
     every, about = diagram.bands(), "about " if diagram.is_estimated else ""
     bands = every[every["main"]]
     if tokens:
-        taken = Counter(pairwise([START, *(t["role"] for t in tokens), END]))
+        taken = Counter(pairwise([START, *(t["role"] for t in tokens if not t["folded"]), END]))
         own = pd.DataFrame(list(taken), columns=["source", "target"]).merge(every, how="left")
         bands = own[own[["source", "target"]].isin(list(title)).all(axis=1)].fillna(0)
     steps = [
@@ -101,11 +101,11 @@ def scene(
 
 def _tokens(diagram: Diagram, pieces: pd.DataFrame, title: dict[int, str]) -> list[dict[str, Any]]:
     """A typed sentence may take a state that the corpus never does, which has no role."""
-    own = names.named(diagram.run, diagram.shown(pieces))
+    own = names.named(diagram.run, diagram.spelt(pieces))
     own = own.assign(word=sentences.spanned(own), role=own["role"].fillna(diagram.size).astype(int))
     return [
-        {"word": row.word, "role": row.role, "state": row.state}
-        | {"tip": [f"State {row.state}: {row.name} {row.mark}", title.get(row.role, "No role")]}
+        {"word": row.word, "role": row.role, "state": row.state, "folded": row.folded}
+        | {"tip": [f"State {row.state}: {row.name} {row.mark}", title.get(row.role, "In no box")]}
         for row in own.itertuples()
     ]
 

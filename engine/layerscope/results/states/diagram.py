@@ -62,12 +62,18 @@ class Diagram:
     def _key(self) -> tuple[int, bool, str]:
         return self.roles, self.folded, (self.anchor or self.run).id
 
-    def shown(self, pieces: pd.DataFrame) -> pd.DataFrame:
-        """The pieces with their `role`. One that is folded away lengthens the one before it."""
+    def spelt(self, pieces: pd.DataFrame) -> pd.DataFrame:
+        """The pieces with their `role`, and whether that is `folded` away. Such a piece lengthens
+        the one before it, unless it starts a word."""
         own = pieces.assign(role=pieces["state"].map(self.role))
-        is_shown = ~own["role"].isin(np.flatnonzero(self.hidden))
-        end = own["end"].groupby([own["sentence"], is_shown.cumsum()]).transform("max")
-        return own.assign(end=end)[is_shown]
+        own["folded"] = own["role"].isin(np.flatnonzero(self.hidden))
+        stands = ~(own["folded"] & own["piece"].str.match("-."))
+        end = own["end"].groupby([own["sentence"], stands.cumsum()]).transform("max")
+        return own.assign(end=end)[stands]
+
+    def shown(self, pieces: pd.DataFrame) -> pd.DataFrame:
+        """Those of `spelt` that lie in a box."""
+        return self.spelt(pieces).query("~folded")
 
     def steps(self) -> np.ndarray:
         """As in `word_order`."""
