@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw, ImageFont
 from layerscope.store.workspace import APP_FOLDER
 from tests.support.browser import chromium, go, serving, settle, watched
 
-_WIDTH, _HEIGHT, _STRIP = 1280, 760, 52  # pixels; the strip holds the caption
+_WIDTH, _HEIGHT, _STRIP = 1280, 860, 52  # pixels; the strip holds the caption
 _TICK = 70  # ms for a frame of motion
 _MOST_BYTES = 3_000_000
 _ARROW = np.array([(0, 0), (0, 21), (5, 16), (9, 24), (12, 23), (9, 15), (15, 15)])
@@ -61,7 +61,12 @@ class Film:
         """One palette for all frames, so that a frame stores only the pixels that changed."""
         stills = [each for each, ms in zip(self.frames, self.durations, strict=True) if ms > _TICK]
         sample = Image.fromarray(np.vstack([np.asarray(each) for each in stills]))
-        palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
+        # The first way keeps the common greys, and the second the rare hues.
+        ways = (Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE)
+        palette = Image.new("P", (1, 1))
+        palette.putpalette(
+            [n for way in ways for n in sample.quantize(127, way).getpalette() or ()]
+        )
         first, *rest = (
             each.quantize(palette=palette, dither=Image.Dither.NONE) for each in self.frames
         )
@@ -112,7 +117,7 @@ def record(path: Path, workspace: str) -> None:
         _open_finding(film, 0, 2000)
         _drag_through_layers(film)
         _open_finding(film, 1, 400)
-        film.caption = "A state is a class of words, and tells the model what comes next"
+        film.caption = "A state's words, and what the model expects after them"
         film.shoot(4000)
         _open_finding(film, 2, 400)
         _read_the_grammar(film)
