@@ -15,8 +15,6 @@ from layerscope.results.run import Run, Stored
 from layerscope.results.series import Series
 from layerscope.results.share import export
 from layerscope.results.share.methods import methods
-from layerscope.results.share.report import contents, report
-from layerscope.results.share.report.chapter import has_text
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
 from pages.widgets import draft, figures, literal, overlaid, shell, view
@@ -106,6 +104,10 @@ def _close() -> None:
 
 
 def _report(entry: Stored) -> None:
+    # It draws every view, and their imports would delay Home.
+    from layerscope.results.share.report import contents, report
+    from layerscope.results.share.report.chapter import has_text
+
     literal.small("One HTML file in which anyone can explore this, offline. It may take a minute.")
     with_text = st.checkbox("With the text", disabled=not any(map(has_text, entry.runs)))
     literal.message(contents([entry], with_text=with_text))

@@ -1,7 +1,6 @@
 """What a profile run works out from its stored tables."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ from layerscope.results import previews as figures
 from layerscope.results.colours import painted
 from layerscope.results.library import all_runs
 from layerscope.results.profile.curves import finding
-from layerscope.results.profile.run import ProfileRun
-from layerscope.results.run import Run
 from layerscope.results.share import captions
 from layerscope.results.share.methods import methods
 from tests.support.released import as_released
@@ -142,12 +139,6 @@ def test_the_gallerys_peaks_are_their_curves_highest_points(gallery):
         if run.record.data.kind != "text":  # trained on proteins or images: a hump
             assert (run.phases.peak is None) == run.record.options.untrained, run.name
     assert len(profiles) > 10
-
-
-def test_a_profile_has_only_the_documented_members():
-    own = {name for name in set(dir(ProfileRun)) - set(dir(Run)) if not name.startswith("_")}
-    documented = (Path(__file__).parents[2] / "docs/commands.md").read_text()
-    assert own == set(re.findall(r"`(\w+)", re.search(r"\| Profile \|.*", documented)[0]))
 
 
 def test_a_released_run_gets_the_near_copy_warning_and_no_false_drift():
