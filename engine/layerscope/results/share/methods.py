@@ -1,6 +1,7 @@
 """A methods paragraph for a run, from what it stores."""
 
 from layerscope.analysis.curves.trust import scales_used
+from layerscope.errors import counted
 from layerscope.measures import registry
 from layerscope.results.profile.run import ProfileRun
 from layerscope.results.run import Run
@@ -120,15 +121,17 @@ def _states(record: StatesManifest) -> str:
     classes = f" and {recipe['classes']:,} classes of others" if recipe.get("classes") else ""
     if classes and recipe.get("ending"):
         classes += " (by their vectors and last letters)"
+    if recipe.get("by_word") and record.data.kind == "text":
+        start += " The decoder predicted each piece together with its word."
     tags = f" Tags are {record.tags}, and never enter the loss." if record.tags else ""
     best = "number of aligned states" if options.select == "aligned" else "objective"
     return (
         f"{record.states:,} latent states were induced with a CRF-VAE (Fu and Lapata 2022) "
         f"from {vectors} of {_model(record.model)}, on {tokens.train:,} training and "
         f"{tokens.validation:,} validation {record.nouns.piece}s of {record.data.name}. {start} "
-        f"Training ran for {recipe['epochs']} epochs with kappa {recipe['kappa']:g}, gamma "
-        f"{recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, K1 "
-        f"{recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "
+        f"Training ran for {counted(recipe['epochs'], 'epoch')} with kappa {recipe['kappa']:g}, "
+        f"gamma {recipe['gamma']:g}, lambda {recipe['prior_weight']:g}, beta {recipe['beta']:g}, "
+        f"K1 {recipe['candidates']}, K2 {recipe['samples']} and a decoder vocabulary of at most "
         f"{recipe['vocabulary']:,} pieces{classes}; the epoch with the best validation "
         f"{best} was kept and decoded by Viterbi.{tags}"
     )
