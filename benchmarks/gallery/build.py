@@ -124,6 +124,10 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
     assert isinstance(record, RunManifest)
     if run.kind == "profile":
         added = _labels(run)
+    else:  # three digits of the expected counts take half the room
+        steps = copy.table("transitions")
+        rounded = steps.filter(like="expected").astype(np.float16).astype(float)
+        added["transitions"] = steps.assign(**rounded)
     if record.data.name == "sotu" and not record.given.get("shuffle"):
         places, record.quoted = quotes.packed(run.table, run.folder.names())
         added |= places

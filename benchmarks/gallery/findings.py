@@ -13,7 +13,8 @@ from layerscope.results.states.diagram import Diagram
 from layerscope.results.states.run import StatesRun
 
 _WORDS, _PREDICTED = 8, 6
-_LEAST_TOKENS = 8  # that a state's predictions were averaged over
+_LEAST_TOKENS = 7  # that a state's predictions were averaged over
+_LEAST_BITS = 3  # of its words
 
 
 def of_the_front(workspace: str) -> list[Finding]:
@@ -45,14 +46,15 @@ def classes_forming(run: ProfileRun) -> Finding:
 
 
 def prediction(run: StatesRun) -> Finding:
-    """The state with the most varied words and the most telling words after it."""
+    """Of the states with varied words, the one whose next words are both likely and unusual."""
     table = run.table("predictions").query("tokens >= @_LEAST_TOKENS")
     table = table.groupby("state").head(_PREDICTED)
-    gain = (table["probability"] * np.log2(table["lift"])).where(table["piece"].str.isalpha(), 0)
+    gain = table["probability"] * np.log2(table["lift"]) ** 2
+    gain = gain.where(table["piece"].str.isalpha(), 0).groupby(table["state"]).sum()
     listed = names.folded(run)
     whole = listed[listed["piece"].str.isalpha()]
-    variety = _entropy(whole["count"], whole["state"])
-    state = int((variety * np.sqrt(gain).groupby(table["state"]).sum()).idxmax())
+    is_varied = _entropy(whole["count"], whole["state"]) >= _LEAST_BITS
+    state = int((gain * is_varied).idxmax())
     words = whole[whole["state"] == state].nlargest(_WORDS, "count")
     after = run.predictions(state)[:_PREDICTED]
     first = after.iloc[0]
