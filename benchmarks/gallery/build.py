@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 import layerscope as ls
-from benchmarks.gallery.findings import of_the_front
+from benchmarks.gallery.findings import of_the_gallery
 from benchmarks.timing import data
 from layerscope.api.additions import cross_cka, layer_map
 from layerscope.data import posts
@@ -200,5 +200,5 @@ def main(titles: Sequence[str]) -> None:
             ship(compute(line), gallery)
     tidy(recipe, gallery)
     with TemporaryDirectory() as newcomer:  # whose workspace shows the copies that ship
-        found = msgspec.json.encode(of_the_front(newcomer))
+        found = msgspec.json.encode(of_the_gallery(newcomer))
     (gallery / FINDINGS).write_bytes(msgspec.json.format(found, indent=1) + b"\n")

@@ -1,4 +1,4 @@
-"""Home's three findings, each from the first of the gallery's front entries that can show it."""
+"""Home's three findings, computed from runs of the gallery."""
 
 import numpy as np
 import pandas as pd
@@ -7,23 +7,24 @@ from benchmarks.gallery import posters
 from layerscope.results import comparison, library
 from layerscope.results.findings import Finding, leading
 from layerscope.results.profile.run import ProfileRun
-from layerscope.results.run import Run
 from layerscope.results.states import grammar, names
 from layerscope.results.states.diagram import Diagram
 from layerscope.results.states.run import StatesRun
 
-_WORDS, _PREDICTED = 8, 6
+_WORDS, _PREDICTED = 6, 6
 _LEAST_TOKENS = 7  # that a state's predictions were averaged over
 _LEAST_BITS = 3  # of its words
 
 
-def of_the_front(workspace: str) -> list[Finding]:
-    leads = [leading(library.load(key, workspace)) for key in library.front()]
-    profiles = [run for run in leads if isinstance(run, ProfileRun) and run.record.label]
-    states = [run for run in leads if isinstance(run, StatesRun)]
-    causal = [run for run in states if run.folder.has("predictions")]
-    sources = ((classes_forming, profiles), (prediction, causal), (busiest_way, states))
-    return [make(runs[0]) for make, runs in sources if runs]  # type: ignore[operator]
+def of_the_gallery(workspace: str) -> list[Finding]:
+    def best_layer(series: str) -> StatesRun:
+        return library.states_run(leading(library.load(series, workspace)))
+
+    return [
+        classes_forming(library.profile_run("ESM-2 35M on SCOPe", workspace)),
+        prediction(best_layer("GPT-2 at three layers")),
+        busiest_way(best_layer("BERT through all layers")),
+    ]
 
 
 def classes_forming(run: ProfileRun) -> Finding:
@@ -84,6 +85,5 @@ def _entropy(counts: pd.Series, groups: pd.Series) -> pd.Series:
     return (-shares * np.log2(shares)).groupby(groups).sum()
 
 
-def _place(run: Run) -> str:
-    assert isinstance(run, StatesRun)
+def _place(run: StatesRun) -> str:
     return f"{run.record.condition} of {comparison.model_key(run)}"

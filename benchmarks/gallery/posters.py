@@ -88,7 +88,7 @@ def predicting(words: pd.DataFrame, after: pd.DataFrame) -> str:
         _box(0, top, wide, _HEIGHT - top, style.CONTENT),
     ]
     for place, word in enumerate(words["piece"]):
-        y = middle + 27 * (place - (len(words) - 1) / 2)
+        y = middle + 34 * (place - (len(words) - 1) / 2)
         marks.append(_text(wide / 2, y + 5, word[:15], "middle", 15, "#fff"))
     widths = 1 + 15 * after["probability"] / after["probability"].max()
     starts = middle - widths.sum() / 2 + widths.cumsum() - widths / 2
@@ -126,6 +126,6 @@ def way(boxes: pd.DataFrame, bands: pd.DataFrame) -> str:
             _box(left, top, right - left, step - 4, box["colour"], 0.14),
             _box(left, top, 5, step - 4, box["colour"]),
             _text(left + 11, y[role] + 4, box["heading"] or "", "start"),
-            _text(left + 92, y[role] + 5, " · ".join(words), "start", 14, style.CONTENT),
+            _text(left + 92, y[role] + 5, "\N{EM SPACE}".join(words), "start", 14, style.CONTENT),
         ]
     return _svg(marks)
