@@ -41,7 +41,7 @@ from layerscope.store.workspace import Workspace, gallery_folder
 
 _BACK = "# Off Home's front"  # begins the second part of the recipe
 _COMPARED = "DistilBERT before and after fine-tuning"  # it shows the views that need vectors
-_SAMPLED_TOKENS = 1000  # of a map that has every token anyway
+_FEW, _MANY = 1000, 10_000  # sampled tokens: of a map that has every token anyway; of any other
 _LONGEST_LABEL = 40
 _PLACES = 4096  # across the map; rounded places take half the room
 
@@ -137,8 +137,6 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
             added["names"] = names.reading(run).described.reset_index()  # they are slow to make
             if run.folder.has("predictions"):  # the text is public, so they need no thinning
                 added["predictions"] = run.table("predictions").round({"probability": 5, "lift": 1})
-            sample = copy.table("token_map")
-            added["token_map"] = sample.iloc[:: max(1, len(sample) // _SAMPLED_TOKENS)]
     elif isinstance(run, StatesRun) and run.record.data.kind == "protein":
         logos = (
             scope.logo(state).assign(state=state, validation=scope.validation)
@@ -147,9 +145,10 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
         )
         added["logos"] = pd.concat(logos).round(3)
         added["places"] = sentences.along_chains(run).drop(columns="residue")
-        added["token_map"] = (sample := copy.table("token_map")).assign(
-            **_rounded(sample[["x", "y"]])
-        )
+    if isinstance(run, StatesRun):
+        sample = copy.table("token_map")
+        sample = sample.iloc[:: max(1, len(sample) // (_FEW if record.quoted else _MANY))]
+        added["token_map"] = sample.assign(**_rounded(sample[["x", "y"]]))
     return added
 
 

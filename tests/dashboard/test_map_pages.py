@@ -12,7 +12,7 @@ from layerscope.results.states import atlas as state_map
 from tests.support import corpus, planted
 from tests.support.pages import messages, sent, table_with, visit
 from tests.support.planted import STATE
-from tests.support.shipped import IDS
+from tests.support.shipped import IDS, format_1
 
 BERT = IDS["BERT on 20 Newsgroups, last layer"]
 
@@ -33,15 +33,22 @@ def test_every_kind_of_run_has_every_view(runs, name):
         assert sent(visit("transitions", **choices))["kind"] == kind
 
 
-def test_a_released_run_shows_the_points_that_it_has(gallery):
+def test_a_slim_run_shows_the_points_that_it_has(gallery):
     run, view = ls.load(BERT), sent(visit("state_map", states=BERT, colour="upos"))
     stored = np.r_[state_map.tokens(run)[["x", "y"]], run.states()[["x", "y"]]]
     plane = view["plane"]
     places = plane["places"].reshape(-1, 2) * plane["unit"] + plane["corner"]
     np.testing.assert_allclose(places, stored, atol=1e-4)
-    assert "2,000 of 327,217 tokens" in view["caption"] and plane["sizes"].all()
-    of_states, aligned = classes(view)[2000:], run.groundings()[0].aligned("upos")
+    assert "10,000 of 92,399 tokens" in view["caption"]
+    of_states, aligned = classes(view)[10_000:], run.groundings()[0].aligned("upos")
     assert (of_states != "Not aligned").sum() == len(aligned) and "Rarer tags" in of_states
+
+
+def test_a_released_run_shows_the_points_that_it_has():
+    run = format_1("states-slim")
+    plane = sent(visit("state_map", states=run.id))["plane"]
+    stored = np.r_[run.table("token_map")[["x", "y"]], run.states()[["x", "y"]]]
+    assert plane["places"].size == stored.size and plane["sizes"].all()
 
 
 def test_an_edge_of_a_slim_run_adds_up(gallery):

@@ -17,7 +17,7 @@ from tests.support.pages import checked, drawn, messages, press, table_with, tex
 from tests.support.released import as_released
 from tests.support.shipped import IDS
 
-ESM2_SIZES = [IDS[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M", "150M")]
+ESM2_SIZES = [IDS[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M")]
 ESM2_35M = ESM2_SIZES[1]
 
 
@@ -99,11 +99,11 @@ def test_a_run_from_its_card_joins_the_curves_and_moves_no_colour(gallery, famil
         scale = spec["layer"][-1]["encoding"]["color"]["scale"]
         return scale["range"][: len(app.multiselect("control:runs").value)]
 
-    one, three = (colours(visit("curves", runs=",".join(ESM2_SIZES[:n]), y="id")) for n in (1, 3))
+    one, two = (colours(visit("curves", runs=",".join(ESM2_SIZES[:n]), y="id")) for n in (1, 2))
     home = visit("home", runs=",".join(ESM2_SIZES), y="id")
     app = checked(home.button(f"open:{families.id}").click().run())
     assert app.multiselect("control:runs").value == [*ESM2_SIZES, families.id]
-    assert (colours(app)[:3], three[:1]) == (three, one) and len(set(colours(app))) == 4
+    assert (colours(app)[:2], two[:1]) == (two, one) and len(set(colours(app))) == 3
     assert "80 points" in text(app) and "trusted" in text(app)
 
 

@@ -55,7 +55,8 @@ def test_a_role_filters_the_word_lists_and_colours_the_map():
 
 def test_a_slim_run_and_a_protein_run_have_a_grammar(gallery):
     for run in (IDS["BERT on 20 Newsgroups, last layer"], IDS["ESM-2 35M and secondary structure"]):
-        first = sent(visit("transitions", states=run, validation=True))["steps"][0]
+        steps = sent(visit("transitions", states=run, validation=True))["steps"]
+        first = next(step for step in steps if min(step["source"], step["target"]) >= 0)
         band = f"{first['source']},{first['target']}"
         pairs = table_with(visit("transitions", states=run, validation=True, band=band), "words")
         assert 0 < pairs["count"].sum() <= first["count"]

@@ -67,6 +67,6 @@ def test_the_gallery_offers_a_run_on_built_in_data(kind, tiny, files, tmp_path, 
 def test_the_gallery_offers_tagged_proteins_their_own_command(gallery):
     run = ls.load("ESM-2 35M and secondary structure")
     with pytest.raises(ls.InputError) as refused:
-        run.scope(validation=True).logo(int(run.states()["state"][0]))  # it holds those of all
+        run.table("sentences")
     assert "ss3=cb513.ss3.fa.gz" in offered(refused.value)
     assert all(f"'{name}.fa.gz'" in str(refused.value) for name in ("cb513.ss3", "ts115"))

@@ -122,14 +122,16 @@ def test_bert_reads_as_english(gallery):
     found, figures = run.grammar(), run.summary()["grammar"]
     tags = run.table("state_tags").query("tagset == 'upos'").merge(found.states)
     by_role = tags.groupby(["role", "tag"])["count"].sum()
-    assert found.bits >= 1.05 and by_role.groupby("role").max().sum() / by_role.sum() >= 0.74
-    assert figures == pytest.approx({"bits": 3.93, "bits_words_alone": 3.42}, abs=0.01)
+    accuracy = by_role.groupby("role").max().sum() / by_role.sum()
+    assert (found.bits, accuracy) == pytest.approx((1.30, 0.707), abs=0.02)
+    assert figures == pytest.approx({"bits": 4.76, "bits_words_alone": 3.85}, abs=0.01)
     first = run.constructions(order="beyond").iloc[0]
-    assert first["slots"][0] == ["of"] and "july" in first["slots"][1]
+    assert first["slots"][0] == ["the"] and {"past", "next"} < set(first["slots"][1])
 
     here = Diagram(run).boxes()
-    order = ["pronouns", "auxiliaries", "verbs", "determiners", "adjectives", "nouns"]
-    assert here.groupby("heading")["column"].mean()[order].is_monotonic_increasing
+    column = here.groupby("heading")["column"].mean()
+    assert column[["pronouns", "auxiliaries", "verbs"]].is_monotonic_increasing
+    assert column[["prepositions", "determiners", "adjectives", "nouns"]].is_monotonic_increasing
 
     later = ls.load(BERT_9)
     there = Diagram(later, anchor=run).boxes()

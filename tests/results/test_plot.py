@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from layerscope.store.folder import write_folder
 from tests.support import corpus
 from tests.support.shipped import IDS
 
-ESM2 = [IDS[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M", "150M")]
+ESM2 = [IDS[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M")]
 
 
 def words(svg):
@@ -43,7 +44,7 @@ def test_plot_draws_the_runs_numbers_and_prints_their_caption(cli, gallery, tmp_
     for title, column in (("ID (TwoNN)", "id"), ("Label overlap", "overlap_label")):
         drawn = own[title].dropna().astype(float).tolist()
         assert drawn == pytest.approx(run.curves_at(5)[column].tolist(), abs=1e-6)
-    assert {"(a)", "(b)", "chance", "ESM-2 8M", "ESM-2 150M"} <= set(words(svg))
+    assert {"(a)", "(b)", "chance", "ESM-2 8M", "ESM-2 35M"} <= set(words(svg))
     facts = ("2,990 items", "k = 5", "mean pooling", run.record.model.revision[:8], "95% interval")
     assert all(fact in said["caption"] for fact in facts) and said["notes"] == []
 
@@ -215,11 +216,12 @@ def test_a_word_is_shown_in_its_sentence(tiny):
 
 
 def test_a_picture_has_the_phases_and_the_warning_of_its_page(gallery):
-    drawn = overlay([IDS["ESM-2 150M on SCOPe"], "GPT-2 on Penn Treebank"])
-    alone = Figure(drawn, [drawn.panel("id", lead=IDS["ESM-2 150M on SCOPe"])])
+    drawn = overlay([ESM2[1], "GPT-2 on Penn Treebank"])
+    alone = Figure(drawn, [drawn.panel("id", lead=ESM2[1])])
     svg = picture(alone.chart(), "svg", alone.caption()).decode()
-    words = " ".join(re.findall(r">([^<]+)<", svg))
-    assert ">peak<" in svg and ">plateau<" in svg and drawn.warnings()[0] in words
+    words = unescape(" ".join(re.findall(r">([^<]+)<", svg)))
+    assert ">peak<" in svg and ">plateau<" in svg
+    assert drawn.warnings()[0].replace(" ", "") in words.replace(" ", "")  # wherever it wraps
 
 
 def test_every_colour_of_a_line_shows_on_a_dark_page():

@@ -110,7 +110,7 @@ class DepthSeries(StatesSeries):
         return " ".join(said)
 
     def telling_word(self) -> str:
-        """A word whose river is worth a look: it splits, and if there are tags, it has several."""
+        """A word whose river is worth a look: it is common, splits, and has several tags if any."""
         table, tokens = self.splits().table, self._tokens()
         if table.empty:
             return str(self.runs[0].states()["label"][0])
@@ -118,7 +118,7 @@ class DepthSeries(StatesSeries):
         for tagset in self.tagsets[:1]:
             tags = tokens[tokens["word"].isin(merit.index)].groupby("word")[f"tag:{tagset}"]
             merit = merit * (1.01 - tags.value_counts(normalize=True).groupby("word").max())
-        return str(merit.idxmax())
+        return str((merit * tokens["word"].value_counts() ** 0.5).idxmax())
 
     def river(self, word: str, tagset: str | None = None) -> Flow:
         """The occurrences of a word (by its first piece) or else of a piece, through the layers."""

@@ -71,7 +71,8 @@ class Graph:
         scores = [strong[end].map(score) for end in ("source", "target")]
         worth = strong["npmi"].clip(lower=0) * (scores[0] * scores[1]) ** 0.5
         sides = [worth.groupby(strong[end]).sum() for end in ("source", "target")]
-        merit = sides[0] * sides[1] / self.states["count"] ** 0.5  # or "the" wins by its size
+        size = self.states.groupby("label")["count"].transform("sum")  # a word may have many states
+        merit = sides[0] * sides[1] / size**0.5  # or "the" wins by its size
         return self.states.loc[merit.dropna().sort_values(ascending=False).index]
 
     def before(self, state: int | None, rank: str = "count") -> pd.DataFrame:
