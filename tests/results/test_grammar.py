@@ -117,13 +117,28 @@ def test_beyond_the_words_finds_the_word_that_knows_what_follows():
     assert len(longer) and all(max(path) >= 30 for path in longer["states"])
 
 
+def accuracy_of_roles(run):
+    tags = run.table("state_tags").query("tagset == 'upos'").merge(run.grammar().states)
+    by_role = tags.groupby(["role", "tag"])["count"].sum()
+    return by_role.groupby("role").max().sum() / by_role.sum()
+
+
+@pytest.mark.xfail(strict=True, reason="they reach 0.71; see docs/states.md")
+def test_berts_roles_are_parts_of_speech(gallery):
+    assert accuracy_of_roles(ls.load(BERT_8)) >= 0.74
+
+
+@pytest.mark.xfail(strict=True, reason="determiners do not stand to the right of verbs")
+def test_berts_roles_stand_in_the_order_of_a_whole_clause(gallery):
+    column = Diagram(ls.load(BERT_8)).boxes().groupby("heading")["column"].mean()
+    order = ["pronouns", "auxiliaries", "verbs", "determiners", "adjectives", "nouns"]
+    assert column[order].is_monotonic_increasing
+
+
 def test_bert_reads_as_english(gallery):
     run = ls.load(BERT_8)
     found, figures = run.grammar(), run.summary()["grammar"]
-    tags = run.table("state_tags").query("tagset == 'upos'").merge(found.states)
-    by_role = tags.groupby(["role", "tag"])["count"].sum()
-    accuracy = by_role.groupby("role").max().sum() / by_role.sum()
-    assert (found.bits, accuracy) == pytest.approx((1.30, 0.707), abs=0.02)
+    assert (found.bits, accuracy_of_roles(run)) == pytest.approx((1.30, 0.707), abs=0.02)
     assert figures == pytest.approx({"bits": 4.76, "bits_words_alone": 3.85}, abs=0.01)
     first = run.constructions(order="beyond").iloc[0]
     assert first["slots"][0] == ["the"] and {"past", "next"} < set(first["slots"][1])
