@@ -20,6 +20,24 @@ def information(counts, role):
     return (joint[joint > 0] * np.log2(joint[joint > 0] / apart[joint > 0])).sum()
 
 
+def merit(counts, words, role):
+    uses = np.eye(max(role) + 1)[list(role)].T @ words
+    shares = uses / np.maximum(uses.sum(0), 1)
+    split = -(uses[uses > 0] * np.log2(shares[uses > 0])).sum() / counts.sum()
+    return information(counts, role) - split / 2
+
+
+def search(counts, words, size):
+    return roles.search(sparse.csr_array(counts), sparse.csr_array(words), size)
+
+
+def vocabulary(seed, counts, size):
+    """Each state's tokens, spread unevenly over the words."""
+    random = np.random.default_rng(seed)
+    shares = random.dirichlet(np.full(size, 0.5 / size), len(counts))
+    return random.multinomial(counts.sum(1).astype(int), shares).astype(float)
+
+
 def network(seed, states, mean=6):
     random = np.random.default_rng(seed)
     return random.poisson(random.gamma(0.5, 2 * mean, (states, states))).astype(float)
@@ -31,29 +49,39 @@ def test_bits_are_the_mutual_information():
     assert roles.bits(sparse.csr_array(counts)) == pytest.approx(known)
 
 
-def test_the_search_is_near_the_best_of_all_partitions_and_mostly_finds_it():
-    shares = []
+@pytest.mark.parametrize("listed", [0, 20])
+def test_the_search_is_near_the_best_of_all_partitions_and_mostly_finds_it(listed):
+    shares, partitions = [], [(0, *r) for r in product(range(3), repeat=6) if {1, 2} <= set(r)]
     for seed in range(20):
         counts = network(seed, 7)
-        best = max(information(counts, (0, *rest)) for rest in product(range(3), repeat=6))
-        shares.append(information(counts, roles.search(sparse.csr_array(counts), 3)) / best)
+        words = vocabulary(seed, counts, 20)[:, :listed]
+        best = max(merit(counts, words, each) for each in partitions)
+        shares.append(merit(counts, words, search(counts, words, 3)) / best)
     assert np.isclose(shares, 1).mean() > 0.5 and np.mean(shares) > 0.95
 
 
 def test_each_merge_is_the_best_one():
     counts, role = network(0, 9), np.arange(9)
+    words = vocabulary(0, counts, 6)
     for size in range(8, 1, -1):
         joined = (np.where(role == b, a, role) for a, b in permutations(set(role), 2))
-        role = max(joined, key=lambda each: information(counts, each))
-        assert adjusted_rand_score(role, roles.merged(counts, size)) == 1
+        role = max(joined, key=lambda each: merit(counts, words, each))
+        assert adjusted_rand_score(role, roles.merged(counts, words, size)) == 1
 
 
 def test_no_move_of_one_state_gains_once_the_search_ends():
     counts = network(1, 130, mean=0.3)
-    found = roles.search(sparse.csr_array(counts), 5)
+    words = vocabulary(1, counts, 200)
+    found = search(counts, words, 5)
     assert set(found) == set(range(5))
     moved = (np.where(np.arange(130) == s, r, found) for s, r in product(range(130), range(5)))
-    assert max(information(counts, each) for each in moved) <= information(counts, found) + 1e-9
+    best = max(merit(counts, words, each) for each in moved if len(set(each)) == 5)
+    assert best <= merit(counts, words, found) + 1e-9
+
+
+def test_every_role_keeps_a_state_though_all_share_one_word():
+    counts = np.full((6, 6), 10.0)
+    assert set(search(counts, counts.sum(1, keepdims=True), 4)) == set(range(4))
 
 
 def test_a_planted_grammar_is_found_whatever_the_order_of_its_states():
@@ -62,8 +90,11 @@ def test_a_planted_grammar_is_found_whatever_the_order_of_its_states():
     rules = 0.03 + np.roll(np.eye(8), 1, 1) + 0.5 * np.roll(np.eye(8), 3, 1)
     sizes = 0.3 + random.pareto(2, 300)
     counts = random.poisson(rules[planted][:, planted] * np.outer(sizes, sizes)).astype(float)
+    # A role has ten words of its own, and a tenth of its tokens are any word at all.
+    shares = 0.09 * (planted[:, None] == np.arange(80) // 10) + 0.1 / 80
+    words = random.multinomial(counts.sum(1).astype(int), shares).astype(float)
     for order in (np.arange(300), random.permutation(300)):
-        found = roles.search(sparse.csr_array(counts[order][:, order]), 8)
+        found = search(counts[order][:, order], words[order], 8)
         assert adjusted_rand_score(planted[order], found) == 1
 
 

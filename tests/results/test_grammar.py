@@ -12,6 +12,7 @@ import layerscope as ls
 from layerscope.analysis.states import words_alone
 from layerscope.errors import InputError
 from layerscope.results.canvas.grammar import scene
+from layerscope.results.canvas.states import anchor
 from layerscope.results.scorecard import verdicts
 from layerscope.results.share.export import graphml
 from layerscope.results.states import sentences
@@ -123,32 +124,29 @@ def accuracy_of_roles(run):
     return by_role.groupby("role").max().sum() / by_role.sum()
 
 
-@pytest.mark.xfail(strict=True, reason="they reach 0.71; see docs/states.md")
 def test_berts_roles_are_parts_of_speech(gallery):
-    assert accuracy_of_roles(ls.load(BERT_8)) >= 0.74
+    run = ls.load(BERT_8)
+    assert run.grammar().bits >= 1.05 and accuracy_of_roles(run) >= 0.74
 
 
-@pytest.mark.xfail(strict=True, reason="determiners do not stand to the right of verbs")
 def test_berts_roles_stand_in_the_order_of_a_whole_clause(gallery):
-    column = Diagram(ls.load(BERT_8)).boxes().groupby("heading")["column"].mean()
-    order = ["pronouns", "auxiliaries", "verbs", "determiners", "adjectives", "nouns"]
-    assert column[order].is_monotonic_increasing
+    run = ls.load(BERT_8)
+    order = ["pronouns", "auxiliaries", "verbs", "prepositions"]
+    order += ["determiners", "adjectives", "nouns", "punctuation"]
+    for diagram in (Diagram(run), Diagram(run, anchor=anchor(run))):
+        column = diagram.boxes().groupby("heading")["column"].mean()
+        assert (np.diff(column[order]) > 0).all()
 
 
 def test_bert_reads_as_english(gallery):
     run = ls.load(BERT_8)
     found, figures = run.grammar(), run.summary()["grammar"]
-    assert (found.bits, accuracy_of_roles(run)) == pytest.approx((1.30, 0.707), abs=0.02)
+    assert (found.bits, accuracy_of_roles(run)) == pytest.approx((1.17, 0.766), abs=0.02)
     assert figures == pytest.approx({"bits": 4.76, "bits_words_alone": 3.85}, abs=0.01)
     first = run.constructions(order="beyond").iloc[0]
     assert first["slots"][0] == ["the"] and {"past", "next"} < set(first["slots"][1])
 
-    here = Diagram(run).boxes()
-    column = here.groupby("heading")["column"].mean()
-    assert column[["pronouns", "auxiliaries", "verbs"]].is_monotonic_increasing
-    assert column[["prepositions", "determiners", "adjectives", "nouns"]].is_monotonic_increasing
-
-    later = ls.load(BERT_9)
+    here, later = Diagram(run).boxes(), ls.load(BERT_9)
     there = Diagram(later, anchor=run).boxes()
     both = pd.crosstab(*(r.table("pieces")["state"].map(Diagram(r).role) for r in (run, later)))
     jaccard = both / (np.add.outer(both.sum(axis=1).values, both.sum().values) - both)

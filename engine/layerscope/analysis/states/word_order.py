@@ -14,7 +14,7 @@ _LEAST_BAND = 0.008  # of all steps, unless it is a role's main way in or out
 _LEAST_OPENING = 0.1  # of the sentences
 _TRIES = 300
 # What a step costs, beside 0 for one to the next column
-_BACK, _LEVEL, _A_COLUMN, _A_ROW = 1.0, 0.9, 0.1, 0.06
+_BACK, _LEVEL, _A_COLUMN, _A_ROW = 1.0, 0.9, 0.2, 0.06
 _HOLD = 1.5  # what a role's tokens pay for leaving their place in another picture
 
 

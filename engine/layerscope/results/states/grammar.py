@@ -5,13 +5,15 @@ from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from layerscope.analysis.states import roles as grouping
-from layerscope.analysis.states.counts import regrouped
+from layerscope.analysis.states.counts import fold, regrouped
 from layerscope.errors import InputError
 from layerscope.results.run import cached
 from layerscope.results.states import names
-from layerscope.results.states.scope import Scope, counted
+from layerscope.results.states.scope import Scope, counted, is_text
+from layerscope.store import thinning
 
 USUAL = 24
 MOST = 96
@@ -49,11 +51,27 @@ def role_of(run: Scope, roles: int = USUAL) -> pd.Series:
     def search() -> pd.Series:
         sizes = counted(whole, "states").set_index("state")["count"].sort_index()
         counts = grouping.matrix(counted(whole, "transitions"), run.record.states)
-        found = grouping.search(counts[sizes.index][:, sizes.index], roles)
+        words = cached(whole, "words of roles", lambda: _words(whole))
+        found = grouping.search(counts[sizes.index][:, sizes.index], words[sizes.index], roles)
         rank = np.argsort(np.argsort(-np.bincount(found, sizes), kind="stable"))
         return pd.Series(rank[found], sizes.index, name="role")
 
     return cached(whole, ("roles", roles), search)
+
+
+def _words(run: Scope) -> sparse.csr_array:
+    """Tokens by [state, word], as a slim copy lists them, so that it has the same roles.
+
+    A residue is no word: it occurs in every structure, and is not held to one role.
+    """
+    if not is_text(run):
+        return sparse.csr_array((run.record.states, 0))
+    table = thinning.words(run.table("state_words"), run.folder)
+    word, words = pd.factorize(fold(table["piece"]))
+    places = table["state"].to_numpy(), word
+    return sparse.csr_array(
+        (table["count"].to_numpy(float), places), (run.record.states, len(words))
+    )
 
 
 def reading(run: Scope, roles: int = USUAL) -> names.Reading:
