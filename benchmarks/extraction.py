@@ -48,7 +48,7 @@ def _speed(name: str, size: int) -> None:
         f"{name}: {tokens / ours:,.0f} tokens/s; plain {tokens / theirs:,.0f}; "
         f"{theirs / ours:.1f}x; {useful / 1e9:.0f} GFLOP/s, {useful / best:.0%} of the best product"
     )
-    print(f"  Products take {share:.0%} of the time, at {useful / best / share:.0%} of the best")
+    print(f"  On one thread, products take {share:.0%} of the time")
 
 
 def speed() -> None:

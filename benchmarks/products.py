@@ -24,7 +24,11 @@ def best_rate() -> float:
 
 
 def share_in_products(work: Callable[[], object]) -> float:
+    """On one thread, since the profiler sees no other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     with profile(activities=[ProfilerActivity.CPU]) as profiler:
         whole = seconds(work)
+    torch.set_num_threads(threads)
     products = (each for each in profiler.key_averages() if each.key in _PRODUCTS)
     return float(sum(each.self_cpu_time_total for each in products)) / 1e6 / whole

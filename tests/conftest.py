@@ -141,17 +141,27 @@ def runs(_computed, workspace):
 
 
 @pytest.fixture
+def threads():
+    """Sets the number of torch's threads for this test. The suite runs on one."""
+    import torch
+
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
 def model_passes(monkeypatch):
     """The number of items in each pass of a model in this process, from now on."""
     from layerscope.models import extraction
 
-    passes, real = [], extraction.in_batches
+    passes, real = [], extraction.visits
 
     def counted(model, items, *rest):
         passes.append(len(items))
         return real(model, items, *rest)
 
-    monkeypatch.setattr(extraction, "in_batches", counted)
+    monkeypatch.setattr(extraction, "visits", counted)
     return passes
 
 

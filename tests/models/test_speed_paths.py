@@ -1,5 +1,6 @@
 """The short cuts of extraction give what the plain way gives."""
 
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,10 +11,11 @@ from hypothesis import strategies as st
 from transformers.activations import ACT2FN
 
 from layerscope import tensors
-from layerscope.models import loading, products
+from layerscope.models import batches, loading, products
 from layerscope.models.activations import fusable
+from layerscope.models.batches import in_batches
 from layerscope.models.encoders import Encoded
-from layerscope.models.extraction import in_batches, pooled_layers
+from layerscope.models.extraction import pooled_layers, token_layers
 from layerscope.models.identity import identify
 from layerscope.options import ModelOptions
 from tests.support import corpus
@@ -22,10 +24,10 @@ from tests.support import corpus
 @given(st.lists(st.integers(1, 1500) | st.integers(5, 30), max_size=80), st.booleans())
 def test_batches_hold_each_item_once_and_little_padding(lengths, pads):
     model = SimpleNamespace(stack=SimpleNamespace(device="cpu"), pads=pads)
-    order, batches = in_batches(model, [Encoded(None, length) for length in lengths], list)
-    assert [row for rows in batches for row in rows] == order
+    order, parts = in_batches(model, [Encoded(None, length) for length in lengths], list)
+    assert [row for rows in parts for row in rows] == order
     assert sorted(order) == list(range(len(lengths)))
-    for own in ([lengths[row] for row in rows] for rows in batches):
+    for own in ([lengths[row] for row in rows] for rows in parts):
         assert len(own) * max(own) - sum(own) <= 40 * pads
         assert len(own) == 1 or len(own) * max(own) <= 1024
 
@@ -56,6 +58,43 @@ def test_packed_weights_and_fused_activations_give_the_plain_model(tiny, family,
     assert before == [getattr(owner, name) for owner, name, _ in fusable(model.stack.module)]
     plain = model.stack.module(**batch.inputs).last_hidden_state
     torch.testing.assert_close(seen[model.stack.depth], plain, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["bert", "albert", "gpt2", "llama", "t5", "esm2"])
+def test_batches_side_by_side_give_what_they_give_in_turn(tiny, family, threads, monkeypatch):
+    monkeypatch.setattr(batches, "_CPU_TOKENS", 40)
+    kind, texts = "text", [*corpus.sentences(40), " ".join(corpus.sentences(6))]
+    if family == "esm2":
+        kind, texts = "protein", [("MKTAYIAKQR" * 5)[:length] for length in range(5, 46)]
+    model = loading.load(identify(tiny(family), ModelOptions(device="cpu")), kind)
+    items = model.encoder.encode(texts)
+
+    def results(count):
+        threads(count)
+        return [*pooled_layers(model, items, "norm", "mean"), *token_layers(model, items, [1])]
+
+    def settings():
+        own = [getattr(owner, name) for owner, name, _ in fusable(model.stack.module)]
+        return own, torch.backends.cudnn.conv.fp32_precision
+
+    before = settings()
+    for alone, shared in zip(results(1), results(3), strict=True):
+        np.testing.assert_allclose(shared, alone, rtol=0, atol=1e-6)
+    assert settings() == before and torch.get_num_threads() == 3
+
+
+def test_each_lane_has_its_own_modules_and_core_and_the_same_weights(tiny, threads):
+    stack = loading.load(identify(tiny("bert"), ModelOptions(device="cpu")), "text").stack
+    together = threading.Barrier(3, timeout=60)
+
+    def seen(twin, _):
+        together.wait()
+        return twin.blocks[0], next(twin.module.parameters()), torch.get_num_threads()
+
+    threads(3)
+    blocks, weights, cores = zip(*stack.at_once(seen, range(3)), strict=True)
+    assert len({stack.blocks[0], *blocks}) == 4 and cores == (1, 1, 1)
+    assert all(each is next(stack.module.parameters()) for each in weights)
 
 
 def test_only_a_true_gelu_is_fused():

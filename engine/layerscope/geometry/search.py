@@ -21,6 +21,7 @@ from torch.nn import functional
 
 from layerscope.geometry.backends import BACKENDS, STRIP, merged
 from layerscope.geometry.symmetric import by_symmetry
+from layerscope.lanes import side_by_side, stretches
 from layerscope.tensors import QUICK_BF16, count_to, full_precision, sent
 
 _SPARE = 4
@@ -29,7 +30,7 @@ _FAR = 10  # a query's distance from the centre over that to its neighbours, whe
 _PROPOSED = 1 << 22  # candidates at once
 _TILE = 1 << 25  # centred floats at once: no second copy of a large layer is made
 _MOST_STRIPS = 16  # in a tile
-_GATHERED = 1 << 20  # floats subtracted at once on a CPU: in its cache, yet worth waking a thread
+_GATHERED = 1 << 19  # floats subtracted at once on a CPU, which stay in its cache
 _COARSE_FROM = (4 * STRIP, 256)  # points and width, below which a pass in bfloat16 cannot pay
 _TRIED = 32  # queries that show how many candidates that pass needs
 _SAVED = 150  # points on which it saves the cost of one more candidate
@@ -181,7 +182,8 @@ class Search:
                 return coarse_score(own, distance, self.points.shape[1])[:, None]
             return (distance.square() + 2 * rounding(own, distance))[:, None]
 
-        for rows, found, seeming, own in self._proposals(given, queries, count):
+        def check(proposal: list[Tensor]) -> list[Tensor]:
+            rows, found, seeming, own = proposal
             asked, found, real = queries[rows], pool[found], seeming.isfinite()
             has_all = ~real[:, -1:] | (count == len(pool))
             reach = highest(own, seeming[:, k - 1].sqrt())
@@ -194,7 +196,11 @@ class Search:
             sure = sure[:, 0]
             best = _nearest(found[sure], distance[sure], k)
             result.index[rows[sure], :k], result.distance[rows[sure], :k] = best
-            unsure.append([part[~sure] for part in (rows, own, reach[:, 0].sqrt())])
+            return [part[~sure] for part in (rows, own, reach[:, 0].sqrt())]
+
+        for proposal in self._proposals(given, queries, count):
+            parts = stretches(len(proposal[0]), STRIP, self.points)
+            unsure += side_by_side(check, [[each[part] for each in proposal] for part in parts])
         rows, own, reach = map(torch.cat, zip(*unsure, strict=True))
         if given.coarse:
             return [given._replace(rows=rows, coarse=0)] if len(rows) else []

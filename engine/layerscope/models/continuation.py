@@ -13,8 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from layerscope.models import probes
+from layerscope.models.batches import in_batches
 from layerscope.models.encoders import Batch, Encoded
-from layerscope.models.extraction import in_batches
 from layerscope.models.identity import ModelSpec
 from layerscope.models.kinds import architectures, is_masked
 from layerscope.models.loading import Model, load

@@ -1,5 +1,6 @@
 """Sends a model's matrix products the fastest way, without changing the model."""
 
+import threading
 from typing import Any
 
 import torch
@@ -33,6 +34,7 @@ class FastProducts(TorchFunctionMode):
     def __init__(self) -> None:
         self._packed: dict[Tensor, Tensor] = {}
         self._room = _PACKED_BYTES
+        self._packing = threading.Lock()  # lanes reach a weight together
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -55,9 +57,11 @@ class FastProducts(TorchFunctionMode):
         """The weight [M, D], in the layout that oneDNN would else make anew for each product."""
         if not isinstance(parameter, nn.Parameter) or not suits_onednn(x, len(weight)):
             return weight
-        if parameter not in self._packed and weight.dim() == 2 and weight.nbytes <= self._room:
-            self._packed[parameter] = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous())
-            self._room -= weight.nbytes
+        with self._packing:
+            if parameter not in self._packed and weight.dim() == 2 and weight.nbytes <= self._room:
+                pack = torch.ops.mkldnn._reorder_linear_weight
+                self._packed[parameter] = pack(weight.contiguous())
+                self._room -= weight.nbytes
         return self._packed.get(parameter, weight)
 
 

@@ -1,10 +1,11 @@
 """A transformer as a stack of blocks, found by watching one forward pass, and its layers."""
 
+import copy
 import inspect
 import itertools
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from layerscope.errors import InputError, first_line
+from layerscope.lanes import P, T, side_by_side
 from layerscope.models.activations import fusable
 from layerscope.models.encoders import Batch
 from layerscope.models.products import FastProducts
@@ -165,6 +167,25 @@ class Stack:
             last = self._forward(batch)
             layer = self.depth
             show(self.final_norm(last) if self.final_norm else last, False)
+
+    def at_once(self, work: Callable[["Stack", P], T], parts: Sequence[P]) -> list[T]:
+        """Side by side. Each lane has a twin of the stack to visit, since a model's modules hold
+        hooks, and may keep something of the last batch, such as its rotary angles."""
+        stacks = {threading.get_ident(): self}
+
+        def on_twin(part: P) -> T:
+            if (lane := threading.get_ident()) not in stacks:
+                stacks[lane] = self._twin()
+            return work(stacks[lane], part)
+
+        with self._watching(self.module):  # what this changes for the whole process lasts them all
+            return side_by_side(on_twin, parts)
+
+    def _twin(self) -> "Stack":
+        """New modules around the same weights."""
+        shared = [*self.module.parameters(), *self.module.buffers(), self._products]
+        new = {id(self._lock): threading.RLock(), id(self._fused): []}
+        return copy.deepcopy(self, {id(each): each for each in shared} | new)
 
     @contextmanager
     def repeating(self, layer: int) -> Iterator[None]:
