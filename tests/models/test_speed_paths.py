@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from transformers.activations import ACT2FN
 
 from layerscope import tensors
+from layerscope.errors import InputError
 from layerscope.models import batches, loading, products
 from layerscope.models.activations import fusable
 from layerscope.models.batches import in_batches
@@ -30,6 +31,27 @@ def test_batches_hold_each_item_once_and_little_padding(lengths, pads):
     for own in ([lengths[row] for row in rows] for rows in parts):
         assert len(own) * max(own) - sum(own) <= 40 * pads
         assert len(own) == 1 or len(own) * max(own) <= 1024
+
+
+@pytest.mark.parametrize("cores", [1, 3])
+def test_batches_shrink_until_they_fit_in_memory(tiny, threads, cores):
+    model = loading.load(identify(tiny("bert"), ModelOptions(device="cpu")), "text")
+    items = model.encoder.encode(corpus.sentences(200))
+
+    def within(tokens):
+        def run(_, part, batch):
+            if batch.real.numel() > tokens:
+                raise MemoryError
+            return part
+
+        order, parts = batches.visits(model, items, run)
+        return [items[row] for row in order], [item for part in parts for item in part]
+
+    threads(cores)
+    wanted, seen = within(60)
+    assert list(map(id, seen)) == list(map(id, wanted))
+    with pytest.raises(InputError, match="--max-tokens"):
+        within(1)
 
 
 @pytest.mark.parametrize("dtype", ["bf16", "fp16"])

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 import layerscope as ls
 from layerscope.analysis.states import depth
+from layerscope.results.canvas.states import described
 from layerscope.results.share.pictures import picture
+from layerscope.results.states import atlas
 from layerscope.results.states.depth import DepthSeries
 from tests.support import planted
 
@@ -149,3 +151,21 @@ def test_what_is_not_there_is_named(series):
 def test_layers_in_which_nothing_happens():
     series = planted.series(dict.fromkeys([0, 1], planted.tokens(8)))
     assert series.splits().table.empty and series.merges().table.empty
+
+
+def test_what_is_kept_between_clicks_follows_marks_choices_and_scope(series):
+    run = series.at(3)
+
+    def showing(name):
+        tables = (run.states(), described(run, "kind")[0], series.river("like").table)
+        return [name in set(each["name"]) for each in tables]
+
+    for name in ("akin to", "much as"):
+        assert not any(showing(name))
+        run.mark(SIMILE, name=name)
+        assert all(showing(name)) and atlas.naming_order(run).iloc[0] == SIMILE
+    for validation in (False, True):
+        pieces = run.table("pieces").query("validation or not @validation")["piece"]
+        for word in ("like", "the"):
+            river = series.scope(validation).river(word).table
+            assert river.query("layer == 3")["count"].sum() == (pieces.str.lower() == word).sum()

@@ -111,6 +111,15 @@ def cached(run: Stored, key: Any, compute: Callable[[], T]) -> T:
     return MEMORY.get(run._shelf, (key, run._validation), compute)
 
 
+def latest(run: Stored, key: Any, given: object, compute: Callable[[], T]) -> T:
+    """As `cached`, for what also depends on the user's marks or choices, and so has no end of
+    versions. It is kept while what is `given` stays the same."""
+    held: list[tuple[object, T]] = cached(run, ("latest", key), list)
+    if not (known := held[:]) or known[0][0] != given:
+        held[:] = known = [(given, compute())]
+    return known[0][1]
+
+
 def require(run: Run, *names: str) -> None:
     """A view says which tables it needs, and this explains one that is missing."""
     for name in names:

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -207,18 +207,20 @@ def remove(path: Path) -> None:
             shutil.rmtree(path.rename(partial_name(path)))
 
 
+def _parquet(table: pd.DataFrame) -> bytes:
+    return bytes(table.to_parquet(index=False, compression="zstd"))
+
+
 def write_folder(
     path: Path,
     manifest: Manifest,
     tables: dict[str, pd.DataFrame],
     arrays: dict[str, dict[str, np.ndarray]] | None = None,
+    encode: Callable[[pd.DataFrame], bytes] = _parquet,
 ) -> Folder:
     for name, columns in (tables | (arrays or {})).items():
         check(name, columns)
-    contents = {
-        f"{name}.parquet": table.to_parquet(index=False, compression="zstd")
-        for name, table in tables.items()
-    }
+    contents = {f"{name}.parquet": encode(table) for name, table in tables.items()}
     contents |= {f"{name}.safetensors": serialise(own) for name, own in (arrays or {}).items()}
     files = sorted(contents)
     stored = {"format": FORMAT} | msgspec.to_builtins(manifest, str_keys=True) | manifest.derived()

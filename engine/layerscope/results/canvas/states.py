@@ -6,6 +6,7 @@ import pandas as pd
 
 from layerscope.results.colours import Legend, coded, painted
 from layerscope.results.library import all_series
+from layerscope.results.run import latest
 from layerscope.results.states import atlas, grammar, names, tags
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.diagram import Diagram
@@ -28,12 +29,19 @@ def anchor(run: Scope) -> StatesRun | None:
 
 def described(run: Scope, colouring: str) -> tuple[pd.DataFrame, Legend]:
     """`run.states()` by number, with each state's `code` in the legend and a line of `facts`."""
+    placed_by = anchor(run) if colouring == "role" else None
+    given = names.additions(run), placed_by and placed_by.id
+    states, legend = latest(
+        run, ("described", colouring), given, lambda: _described(run, colouring, placed_by)
+    )
+    return states.copy(deep=False), legend
+
+
+def _described(run: Scope, colouring: str, anchor: Scope | None) -> tuple[pd.DataFrame, Legend]:
     states = names.states(run).set_index("state", drop=False).rename_axis(None)
     classes = atlas.classes(run, colouring)
     if colouring == "role":
-        colours = dict(
-            zip(grammar.titles(run), Diagram(run, anchor=anchor(run)).colours(), strict=True)
-        )
+        colours = dict(zip(grammar.titles(run), Diagram(run, anchor=anchor).colours(), strict=True))
         codes, legend = coded(classes, colours)
     else:
         order = states["count"].groupby(classes).sum().sort_values(ascending=False, kind="stable")

@@ -88,7 +88,8 @@ def forming(run: StoredProfile, label: str, k: int) -> pd.DataFrame:
 
     table = run.table("class_overlap")
     table = table[(table["label"] == label) & (table["k"] == k)]
-    return classes.by_forming(table[["class", "layer", "overlap", "queries"]])
+    order = partial(classes.by_forming, table[["class", "layer", "overlap", "queries"]])
+    return cached(run, ("forming", label, k), order).copy(deep=False)
 
 
 def class_ks(run: StoredProfile) -> list[int]:

@@ -6,7 +6,7 @@ import pandas as pd
 from layerscope.analysis import regions
 from layerscope.analysis.states import counts, paths
 from layerscope.errors import InputError, listing
-from layerscope.results.run import cached
+from layerscope.results.run import cached, latest
 from layerscope.results.states import grammar, names, sentences, tags, words
 from layerscope.results.states.scope import Scope, counted, decoded
 from layerscope.store import upgrade
@@ -46,8 +46,12 @@ def tokens(run: Scope) -> pd.DataFrame:
 
 def naming_order(run: Scope) -> pd.Series:
     """The states in the order in which a map names them: the user's own, then the most telling."""
-    telling = regions.most_telling(names.states(run))["state"]
-    return telling.iloc[np.argsort(~telling.isin(list(run.marks())).to_numpy(), kind="stable")]
+
+    def order() -> pd.Series:
+        telling = regions.most_telling(names.states(run))["state"]
+        return telling.iloc[np.argsort(~telling.isin(list(run.marks())).to_numpy(), kind="stable")]
+
+    return latest(run, "naming order", names.additions(run), order)
 
 
 def finding(run: Scope) -> str:

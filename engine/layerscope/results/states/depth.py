@@ -12,7 +12,7 @@ import pandas as pd
 
 from layerscope.analysis.states import counts, depth, verdicts
 from layerscope.errors import InputError, listing
-from layerscope.results.run import cached, records
+from layerscope.results.run import cached, latest, records
 from layerscope.results.states import names, sentences, words
 from layerscope.results.states.grounding import by_method
 from layerscope.results.states.run import StatesRun
@@ -111,6 +111,9 @@ class DepthSeries(StatesSeries):
 
     def telling_word(self) -> str:
         """A word whose river is worth a look: it is common, splits, and has several tags if any."""
+        return cached(self, "telling word", self._telling_word)
+
+    def _telling_word(self) -> str:
         table, tokens = self.splits().table, self._tokens()
         if table.empty:
             return str(self.runs[0].states()["label"][0])
@@ -232,12 +235,19 @@ class DepthSeries(StatesSeries):
             raise InputError(f"There is no tag set '{tagset}' in this series. It has {known}.")
         tagset = tagset or next(iter(self.tagsets), None)
         tags = tokens[f"tag:{tagset}"] if tagset else pd.Series("", tokens.index, dtype="str")
-        branches = depth.branched(self._paths().loc[tokens.index])
-        nodes, links = depth.flow(branches, tags)
-        table = pd.concat(
-            names.named(run, nodes[nodes["layer"] == n]) for n, run in self.by_layer.items()
-        )
-        table["name"] = table["name"].mask(table["state"] == depth.OTHER, OTHER_STATES)
+
+        def follow() -> list[pd.DataFrame]:
+            branches = depth.branched(self._paths().loc[tokens.index])
+            nodes, links = depth.flow(branches, tags)
+            table = pd.concat(
+                names.named(run, nodes[nodes["layer"] == n]) for n, run in self.by_layer.items()
+            )
+            table["name"] = table["name"].mask(table["state"] == depth.OTHER, OTHER_STATES)
+            return [branches, table, links]
+
+        given = title, tagset, list(map(names.additions, self.runs))
+        kept = latest(self, "flow", given, follow)
+        branches, table, links = (each.copy(deep=False) for each in kept)
 
         def branch(layer: int, state: int) -> pd.DataFrame:
             rows = tokens[branches[layer] == state].assign(tag=tags)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from layerscope.analysis.states import counts, naming, traits, uses, whole_words
-from layerscope.results.run import cached
+from layerscope.results.run import cached, latest
 from layerscope.results.states.scope import Scope, counted, is_text
 
 KINDS = naming.KINDS
@@ -69,7 +69,15 @@ def states(run: Scope) -> pd.DataFrame:
         hubs = run.table("roles")[["state", "neighbours", "pagerank"]]
         return table.merge(run.table("state_map")).merge(hubs, how="left")
 
-    return cached(run, "overview", overview).join(_marked(run), on="state")
+    def join() -> pd.DataFrame:
+        return cached(run, "overview", overview).join(_marked(run), on="state")
+
+    return latest(run, "states", additions(run), join).copy(deep=False)
+
+
+def additions(run: Scope) -> object:
+    """What a run can gain that changes how its states are shown: marks and tags."""
+    return run.marks(), [each.folder.path for each in run.groundings()]
 
 
 def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> pd.DataFrame:
@@ -80,6 +88,10 @@ def named(run: Scope, rows: pd.DataFrame, column: str = "state", *more: str) -> 
 
 
 def _marked(run: Scope) -> pd.DataFrame:
+    return latest(run.scope(), "marked", additions(run), lambda: _with_marks(run))
+
+
+def _with_marks(run: Scope) -> pd.DataFrame:
     """The user's name replaces the run's own, in `name` and in the short `label`."""
     if run.folder.has("names"):
         table = run.table("names").set_index("state")

@@ -106,7 +106,7 @@ def concordance(run: Scope, state: int, most: int = 8, piece: str | None = None)
     own = with_text(run, own.assign(fit=fit[own.index], word=counts.fold(own["piece"])))
     own = own[own["word"] == piece] if piece else own
     own = own.sort_values("fit", ascending=False, kind="stable").drop_duplicates("text")
-    own["next"] = pieces["piece"].shift(-1)[own.index]
+    own["next"] = pieces["piece"].reindex(own.index + 1).array
     cut = max(most, len(own) * 2 // 3)
 
     def varied(rows: pd.DataFrame, count: int) -> pd.DataFrame:
