@@ -164,8 +164,8 @@ def test_what_is_kept_between_clicks_follows_marks_choices_and_scope(series):
         assert not any(showing(name))
         run.mark(SIMILE, name=name)
         assert all(showing(name)) and atlas.naming_order(run).iloc[0] == SIMILE
-    for validation in (False, True):
-        pieces = run.table("pieces").query("validation or not @validation")["piece"]
+    tokens = run.table("pieces")
+    for validation, own in ((False, tokens), (True, tokens.query("validation"))):
         for word in ("like", "the"):
             river = series.scope(validation).river(word).table
-            assert river.query("layer == 3")["count"].sum() == (pieces.str.lower() == word).sum()
+            assert river.query("layer == 3")["count"].sum() == (own["piece"] == word).sum()
