@@ -46,7 +46,8 @@ def finish(
     return chart
 
 
-def sampled(shown: int, total: int, noun: str) -> str:
+def sampled(shown: int, total: int, plural: str) -> str:
+    noun = plural.removesuffix("s") if total == 1 else plural
     return f"{shown:,} of {total:,} {noun}" if shown < total else f"{total:,} {noun}"
 
 

@@ -10,7 +10,8 @@ import sentencex
 from layerscope import script
 from layerscope.data import code
 from layerscope.data.dataset import Dataset, Words, row_ids
-from layerscope.errors import InputError
+from layerscope.errors import InputError, counted
+from layerscope.nouns import nouns
 
 _INSIDE_A_TOKEN = re.compile(r"[!-~]{2}")  # as in obj.Get
 
@@ -70,7 +71,8 @@ def shorten(dataset: Dataset, most: int) -> None:
         kept = {name: tags[:most] for name, tags in words[row].tags.items()}
         words[row] = replace(words[row], spans=spans, tags=kept)
     dataset.shortened = len(long) / len(dataset)
-    dataset.note(len(long), "sentence", f"Cut {{}} after {most} words.")
+    named = nouns(dataset.kind)
+    dataset.note(len(long), named.sentence, f"Cut {{}} after {counted(most, named.word)}.")
 
 
 def spaced(forms: Iterable[str], gap: str = " ") -> list[tuple[int, int]]:

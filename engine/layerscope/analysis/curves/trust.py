@@ -26,7 +26,7 @@ def id_warnings(layers: pd.DataFrame, scales: pd.DataFrame, *, deduped: bool) ->
         ),
         (
             copies > 0,
-            f"up to {copies.max():,} copies and near-copies are left out of the ID "
+            f"copies and near-copies (up to {copies.max():,}) are left out of the ID "
             "(--no-dedupe keeps the near-copies, as the papers do)."
             if deduped
             else f"copies (up to {copies.max():,}) are left out of the ID.",
