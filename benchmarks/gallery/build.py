@@ -115,7 +115,15 @@ def _narrow(side: Folder) -> None:
 def _rewrite(copy: Folder, added: dict[str, pd.DataFrame]) -> None:
     tables = {name: copy.table(name) for name in copy.names() if name not in added}
     arrays = {name: copy.arrays(name) for name in copy.names(".safetensors")}
-    write_folder(copy.path, copy.record, tables | added, arrays)
+    write_folder(copy.path, copy.record, tables | added, arrays, _dense)
+
+
+def _dense(table: pd.DataFrame) -> bytes:
+    """A tenth smaller than a run's own files, and slower to write."""
+    whole = [name for name in table if table[name].dtype.kind in "iu"]
+    ways = {"column_encoding": dict.fromkeys(whole, "BYTE_STREAM_SPLIT"), "compression_level": 19}
+    rest = table.columns.drop(whole).tolist()
+    return bytes(table.to_parquet(index=False, compression="zstd", use_dictionary=rest, **ways))
 
 
 def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
@@ -128,12 +136,12 @@ def _additions(run: Run, copy: Folder) -> dict[str, pd.DataFrame]:
         steps = copy.table("transitions")
         rounded = steps.filter(like="expected").astype(np.float16).astype(float)
         added["transitions"] = steps.assign(**rounded)
+        added["nearest"] = run.table("nearest").round(3)
     if record.data.name == "sotu" and not record.given.get("shuffle"):
         places, record.quoted = quotes.packed(run.table, run.folder.names())
         added |= places
         if isinstance(run, StatesRun):
             added["token_places"] = _rounded(run.table("token_places"))
-            added["nearest"] = run.table("nearest").round(3)
             added["names"] = names.reading(run).described.reset_index()  # they are slow to make
             if run.folder.has("predictions"):  # the text is public, so they need no thinning
                 added["predictions"] = run.table("predictions").round({"probability": 5, "lift": 1})

@@ -49,6 +49,12 @@ def test_homes_findings_open_maps_groups_suspects_predictions_and_the_grammar(ga
     assert f"{ls.load(findings()[2].choices['states']).grammar().bits:.2f}" in text(grammar)
 
 
+def test_whether_a_state_recurs_with_another_seed(gallery):
+    app = whole("states", states=IDS["Multilingual DistilBERT on German"])
+    listed = table_with(app, "recurrence")
+    assert listed["recurrence"].between(0, 1).all() and listed["recurrence"].nunique() > 10
+
+
 def test_a_sentences_path(gallery):
     assert sent(visit("transitions", states=BERT, scope="sentence"))["roles"]
 

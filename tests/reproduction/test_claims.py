@@ -61,8 +61,14 @@ def test_the_plateau_beats_the_last_layer_whatever_k(shipped):
 
 
 def test_the_peak_grows_with_the_model(shipped):
-    small, large = (shipped[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M"))
-    assert small.curves["id"][small.phases.peak] < large.curves["id"][large.phases.peak]
+    runs = [shipped[f"ESM-2 {size} on SCOPe"] for size in ("8M", "35M", "150M")]
+    assert (np.diff([run.curves["id"][run.phases.peak] for run in runs]) > 0).all()
+    assert (np.diff([run.suggestion().nn_gain for run in runs]) > 0).all()
+
+
+def test_vits_id_rises_and_falls(shipped):
+    ids = shipped["ViT-base on Imagenette"].curves["id"]
+    assert ids.max() > 1.2 * max(ids.iloc[0], ids.iloc[-1])
 
 
 def test_the_last_layer_aligns_most_and_the_positional_control_least(shipped):
@@ -90,11 +96,6 @@ def test_function_states_are_hubs_and_transitions_have_a_long_tail(shipped):
     is_function = states["function_share"] > 0.5
     assert is_function[states["neighbours"].nlargest(20).index].mean() > 2 * is_function.mean()
     assert (counts == 1).mean() > 0.5
-
-
-@pytest.mark.xfail(strict=True, reason="not on the gallery's sample; see docs/reproduction.md")
-def test_the_commonest_transitions_hold_much_of_the_count(shipped):
-    counts = shipped["BERT on 20 Newsgroups, last layer"].transitions()["count"]
     assert counts.head(len(counts) // 100).sum() > 0.15 * counts.sum()
 
 
