@@ -50,7 +50,7 @@ def test_homes_findings_open_maps_groups_suspects_predictions_and_the_grammar(ga
 
 
 def test_whether_a_state_recurs_with_another_seed(gallery):
-    app = whole("states", states=IDS["Multilingual DistilBERT on German"])
+    app = visit("states", states=IDS["Multilingual DistilBERT on German"])  # it lacks the sentences
     listed = table_with(app, "recurrence")
     assert listed["recurrence"].between(0, 1).all() and listed["recurrence"].nunique() > 10
 

@@ -39,7 +39,7 @@ def test_a_slim_run_shows_the_points_that_it_has(gallery):
     plane = view["plane"]
     places = plane["places"].reshape(-1, 2) * plane["unit"] + plane["corner"]
     np.testing.assert_allclose(places, stored, atol=1e-4)
-    assert "10,000 of 92,399 tokens" in view["caption"]
+    assert "10,000 of 331,263 tokens" in view["caption"]
     of_states, aligned = classes(view)[10_000:], run.groundings()[0].aligned("upos")
     assert (of_states != "Not aligned").sum() == len(aligned) and "Rarer tags" in of_states
 
