@@ -22,7 +22,7 @@ def stretches(rows: int, least: int, like: Tensor) -> list[slice]:
 
 
 def side_by_side(work: Callable[[P], T], parts: Sequence[P]) -> list[T]:
-    """The results, in order. The caller's torch modes, such as `no_grad`, do not reach the work."""
+    """The results, in order. Of the caller's torch modes, only inference reaches the work."""
     threads = torch.get_num_threads()
     lanes = min(threads, len(parts))
     if lanes < 2:
@@ -32,8 +32,9 @@ def side_by_side(work: Callable[[P], T], parts: Sequence[P]) -> list[T]:
         torch.get_num_threads()  # a thread's first call resets its number
         torch.set_num_threads(threads // lanes)
 
+    alike = torch.inference_mode(torch.is_inference_mode_enabled())(work)
     try:
         with ThreadPoolExecutor(lanes, initializer=narrow) as pool:
-            return list(pool.map(work, parts))
+            return list(pool.map(alike, parts))
     finally:
         torch.set_num_threads(threads)  # which is also what later threads start with

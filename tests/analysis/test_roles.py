@@ -160,6 +160,12 @@ def test_starts_and_ends_follow_from_the_counts_and_a_skipped_role_is_bridged():
     assert word_order.bridged(found, np.arange(6) == 2).toarray() == pytest.approx(without)
 
 
+def test_the_busiest_way_starts_where_sentences_do_and_may_stay_in_a_column():
+    steps = steps_of([[0, 1, 2, 3, 4, *[2, 3, 4] * 3]] * 10, 5)
+    assert word_order.busiest(steps, np.array([0, 1, 1, 2, 3])) == [0, 1, 2, 3, 4]
+    assert word_order.busiest(steps, np.array([0, 2, 1, 2, 3])) == [0, 1]
+
+
 def test_roles_stand_in_the_order_of_a_sentence():
     order = [3, 5, 0, 7, 2, 6, 1, 4]
     looping = [*order[:7], *order[4:]]

@@ -80,7 +80,8 @@ def test_a_search_on_several_cores_equals_brute_force(threads):
     threads(3)
     x = np.random.default_rng(0).integers(0, 30, (3 * STRIP + 7, 4))
     x[::2] += 3000  # so that each core leaves rows to search again
-    index = Space(torch.from_numpy(x).float()).search(12).index
+    with torch.inference_mode():  # as a caller may have it
+        index = Space(torch.from_numpy(x).float()).search(12).index
     assert index.tolist() == brute_force(x, 12)[0].tolist()
 
 

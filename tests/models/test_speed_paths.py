@@ -39,8 +39,11 @@ def test_batches_shrink_until_they_fit_in_memory(tiny, threads, cores):
     items = model.encoder.encode(corpus.sentences(200))
 
     def within(tokens):
+        caller = threading.get_ident()
+
         def run(_, part, batch):
-            if batch.real.numel() > tokens:
+            is_beside_others = threading.get_ident() != caller
+            if batch.real.numel() > tokens or (is_beside_others and len(part) % 2):
                 raise MemoryError
             return part
 
@@ -91,6 +94,7 @@ def test_batches_side_by_side_give_what_they_give_in_turn(tiny, family, threads,
     model = loading.load(identify(tiny(family), ModelOptions(device="cpu")), kind)
     items = model.encoder.encode(texts)
 
+    @torch.inference_mode(family == "llama")  # as a caller may have it
     def results(count):
         threads(count)
         return [*pooled_layers(model, items, "norm", "mean"), *token_layers(model, items, [1])]

@@ -136,6 +136,13 @@ def test_berts_roles_stand_in_the_order_of_a_whole_clause(gallery):
     for diagram in (Diagram(run), Diagram(run, anchor=anchor(run))):
         column = diagram.boxes().groupby("heading")["column"].mean()
         assert (np.diff(column[order]) > 0).all()
+        assert [*filter(None, diagram.boxes()["heading"][diagram.busiest()])] == order
+
+
+def test_a_slim_copy_folds_the_endings_though_it_lists_few_of_them(gallery):
+    run = ls.load("Multilingual DistilBERT on German")
+    shown = Diagram(run).boxes()["words"].map(lambda own: pd.Series(own).str.match("-.").mean())
+    assert Diagram(run).hidden.sum() >= 6 and (shown < 0.5).all()
 
 
 def test_bert_reads_as_english(gallery):

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
 
 import numpy as np
 from torch import Tensor
@@ -43,17 +42,25 @@ def visits(
             batch = model.encoder.collate(part)
         return run(stack, part, batch)
 
-    def attempt(stack: Stack, rows: Rows) -> list[list[Tensor]]:
-        return plan.attempt(partial(one, stack), rows)
+    def beside_others(stack: Stack, rows: Rows) -> list[list[Tensor]]:
+        try:
+            return [one(stack, rows)]
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            return []  # it may fit alone
 
-    # A caller's own model may have hooks that expect one pass at a time, as offloading does.
-    can_share = plan.on_cpu and not (model.spec.loaded or model.spec.device_map)
+    # Foreign code may not survive being copied, or expect one pass at a time, as offloading does.
+    spec, in_turn = model.spec, partial(plan.attempt, partial(one, model.stack))
+    can_share = plan.on_cpu and not (spec.loaded or spec.trust_remote_code or spec.device_map)
     alone = sum(not can_share or item.length > _CPU_TOKENS for item in items)  # to spare memory
-    results, rest, parts = attempt(model.stack, plan.order[:alone]), plan.order[alone:], []
+    results, rest, parts = in_turn(plan.order[:alone]), plan.order[alone:], []
     while rest:
         parts.append(plan.first(rest))
         rest = rest[len(parts[-1]) :]
-    return plan.order, [*results, *chain(*model.stack.at_once(attempt, parts))]
+    for rows, found in zip(parts, model.stack.at_once(beside_others, parts), strict=True):
+        results += found or in_turn(rows)
+    return plan.order, results
 
 
 class _Plan:

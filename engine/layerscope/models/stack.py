@@ -165,6 +165,8 @@ class Stack:
             for norm in self.first_norms.values():
                 hooks.enter_context(norm.register_forward_hook(normed))
             last = self._forward(batch)
+            if layer + 1 != self.depth:
+                raise self.unsupported(f"only {layer + 1} of its {self.depth} blocks were seen")
             layer = self.depth
             show(self.final_norm(last) if self.final_norm else last, False)
 

@@ -48,6 +48,10 @@ class Memory:
                 self._evict()
         return value
 
+    def drop(self, shelf: Shelf, key: Any) -> None:
+        with self._lock:
+            shelf.size -= shelf.values.pop(key, (None, 0))[1]
+
     def _evict(self) -> None:
         shelves = [shelf for place in self._used if (shelf := place())]
         others = shelves[: -self.spared]

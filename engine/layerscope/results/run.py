@@ -114,10 +114,10 @@ def cached(run: Stored, key: Any, compute: Callable[[], T]) -> T:
 def latest(run: Stored, key: Any, given: object, compute: Callable[[], T]) -> T:
     """As `cached`, for what also depends on the user's marks or choices, and so has no end of
     versions. It is kept while what is `given` stays the same."""
-    held: list[tuple[object, T]] = cached(run, ("latest", key), list)
-    if not (known := held[:]) or known[0][0] != given:
-        held[:] = known = [(given, compute())]
-    return known[0][1]
+    place = "latest", key, run._validation
+    while (kept := MEMORY.get(run._shelf, place, lambda: (given, compute())))[0] != given:
+        MEMORY.drop(run._shelf, place)
+    return kept[1]
 
 
 def require(run: Run, *names: str) -> None:

@@ -159,7 +159,9 @@ def trait_shares(
     worded["share"] = worded["count"] / worded["state"].map(sizes)
     best = pd.concat([tagged, worded]).groupby(["state", "trait"])["share"].max()
     shares = best.unstack(fill_value=0.0).reindex(sizes.index, fill_value=0.0).astype(float)
-    shares[ENDING] = shares.get(ENDING, 0.0)
+    # Endings are rare pieces, most of which a slim copy does not list. Those listed stand for all.
+    listed = words.groupby("state")["count"].sum()
+    shares[ENDING] = (shares.get(ENDING, 0.0) * sizes / listed).fillna(0.0)
     shares[START] = (steps @ shares[ENDING].to_numpy()) * (1 - shares[ENDING])
     # In other languages it may follow its noun.
     return shares if is_english else shares.rename(columns={"preposition": "adposition"})

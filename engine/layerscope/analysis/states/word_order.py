@@ -97,15 +97,14 @@ def _cheapest(
 
 
 def busiest(steps: np.ndarray, column: np.ndarray) -> list[int]:
-    """The roles of the path from left to right whose main steps are taken most in all."""
+    """A path from a sentence's start that never turns left, whose main steps are taken most."""
     weight = steps * main(steps)
-    best: dict[int, tuple[float, list[int]]] = {}
-    for role in np.argsort(column, kind="stable").tolist():
-        ways = [
-            (total + weight[before, role], path)
-            for before, (total, path) in best.items()
-            if weight[before, role] and column[before] < column[role]
-        ]
-        total, path = max([(weight[START, role], []), *ways])
-        best[role] = total, [*path, role]
+    best = {role: (weight[START, role], [role]) for role in np.flatnonzero(weight[START]).tolist()}
+    onward = np.argwhere((weight[:START, :START] > 0) & (column[:, None] <= column)).tolist()
+    for _ in column:  # no path is longer
+        for source, target in onward:
+            if source in best and target not in best[source][1]:
+                total, path = best[source]
+                longer = total + weight[source, target], [*path, target]
+                best[target] = max(longer, best.get(target, longer))
     return max((total + weight[role, END], path) for role, (total, path) in best.items())[1]

@@ -236,14 +236,14 @@ class DepthSeries(StatesSeries):
         tagset = tagset or next(iter(self.tagsets), None)
         tags = tokens[f"tag:{tagset}"] if tagset else pd.Series("", tokens.index, dtype="str")
 
-        def follow() -> list[pd.DataFrame]:
+        def follow() -> tuple[pd.DataFrame, ...]:
             branches = depth.branched(self._paths().loc[tokens.index])
             nodes, links = depth.flow(branches, tags)
             table = pd.concat(
                 names.named(run, nodes[nodes["layer"] == n]) for n, run in self.by_layer.items()
             )
             table["name"] = table["name"].mask(table["state"] == depth.OTHER, OTHER_STATES)
-            return [branches, table, links]
+            return branches, table, links
 
         given = title, tagset, list(map(names.additions, self.runs))
         kept = latest(self, "flow", given, follow)
