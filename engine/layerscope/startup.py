@@ -9,7 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent
 IS_INSTALLED = (_PACKAGE / "_app").is_dir() and _PACKAGE.parent.name != "engine"
 APP_FOLDER = _PACKAGE / "_app" if IS_INSTALLED else _PACKAGE.parents[1]
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's numbers for these settings
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's numbers for these settings
 
 
 def collect_seldom() -> None:
@@ -22,3 +22,4 @@ def reuse_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
         ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # a thread's own arena would not keep it
