@@ -9,7 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent
 IS_INSTALLED = (_PACKAGE / "_app").is_dir() and _PACKAGE.parent.name != "engine"
 APP_FOLDER = _PACKAGE / "_app" if IS_INSTALLED else _PACKAGE.parents[1]
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's numbers for these settings
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as glibc numbers them
 
 
 def collect_seldom() -> None:
