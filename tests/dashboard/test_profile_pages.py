@@ -90,7 +90,8 @@ def test_curves_open_on_the_users_run_and_else_on_the_esm2_sizes(gallery, famili
     queue.submit(demo.JOBS[0])
     with queue.editing(demo.JOBS[0].id) as job:
         job.state, job.run = "done", families.id
-    assert visit("curves").multiselect("control:runs").value == ESM2_SIZES
+    shown = visit("curves").multiselect("control:runs").value
+    assert shown == [*ESM2_SIZES, IDS["ESM-2 150M on SCOPe"]]
 
 
 def test_a_run_from_its_card_joins_the_curves_and_moves_no_colour(gallery, families):

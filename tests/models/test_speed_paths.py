@@ -53,6 +53,7 @@ def test_batches_shrink_until_they_fit_in_memory(tiny, threads, cores):
     threads(cores)
     wanted, seen = within(60)
     assert list(map(id, seen)) == list(map(id, wanted))
+    assert sorted(map(id, seen)) == sorted(map(id, items))
     with pytest.raises(InputError, match="--max-tokens"):
         within(1)
 

@@ -34,7 +34,7 @@ def visits(
     run: Callable[[Stack, list[Encoded], Batch], list[Tensor]],
 ) -> Results:
     """For batches that need nothing of each other, so that on a CPU they can run side by side."""
-    plan, reading = _Plan(model, items), threading.Lock()
+    plan, reading, too_large = _Plan(model, items), threading.Lock(), list[Rows]()
 
     def one(stack: Stack, rows: Rows) -> list[Tensor]:
         part = [items[row] for row in rows]
@@ -44,11 +44,12 @@ def visits(
 
     def beside_others(stack: Stack, rows: Rows) -> list[list[Tensor]]:
         try:
-            return [one(stack, rows)]
+            return [] if too_large else [one(stack, rows)]
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
-            return []  # it may fit alone
+            too_large.append(rows)
+            return []
 
     # Foreign code may not survive being copied, or expect one pass at a time, as offloading does.
     spec, in_turn = model.spec, partial(plan.attempt, partial(one, model.stack))
@@ -58,9 +59,13 @@ def visits(
     while rest:
         parts.append(plan.first(rest))
         rest = rest[len(parts[-1]) :]
+    order, left = plan.order[:alone], list[int]()
     for rows, found in zip(parts, model.stack.at_once(beside_others, parts), strict=True):
-        results += found or in_turn(rows)
-    return plan.order, results
+        results += found
+        (order if found else left).extend(rows)
+    if too_large:  # what is left goes on in turn, so that a single item has all the memory
+        plan.halve(too_large[0])
+    return order + left, results + in_turn(left)
 
 
 class _Plan:
@@ -80,6 +85,9 @@ class _Plan:
         padding = np.cumsum([longest - self.lengths[row] for row in part])
         return part[: np.searchsorted(padding, self.padding, "right")]
 
+    def halve(self, part: Rows) -> None:
+        self.tokens = len(part) * self.lengths[part[0]] // 2
+
     def attempt(self, run: Callable[[Rows], list[Tensor]], rows: Rows) -> list[list[Tensor]]:
         results = []
         while rows:
@@ -95,5 +103,5 @@ class _Plan:
                         f"Out of memory on a single item of {longest:,} tokens. Use --max-tokens, "
                         "--dtype bf16, --device-map auto or a smaller model."
                     ) from error
-                self.tokens = len(part) * longest // 2
+                self.halve(part)
         return results
