@@ -11,7 +11,7 @@ from sklearn.metrics import mutual_info_score
 import layerscope as ls
 from layerscope.analysis.states import words_alone
 from layerscope.errors import InputError
-from layerscope.results.canvas.grammar import scene
+from layerscope.results.canvas.grammar import finding, scene
 from layerscope.results.canvas.states import anchor
 from layerscope.results.scorecard import verdicts
 from layerscope.results.share.export import graphml
@@ -137,6 +137,15 @@ def test_berts_roles_stand_in_the_order_of_a_whole_clause(gallery):
         column = diagram.boxes().groupby("heading")["column"].mean()
         assert (np.diff(column[order]) > 0).all()
         assert [*filter(None, diagram.boxes()["heading"][diagram.busiest()])] == order
+
+
+def test_the_busiest_way_skips_no_role_where_most_have_no_heading(gallery, monkeypatch):
+    diagram = Diagram(ls.load(BERT_8))
+    boxes, way = diagram.boxes(), diagram.busiest()
+    closed = boxes["heading"].isin(["pronouns", "determiners", "punctuation"])  # known without tags
+    untagged = boxes.assign(heading=boxes["heading"].where(closed, ""))
+    monkeypatch.setattr(Diagram, "boxes", lambda _: untagged)
+    assert all(f"“{words[0]}”" in finding(diagram)[0] for words in boxes["words"][way])
 
 
 def test_a_slim_copy_folds_the_endings_though_it_lists_few_of_them(gallery):

@@ -28,7 +28,9 @@ def finding(diagram: Diagram) -> tuple[str, str]:
     boxes, run = diagram.boxes().loc[diagram.busiest()], diagram.run
     # A role that mixes several kinds has no heading, and its first word alone would mislead.
     headings = [heading for heading, _ in groupby(filter(None, boxes["heading"]))]
-    stops = headings if len(headings) >= _FEWEST_HEADINGS else boxes["words"].str[0]
+    # Without tags most roles have none, and leaving those out would skip the nouns and verbs.
+    is_headed = len(headings) >= _FEWEST_HEADINGS and (boxes["heading"] != "").mean() > 0.5
+    stops = headings if is_headed else "“" + boxes["words"].str[0] + "”"
     bits = grammar.grammar(run, diagram.roles).bits
     return (
         f"The busiest way through a {run.record.nouns.sentence} passes {in_order(stops)}.",
