@@ -58,7 +58,7 @@ def layer() -> None:
         index.search(x, 31)
 
     x = points()
-    own, peer = medians(partial(seconds, ours), partial(_dadapy, x[None]), rounds=3)
+    own, peer = medians(partial(seconds, ours), partial(_dadapy, x[None]), rounds=7)
     print(f"ID and 30 neighbours: {own:.2f} s; DADApy {peer:.2f} s; {peer / own:.1f}x")
     print(_least(1, *x.shape, with_cka=False))
     own, peer = race(partial(_search, x, 30), by_faiss)

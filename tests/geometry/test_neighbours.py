@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from layerscope.geometry import neighbours, search, symmetric
+from layerscope.geometry import neighbours, pairs, search, symmetric
 from layerscope.geometry.backends import STRIP
 from layerscope.geometry.neighbours import Space, Streamed
 from layerscope.geometry.search import Search, coarse_score
-from layerscope.geometry.symmetric import by_symmetry
+from layerscope.geometry.symmetric import blur_of, by_symmetry
 
 backends = pytest.mark.parametrize("backend", ["torch", "faiss"])
 
@@ -67,7 +67,7 @@ def test_the_symmetric_search_equals_brute_force(size, layout, monkeypatch):
     points, (index, distance) = torch.from_numpy(x).float(), brute_force(x, 12)
     assert Space(points).search(12).index.tolist() == index.tolist()
     # A second search could hide poor candidates, so they are checked too.
-    found, seeming, _ = by_symmetry(
+    found, seeming, *_ = by_symmetry(
         torch.arange(size), points.__getitem__, 12, 2 * STRIP, torch.float32
     )
     error = 4e-6 * float(points.square().sum(1).max())
@@ -116,13 +116,53 @@ HARD += ["nearly equal distances", "copies", "underflow"]
 def test_no_score_in_bfloat16_exceeds_its_bound(layout, monkeypatch):
     monkeypatch.setattr(symmetric, "_SIGMAS", 99)
     x = torch.from_numpy(hard(layout))
-    found, seeming, lengths = by_symmetry(
+    found, seeming, lengths, blur = by_symmetry(
         torch.arange(len(x)), x.__getitem__, 100, 2 * STRIP, torch.bfloat16
     )
     true = torch.from_numpy(cdist(x, x)).gather(1, found)
     real = seeming < seeming[:, -1:]
-    assert (seeming <= coarse_score(lengths[:, None], true, x.shape[1]))[real].all()
+    assert (seeming <= coarse_score(lengths[:, None], true, x.shape[1], blur))[real].all()
     assert layout == "underflow" or (seeming > 1.002 * true**2)[real].any(), "nothing was rounded"
+
+
+@pytest.mark.parametrize("layout", HARD)
+def test_the_blur_covers_the_rounding_of_every_point(layout):
+    x = torch.from_numpy(hard(layout))
+    moved = (x.bfloat16().double() - x.double()).norm(dim=1) / x.double().norm(dim=1)
+    blur = blur_of(x, x.bfloat16())
+    assert moved.nan_to_num().max() <= 1.00001 * blur <= 1.00001 * 2**-8
+    assert layout != "plain" or blur < 0.7 * 2**-8, "it is no better than the worst case"
+
+
+@given(seed=st.integers(0, 999), size=st.integers(1, 300), cached=st.integers(1, 64))
+def test_pairs_that_are_measured_once_and_in_blocks_keep_their_places(seed, size, cached):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(size, 128)).astype("f4")
+    first, second = random.integers(0, size, (2, 4 * size))
+    with patch.object(pairs, "_CACHED", 128 * cached), patch.object(pairs, "_GATHERED", 128 * 16):
+        found = pairs.distances(*map(torch.from_numpy, (x, first, second)))
+    np.testing.assert_allclose(found, cdist(x, x)[first, second], rtol=1e-5)
+
+
+@given(seed=st.integers(0, 999), size=st.integers(220, 260))
+def test_the_points_beyond_the_last_whole_fold_are_candidates_too(seed, size):
+    x = np.random.default_rng(seed).integers(0, 200, (size, 3)).astype("f4")
+    assert Space(torch.from_numpy(x)).search(2).index.tolist() == brute_force(x, 2)[0].tolist()
+
+
+def test_subsets_side_by_side_equal_brute_force_and_leave_the_callers_settings():
+    x, threads, products = awkward("plain"), torch.get_num_threads(), torch.backends.cuda.matmul
+    space, subsets = Space(torch.from_numpy(x)), [torch.arange(n, len(x), 8) for n in range(8)]
+    before, products.fp32_precision = products.fp32_precision, "tf32"
+    torch.set_num_threads(4)
+    try:
+        found = space.narrow_each(space.search(6), 2, subsets)
+        assert products.fp32_precision == "tf32"
+    finally:
+        products.fp32_precision = before
+        torch.set_num_threads(threads)
+    for members, (index, _) in zip(subsets, found, strict=True):
+        assert index.tolist() == members[brute_force(x[members], 2)[0]].tolist()
 
 
 @pytest.mark.parametrize("layout", HARD)

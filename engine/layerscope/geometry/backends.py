@@ -11,7 +11,6 @@ from functools import cache
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from layerscope.errors import import_extra
 from layerscope.tensors import linear
@@ -28,7 +27,7 @@ def by_torch(
     queries: Tensor, points: Tensor, count: int, own: Tensor, groups: Tensor
 ) -> Candidates:
     size = len(points)
-    points, squares = _padded(points)
+    squares = torch.linalg.vector_norm(points, dim=1).square()
     groupings = [column.sort() for column in groups.T]
     step = max(STRIP, (_BLOCK if points.is_cpu else _BLOCK << 6) // size)
     found, rough = [], []
@@ -37,7 +36,7 @@ def by_torch(
         for group, grouping in zip(theirs.T.contiguous(), groupings, strict=True):
             _bar(scores, group, *grouping)
         index, values = _smallest(scores, count)
-        found.append(index.clamp_max(size - 1))
+        found.append(index)
         rough.append(values)
     return torch.cat(found), torch.cat(rough)
 
@@ -57,25 +56,19 @@ def merged(first: Candidates, second: Candidates) -> Candidates:
     return found.gather(1, place), rough
 
 
-def _padded(points: Tensor) -> tuple[Tensor, Tensor]:
-    """The points and their |y|^2, filled up to whole folds with infinitely distant ones."""
-    padding = -len(points) % _FOLD
-    squares = torch.linalg.vector_norm(points, dim=1).square()
-    filled = functional.pad(points, (0, 0, 0, padding)) if padding else points
-    return filled, functional.pad(squares, (0, padding), value=torch.inf)
-
-
 def _smallest(scores: Tensor, count: int) -> Candidates:
     """`topk`, several times faster: the C smallest lie in the C folds with the smallest minima."""
     width = scores.shape[1] // _FOLD
     if width < 2 * count:
-        values, index = scores.topk(min(count, scores.shape[1]), largest=False, sorted=False)
+        values, index = scores.topk(count, largest=False, sorted=False)
         return index, values
-    folded = scores.view(len(scores), _FOLD, width)
+    places = torch.arange(scores.shape[1], device=scores.device)
+    folded = scores[:, : _FOLD * width].unflatten(1, (_FOLD, width))
     folds = folded.amin(1).topk(count, largest=False, sorted=False).indices  # [block, C]
-    finalists = folded.gather(2, folds[:, None].expand(-1, _FOLD, -1)).flatten(1)
-    values, place = finalists.topk(count, largest=False, sorted=False)
-    return place // count * width + folds.gather(1, place % count), values
+    members = (folds[:, :, None] + places[: _FOLD * width : width]).flatten(1)
+    finalists = torch.cat([members, places[_FOLD * width :].expand(len(scores), -1)], 1)
+    values, place = scores.gather(1, finalists).topk(count, largest=False, sorted=False)
+    return finalists.gather(1, place), values
 
 
 def by_faiss(

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from layerscope.geometry import copies
@@ -87,7 +86,7 @@ def _estimate(
     influences, shared = [], 0.0
     for parts in (m for m in (1, 2, 4, 8) if m == 1 or size // m >= FEWEST_IN_SUBSET):
         order = random.permutation(len(kept)) if parts > 1 else np.arange(len(kept))
-        subsets = kept[torch.from_numpy(order)].tensor_split(parts)
+        subsets = [kept[np.sort(some)] for some in np.array_split(order, parts)]
         mean, influence, nearest = _scale(points, known, subsets, kept_fraction)
         if math.isfinite(mean):
             found.scales[size // parts] = mean
@@ -108,13 +107,12 @@ def _estimate(
 
 
 def _scale(
-    points: Points, known: Neighbours, subsets: tuple[Tensor, ...], kept_fraction: float
+    points: Points, known: Neighbours, subsets: list[Tensor], kept_fraction: float
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """TwoNN within subsets, with each point's influence on it [N] and nearest neighbour [N]."""
     ratios, nearest, fits = np.zeros(points.size), np.arange(points.size), []
-    for subset in subsets:
-        members = subset.sort().values
-        index, distance = points.narrow(known, 2, members)
+    lists = points.narrow_each(known, 2, subsets)
+    for members, (index, distance) in zip(subsets, lists, strict=True):
         fits.append(rows := points.asked(members).numpy())
         ratios[rows], nearest[rows] = log_ratios(distance), index[:, 0].numpy()
     if points.is_sampled:  # a subset's few queries would fit badly alone

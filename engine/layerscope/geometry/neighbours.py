@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from layerscope.geometry.backends import STRIP
 from layerscope.geometry.search import Neighbours as Neighbours
 from layerscope.geometry.search import Search, twins
+from layerscope.lanes import side_by_side
 from layerscope.tensors import count_to, sent
 
 BLOCK = 1 << 25  # floats of a layer at once
@@ -106,22 +108,25 @@ class Points(ABC):
         asked = self.queries[listed]
         if known.index.shape[1] < k:
             return self.search(k, asked, members, groups)
-        index = known.index[listed]
-        allowed = is_member[index]
+        index, distance = (each.index_select(0, listed) for each in known)
+        allowed = torch.from_numpy(is_member.numpy().take(index.numpy()))  # quicker than torch
         if groups is not None:
             for column in groups.view(self.size, -1).T:
                 allowed &= column[index] != column[asked, None]
         if allowed[:, :k].all():
-            return Neighbours(index[:, :k], known.distance[listed, :k])
+            return Neighbours(index[:, :k], distance[:, :k])
         ranks = (count_to(k) + 1).repeat(len(index), 1)
         first = torch.searchsorted(allowed.cumsum(1), ranks)  # where the nth allowed one is
         # A list that ends in -1 holds all that there are, and its last place fills up the new one.
         short = (first[:, -1] == index.shape[1]) & (index[:, -1] >= 0)
         first = first.clamp_max(index.shape[1] - 1)
-        index, distance = index.gather(1, first), known.distance[listed].gather(1, first)
+        index, distance = index.gather(1, first), distance.gather(1, first)
         if short.any():
             index[short], distance[short] = self.search(k, asked[short], members, groups)
         return Neighbours(index, distance)
+
+    def narrow_each(self, known: Neighbours, k: int, subsets: list[Tensor]) -> list[Neighbours]:
+        return [self.narrow(known, k, members) for members in subsets]
 
 
 class Space(Points):
@@ -159,6 +164,11 @@ class Space(Points):
     ) -> Neighbours:
         queries, among = (self.queries if given is None else given for given in (queries, among))
         return Search(self.exact, k, self.backend, groups).run(queries, among, self._twins)
+
+    def narrow_each(self, known: Neighbours, k: int, subsets: list[Tensor]) -> list[Neighbours]:
+        if not self.points.is_cpu or self.size < STRIP:
+            return super().narrow_each(known, k, subsets)
+        return side_by_side(partial(self.narrow, known, k), subsets)
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,17 @@ Only the vectors lie on a device. Indices and lists stay on the host, so choices
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from layerscope.geometry import pairs
 from layerscope.geometry.backends import BACKENDS, STRIP, merged
-from layerscope.geometry.symmetric import by_symmetry
-from layerscope.lanes import side_by_side, stretches
+from layerscope.geometry.symmetric import Proposal, blur_of, by_symmetry
 from layerscope.tensors import QUICK_BF16, count_to, full_precision, sent
 
 _SPARE = 4
@@ -30,7 +30,6 @@ _FAR = 10  # a query's distance from the centre over that to its neighbours, whe
 _PROPOSED = 1 << 22  # candidates at once
 _TILE = 1 << 25  # centred floats at once: no second copy of a large layer is made
 _MOST_STRIPS = 16  # in a tile
-_GATHERED = 1 << 19  # floats subtracted at once on a CPU, which stay in its cache
 _COARSE_FROM = (4 * STRIP, 256)  # points and width, below which a pass in bfloat16 cannot pay
 _TRIED = 32  # queries that show how many candidates that pass needs
 _SAVED = 150  # points on which it saves the cost of one more candidate
@@ -60,19 +59,19 @@ def rounding(length: Tensor, distance: Tensor) -> Tensor:
     return _ROUNDING * (length.square() + (length + distance).square())
 
 
-def coarse_score(length: Tensor, distance: Tensor, width: int) -> Tensor:
+def coarse_score(length: Tensor, distance: Tensor, width: int, blur: float) -> Tensor:
     """The most that a product in bfloat16 can give for the square of that distance.
 
-    With u = 2^-8, rounding moves a point by at most u times its length, and the other point's
+    Rounding moves a point by at most `blur` times its length, and the other point's
     length is at most the query's plus the distance. The rounded points' products are exact. They
     and the squared lengths are summed in float32, which errs by at most 2^-24 of the summed sizes
     at each step, or by 2^-126 on underflow; splitting the squares loses 2^-16 of them. Last, the
-    sum is rounded, by at most u of itself.
+    sum is rounded, by at most 2^-8 of itself.
     """
-    both, u = 1.02 * (2 * length + distance), 2.0**-8  # the length given is a rounded point's
+    both = 1.02 * (2 * length + distance)  # the length given is a rounded point's
     steps = 4 * (width + 4)  # of the product, the squares and the measured distance, with room
     sums = (steps * 2.0**-24 + 2.0**-16) * both.square() + steps * 2.0**-126
-    return (1 + u) * ((distance + u * both).square() + sums)
+    return (1 + 2.0**-8) * ((distance + blur * both).square() + sums)
 
 
 def twins(points: Tensor) -> Tensor | None:
@@ -150,8 +149,9 @@ class Search:
         if not (can_pay and self._is_symmetric(given, queries, most)):
             return given
         tried = given._replace(rows=given.rows[:: size // _TRIED])
-        _, _, seeming, own = next(self._proposals(tried, queries, most))
-        highest = coarse_score(own, seeming[:, self.k - 1].sqrt(), width)
+        _, (_, seeming, own, _) = next(self._proposals(tried, queries, most))
+        x = self._centred(given.centre, queries[tried.rows])
+        highest = coarse_score(own, seeming[:, self.k - 1].sqrt(), width, blur_of(x, x.bfloat16()))
         needed = (seeming <= highest[:, None]).sum(1).float().quantile(0.9)
         count = int(needed + (needed - self.k) / 2) + _SPARE
         return given._replace(coarse=count) if count <= most else given
@@ -174,23 +174,24 @@ class Search:
     def _attempt(self, given: _Pass, queries: Tensor, result: Neighbours) -> list[_Pass]:
         """Fills in the rows that are sure, and returns the passes for the others."""
         pool, count = given.pool, min(given.coarse or given.candidates, len(given.pool))
-        unsure, k = [], min(self.k, count)
+        k = min(self.k, count)
 
-        def highest(own: Tensor, distance: Tensor) -> Tensor:
-            """[R, 1]: the most that a point within a distance [R] can seem to lie at, squared."""
-            if given.coarse:
-                return coarse_score(own, distance, self.points.shape[1])[:, None]
-            return (distance.square() + 2 * rounding(own, distance))[:, None]
+        def check(rows: Tensor, proposal: Proposal) -> list[Tensor]:
+            found, seeming, own, blur = proposal
 
-        def check(proposal: list[Tensor]) -> list[Tensor]:
-            rows, found, seeming, own = proposal
-            asked, found, real = queries[rows], pool[found], seeming.isfinite()
+            def highest(distance: Tensor) -> Tensor:
+                """[R, 1]: the largest score of a point within a distance [R]."""
+                if given.coarse:
+                    return coarse_score(own, distance, self.points.shape[1], blur)[:, None]
+                return (distance.square() + 2 * rounding(own, distance))[:, None]
+
+            asked, found, real = queries[rows], pool.take(found), seeming.isfinite()
             has_all = ~real[:, -1:] | (count == len(pool))
-            reach = highest(own, seeming[:, k - 1].sqrt())
+            reach = highest(seeming[:, k - 1].sqrt())
             hopeful, first = has_all | (seeming[:, -1:] > reach), count_to(count) < k
             distance = self._measure(asked, found, real & hopeful & first)
             # The k that seem nearest are measured, and so bound the distance of the true k.
-            could_be = real & (seeming <= highest(own, distance[:, :k].amax(1)))
+            could_be = real & (seeming <= highest(distance[:, :k].amax(1)))
             sure = has_all | ~could_be[:, -1:]  # no point left out can be nearer
             distance = distance.minimum(self._measure(asked, found, could_be & sure & ~first))
             sure = sure[:, 0]
@@ -198,9 +199,7 @@ class Search:
             result.index[rows[sure], :k], result.distance[rows[sure], :k] = best
             return [part[~sure] for part in (rows, own, reach[:, 0].sqrt())]
 
-        for proposal in self._proposals(given, queries, count):
-            parts = stretches(len(proposal[0]), STRIP, self.points)
-            unsure += side_by_side(check, [[each[part] for each in proposal] for part in parts])
+        unsure = starmap(check, self._proposals(given, queries, count))
         rows, own, reach = map(torch.cat, zip(*unsure, strict=True))
         if given.coarse:
             return [given._replace(rows=rows, coarse=0)] if len(rows) else []
@@ -221,16 +220,18 @@ class Search:
             yield _Pass(rows[near], pool, centre, given.candidates)
             rows, own, reach = rows[~near], own[~near], reach[~near]
 
-    def _proposals(self, given: _Pass, queries: Tensor, count: int) -> Iterator[tuple[Tensor, ...]]:
-        """Some rows [R] at a time, their candidates' places in the pool [R, C], the squared
-        distances at which those seem to lie, ascending, and the rows' distances from the centre."""
+    def _proposals(
+        self, given: _Pass, queries: Tensor, count: int
+    ) -> Iterator[tuple[Tensor, Proposal]]:
+        """Some rows [R] at a time, with their candidates."""
         pool, fetch = given.pool, partial(self._centred, given.centre)
         tile = STRIP * min(max(1, _TILE // STRIP // self.points.shape[1]), _MOST_STRIPS)
         step = max(1, _PROPOSED // count)
         if self._is_symmetric(given, queries, count):
             dtype = torch.bfloat16 if given.coarse else torch.float32
-            everything = (given.rows, *by_symmetry(pool, fetch, count, tile, dtype))
-            yield from zip(*(part.split(step) for part in everything), strict=True)
+            found, seeming, own, blur = by_symmetry(pool, fetch, count, tile, dtype)
+            for part in (slice(first, first + step) for first in range(0, len(pool), step)):
+                yield given.rows[part], Proposal(found[part], seeming[part], own[part], blur)
             return
         tile = max(tile, count)
         for rows in given.rows.split(min(step, tile)):
@@ -246,23 +247,16 @@ class Search:
             found, rough = reduce(merged, map(propose, range(0, len(pool), tile)))
             own = torch.linalg.vector_norm(x, dim=1)
             seeming, order = (rough + own[:, None].square()).clamp_min(0).sort(1)
-            yield rows, found.gather(1, order).cpu(), seeming.cpu(), own.cpu()
+            yield rows, Proposal(found.gather(1, order).cpu(), seeming.cpu(), own.cpu())
 
     def _measure(self, queries: Tensor, candidates: Tensor, wanted: Tensor) -> Tensor:
         """Distances to the candidates [Q, C] that are wanted, by subtraction; else infinity."""
-        points, distance = self.points, torch.full(wanted.shape, torch.inf, device="cpu")
+        distance = torch.full(wanted.shape, torch.inf, device="cpu")
         row, column = wanted.nonzero(as_tuple=True)
-        if not len(row):
-            return distance
-        pairs = sent(torch.stack([candidates[row, column], queries[row]], 1), points.device)
-        step = max(1, (_GATHERED if points.is_cpu else _GATHERED << 7) // points.shape[1])
-        signs = points.new_ones(pairs[:step].shape)
-        signs[:, 1].neg_()
-        # A bag of two with these signs gathers and subtracts in one pass over memory.
-        bag = partial(functional.embedding_bag, weight=points, mode="sum")
-        gaps = (bag(some, per_sample_weights=signs[: len(some)]) for some in pairs.split(step))
-        lengths = torch.cat([torch.linalg.vector_norm(each, dim=1) for each in gaps])
-        return distance.index_put_((row, column), lengths.float().cpu())
+        if len(row):
+            found = pairs.distances(self.points, candidates[row, column], queries[row])
+            distance[row, column] = found
+        return distance
 
 
 def _nearest(candidates: Tensor, distance: Tensor, k: int) -> Neighbours:

@@ -5,7 +5,9 @@ column. A point's first scores set it a limit that enough of them are below. Fro
 the few scores below their limits are kept, and those are sorted at the end.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,15 +18,23 @@ from layerscope.tensors import linear
 
 _BITS = {torch.float32: torch.int32, torch.bfloat16: torch.int16}
 _FOLDS = 256
+_ROWS = 64
 _SIGMAS = 3  # of room in a guessed limit
 _PENDING = 1 << 22  # scores, and
 _GROWTH = 2  # times the lists' size, beyond which they are sorted early to save memory
 
 
+class Proposal(NamedTuple):
+    found: Tensor  # [R, C] the candidates' places in the pool
+    seeming: Tensor  # [R, C] the squared distances at which they seem to lie, ascending
+    lengths: Tensor  # [R] the queries' distances from the centre
+    blur: float = 0  # as `blur_of`, if the points were rounded
+
+
 def by_symmetry(
     members: Tensor, fetch: Callable[[Tensor], Tensor], count: int, tile: int, dtype: torch.dtype
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Places among the members [M, C], their squared distances [M, C] and all lengths [M].
+) -> Proposal:
+    """For all members, with places among them.
 
     The distances ascend, and no point that is left out seems nearer than the last. Those that
     tie with the last may have any place, and in bfloat16 may stand for no point at all. `fetch`
@@ -33,9 +43,10 @@ def by_symmetry(
     """
     # In sorted data, a whole strip can beat every earlier limit; in shuffled data few points do.
     order = torch.from_numpy(np.random.default_rng(0).permutation(size := len(members)))
-    lists, squares = None, []
+    lists, squares, blur = None, [], 0.0
     for first in range(0, size, tile):
-        held = _lifted(fetch(members[order[first : first + tile]]), dtype)
+        held = _lifted(x := fetch(members[order[first : first + tile]]), dtype)
+        blur = max(blur, blur_of(x, held[:, :-4]))
         lists = lists or _Lists(size, count, held)
         for start in range(first, size, STRIP):
             before = min(start - first, len(held))
@@ -52,7 +63,19 @@ def by_symmetry(
     assert lists
     found, rough = (part.cpu() for part in lists.settle())
     back, lengths = order.argsort(), torch.cat(squares).sqrt().cpu()
-    return order[found[back]], rough.view(dtype)[back].float().clamp_min(0), lengths[back]
+    seeming = rough.view(dtype).index_select(0, back).float().clamp_min(0)
+    return Proposal(order.take(found.index_select(0, back).long()), seeming, lengths[back], blur)
+
+
+def blur_of(x: Tensor, rounded: Tensor) -> float:
+    """The most that rounding has moved any of these points [M, D], as a share of its length."""
+    if x.dtype == rounded.dtype:
+        return 0.0
+    length, shares = partial(torch.linalg.vector_norm, dim=1), []
+    underflow = (x.shape[1] * 2.0**-126) ** 0.5  # what a length's squares may lose
+    for true, near in zip(x.split(STRIP), rounded.split(STRIP), strict=True):
+        shares.append((length(near.float().sub_(true)) + underflow) / length(true))
+    return min(float(torch.cat(shares).max()), 2.0**-8)  # the worst that bfloat16 can do
 
 
 def _lifted(x: Tensor, dtype: torch.dtype) -> Tensor:
@@ -88,12 +111,13 @@ class _Lists:
 
     def admit(self, scores: Tensor, start: int, first: int, before: int) -> None:
         """Rows count from `start` and columns from `first`. Those `before` read their column."""
-        scores = scores.view(self.bits)
-        row, column, values = _below(scores, self.limits[start : start + STRIP, None])
+        by_column = self.limits[first : first + scores.shape[1]].clone()
+        by_column[before:].fill_(torch.iinfo(self.bits).min)
+        across, down = _below(scores.view(self.bits), self.limits[start : start + STRIP], by_column)
+        row, column, values = across
         self._add(start + row, first + column, values)
-        if before:
-            row, column, values = _below(scores[:, :before], self.limits[first : first + before])
-            self._add(first + column, start + row, values)
+        row, column, values = down
+        self._add(first + column, start + row, values)
         if sum(map(len, self.keys)) > max(_PENDING, _GROWTH * self.count * len(self.limits)):
             found, values = self.settle()
             self.limits = values[:, -1].clone()
@@ -125,12 +149,21 @@ def _kth(values: Tensor, rank: int) -> Tensor:
     return values.kthvalue(rank + 1).values
 
 
-def _below(values: Tensor, limits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The row, column and value of each that is below its limit; likewise by NumPy on a CPU."""
-    if values.is_cpu:
-        places = torch.from_numpy(np.flatnonzero(values.numpy() < limits.numpy()))
-        row = places // values.shape[1]
-        column = places - row * values.shape[1]
-    else:
-        row, column = (values < limits).nonzero(as_tuple=True)
-    return row, column, values[row, column]
+def _below(values: Tensor, by_row: Tensor, by_column: Tensor) -> list[Sequence[Tensor]]:
+    """The rows, columns and values that are below their row's limit; then below their column's."""
+    if not values.is_cpu:
+        places = [(values < each).nonzero(as_tuple=True) for each in (by_row[:, None], by_column)]
+        return [(*own, values[own]) for own in places]
+    # NumPy is quicker at this, and a few rows at a time are read from memory only once.
+    scores, across, down = values.numpy(), by_row.numpy(), by_column.numpy()
+    width, found, flat = len(down), [], []
+    for first in range(0, len(scores), _ROWS):
+        some = scores[first : first + _ROWS]
+        hits = np.flatnonzero((some < across[first : first + _ROWS, None]) | (some < down))
+        found.append(some.ravel()[hits])
+        flat.append(hits + first * width)
+    score, place = np.concatenate(found), np.concatenate(flat)
+    row = place // width
+    column = place - row * width
+    kept = (np.flatnonzero(score < limit) for limit in (across[row], down[column]))
+    return [[torch.from_numpy(each[own]) for each in (row, column, score)] for own in kept]

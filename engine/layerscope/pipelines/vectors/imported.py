@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 
 import numpy as np
 
@@ -45,17 +47,21 @@ class ImportedVectors:
             hashes.append([(len(self.dataset), self.widths[place]), content.hexdigest()])
         return digest("imported", hashes)
 
-    def obtain(self, workspace: Workspace, scheduler: str | None = None) -> Embedded:
-        vectors, size = (
-            LayerVectors(workspace.arrays(self.key), len(self.layers)),
-            len(self.dataset),
-        )
-        if not vectors.complete():
-            estimate.require(size * sum(first.nbytes for first in self._firsts), 0, workspace.root)
+    def _copy(self, vectors: LayerVectors) -> None:
         for place, (shard, first) in enumerate(zip(vectors.shard_names, self._firsts, strict=True)):
             if not vectors.arrays.has(shard):
-                name, shape = f"layer-{place}", (size, len(first))
+                name, shape = f"layer-{place}", (len(self.dataset), len(first))
                 vectors.arrays.write_layer(shard, name, shape, first.dtype, self._blocks(place))
+
+    def obtain(self, workspace: Workspace, scheduler: str | None = None) -> Embedded:
+        vectors = LayerVectors(workspace.arrays(self.key), len(self.layers))
+        if not vectors.complete():
+            size = len(self.dataset) * sum(first.nbytes for first in self._firsts)
+            estimate.require(size, 0, workspace.root)
+            with ThreadPoolExecutor(1) as ahead:
+                # Measuring comes next, and its imports take as long as a copy of 500 MB.
+                ahead.submit(import_module, "layerscope.measures.layer")
+                self._copy(vectors)
         return Embedded(
             vectors, self.dataset, self.layers, {"model": None, "tap": None, "pool": None}
         )
