@@ -6,7 +6,7 @@ import streamlit as st
 
 from layerscope.results.states import atlas
 from layerscope.results.states.run import StatesRun
-from pages.canvas import lasso, plane, tokens
+from pages.canvas import ahead, lasso, plane, tokens
 from pages.widgets import bar, figures, jobs, literal, pickers, shell, state_parts, view
 
 
@@ -68,4 +68,6 @@ with shell.page("State map"):
             state_parts.open_button(run, state)
     with holder:
         tokens.show(run, colouring, state, sought, held)
+        if series := pickers.series_of(run):
+            ahead.send(series, run, colouring)
     pickers.run_notes([run])

@@ -11,8 +11,6 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from layerscope.tensors import full_precision
-
 P = TypeVar("P")
 T = TypeVar("T")
 
@@ -36,8 +34,7 @@ def side_by_side(work: Callable[[P], T], parts: Sequence[P]) -> list[T]:
 
     alike = torch.inference_mode(torch.is_inference_mode_enabled())(work)
     try:
-        # Lanes that each turned TF32 off and on again could leave it off for the caller.
-        with full_precision(), ThreadPoolExecutor(lanes, initializer=narrow) as pool:
+        with ThreadPoolExecutor(lanes, initializer=narrow) as pool:
             return list(pool.map(alike, parts))
     finally:
         torch.set_num_threads(threads)  # which is also what later threads start with

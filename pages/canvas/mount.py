@@ -32,8 +32,7 @@ def mount(
             on_message(message)
 
     view.use("zoom", st.query_params.get("zoom"))  # the browser writes it; a link must keep it
-    stamps = {name: int.from_bytes(part[:4], "little") for name, part in parts.items()}
-    source = captions.caption(*figures.subject())
+    source, stamps = captions.caption(*figures.subject()), scene.stamps
     data = pack(kind=kind, source=source, parts=stamps, marked=look.MARKED, asked=_asked(), **shown)
     with st.container(gap=None):
         for name, part in parts.items():

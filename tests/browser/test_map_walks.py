@@ -31,6 +31,7 @@ from tests.support.browser import (
     until,
 )
 from tests.support.planted import STATE
+from tests.support.shipped import IDS
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 SIDES = ("width", "height")
@@ -199,6 +200,36 @@ def test_the_layers_move_and_the_selection_stays_lit(app, open_page):
     assert (
         pd.read_csv(saved(page, "CSV", ".st-key-beside-map"))["label"].tolist() == [HOSTILE] * 100
     )
+
+
+def test_the_state_map_follows_the_slider_without_the_server(gallery, app, open_page):
+    layers = ls.load(IDS["GPT-2 at three layers"]).by_layer
+    page, calls = opened(open_page, f"{app}/state_map?states={layers[10].id}&only=VERB")
+    page.wait_for_selector('[data-missing="0"]', state="attached")
+    settle(page)
+    picture, before = page.locator(".view[data-seen] .stage"), len(calls)
+
+    track = control(page, "slider").bounding_box()
+    page.mouse.move(track["x"] + track["width"] - 8, track["y"] + 8)
+    page.mouse.down()
+    for layer, share in ((6, 0.5), (10, 1), (2, 0)):
+        page.mouse.move(track["x"] + share * track["width"], track["y"] + 8)
+        expect(page.locator(".view .heading")).to_contain_text([f"layer {layer}"])
+    assert len(calls) == before
+    ahead = picture.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    page.mouse.up()
+    arrive(page, states=layers[2].id)
+    assert picture.locator("canvas").evaluate("canvas => canvas.toDataURL()") == ahead
+
+    control(page, "textbox", "Find").fill("the")
+    page.keyboard.press("Enter")
+    arrive(page, word="the")
+    page.mouse.move(track["x"] + 8, track["y"] + 8)
+    page.mouse.down()
+    page.mouse.move(track["x"] + track["width"] / 2, track["y"] + 8)
+    expect(page.locator(".view .heading")).to_contain_text(["layer 6"])
+    assert not page.locator(".names text[font-weight]").count(), "no verb is 'the'"
+    page.mouse.up()
 
 
 def test_every_dot_shows_and_answers_as_itself_among_captions(app, open_page):

@@ -65,8 +65,9 @@ def shows_data(app):
 
 
 def views(app):
-    """The elements of the page's canvas, without the bar's slider."""
-    return [each for each in app.get("bidi_component") if each.proto.bytes]
+    """The elements of the page's canvas, without the bar's slider and the maps sent for it."""
+    packed = (each for each in app.get("bidi_component") if each.proto.bytes)
+    return [each for each in packed if each.proto.component_name != "layerscope_ahead"]
 
 
 def text(app):

@@ -1,5 +1,6 @@
 // Streamlit calls this for each element that mount.py makes, and again when its data changes.
 
+import { instead, slider } from "./ahead.js";
 import { around } from "./around.js";
 import { chains } from "./chains.js";
 import { Frame } from "./frame.js";
@@ -40,11 +41,14 @@ function drawReady() {
     const own = Object.entries(content.parts ?? {}).map((
       [name, stamp],
     ) => [name, parts.get(stamp)]);
-    if (frame && own.every(([, part]) => part)) {
-      frame.show({ ...content, ...Object.fromEntries(own) });
-    }
+    if (!frame || !own.every(([, part]) => part)) continue;
+    const other = instead(content, parts);
+    frame.root.inert = !!other; // the page would take a click for one on its own map
+    frame.show(other ?? { ...content, ...Object.fromEntries(own) });
   }
 }
+
+slider.addEventListener("change", drawReady);
 
 /** @param {Component} component */
 export default function ({ key, data, parentElement, setTriggerValue }) {

@@ -41,6 +41,7 @@ export class Player {
     frame.stage.before(this.root);
     this.#slider.addEventListener("input", () => {
       this.#halt();
+      this.#goal = Math.round(this.#slider.valueAsNumber);
       this.#moveTo(this.#slider.valueAsNumber);
     });
     this.#slider.addEventListener("change", () => this.#settle(this.stop));
@@ -58,6 +59,11 @@ export class Player {
     return Math.round(this.position);
   }
 
+  /** The stop that the slider is at, or on its way to. */
+  get wanted() {
+    return this.#stops[this.#goal];
+  }
+
   /** An answer to some other click leaves the slider where it is. @param {Stop[]} stops @param {number} at */
   show(stops, at) {
     const isNew = stops !== this.#stops;
@@ -65,7 +71,7 @@ export class Player {
     this.root.hidden = stops.length < 2;
     this.#slider.max = `${stops.length - 1}`;
     this.#drawCurve();
-    if (isNew && (at !== this.#told || this.position > stops.length - 1)) {
+    if (isNew && (at !== this.#told || Math.max(this.position, this.#goal) > stops.length - 1)) {
       this.#halt();
       this.position = this.#goal = at;
     } else if (at !== this.#told) this.#travel(at, GLIDING);

@@ -1,5 +1,6 @@
 // The bar's layer slider: a map's player, with no map. Streamlit calls this for `slider.py`.
 
+import { slideTo } from "./ahead.js";
 import { html } from "./dom.js";
 import { Player } from "./player.js";
 
@@ -18,9 +19,10 @@ function slider(component) {
   const [stage, closing] = [html("div"), new AbortController()];
   const root = html("div", { class: "view bare" }, stage);
   component.parentElement.append(root);
+  /** @type {Player} */
   const player = new Player(
     { stage, muted: "currentColor", closed: closing.signal },
-    () => {},
+    () => slideTo(player.wanted.layer),
     (stop) => component.setTriggerValue("layer", component.data.stops[stop].layer),
   );
   function draw() {

@@ -13,7 +13,7 @@ from layerscope.geometry.backends import STRIP
 from layerscope.geometry.search import Neighbours as Neighbours
 from layerscope.geometry.search import Search, twins
 from layerscope.lanes import side_by_side
-from layerscope.tensors import count_to, sent
+from layerscope.tensors import count_to, full_precision, sent
 
 BLOCK = 1 << 25  # floats of a layer at once
 
@@ -168,7 +168,8 @@ class Space(Points):
     def narrow_each(self, known: Neighbours, k: int, subsets: list[Tensor]) -> list[Neighbours]:
         if not self.points.is_cpu or self.size < STRIP:
             return super().narrow_each(known, k, subsets)
-        return side_by_side(partial(self.narrow, known, k), subsets)
+        with full_precision():  # or lanes that each turn TF32 off and on could leave it off
+            return side_by_side(partial(self.narrow, known, k), subsets)
 
 
 @dataclass(frozen=True)

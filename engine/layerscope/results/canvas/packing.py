@@ -23,6 +23,11 @@ class Scene:
     shown: dict[str, Any]
     parts: dict[str, bytes] = field(default_factory=dict)  # packed: large, and seldom changing
 
+    @property
+    def stamps(self) -> dict[str, int]:
+        """The parts' checksums, by which the browser finds them."""
+        return {name: int.from_bytes(part[:4], "little") for name, part in self.parts.items()}
+
 
 def pack(**fields: Any) -> bytes:
     """A checksum, a JSON header, and the arrays among `fields` as they lie in memory."""

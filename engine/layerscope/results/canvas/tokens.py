@@ -17,11 +17,12 @@ def _plane(run: StatesRun, tokens: pd.DataFrame, states: pd.DataFrame) -> bytes:
     """Where its tokens are too few to outline it, a state is a circle."""
     places = np.concatenate([each[["x", "y"]].to_numpy() for each in (tokens, states)])
     owner = states.index.get_indexer(np.r_[tokens["state"], states.index])
+    at = "" if run.layer is None else f" of layer {run.layer}"
     largest = np.clip(300 / np.sqrt(len(states)), 8, 15)
     sizes = 1.2 + largest * np.sqrt(states["count"].to_numpy() / states["count"].max())
     return pack(
         **located(places[None]),
-        stops=[{"layer": 0, "id": None, "heading": f"{atlas.method(run)} of the states"}],
+        stops=[{"layer": 0, "id": None, "heading": f"{atlas.method(run)} of the states{at}"}],
         sizes=np.where(atlas.has_clouds(run), 0, sizes).astype(np.float32),
         owner=(owner + len(tokens)).astype(np.uint32),
         states=states.index.to_numpy(np.uint32),

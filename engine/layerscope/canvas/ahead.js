@@ -1,0 +1,57 @@
+// A series' other maps, fetched while the reader looks at one, so that the slider waits for none.
+// Streamlit calls this for `ahead.py`, and each answer leads to the next question.
+
+import { stampOf, unpack } from "./packing.js";
+import { found } from "./selection.js";
+
+/**
+ * @typedef {object} Component
+ * @property {Uint8Array} data
+ * @property {ShadowRoot} parentElement
+ * @property {(name: string, value: number) => void} setTriggerValue
+ */
+
+/** It says "change" when another map is to be shown. */
+export const slider = new EventTarget();
+/** @type {Map<number, {shown: any, parts: Map<number, object>}>} by layer */
+const maps = new Map();
+let [subject, wantedLayer] = ["", -1];
+
+/** @param {number} layer  the one under the slider */
+export function slideTo(layer) {
+  if (layer === wantedLayer) return;
+  wantedLayer = layer;
+  if (maps.size) slider.dispatchEvent(new Event("change"));
+}
+
+/**
+ * The map to show in place of the page's own, until the page follows the slider.
+ * @param {any} own @param {Map<number, object>} parts  the page's, by stamp
+ */
+export function instead(own, parts) {
+  const other = maps.get(wantedLayer);
+  if (!other?.shown || other.shown.subject === own.subject) return;
+  const stamps = Object.entries(other.shown.parts);
+  const held = stamps.map(([name, stamp]) => [name, other.parts.get(stamp) ?? parts.get(stamp)]);
+  if (!held.every(([, part]) => part)) return;
+  const data = { ...own, ...other.shown, ...Object.fromEntries(held), sought: own.sought };
+  const only = data.legend.find((/** @type {any} */ { name }) => name === own.only)?.name ?? null;
+  return { ...data, only, lit: own.sought ? found(data, own.sought) : null };
+}
+
+/** @param {Component} component */
+export default function ({ data, parentElement, setTriggerValue }) {
+  const { of, layers, layer, shown, ...packed } = unpack(data);
+  if (of !== subject) maps.clear();
+  subject = of;
+  if (layer !== null) {
+    const parts = new Map(Object.values(packed).map((part) => [stampOf(part), unpack(part)]));
+    maps.set(layer, { shown, parts });
+    if (layer === wantedLayer) slider.dispatchEvent(new Event("change"));
+  }
+  const away = (/** @type {number} */ layer) => Math.abs(layer - wantedLayer);
+  const missing = /** @type {number[]} */ (layers).filter((each) => !maps.has(each));
+  parentElement.host.setAttribute("data-missing", `${missing.length}`);
+  if (missing.length) setTriggerValue("wanted", missing.sort((a, b) => away(a) - away(b))[0]);
+  return () => maps.clear();
+}
