@@ -28,14 +28,28 @@ chart = altair.Chart(table).mark_circle(size=200).encode(x="x", y="y", tooltip=[
 streamlit.header("One chart")
 streamlit.altair_chart(chart.add_params(altair.selection_point()), on_select="rerun")
 """
-# From the click until the script has run and the page has painted.
+# From the click until the first frame after the page's sign of being busy has gone, and after the
+# server's last message, which Streamlit draws within 10 ms. A part that runs alone sets no sign.
 _STOPWATCH = """() => { window.answered = new Promise((done, fail) => {
+  let pressed, drawing, quiet;
+  addEventListener('pointerdown', (e) => pressed = e.timeStamp, {once: true, capture: true});
+  const heard = () => {
+    [drawing, quiet].forEach(clearTimeout);
+    const own = drawing = setTimeout(() => requestAnimationFrame(() => setTimeout(() => {
+      const span = performance.now() - pressed;
+      if (own == drawing) quiet = setTimeout(() => done(span), 1500);
+    })), 10);
+  };
   const app = document.querySelector('[data-test-script-state]');
-  addEventListener('pointerdown', ({timeStamp}) => new MutationObserver((_, watcher) => {
-    if (app.dataset.testScriptState != 'notRunning') return;
-    watcher.disconnect();
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)));
-  }).observe(app, {attributeFilter: ['data-test-script-state']}), {once: true, capture: true});
+  const watcher = new MutationObserver(heard);
+  watcher.observe(app, {attributeFilter: ['data-test-script-state']});
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (message) {
+    WebSocket.prototype.send = send;
+    this.addEventListener('message', heard);
+    window.answered.then(() => (this.removeEventListener('message', heard), watcher.disconnect()));
+    this.send(message);
+  };
   setTimeout(() => fail('The click had no answer'), 30000);
 }); }"""
 # Milliseconds from each of 60 events on the map until the next frame is done.

@@ -87,6 +87,14 @@ def _moved(found: changes.Diff, layer: int, item: int | None, held: np.ndarray |
                 figures.table(near, side.title, item_panel.follow, hidden=("row",), height=390)
 
 
+def _items(found: changes.Diff, layer: int, colours: colouring.Colouring) -> None:
+    size = found.a.record.data.items
+    item, held = view.number("item", range(size)), lasso.held(size)
+    _maps(found, layer, colours, item, held)
+    vectors.ask_for_islands([run, other])
+    _moved(found, layer, item, held)
+
+
 def _through_depth(found: changes.Diff, layer: int) -> None:
     left, right = st.columns([2, 3], gap="medium")
     if found.has_label:
@@ -139,11 +147,7 @@ with shell.page("Compare"):
             colours = _colours(found, layer)
         with lead:
             literal.lead(found.finding(layer))
-        size = run.record.data.items
-        item, held = view.number("item", range(size)), lasso.held(size)
-        _maps(found, layer, colours, item, held)
-        vectors.ask_for_islands([run, other])
-        _moved(found, layer, item, held)
+        shell.part(lambda: _items(found, layer, colours))
         _through_depth(found, layer)
         literal.notes([*map(reworded, found.notes)])
     if run.record.items_hash == other.record.items_hash:

@@ -39,7 +39,7 @@ def _series(series: DepthSeries) -> None:
         literal.notes([*map(reworded, series.notes)])
     titles = {key: literal.worded(title) for key, (title, _) in _VIEWS.items()}
     along = view.segments("Follow", "along", titles)
-    _VIEWS[along][1](series)
+    shell.part(lambda: _VIEWS[along][1](series))
 
 
 def _pair(run: StatesRun) -> None:

@@ -19,7 +19,7 @@ def _importer() -> None:
         if file and st.button("Import"):
             found, notes = library.imported(file)
             st.session_state["told"] = [f"Imported “{found.name}”.", *notes]
-            st.rerun()
+            view.rerun()
 
 
 def _chosen(entries: Sequence[Stored], front: Sequence[str]) -> list[Stored]:

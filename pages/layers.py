@@ -48,6 +48,38 @@ def _offer_tsne(run: ProfileRun, maps: atlas.ItemAtlas, layer: int) -> None:
     literal.small(f"Layers without a t-SNE map: {len(missing)}. They show PCA meanwhile.")
 
 
+def _map(
+    run: ProfileRun,
+    layer: int,
+    label: str | None,
+    method: str,
+    colours: colouring.Colouring,
+    item: int | None,
+) -> None:
+    maps, is_spread = atlas.atlas_of(run, method), layer in stored.spread_layers(run)
+    left, right = plane.columns()
+    with right:
+        vectors.ask_for_islands([run])
+        if method == "tsne":
+            _offer_tsne(run, maps, layer)
+        found = item_panel.search(run, label)
+        if (held := lasso.held(run.record.data.items)) is not None:
+            item_panel.selection(run, label, held, is_brief=item is not None)
+    with left, shell.guarded(), plane.placeholder():
+        drawn = maps.methods[stored.place(run, layer)]
+        kept = atlas.share_kept(run, layer, drawn) if is_spread else None
+        canvas.show(maps, layer, colours, item, held, found=found, kept=kept, title=run.name)
+    if item is not None:
+        with right:
+            hide = item_panel.at_layer(run, label, item, layer)
+        item_panel.through_depth(run, label, item, hide)
+    elif held is None:
+        with right:
+            if found is None and islands.is_ready(run):
+                class_panel.group_list(run, layer)
+            literal.small("Click a dot, or find an item, to see its neighbours at every depth.")
+
+
 def _evidence(run: ProfileRun, layer: int) -> None:
     literal.small(curves.evidence(run, layer))
     views = curves.evidence_views(run, layer)
@@ -72,34 +104,21 @@ with shell.page("Layer explorer"):
         method, labels = view.segments("Map", "map", atlas.map_names(run)), curves.labels(run)
         label = view.select("Label", "label", labels, run.record.label) if labels else None
         colours, is_grouped = _colours(run, layer, label)
-    maps, is_spread = atlas.atlas_of(run, method), layer in stored.spread_layers(run)
-    item, hide = view.number("item", range(run.record.data.items)), False
     literal.lead(groups.lead(run, layer, label))
-    left, right = plane.columns()
-    with right:
-        vectors.ask_for_islands([run])
-        if method == "tsne":
-            _offer_tsne(run, maps, layer)
-        found = item_panel.search(run, label)
-        if (held := lasso.held(run.record.data.items)) is not None:
-            item_panel.selection(run, label, held, is_brief=item is not None)
-    with left, shell.guarded(), plane.placeholder():
-        drawn = maps.methods[stored.place(run, layer)]
-        kept = atlas.share_kept(run, layer, drawn) if is_spread else None
-        canvas.show(maps, layer, colours, item, held, found=found, kept=kept, title=run.name)
-    with right:
-        if item is not None:
-            hide = item_panel.at_layer(run, label, item, layer)
-        elif held is None:
-            if found is None and islands.is_ready(run):
-                class_panel.group_list(run, layer)
-            literal.small("Click a dot, or find an item, to see its neighbours at every depth.")
-    if item is not None:
-        item_panel.through_depth(run, label, item, hide)
-    with shell.guarded():
+    top, forming, suspects = st.container(), st.container(), st.container()
+
+    def with_item() -> None:
+        item = view.number("item", range(run.record.data.items))
+        with shell.guarded():
+            _map(run, layer, label, method, colours, item)
+        if label:
+            with suspects, shell.guarded():
+                class_panel.suspects(run, label, item)
+
+    with top:
+        shell.part(with_item)
+    with forming, shell.guarded():
         class_panel.forming(run, layer, label, of_groups=is_grouped)
-    if label:
-        class_panel.suspects(run, label, item)
     st.subheader("Can this ID be trusted?", anchor=False)
     with shell.guarded():
         _evidence(run, layer)

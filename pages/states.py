@@ -43,20 +43,20 @@ def _filtered(run: StatesRun) -> pd.DataFrame:
     return scorecard.with_recurrence(run, listed)
 
 
-def _listing(run: StatesRun) -> int:
+def _listing(run: StatesRun) -> pd.DataFrame:
     states, listed = run.states(), _filtered(run)
     recurrence = ["recurrence"] if "recurrence" in listed else []
     figures.table(
         state_parts.name_last(listed[["state", "count", "score", *recurrence, "mark", "name"]]),
         "all",
-        lambda row: view.put(state=row["state"]),
+        lambda row: shell.choose_in_part(state=row["state"]),
         height=520,
         empty="No state matches.",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{len(listed):,} of {len(states):,} states", width="stretch")
         figures.csv(listed, "states", verbatim=True)
-    return state_parts.chosen_state(states, listed)
+    return listed
 
 
 def _judge(run: StatesRun, state: int) -> None:
@@ -108,10 +108,22 @@ def _state(run: StatesRun, state: int) -> None:
 
 def _states(run: StatesRun) -> None:
     left, right = st.columns([5, 7], gap="medium")
+    below = st.container()
     with left:
-        state = _listing(run)
-    with right:
+        listed = _listing(run)
+
+    def chosen_state() -> None:
+        below.empty()  # a part may write there later only if it did the first time
+        state = state_parts.chosen_state(run.states(), listed)
         _state(run, state)
+        with below:
+            _tags_and_tables(run, state)
+
+    with right:
+        shell.part(chosen_state)
+
+
+def _tags_and_tables(run: StatesRun, state: int) -> None:
     if sentences.has_places(run):
         figures.chart(views.places(run, state), "places")
     _tags(run, state)

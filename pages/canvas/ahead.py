@@ -12,6 +12,7 @@ from layerscope.results.canvas.packing import pack
 from layerscope.results.states import atlas
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
+from pages.widgets import view
 from pages.widgets.modules import component
 
 _KEY = "maps-ahead"
@@ -29,11 +30,13 @@ def _map(run: StatesRun, colouring: str, shown: StatesRun) -> dict[str, Any]:
 
 @st.fragment
 def send(series: DepthSeries, shown: StatesRun, colouring: str) -> None:
+    if view.is_outdated():  # Streamlit has sent a click together with the browser's question
+        view.rerun()
     runs = {run.layer: run for run in series.runs if run.layer is not None}
     layer, answer = st.session_state.get(_KEY, {}).get("wanted"), {"shown": None}
     if layer in runs:
         with suppress(InputError):  # the page explains it, if the reader goes to that layer
             answer = _map(runs[layer].scope(shown.validation), colouring, shown)
     subject = f"{series.id} {colouring} {shown.validation}"
-    data = pack(of=subject, layers=list(runs), layer=layer, **answer)
+    data = pack(of=subject, here=shown.id, layers=list(runs), layer=layer, **answer)
     _AHEAD(key=_KEY, data=data, on_wanted_change=lambda: None)

@@ -9,12 +9,13 @@ from streamlit.delta_generator import DeltaGenerator
 from layerscope.results.colours import Legend
 from pages.widgets import view
 
+# With `:has`, any change on the page would restyle every shape of the map.
 _STYLE = """<style>
-.st-key-beside-map [data-testid=stColumn]:has(.st-key-map) {
+.st-key-beside-map [data-testid=stColumn]:first-child {
   flex: 99 1 560px; min-width: min(100%, 560px); }
-.st-key-beside-map [data-testid=stColumn]:has(.st-key-map) + * {
+.st-key-beside-map [data-testid=stColumn]:last-child {
   flex: 1 1 340px; min-width: min(100%, 340px); }
-[class*=st-key-map]:has([data-drawn]) > :has(.ls-loading) { display: none; }
+[data-drawn] > :first-child { display: none; }
 .ls-loading { display: grid; place-items: center; height: clamp(320px, 100vh - 290px, 760px);
   border-radius: 8px; background: #8881; }
 </style>"""

@@ -78,7 +78,7 @@ def family(series: DepthSeries) -> None:
     is_ready = state in run.marks() and len(line) > 1
     if shell.may_write() and st.button("Carry them along its line", disabled=not is_ready):
         st.session_state["carried"] = series.carry(layer, state)
-        st.rerun()
+        view.rerun()
     if done := st.session_state.pop("carried", None):
         said = {"carried": "Carried to {}.", "differ": "Your other marks or names stay at {}."}
         literal.message(" ".join(said[key].format(_layers(n)) for key, n in done.items() if n))

@@ -2,7 +2,7 @@
 
 from layerscope.results import scorecard
 from layerscope.results.states.run import StatesRun
-from pages.widgets import bar, figures, literal, pickers, state_parts, view
+from pages.widgets import bar, figures, literal, pickers, shell, state_parts, view
 
 _RULES = {"occurrence": "Occurrences (the paper's text)", "word": "Typical words (its code)"}
 _SCORES = {
@@ -35,14 +35,19 @@ def show(run: StatesRun) -> None:
     tagged = {key: each for key, each in pickers.available(StatesRun).items() if each.groundings()}
     others = pickers.labels([each for key, each in tagged.items() if key != run.id])
     beside = view.several("Compare with", "grounded", others) if others else []
-    found = scorecard.grounding([run, *(tagged[key] for key in beside)], rule, threshold, least)
+    runs = [run, *(tagged[key] for key in beside)]
+    shell.part(lambda: _table(runs, rule, threshold, least))
+
+
+def _table(runs: list[StatesRun], rule: str, threshold: float, least: int) -> None:
+    found, beside = scorecard.grounding(runs, rule, threshold, least), runs[1:]
     table = found.table
     cells = table[list(_KEYS)].astype(str).agg(":".join, axis=1)
     cell = table.iloc[int((cells == view.get("cell")).argmax())]
     view.use("cell", cells[cell.name])
 
     figures.chart(found, "aligned", _choose)
-    chosen = tagged[cell["run_id"]]
+    chosen = next(run for run in runs if run.id == cell["run_id"])
     aligned = chosen.groundings()[cell["grounding"]].aligned(cell["tagset"], rule, threshold, least)
     literal.title(f"States aligned with {cell['tags']}: {cell['run']}")
     literal.small(
@@ -60,4 +65,4 @@ def show(run: StatesRun) -> None:
     figures.table(scores.rename(columns=_SCORES), "scores", _choose, hidden=_KEYS, height=740)
     literal.small(literal.worded(_ABOUT_SCORES))
     if beside:
-        pickers.run_notes([run, *(tagged[key] for key in beside)])
+        pickers.run_notes(runs)

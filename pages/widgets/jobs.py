@@ -34,7 +34,7 @@ def offer(job: Job, button: str) -> None:
         literal.message(known.message)
     if st.button(button, type="primary"):
         submit(job)
-        st.rerun()
+        view.rerun()
 
 
 def start(job: Job) -> None:
@@ -50,7 +50,7 @@ def start(job: Job) -> None:
             submit(job)
         if (earlier := draft.values().pop("replaces", None)) not in (None, job.id):
             queue().forget(earlier)
-        st.rerun()
+        view.rerun()
     if known:
         _row(known)
 
@@ -82,7 +82,7 @@ def refresh_on_results() -> None:
 def _watch(ids: list[str], were_active: list[bool], quiet: bool = False) -> None:
     jobs = list(map(queue().get, ids))  # once: a button drawn before the rerun would lose its click
     if [bool(job and job.active) for job in jobs] != were_active and not view.is_held():
-        st.rerun()
+        view.rerun()
     with shell.guarded():
         if shell.may_write():
             queue().wake_worker()  # jobs may have waited through a restart of the machine
@@ -124,14 +124,14 @@ def _buttons(job: Job) -> None:
         return
     if job.active and pressed("Cancel"):
         queue().cancel(job.id)
-        st.rerun()
+        view.rerun()
     if job.state not in ("failed", "cancelled"):
         return
     if pressed("Resume"):
         submit(job)
-        st.rerun()
+        view.rerun()
     if isinstance(job.request, OfModel | Import) and pressed("Edit"):
         draft.open_form(job.request, replaces=job.id)
     if pressed("Dismiss"):
         queue().forget(job.id)
-        st.rerun()
+        view.rerun()

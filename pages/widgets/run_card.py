@@ -142,7 +142,7 @@ def _manage(entry: Stored, noun: str) -> None:
         if st.button("Rename"):
             entry.workspace.user.rename(entry.id, name)
             _close()
-            st.rerun()
+            view.rerun()
         if not entry.in_gallery:
             along = ", and the runs computed for it alone," if noun == "series" else ""
             sure = st.checkbox(f"Yes, delete this {noun}{along} for good")
@@ -150,7 +150,7 @@ def _manage(entry: Stored, noun: str) -> None:
                 if notes := entry.workspace.remove(entry.id)[1]:
                     st.session_state["told"] = notes
                 _close()
-                st.rerun()
+                view.rerun()
 
 
 def _members(series: Series) -> None:

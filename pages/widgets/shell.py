@@ -1,8 +1,8 @@
 """What surrounds every page: navigation, its heading, and errors as plain messages."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from layerscope.errors import InputError
 from layerscope.jobs import requests
 from layerscope.options import ALLOW_WRITES, LOOPBACK
 from layerscope.results.commands import LackingError
-from layerscope.results.library import listed_once
+from layerscope.results.library import all_runs, listed_once
 from pages.widgets import draft, literal, view
 from pages.widgets.wording import reworded
 
@@ -46,7 +46,7 @@ _STYLE = """<style>
 [data-testid="stHeader"] { background: none; height: 3rem; min-height: 0; }
 [data-testid="stHeader"], [data-testid="stToolbar"] { pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
-.stApp:has([data-testid="stExpandSidebarButton"]) h2 { padding-left: 1.2rem; }
+.stAppHeader:has([data-testid="stExpandSidebarButton"]) + * h2 { padding-left: 1.2rem; }
 /* A chart's own toolbar would cover the downloads of the chart above. */
 .stElementToolbar:has([aria-label^="Show data"]) { margin-top: 2.4rem; }
 .st-key-bar > :has(> .st-key-slider) { min-width: 12rem; }
@@ -84,7 +84,44 @@ def page(title: str) -> Iterator[None]:
     st.session_state.update(bar={}, offers=0, nouns=None)
     with guarded(), listed_once():
         yield
-    view.publish(title)
+    view.end()
+
+
+def part(draw: Callable[[], None]) -> None:
+    """The page's one part that runs alone after a click in it, which spares the browser the rest.
+
+    The whole page runs if the click changes a mark, or a choice that was read outside the part.
+    """
+    state = st.session_state
+    before, offers, known = view.used(), state["offers"], _run_ids()
+
+    @st.fragment(key="part")
+    def run() -> None:
+        is_alone = view.is_drawn()
+        with listed_once() if is_alone else nullcontext():
+            if is_alone and (view.is_outdated() or known - _run_ids()):
+                view.rerun()
+            state["offers"] = offers
+            with view.apart(before), guarded():
+                draw()
+        # Only now, or a button that was pressed together with the mark would be passed over.
+        if state.pop("has_marked", False) and is_alone:
+            view.rerun()
+        if is_alone:
+            view.publish()
+
+    run()
+
+
+def _run_ids() -> set[str]:
+    return {run.id for run in all_runs()[0]}
+
+
+def choose_in_part(**values: object) -> None:
+    """For a click outside the part that concerns only the part."""
+    view.put(**values)
+    if view.is_drawn():  # an interrupted page needs a whole run
+        st.rerun("part")
 
 
 @contextmanager

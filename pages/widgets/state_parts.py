@@ -124,8 +124,11 @@ def mark_editor(run: StatesRun, state: int) -> None:
     def save(part: str) -> None:
         parts = {"category": None, "name": None, part: st.session_state[f"{key}:{part}"] or ""}
         view.put(state=state)  # a filter may now pass it over, and a name typed next is its own
-        with shell.guarded():
+        try:
             run.mark(state, **parts)
+            st.session_state["has_marked"] = True
+        except InputError as error:
+            st.session_state["unsaved"] = error
 
     def saved(part: str) -> dict[str, Any]:
         return {"key": f"{key}:{part}", "on_change": save, "args": (part,)}
@@ -134,3 +137,5 @@ def mark_editor(run: StatesRun, state: int) -> None:
         about = "LEX: alike in spelling. SYN: alike in grammar. SEM: related in meaning."
         st.segmented_control("Your mark", marks.CATEGORIES, help=about, **saved("category"))
         st.text_input("Your name for it", max_chars=80, **saved("name"))
+    if error := st.session_state.pop("unsaved", None):
+        shell.explain(error)

@@ -10,7 +10,7 @@ from layerscope.jobs.requests import Measures, Profile
 from layerscope.results import commands
 from layerscope.results.profile import stored
 from layerscope.results.profile.stored import StoredProfile
-from pages.widgets import draft, jobs, literal, shell
+from pages.widgets import draft, jobs, literal, shell, view
 
 
 def offer(job: Job, what: str, runs: Sequence[StoredProfile]) -> None:
@@ -51,7 +51,7 @@ def offer_measures(runs: Sequence[StoredProfile]) -> None:
     if st.button(button, type="primary"):
         for job in waiting:
             jobs.submit(job)
-        st.rerun()
+        view.rerun()
 
 
 def _own_run(what: str, runs: Sequence[StoredProfile]) -> None:

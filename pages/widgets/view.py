@@ -1,6 +1,9 @@
 """The user's choices. They follow the user between pages, and stand in the URL."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 from urllib.parse import unquote, urlencode
 
@@ -31,6 +34,24 @@ _DEPENDENT = {  # choices that lose their meaning when another changes
 }  # fmt: skip
 
 
+@dataclass
+class _Page:
+    """What one run of a page, or of its `shell.part`, has done with the choices."""
+
+    title: str
+    used: dict[str, str] = field(default_factory=dict)  # these go to the URL
+    asked: set[str] = field(default_factory=set)
+    of_part: dict[str, str] = field(default_factory=dict)  # used by the part alone
+    drawn_with: dict[str, str] | None = None  # once it is whole: the values of those asked for
+
+
+_PART: ContextVar[_Page | None] = ContextVar("part", default=None)  # a stopped run may linger
+
+
+def _page() -> _Page:
+    return _PART.get() or st.session_state.setdefault("page", _Page(""))
+
+
 def _choices() -> dict[str, str]:
     return st.session_state.setdefault("choices", {})
 
@@ -43,21 +64,57 @@ def _ours(query: dict[str, str]) -> dict[str, str]:
 def begin(page: str) -> None:
     """Take over what the URL says, unless we wrote that ourselves: a link, Back or Forward."""
     given, state = _ours(st.query_params.to_dict()), st.session_state
-    state["used"], state["undone"], state["held"] = {}, set(), False
-    if given and (page, given) != state.get("published"):
-        state["undone"] = _choices().keys() - given
-        state["arrivals"] = arrivals() + 1
-        _choices().update(given)
-    state["published"] = (page, given)
+    state["page"], state["undone"], state["held"] = _Page(page), set(), False
+    if not state.pop("is_again", False):
+        if given and (page, given) != state.get("published"):
+            state["undone"] = _choices().keys() - given
+            state["arrivals"] = arrivals() + 1
+            _choices().update(given)
+        state["published"] = (page, given)
     if destination := state.pop("destination", None):
         go(destination)
 
 
-def publish(page: str) -> None:
+def end() -> None:
+    _page().drawn_with = {name: _choices().get(name, "") for name in _page().asked}
+    publish()
+
+
+def publish() -> None:
     """Write the choices that this page used, so that its URL opens the same view anywhere."""
-    st.session_state["published"], st.session_state["undone"] = (page, _ours(used())), set()
-    if used() != st.query_params.to_dict():
-        st.query_params.from_dict(used())
+    page, state = _page(), st.session_state
+    whole, before = page.used | page.of_part, state.get("published")
+    state["published"], state["undone"] = (page.title, _ours(whole)), set()
+    if whole != st.query_params.to_dict() or state["published"] != before:
+        st.query_params.from_dict(whole)
+
+
+def rerun() -> NoReturn:
+    """The whole page. A fragment may have waited with an older URL, which is no step Back."""
+    st.session_state["is_again"] = True
+    st.rerun()
+
+
+def is_drawn() -> bool:
+    return _page().drawn_with is not None
+
+
+def is_outdated() -> bool:
+    """Whether a click has changed a choice that the page, outside its part, was drawn with."""
+    drawn = (_page().drawn_with or {}).items()
+    is_changed = any(_choices().get(name, "") != value for name, value in drawn)
+    return is_changed or "destination" in st.session_state
+
+
+@contextmanager
+def apart(before: dict[str, str]) -> Iterator[None]:
+    """Count the part's choices apart from the page's. It adds to those used `before` it."""
+    token = _PART.set(own := _Page(_page().title, dict(before)))
+    try:
+        yield
+    finally:
+        _PART.reset(token)
+    _page().of_part = {name: value for name, value in own.used.items() if name not in before}
 
 
 def hold() -> None:
@@ -71,7 +128,7 @@ def is_held() -> bool:
 
 def used() -> dict[str, str]:
     """The choices that the page has read so far."""
-    return dict(st.session_state["used"])
+    return dict(_page().used)
 
 
 def arrivals() -> int:
@@ -80,6 +137,7 @@ def arrivals() -> int:
 
 
 def get(name: str) -> str | None:
+    _page().asked.add(name)
     # What the URL leaves out is forgotten only when a page asks: other pages keep their choices.
     if name in st.session_state.get("undone", ()):
         st.session_state["undone"].remove(name)
@@ -113,13 +171,13 @@ def listed(name: str) -> list[str] | None:
 
 def use(name: str, value: T) -> T:
     if _text(value) and value is not False:
-        st.session_state["used"][name] = _text(value)
+        _page().used[name] = _text(value)
     return value
 
 
 def omit(name: str) -> None:
     """Leave out of the URL a choice that follows from another."""
-    st.session_state["used"].pop(name, None)
+    _page().used.pop(name, None)
 
 
 def number(name: str, allowed: Sequence[int] | range) -> int | None:

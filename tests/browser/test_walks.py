@@ -1,14 +1,24 @@
 """What holds on every page, in a browser."""
 
+import shutil
+
 import pandas as pd
 from playwright.sync_api import expect
 
 import layerscope as ls
-from tests.support import corpus
-from tests.support.browser import click_row, control, go, settle
+from tests.support import corpus, planted
+from tests.support.browser import cells, click_row, control, go, press, query, settle, shown
 from tests.support.pages import GEOMETRY, STATES
 
 ODD = "$x$ ** :red[a] <img src=x> ![](x) </script>"
+AS_FROM_LAYER_3 = """() => {
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (bytes) {
+    WebSocket.prototype.send = send;
+    bytes[String.fromCharCode(...bytes).indexOf("layer=2") + 6] = "3".charCodeAt();
+    this.send(bytes);
+  };
+}"""
 
 
 def test_users_text_stays_text_on_every_page(tiny, app, open_page, tmp_path):
@@ -71,3 +81,40 @@ def test_back_undoes_one_step_at_a_time(runs, app, open_page):
         assert seen() == view
     page.go_forward()
     assert seen() == views[1]
+
+
+def test_a_part_that_runs_alone_leaves_the_page_as_its_link_opens_it(app, open_page):
+    run = planted.run(planted.tokens())
+    state = int(run.ranked()["state"].iloc[2])
+    page, received = open_page("about:blank"), []
+    page.on("websocket", lambda ws: ws.on("framereceived", lambda frame: received.append(frame)))
+
+    def seen():
+        settle(page)
+        return query(page), page.locator(".ls-title, .ls-small").all_inner_texts(), cells(page)
+
+    page.goto(f"{app}/states")
+    settle(page)
+    received.clear()
+    click_row(page, 2)
+    assert query(page)["state"] == str(state)
+    assert received and not any(b"Validation only" in frame for frame in received)
+    press(page, "SEM", "radio")
+    clicked = seen()
+    assert "SEM" in cells(page), "the list lies outside the part"
+    page.reload()
+    assert seen() == clicked
+
+    planted.run(planted.tokens().head(600))
+    shutil.rmtree(run.folder.path)
+    click_row(page, 1)
+    shown(page, run.id)
+
+
+def test_a_click_that_waited_with_an_older_url_is_no_step_back(runs, app, open_page):
+    page = open_page(f"{app}/layers?run={runs['bert'].id}&layer=2")
+    settle(page)
+    page.evaluate(AS_FROM_LAYER_3)
+    control(page, "slider").press("ArrowLeft")
+    page.wait_for_url(lambda url: "layer=2" not in url)
+    assert query(page)["layer"] == "1"

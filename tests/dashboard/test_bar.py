@@ -27,7 +27,8 @@ def choose(app, **choices):
 
 
 def shown(app):
-    return app.session_state["used"]
+    page = app.session_state["page"]
+    return page.used | page.of_part
 
 
 def test_the_slider_keeps_the_tokens_in_view_there_and_back(series):

@@ -5,11 +5,13 @@ a locator that matches twice. So use `control`, `press` and `shown`, and give `e
 """
 
 import io
+import math
 import os
 import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 from weakref import WeakKeyDictionary
@@ -80,18 +82,18 @@ class _Script:
     """What the messages tell. The page itself looks idle until the server has answered."""
 
     def __init__(self, socket):
-        self.is_asked = self.is_running = False
+        self.due, self.is_running = 0, False
         socket.on("framesent", lambda frame: self._sent(BackMsg.FromString(frame)))
         socket.on("framereceived", lambda frame: self._received(ForwardMsg.FromString(frame)))
 
     def _sent(self, message):
-        # A fragment that has gone meanwhile gets no answer.
-        if message.HasField("rerun_script") and not message.rerun_script.fragment_id:
-            self.is_asked = True
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            # A fragment that has gone meanwhile gets no answer.
+            self.due = time.monotonic() + (10 if message.rerun_script.fragment_id else math.inf)
 
     def _received(self, message):
-        if message.HasField("new_session") and not message.metadata.run.fragment_ids:
-            self.is_asked, self.is_running = False, True
+        if message.HasField("new_session"):
+            self.due, self.is_running = 0, True
         elif message.HasField("script_finished"):
             self.is_running &= message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
@@ -104,7 +106,7 @@ def watched(page):
 
 def _is_busy(page):
     script = _scripts.get(page)
-    return script and (script.is_asked or script.is_running)
+    return script and (time.monotonic() < script.due or script.is_running)
 
 
 def until(page, condition):

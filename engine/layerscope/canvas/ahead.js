@@ -12,7 +12,8 @@ import { found } from "./selection.js";
  */
 
 /** It says "change" when another map is to be shown. */
-export const slider = new EventTarget();
+export const changes = new EventTarget();
+const announce = () => changes.dispatchEvent(new Event("change"));
 /** @type {Map<number, {shown: any, parts: Map<number, object>}>} by layer */
 const maps = new Map();
 let [subject, wantedLayer] = ["", -1];
@@ -21,7 +22,7 @@ let [subject, wantedLayer] = ["", -1];
 export function slideTo(layer) {
   if (layer === wantedLayer) return;
   wantedLayer = layer;
-  if (maps.size) slider.dispatchEvent(new Event("change"));
+  if (maps.size) announce();
 }
 
 /**
@@ -39,19 +40,25 @@ export function instead(own, parts) {
   return { ...data, only, lit: own.sought ? found(data, own.sought) : null };
 }
 
+function forget() {
+  if (!maps.size) return;
+  maps.clear();
+  announce(); // one of them may be in sight
+}
+
 /** @param {Component} component */
 export default function ({ data, parentElement, setTriggerValue }) {
-  const { of, layers, layer, shown, ...packed } = unpack(data);
-  if (of !== subject) maps.clear();
+  const { of, here, layers, layer, shown, ...packed } = unpack(data);
+  if (of !== subject) forget();
   subject = of;
   if (layer !== null) {
     const parts = new Map(Object.values(packed).map((part) => [stampOf(part), unpack(part)]));
     maps.set(layer, { shown, parts });
-    if (layer === wantedLayer) slider.dispatchEvent(new Event("change"));
+    if (layer === wantedLayer && shown?.subject !== here) announce();
   }
   const away = (/** @type {number} */ layer) => Math.abs(layer - wantedLayer);
   const missing = /** @type {number[]} */ (layers).filter((each) => !maps.has(each));
   parentElement.host.setAttribute("data-missing", `${missing.length}`);
   if (missing.length) setTriggerValue("wanted", missing.sort((a, b) => away(a) - away(b))[0]);
-  return () => maps.clear();
+  return forget;
 }

@@ -35,6 +35,8 @@ export class Frame {
   /** On a phone, a picture keeps this width and scrolls sideways. */
   least = 0;
   #room = 0;
+  /** @type {Element | null} a page's place for a map */
+  #holder;
   width = 0;
   height = 0;
   paper = "";
@@ -60,7 +62,7 @@ export class Frame {
     this.foot = html("div", { class: "foot" }, this.caption, ...saves);
     this.root = html("div", { class: "view" }, this.stage, this.legend, this.foot, this.tooltip);
     parent.append(this.root);
-    this.host = parent instanceof ShadowRoot ? parent.host : parent;
+    this.#holder = parent instanceof ShadowRoot ? parent.host.closest("[class*=st-key-map]") : null;
     this.draw = view(this);
     const watcher = new ResizeObserver(() => {
       if (this.data && this.root.clientWidth !== this.#room) this.show(this.data);
@@ -76,6 +78,7 @@ export class Frame {
   close() {
     this.#closing.abort();
     this.root.remove();
+    this.#holder?.removeAttribute("data-drawn");
   }
 
   /** @param {Shown & Record<string, any>} data */
@@ -97,7 +100,7 @@ export class Frame {
     this.caption.replaceChildren(`${data.caption} `, html("span", { class: "how" }, how));
     this.legend.replaceChildren(...data.legend.map((swatch) => this.#entry(swatch)));
     this.draw(data);
-    this.host.toggleAttribute("data-drawn", true); // the page's placeholder goes
+    this.#holder?.toggleAttribute("data-drawn", true); // its placeholder goes
     if (isAsked) this.root.scrollIntoView({ block: "center" });
   }
 

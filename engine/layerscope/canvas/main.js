@@ -1,6 +1,6 @@
 // Streamlit calls this for each element that mount.py makes, and again when its data changes.
 
-import { instead, slider } from "./ahead.js";
+import { changes, instead } from "./ahead.js";
 import { around } from "./around.js";
 import { chains } from "./chains.js";
 import { Frame } from "./frame.js";
@@ -48,7 +48,7 @@ function drawReady() {
   }
 }
 
-slider.addEventListener("change", drawReady);
+changes.addEventListener("change", drawReady);
 
 /** @param {Component} component */
 export default function ({ key, data, parentElement, setTriggerValue }) {

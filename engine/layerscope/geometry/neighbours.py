@@ -166,7 +166,8 @@ class Space(Points):
         return Search(self.exact, k, self.backend, groups).run(queries, among, self._twins)
 
     def narrow_each(self, known: Neighbours, k: int, subsets: list[Tensor]) -> list[Neighbours]:
-        if not self.points.is_cpu or self.size < STRIP:
+        # The lanes together hold a copy of the points.
+        if not self.points.is_cpu or self.size < STRIP or self.points.numel() > BLOCK:
             return super().narrow_each(known, k, subsets)
         with full_precision():  # or lanes that each turn TF32 off and on could leave it off
             return side_by_side(partial(self.narrow, known, k), subsets)

@@ -30,12 +30,12 @@ def _in_blocks(first: Tensor, second: Tensor, size: int, block: int) -> tuple[Te
     Reading the points takes most of the time. Most neighbours are mutual, and in this order a
     block of earlier points stays in the cache while the later ones pass by.
     """
-    early, late = first.minimum(second), first.maximum(second)
-    low, high = block.bit_length() - 1, size.bit_length()
-    keys = ((early >> low << high | late) << low) | (early & (1 << low) - 1)
-    keys, places = map(torch.from_numpy, np.unique(keys.numpy(), return_inverse=True))
-    early = (keys >> low + high << low) | (keys & (1 << low) - 1)
-    return torch.stack([early, keys >> low & (1 << high) - 1], 1), places
+    early, late = first.minimum(second).numpy(), first.maximum(second).numpy()
+    shape = (size // block + 1, size, block)
+    keys = np.ravel_multi_index((early // block, late, early % block), shape)
+    keys, places = np.unique(keys, return_inverse=True)
+    blocks, late, within = np.unravel_index(keys, shape)
+    return torch.from_numpy(np.stack([blocks * block + within, late], 1)), torch.from_numpy(places)
 
 
 def _subtracted(points: Tensor, pairs: Tensor) -> Tensor:
