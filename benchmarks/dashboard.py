@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 import layerscope as ls
-from benchmarks.timing import main, medians, race
+from benchmarks.timing import main, medians, race, seconds
 from layerscope.results.library import all_runs, all_series, profile_run
 from layerscope.results.profile import islands
 from tests.support.browser import chromium, dots, marks, serving, settle
@@ -28,26 +28,28 @@ chart = altair.Chart(table).mark_circle(size=200).encode(x="x", y="y", tooltip=[
 streamlit.header("One chart")
 streamlit.altair_chart(chart.add_params(altair.selection_point()), on_select="rerun")
 """
-# From the click until the first frame after the page's sign of being busy has gone, and after the
-# server's last message, which Streamlit draws within 10 ms. A part that runs alone sets no sign.
+# From the click until the script has run and the page has painted. A part that runs alone does not
+# mark the page as busy; it ends with the server's last message, which is drawn within 10 ms.
 _STOPWATCH = """() => { window.answered = new Promise((done, fail) => {
+  const app = document.querySelector('[data-test-script-state]'), ended = new AbortController();
   let pressed, drawing, quiet;
   addEventListener('pointerdown', (e) => pressed = e.timeStamp, {once: true, capture: true});
+  const painted = (then) => requestAnimationFrame(() => setTimeout(() => {
+    const span = performance.now() - pressed;
+    then(() => (ended.abort(), watcher.disconnect(), done(span)));
+  }));
+  const isIdle = () => app.dataset.testScriptState == 'notRunning';
+  const watcher = new MutationObserver(() => isIdle() && painted((end) => end()));
+  watcher.observe(app, {attributeFilter: ['data-test-script-state']});
   const heard = () => {
     [drawing, quiet].forEach(clearTimeout);
-    const own = drawing = setTimeout(() => requestAnimationFrame(() => setTimeout(() => {
-      const span = performance.now() - pressed;
-      if (own == drawing) quiet = setTimeout(() => done(span), 1500);
-    })), 10);
+    const wait = (end) => own == drawing && isIdle() && (quiet = setTimeout(end, 1500));
+    const own = drawing = setTimeout(() => painted(wait), 10);
   };
-  const app = document.querySelector('[data-test-script-state]');
-  const watcher = new MutationObserver(heard);
-  watcher.observe(app, {attributeFilter: ['data-test-script-state']});
   const send = WebSocket.prototype.send;
   WebSocket.prototype.send = function (message) {
     WebSocket.prototype.send = send;
-    this.addEventListener('message', heard);
-    window.answered.then(() => (this.removeEventListener('message', heard), watcher.disconnect()));
+    this.addEventListener('message', heard, {signal: ended.signal});
     this.send(message);
   };
   setTimeout(() => fail('The click had no answer'), 30000);
@@ -65,6 +67,13 @@ _FRAMES = """async (picture, kind) => {
   }
   return spans;
 }"""
+_DRAG = """async (slider, stop) => {
+  const start = performance.now();
+  slider.value = stop;
+  slider.dispatchEvent(new Event('input'));
+  await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now() - start;
+}"""
 _VIEWPORT = {"width": 1440, "height": 1000}
 
 
@@ -81,12 +90,16 @@ def _profile() -> str:
     return run.id
 
 
+def _last_layer() -> str:
+    """Of the gallery's longest series."""
+    chains = (each for each in all_series() if each.in_gallery and each.record.of == "depth")
+    return max(chains, key=lambda each: len(each.runs)).runs[-1].id
+
+
 def _scenes() -> list[tuple[str, Targets]]:
     """An address, and what is clicked there: the page's main picture or list."""
     profile, states = f"run={_profile()}", f"states={_states()}"
-    chains = (each for each in all_series() if each.in_gallery and each.record.of == "depth")
-    chain = max(chains, key=lambda each: len(each.runs))
-    layer = f"states={chain.runs[-1].id}"
+    layer = f"states={_last_layer()}"
     return [
         (f"/curves?{profile}", _stops),
         (f"/layers?{profile}", partial(_found, dots, r"(.+)")),
@@ -217,6 +230,20 @@ def canvas() -> None:
             print(f"{name}: median {spans[30]:.0f} ms, 95th percentile {spans[56]:.0f} ms")
 
 
+def slider() -> None:
+    """Dragging through the State maps of a series."""
+    with chromium() as browser, serving() as server:
+        page, spans = browser.new_page(viewport=_VIEWPORT), []
+        page.goto(f"{server.url}/state_map?states={_last_layer()}")
+        page.wait_for_selector(".view[data-seen]")
+        fetching = seconds(lambda: page.wait_for_selector('[data-missing="0"]', state="attached"))
+        track = page.locator(".st-key-slider").get_by_role("slider")
+        for stop in range(int(track.get_attribute("max"))):
+            spans.append(track.evaluate(_DRAG, stop))
+    print(f"The other layers are there {fetching:.1f} s after the first map")
+    print(f"Each then shows in a median {statistics.median(spans):.0f} ms")
+
+
 def _cold_start(browser: Any, path: str, picture: str, *command: object) -> float:
     page, start = browser.new_page(viewport=_VIEWPORT), time.perf_counter()
     with serving(*command) as server:
@@ -240,4 +267,4 @@ def start() -> None:
 
 
 if __name__ == "__main__":
-    main(clicks, canvas, start)
+    main(clicks, canvas, slider, start)

@@ -31,7 +31,7 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
-    gc.freeze()  # each change of model collects garbage, and would walk all that is imported
+    gc.freeze()  # or each collection of garbage would walk all that is imported
 
 
 def missing(reason):

@@ -1,6 +1,7 @@
 """The short cuts of extraction give what the plain way gives."""
 
 import threading
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -139,3 +140,14 @@ def test_the_quick_product_is_the_plain_one(rows):
     x, y = torch.randn(rows, 191, generator=torch.Generator().manual_seed(0)).split([90, 101], 1)
     exact = (x.double().T @ y.double()).float()
     torch.testing.assert_close(tensors.linear(x.T, y.T), exact, rtol=0, atol=1e-6 * rows)
+
+
+@pytest.mark.parametrize("is_in_a_cycle", [False, True])
+def test_the_last_model_is_freed_when_another_is_loaded(tiny, is_in_a_cycle, monkeypatch):
+    monkeypatch.setattr(loading, "_last", {})
+    model = loading.load(identify(tiny("bert"), ModelOptions(device="cpu")), "text")
+    model.stack.itself = model.stack if is_in_a_cycle else None
+    weight = weakref.ref(next(model.stack.module.parameters()))
+    del model
+    loading.load(identify(tiny("gpt2"), ModelOptions(device="cpu")), "text")
+    assert weight() is None

@@ -15,6 +15,7 @@ from layerscope.results.share.pictures import picture
 from layerscope.results.states import atlas
 from layerscope.results.states.depth import DepthSeries
 from tests.support import planted
+from tests.support.shipped import IDS
 
 MONTHS, SIMILE = 40, 41
 paths = st.lists(st.tuples(*[st.integers(0, 11)] * 3), min_size=1, max_size=60)
@@ -169,3 +170,12 @@ def test_what_is_kept_between_clicks_follows_marks_choices_and_scope(series):
         for word in ("like", "the"):
             river = series.scope(validation).river(word).table
             assert river.query("layer == 3")["count"].sum() == (own["piece"] == word).sum()
+
+
+@pytest.mark.parametrize("colouring", ["commonest upos", "upos", "kind"])
+def test_a_class_keeps_its_colour_through_the_layers(gallery, colouring):
+    series = ls.load(IDS["BERT through all layers"])
+    legends = [described(series.at(layer), colouring)[1] for layer in (0, 8)]
+    first, later = ({each["name"]: each["colour"] for each in own} for own in legends)
+    both = first.keys() & later.keys()
+    assert len(both) > 2 and all(first[name] == later[name] for name in both)

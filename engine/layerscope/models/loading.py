@@ -3,6 +3,7 @@
 import gc
 import inspect
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -80,12 +81,17 @@ def load(spec: ModelSpec, kind: str, *, head: bool = False) -> Model:
     with _loading:
         head = head or (spec, kind, True) in _last  # which has the same layers
         if (spec, kind, head) not in _last:
-            if _last:  # free it first: two models may not fit
-                _last.clear()
-                gc.collect()
-                torch.cuda.empty_cache()
+            _free_the_last()  # two models may not fit
             _last[spec, kind, head] = _assemble(spec, kind, head)
         return _last[spec, kind, head]
+
+
+def _free_the_last() -> None:
+    weights = [weakref.ref(w) for model in _last.values() for w in model.stack.module.parameters()]
+    _last.clear()
+    if any(each() is not None for each in weights):  # collecting is slow, and only cycles need it
+        gc.collect()
+    torch.cuda.empty_cache()
 
 
 def _assemble(spec: ModelSpec, kind: str, head: bool) -> Model:

@@ -31,11 +31,15 @@ def painted(
             {each: n for n, part in zip(names, parts, strict=True) for each in part}
         )
         colours = dict(zip(names, style.ramp(len(names)), strict=True))
-    elif chosen and set(chosen) <= set(_FIXED):
-        colours = _FIXED
     else:
-        colours = dict(zip(chosen or classes.value_counts().index, style.PALETTE, strict=False))
+        colours = in_turn(chosen or classes.value_counts().index.tolist())
     return coded(classes, colours, rare, missing)
+
+
+def in_turn(names: Sequence[str]) -> dict[str, str]:
+    """A colour for each of the first few."""
+    is_fixed = bool(names) and set(names) <= set(_FIXED)
+    return _FIXED if is_fixed else dict(zip(names, style.PALETTE, strict=False))
 
 
 def coded(

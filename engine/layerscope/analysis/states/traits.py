@@ -135,7 +135,7 @@ def _of_tags(tags: pd.DataFrame, is_text: bool) -> pd.DataFrame:
     tags = tags[tags["tag"] != ""]
     bare = tags.assign(tag=tags["tag"].str.replace(r"^[BI]-", "", regex=True))
     known = bare.merge(_members(_BROAD_TAGS | _NARROW_TAGS | _ROLE_TAGS if is_text else {}, "tag"))
-    others = tags[~tags["tagset"].isin(known["tagset"])]
+    others = tags[~tags["tagset"].isin(known["tagset"].unique())]
     others = others.assign(trait=others["tag"] + " (" + others["tagset"] + ")")
     return pd.concat([known, others]).groupby(["state", "trait", "tagset"])["share"].sum()
 
@@ -154,7 +154,7 @@ def trait_shares(
     and `tags` is a `state_tags`.
     """
     tagged = _of_tags(tags, is_text).reset_index()
-    counted = _of_words(words, is_text, is_english, "noun" in set(tagged["trait"]))
+    counted = _of_words(words, is_text, is_english, tagged["trait"].eq("noun").any())
     worded = counted.groupby(["state", "trait"])["count"].sum().reset_index()
     worded["share"] = worded["count"] / worded["state"].map(sizes)
     best = pd.concat([tagged, worded]).groupby(["state", "trait"])["share"].max()

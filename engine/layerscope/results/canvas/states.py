@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from layerscope.results.colours import Legend, coded, painted
+from layerscope.results.colours import Legend, coded, in_turn
 from layerscope.results.library import all_series
 from layerscope.results.run import latest
 from layerscope.results.states import atlas, grammar, names, tags
@@ -44,9 +44,11 @@ def _described(run: Scope, colouring: str, anchor: Scope | None) -> tuple[pd.Dat
         colours = dict(zip(grammar.titles(run), Diagram(run, anchor=anchor).colours(), strict=True))
         codes, legend = coded(classes, colours)
     else:
-        order = states["count"].groupby(classes).sum().sort_values(ascending=False, kind="stable")
         of_tags = ("Rarer tags", "Not aligned" if colouring in tags.tagsets(run) else "No tag")
-        codes, legend = painted(classes, *_REST.get(colouring, of_tags), order.index.tolist())
+        colours, present = in_turn(atlas.class_order(run, colouring)), set(classes)
+        if colouring != "function":  # a token is one or the other, whatever its state
+            colours = {name: colour for name, colour in colours.items() if name in present}
+        codes, legend = coded(classes, colours, *_REST.get(colouring, of_tags))
     mark = (" [" + states["mark"] + "]").mask(states["mark"] == "", "")
     sizes = zip(states["state"], states["count"], strict=True)
     return states.assign(

@@ -7,7 +7,7 @@ from layerscope.analysis import regions
 from layerscope.analysis.states import counts, paths
 from layerscope.errors import InputError, listing
 from layerscope.results.run import cached, latest
-from layerscope.results.states import grammar, names, sentences, tags, words
+from layerscope.results.states import grammar, marks, names, sentences, tags, words
 from layerscope.results.states.scope import Scope, counted, decoded
 from layerscope.store import upgrade
 
@@ -99,6 +99,16 @@ def classes(run: Scope, colouring: str) -> pd.Series:
     if colouring in ("kind", "mark"):
         return states[colouring].mask(states[colouring] == "")
     raise InputError(f"There is no colouring '{colouring}'. Use {listing(colourings(run))}.")
+
+
+def class_order(run: Scope, colouring: str) -> list[str]:
+    """All that `classes` may give, in an order that the layers of a series share."""
+    if (tagset := colouring.removeprefix(_MAIN)) in tags.tagsets(run):
+        own = tags.shares(run)
+        counts = own[(own["tagset"] == tagset) & (own["tag"] != "")].groupby("tag")["count"].sum()
+        return list(counts.sort_values(ascending=False, kind="stable").index)
+    fixed = {"function": (CONTENT, FUNCTION), "kind": names.KINDS, "mark": marks.CATEGORIES}
+    return list(fixed.get(colouring, ["States"]))
 
 
 def of_word(run: Scope, text: str) -> np.ndarray:
