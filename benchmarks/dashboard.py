@@ -153,6 +153,7 @@ def _click(page: Any, point: Any) -> float:
     page.mouse.click(*point)
     span = page.evaluate("window.answered")
     settle(page)
+    page.wait_for_selector('[data-missing]:not([data-missing="0"])', state="detached")
     return float(span) / 1000
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 from layerscope.errors import InputError
 from layerscope.results.canvas import tokens
 from layerscope.results.canvas.packing import pack
+from layerscope.results.run import in_passing
 from layerscope.results.states import atlas
 from layerscope.results.states.depth import DepthSeries
 from layerscope.results.states.run import StatesRun
@@ -35,7 +36,8 @@ def send(series: DepthSeries, shown: StatesRun, colouring: str) -> None:
     runs = {run.layer: run for run in series.runs if run.layer is not None}
     layer, answer = st.session_state.get(_KEY, {}).get("wanted"), {"shown": None}
     if layer in runs:
-        with suppress(InputError):  # the page explains it, if the reader goes to that layer
+        # The page explains a fault if the reader goes to that layer.
+        with in_passing(runs[layer]), suppress(InputError):
             answer = _map(runs[layer].scope(shown.validation), colouring, shown)
     subject = f"{series.id} {colouring} {shown.validation}"
     data = pack(of=subject, here=shown.id, layers=list(runs), layer=layer, **answer)

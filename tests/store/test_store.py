@@ -164,3 +164,12 @@ def test_small_tables_go_last_but_stay_within_the_budget():
         memory.get(shelf, "large", large.copy)
     held = [list(shelf.values) for shelf in shelves]
     assert held == [[], [], ["small"], ["small"], ["small"], ["small", "large"]]
+
+
+def test_a_run_that_is_read_in_passing_keeps_only_small_tables_and_what_it_had():
+    memory, shelf, large = Memory(budget=1 << 30, spared=1), Shelf(), np.zeros(1 << 20)
+    memory.get(shelf, "before", lambda: large)
+    with memory.in_passing(shelf):
+        memory.get(shelf, "large", lambda: pd.DataFrame({"x": large}))
+        memory.get(shelf, "small", lambda: pd.DataFrame({"x": [1]}))
+    assert list(shelf.values) == ["before", "small"] and shelf.size < 1.01 * large.nbytes

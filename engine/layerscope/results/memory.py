@@ -3,7 +3,8 @@
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, TypeVar
@@ -52,6 +53,15 @@ class Memory:
         with self._lock:
             shelf.size -= shelf.values.pop(key, (None, 0))[1]
 
+    @contextmanager
+    def in_passing(self, shelf: Shelf) -> Iterator[None]:
+        """Of what is derived within, only small tables stay, so that no other run loses its own."""
+        before = set(shelf.values)
+        yield
+        for key, kept in list(shelf.values.items()):
+            if key not in before and not _is_table_below(_SMALL, *kept):
+                self.drop(shelf, key)
+
     def _evict(self) -> None:
         shelves = [shelf for place in self._used if (shelf := place())]
         others = shelves[: -self.spared]
@@ -61,13 +71,15 @@ class Memory:
                 break
             excess -= shelf.size
             shelf.values = {
-                key: (value, size)
-                for key, (value, size) in shelf.values.items()
-                if isinstance(value, pd.DataFrame) and size < most
+                key: kept for key, kept in shelf.values.items() if _is_table_below(most, *kept)
             }
             shelf.size = sum(size for _, size in shelf.values.values())
             excess += shelf.size
         self._used = OrderedDict.fromkeys(weakref.ref(shelf) for shelf in shelves if shelf.values)
+
+
+def _is_table_below(most: int, value: object, size: int) -> bool:
+    return isinstance(value, pd.DataFrame) and size < most
 
 
 def _size(value: object) -> int:

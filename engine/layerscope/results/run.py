@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -118,6 +119,11 @@ def latest(run: Stored, key: Any, given: object, compute: Callable[[], T]) -> T:
     while (kept := MEMORY.get(run._shelf, place, lambda: (given, compute())))[0] != given:
         MEMORY.drop(run._shelf, place)
     return kept[1]
+
+
+def in_passing(run: Stored) -> AbstractContextManager[None]:
+    """For reading a run that the reader may never open."""
+    return MEMORY.in_passing(run._shelf)
 
 
 def require(run: Run, *names: str) -> None:
