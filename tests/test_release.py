@@ -8,6 +8,7 @@ import inspect
 import json
 import re
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -116,17 +117,22 @@ def opened(page, query):
     return {name: "".join(value) for name, value in browser.query_params.items()}
 
 
-def in_todays_gallery(query):
+@cache
+def todays_names():
     """The links name runs of the gallery of then, and a state of it that follows itself."""
     last = ls.load("BERT on 20 Newsgroups, last layer")
     loops = last.scope(validation=True).transitions().query("source == target")
-    now = {
+    return {
         "9566f394ccaf": IDS["ESM-2 35M on SCOPe"],
         "fcd997a76419": IDS["ESM-2 8M on SCOPe"],
         "ce5a6e9f777c": IDS["BERT on 20 Newsgroups, layer 0"],
         "e9f5ec427547": last.id,
         "393": str(loops["source"].iloc[0]),
     }
+
+
+def in_todays_gallery(query):
+    now = todays_names()
     return {name: re.sub(r"\w+", lambda m: now.get(m[0], m[0]), own) for name, own in query.items()}
 
 
