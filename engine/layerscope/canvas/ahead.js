@@ -1,7 +1,7 @@
 // A series' other maps, fetched while the reader looks at one, so that the slider waits for none.
 // Streamlit calls this for `ahead.py`, and each answer leads to the next question.
 
-import { stampOf, unpack } from "./packing.js";
+import { assembled, stampOf, unpack } from "./packing.js";
 import { found } from "./selection.js";
 
 /**
@@ -32,10 +32,9 @@ export function slideTo(layer) {
 export function instead(own, parts) {
   const other = maps.get(wantedLayer);
   if (!other?.shown || other.shown.subject === own.subject) return;
-  const stamps = Object.entries(other.shown.parts);
-  const held = stamps.map(([name, stamp]) => [name, other.parts.get(stamp) ?? parts.get(stamp)]);
-  if (!held.every(([, part]) => part)) return;
-  const data = { ...own, ...other.shown, ...Object.fromEntries(held), sought: own.sought };
+  const shown = assembled(other.shown, new Map([...parts, ...other.parts]));
+  if (!shown) return;
+  const data = { ...own, ...shown, sought: own.sought };
   const only = data.legend.find((/** @type {any} */ { name }) => name === own.only)?.name ?? null;
   return { ...data, only, lit: own.sought ? found(data, own.sought) : null };
 }

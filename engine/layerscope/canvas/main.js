@@ -7,7 +7,7 @@ import { Frame } from "./frame.js";
 import { grammar } from "./grammar.js";
 import { map } from "./map.js";
 import { network } from "./network.js";
-import { stampOf, unpack } from "./packing.js";
+import { assembled, stampOf, unpack } from "./packing.js";
 
 /**
  * @typedef {object} Component
@@ -38,13 +38,11 @@ const elements = new Map();
 function drawReady() {
   const parts = new Map([...elements.values()].map((each) => [each.stamp, each.content]));
   for (const { content, frame } of elements.values()) {
-    const own = Object.entries(content.parts ?? {}).map((
-      [name, stamp],
-    ) => [name, parts.get(stamp)]);
-    if (!frame || !own.every(([, part]) => part)) continue;
+    const own = assembled(content, parts);
+    if (!frame || !own) continue;
     const other = instead(content, parts);
     frame.root.inert = !!other; // the page would take a click for one on its own map
-    frame.show(other ?? { ...content, ...Object.fromEntries(own) });
+    frame.show(other ?? own);
   }
 }
 

@@ -20,3 +20,12 @@ export function unpack(bytes) {
   }
   return plain;
 }
+
+/**
+ * A view's data with its parts in the place of their stamps, if all of them are here.
+ * @param {any} content @param {Map<number, object>} parts  by stamp
+ */
+export function assembled(content, parts) {
+  const own = Object.entries(content.parts ?? {}).map(([name, stamp]) => [name, parts.get(stamp)]);
+  return own.every(([, part]) => part) ? { ...content, ...Object.fromEntries(own) } : undefined;
+}

@@ -18,7 +18,7 @@ from layerscope.tensors import linear
 
 _BITS = {torch.float32: torch.int32, torch.bfloat16: torch.int16}
 _FOLDS = 256
-_ROWS = 64
+_ROWS = 64  # of scores that are sifted at once on a CPU
 _SIGMAS = 3  # of room in a guessed limit
 _PENDING = 1 << 22  # scores, and
 _GROWTH = 2  # times the lists' size, beyond which they are sorted early to save memory

@@ -104,9 +104,7 @@ def classes(run: Scope, colouring: str) -> pd.Series:
 def class_order(run: Scope, colouring: str) -> list[str]:
     """All that `classes` may give, in an order that the layers of a series share."""
     if (tagset := colouring.removeprefix(_MAIN)) in tags.tagsets(run):
-        own = tags.shares(run)
-        counts = own[(own["tagset"] == tagset) & (own["tag"] != "")].groupby("tag")["count"].sum()
-        return list(counts.sort_values(ascending=False, kind="stable").index)
+        return list(tags.commonest_first(run, tagset))
     fixed = {"function": (CONTENT, FUNCTION), "kind": names.KINDS, "mark": marks.CATEGORIES}
     return list(fixed.get(colouring, ["States"]))
 

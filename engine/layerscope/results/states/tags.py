@@ -30,15 +30,23 @@ def aligned(run: Scope) -> dict[str, pd.Series]:
     return {name: tags for each in run.groundings() for name, tags in each.tags_of_states.items()}
 
 
+def _given(run: Scope, tagset: str) -> pd.DataFrame:
+    tags = shares(run)
+    return tags[(tags["tagset"] == tagset) & (tags["tag"] != "")]
+
+
+def commonest_first(run: Scope, tagset: str) -> pd.Index:
+    counts = _given(run, tagset).groupby("tag")["count"].sum()
+    return counts.sort_values(ascending=False, kind="stable").index
+
+
 def split(run: Scope, tagset: str, rows: pd.DataFrame) -> pd.DataFrame:
     """For rows of states or transitions: the share of each of the commonest tags, and the rest.
 
     A transition has the mean of its two states. A state with no tagged token is all rest.
     """
-    tags = shares(run)
-    tags = tags[(tags["tagset"] == tagset) & (tags["tag"] != "")]
-    common = tags.groupby("tag")["count"].sum().nlargest(_MOST_TAGS).index
-    wide = tags.pivot(index="state", columns="tag", values="share")[common]
+    common = commonest_first(run, tagset)[:_MOST_TAGS]
+    wide = _given(run, tagset).pivot(index="state", columns="tag", values="share")[common]
     ends = rows.columns.intersection(["state", "source", "target"])
     means = np.mean([wide.reindex(rows[end]).fillna(0) for end in ends], axis=0)
     table = pd.DataFrame(means, rows.index, common)
